@@ -1,0 +1,72 @@
+# make            builds the programs into bin/
+# make test       unit tests and bats suites against throwaway servers (T=t/NAME.bats for one)
+# make lint       clang-format, clang-tidy, shellcheck and mandoc; `make format` mends the first
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+PLUGINDIR ?= $(PREFIX)/lib/ddtools
+
+# A second build, such as a sanitized one, sets both of these.
+BUILD ?= build
+BIN ?= bin
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+WARNINGS = -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wwrite-strings \
+	-Wformat=2 -Wvla $(if $(CI),-Werror)
+HARDENING = -fPIC -fstack-protector-strong -fstack-clash-protection
+libs = $(shell pkg-config --libs $(1))
+HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq libmariadb 2>/dev/null))
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(HEADERS) -DDD_PLUGIN_DIR='"$(PLUGINDIR)"'
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -pthread
+LINK = $(CC) $(CFLAGS) -pthread -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
+
+PROGRAMS = $(patsubst %/main.c,%,$(wildcard dd*/main.c))
+SOURCES := $(shell find dd* libcommon t -name '*.c' 2>/dev/null | sort)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(filter $(addsuffix /%,$(1)),$(SOURCES)))
+
+all: $(PROGRAMS:%=$(BIN)/%)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+CORE = $(BUILD)/libddcore.a
+BACKEND = $(BUILD)/libddbackend.a
+CONNECTOR = $(BUILD)/libddconnector.a
+$(CORE): $(call objects,$(addprefix libcommon/,core record settings time))
+$(BACKEND): $(call objects,libcommon/backend libcommon/pq)
+$(CONNECTOR): $(call objects,libcommon/connector libcommon/pq)
+
+# What each program links besides the core: archives, then pkg-config names.
+ddconf_PACKAGES = yaml-0.1 libcrypto
+ddplan_ARCHIVES = $(BACKEND)
+ddplan_PACKAGES = libpq
+ddpreflight_ARCHIVES = $(CONNECTOR)
+ddpreflight_PACKAGES = libpq libmariadb odbc
+ddprobe_ARCHIVES = $(CONNECTOR) $(BACKEND)
+ddprobe_PACKAGES = libpq libmariadb odbc libcrypto
+ddrecord_ARCHIVES = $(BACKEND)
+ddrecord_PACKAGES = libpq
+ddalert_PACKAGES = libcurl
+
+# A program is its main.o and an archive of the rest, which the unit tests link too.
+define program
+$(BUILD)/lib$(1).a: $(filter-out %/main.o,$(call objects,$(1)))
+$(BIN)/$(1): $(BUILD)/$(1)/main.o $(BUILD)/lib$(1).a $($(1)_ARCHIVES) $(CORE)
+	@mkdir -p $$(@D)
+	$$(LINK) -pie -o $$@ $$^ $$(call libs,$($(1)_PACKAGES) jansson) -ldl -lm
+endef
+$(foreach name,$(PROGRAMS),$(eval $(call program,$(name))))
+
+include t/rules.mk
+
+clean:
+	rm -rf $(BUILD) $(PROGRAMS:%=$(BIN)/%)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+-include $(SOURCES:%.c=$(BUILD)/%.d)

@@ -1,0 +1,100 @@
+/*
+ * A definition says what is compared, and when. Its fields stand at the top level of definition,
+ * job and result records. An optional field is left out while it has its default, so that a new
+ * one changes no config_hash.
+ *
+ *   check                                     target/tap/schema/table, or a comparison's name
+ *   tap_id target_id                          absent outside a PipelineWise project
+ *   source_connection target_connection       names, such as tap:payments
+ *   source_table target_table                 with optional {source,target}_{schema,database}
+ *   checks                                    names, in the order of enum dd_check
+ *   key_columns                               absent: the source's primary key
+ *   timestamp_column
+ *   compare_columns                           a list, or "*"; absent: none
+ *   exclude_columns column_map where tolerate float_digits strict print_rows limit
+ *   grace_seconds recheck_delay_seconds recheck_rounds
+ *   statement_timeout_seconds row_limit
+ *   frequency                                 absent: no schedule
+ *   window_start_seconds window_end_seconds   back from the fire time, so never negative
+ *   initial_full_scan
+ */
+#ifndef DD_DEFINITION_H
+#define DD_DEFINITION_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "libcommon/core/error.h"
+
+enum dd_check {
+    DD_CHECK_SCHEMA,
+    DD_CHECK_ROW_COUNT,
+    DD_CHECK_DISTINCT_KEYS,
+    DD_CHECK_NULL_KEYS,
+    DD_CHECK_DUPLICATE_KEYS,
+    DD_CHECK_MIN_KEY,
+    DD_CHECK_MAX_KEY,
+    DD_CHECK_CHECKSUM,
+    DD_CHECK_COUNT,
+};
+
+enum dd_tolerance {
+    DD_TOLERATE_EMPTY_AS_NULL,
+    DD_TOLERATE_ZERO_DATE_AS_NULL,
+    DD_TOLERATE_MILLISECONDS,
+    DD_TOLERANCE_COUNT,
+};
+
+enum dd_side {
+    DD_SOURCE,
+    DD_TARGET,
+    DD_SIDES,
+};
+
+enum {
+    DD_DEFAULT_TIMEOUT_SECONDS = 300,
+    DD_DEFAULT_ROW_LIMIT = 100000,
+    DD_DEFAULT_LIMIT = 1000,
+    DD_FLOAT_DIGITS_LIMIT = 15,
+};
+
+extern const char *const dd_check_names[DD_CHECK_COUNT];
+extern const char *const dd_tolerance_names[DD_TOLERANCE_COUNT];
+extern const char *const dd_side_names[DD_SIDES];
+
+struct dd_table_name {
+    const char *database; /* may be NULL */
+    const char *schema;   /* may be NULL */
+    const char *table;
+};
+
+/* Pointers are borrowed from the record, and NULL where the field is absent. */
+struct dd_definition {
+    const char *check, *tap_id, *target_id;
+    const char *connection[DD_SIDES];
+    struct dd_table_name table[DD_SIDES];
+    bool checks[DD_CHECK_COUNT];
+    const json_t *key_columns;
+    const char *timestamp_column;
+    bool all_columns;
+    const json_t *compare_columns, *exclude_columns, *column_map;
+    const char *where;
+    bool tolerate[DD_TOLERANCE_COUNT];
+    int64_t float_digits; /* 0: exact */
+    bool strict, print_rows;
+    int64_t limit; /* 0: all */
+    int64_t grace_seconds, recheck_delay_seconds, recheck_rounds;
+    int64_t timeout_seconds, row_limit;
+    const char *frequency;
+    int64_t window_start_seconds, window_end_seconds;
+    bool initial_full_scan;
+};
+
+/* Checks every field's type and range. Refuses with exit 3. */
+int dd_definition_decode(const json_t *record, struct dd_definition *definition,
+                         struct dd_error *err);
+/* A new object of the record's definition fields alone: what is hashed, stored and compared. */
+json_t *dd_definition_extract(const json_t *record);
+
+#endif

@@ -1,0 +1,43 @@
+#include "libcommon/record/job.h"
+
+#include "libcommon/core/json.h"
+#include "libcommon/record/record.h"
+
+int dd_record_instant(const json_t *record, const char *key, dd_instant *instant,
+                      struct dd_error *err)
+{
+    const json_t *value = json_object_get(record, key);
+    const char *text = dd_json_text(record, key);
+    *instant = DD_NO_INSTANT;
+    if (!value || json_is_null(value))
+        return 0;
+    if (!text)
+        return dd_refuse(err, "%s: must be a time, written as text", key);
+    return dd_instant_parse(text, instant, err) ? dd_wrap(err, "%s", key) : 0;
+}
+
+static int decode_window(const json_t *record, struct dd_job *job, struct dd_error *err)
+{
+    if (dd_record_instant(record, "window_start", &job->window_start, err) ||
+        dd_record_instant(record, "window_end", &job->window_end, err))
+        return -1;
+    if (job->window_end == DD_NO_INSTANT)
+        return job->window_start == DD_NO_INSTANT && !job->run_id
+                   ? 0
+                   : dd_refuse(err, "the record has no window_end");
+    if (!job->definition.timestamp_column)
+        return dd_refuse(err, "a window needs a timestamp column");
+    if (job->window_start >= job->window_end)
+        return dd_refuse(err, "the window is empty: it must start before it ends");
+    return 0;
+}
+
+int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err)
+{
+    job->run_id = dd_json_text(record, "run_id");
+    if (dd_definition_decode(record, &job->definition, err) == 0 &&
+        decode_window(record, job, err) == 0)
+        return 0;
+    const char *check = dd_json_text(record, "check");
+    return check ? dd_wrap(err, "%s", check) : -1;
+}

@@ -1,0 +1,21 @@
+/* A job is a definition with a window, and an identity if it may be recorded. */
+#ifndef DD_JOB_H
+#define DD_JOB_H
+
+#include "libcommon/record/definition.h"
+#include "libcommon/time/instant.h"
+
+struct dd_job {
+    struct dd_definition definition;
+    const char *run_id; /* NULL: cannot be recorded */
+    /* DD_NO_INSTANT when absent or null. No start is all history; no end is the whole table. */
+    dd_instant window_start, window_end;
+};
+
+/* Decodes a definition, job or result record, borrowing from it. Errors name the check. */
+int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err);
+/* The time at `key`, or DD_NO_INSTANT when it is absent or null. */
+int dd_record_instant(const json_t *record, const char *key, dd_instant *instant,
+                      struct dd_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* Asking ddconf for what records must not carry, as git asks a credential helper. */
+#ifndef DD_ASK_H
+#define DD_ASK_H
+
+#include <jansson.h>
+
+#include "libcommon/core/error.h"
+
+/*
+ * Runs `ddconf [-C config] option [value]`, found beside this program and then on PATH, and
+ * returns the one JSON object that it prints. If ddconf fails, its error record becomes `err`.
+ * `config` and `value` may be NULL.
+ */
+json_t *dd_ask_ddconf(const char *config, const char *option, const char *value,
+                      struct dd_error *err);
+
+#endif
