@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "libcommon/core/buf.h"
 #include "libcommon/core/error.h"
 #include "libcommon/time/instant.h"
 
@@ -20,5 +21,9 @@ int dd_cron_parse(const char *text, struct dd_cron *cron, struct dd_error *err);
 dd_instant dd_cron_next(const struct dd_cron *cron, dd_instant instant);
 /* The last fire at or before `instant`. */
 dd_instant dd_cron_previous(const struct dd_cron *cron, dd_instant instant);
+/* The most seconds between two fires in a row, while every fourth year is a leap year. */
+int64_t dd_cron_longest_gap(const struct dd_cron *cron);
+/* Appends the one spelling that all ways to write these fields share. */
+void dd_cron_format(struct dd_buf *out, const struct dd_cron *cron);
 
 #endif
