@@ -61,6 +61,7 @@ $(BIN)/$(1): $(BUILD)/$(1)/main.o $(BUILD)/lib$(1).a $($(1)_ARCHIVES) $(CORE)
 endef
 $(foreach name,$(PROGRAMS),$(eval $(call program,$(name))))
 
+include libcommon/backend/rules.mk
 include t/rules.mk
 
 clean:

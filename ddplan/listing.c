@@ -1,0 +1,118 @@
+#include "ddplan/listing.h"
+
+#include <inttypes.h>
+
+#include "ddplan/table.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/signals.h"
+#include "libcommon/core/text.h"
+#include "libcommon/record/output.h"
+#include "libcommon/record/record.h"
+#include "libcommon/time/duration.h"
+
+#include "ddplan/sql/history.sql.h"
+#include "ddplan/sql/revisions.sql.h"
+
+static void add_definition_row(json_t *table, const json_t *record)
+{
+    dd_auto_free char *revision = dd_format("%" PRId64, dd_json_integer(record, "revision", 0));
+    dd_auto_buf window = {0}, checks = {0};
+    dd_buf_add(&window, "-");
+    dd_duration_format(&window, dd_json_integer(record, "window_start_seconds", 0));
+    dd_buf_add(&window, " to -");
+    dd_duration_format(&window, dd_json_integer(record, "window_end_seconds", 0));
+    dd_json_join(&checks, json_object_get(record, "checks"), ",");
+    const char *cells[] = {dd_json_text(record, "check"),
+                           revision,
+                           dd_json_flag(record, "current") ? "current" : "retired",
+                           dd_json_text(record, "frequency"),
+                           window.data,
+                           checks.data};
+    table_add(table, cells, DD_COUNT(cells));
+}
+
+int print_definitions(const struct ledger *ledger, struct dd_error *err)
+{
+    static const char *const heads[] = {"CHECK",     "REVISION", "STATE",
+                                        "FREQUENCY", "WINDOW",   "CHECKS"};
+    json_auto_t *rows = ledger_select(ledger, revisions_sql, err);
+    json_auto_t *table = json_array();
+    if (!rows)
+        return -1;
+    table_add(table, heads, DD_COUNT(heads));
+    dd_json_each(rows, identity) {
+        json_auto_t *record = revision_record("definition", identity);
+        dd_json_set(record, "current", json_boolean(dd_json_flag(identity, "current")));
+        if (dd_output_is_text())
+            add_definition_row(table, record);
+        else
+            dd_emit(record);
+    }
+    if (dd_output_is_text())
+        table_print(table);
+    return 0;
+}
+
+static const char *text_or(const json_t *record, const char *key, const char *otherwise)
+{
+    const char *text = dd_json_text(record, key);
+    return text ? text : otherwise;
+}
+
+/* Fields of a fixed width come first, so that lines align without being held back. */
+void print_run(const json_t *record)
+{
+    if (!dd_output_is_text()) {
+        dd_emit(record);
+        return;
+    }
+    const char *reason = text_or(record, "reason", "");
+    dd_auto_free char *text = dd_format(
+        "%-5s  %-20s %s  #%-2" PRId64 " %-11s  %-36s  %s%s%s", text_or(record, "status", "due"),
+        text_or(record, "window_start", "all history"), text_or(record, "window_end", ""),
+        dd_json_integer(record, "attempt", 0), text_or(record, "trigger", ""),
+        text_or(record, "run_id", "-"), text_or(record, "check", ""), *reason ? ": " : "", reason);
+    dd_auto_buf line = {0};
+    dd_text_printable(&line, text);
+    dd_buf_add_char(&line, '\n');
+    dd_write(line.data, line.length);
+    dd_exit_raise(dd_record_exit(record));
+}
+
+static void print_attempt(const json_t *identity, const json_t *row)
+{
+    json_auto_t *result = revision_record("result", identity);
+    add_fields(result, json_object_get(row, "job"));
+    dd_json_set(result, "reason", json_null());
+    add_fields(result, json_object_get(row, "outcome"));
+    add_fields(result, json_object_get(row, "extras"));
+    print_run(result);
+}
+
+/* In pages, so that neither memory nor a transaction is held while a pager waits. */
+static int print_attempts(const struct ledger *ledger, const json_t *identity, struct dd_error *err)
+{
+    json_auto_t *position = json_object();
+    dd_json_set_text(position, "check_id", dd_json_text(identity, "check_id"));
+    while (!dd_output_broken()) {
+        if (dd_stop_signal())
+            return dd_fail(err, "stopped by %s", dd_stop_signal_name());
+        json_auto_t *page = ledger_ask(ledger, history_sql, position, err);
+        if (json_array_size(page) == 0)
+            return page ? 0 : -1;
+        dd_json_each(page, row) {
+            print_attempt(identity, row);
+            dd_json_set(position, "after", json_incref(json_object_get(row, "job")));
+        }
+    }
+    return 0;
+}
+
+int print_history(const struct ledger *ledger, struct dd_error *err)
+{
+    json_auto_t *rows = ledger_select(ledger, revisions_sql, err);
+    dd_json_each(rows, identity)
+        if (print_attempts(ledger, identity, err))
+            return -1;
+    return rows ? 0 : -1;
+}

@@ -1,0 +1,42 @@
+/* ddplan: prints the jobs that are due, or what the backend holds. It never writes. */
+#include "ddplan/coverage.h"
+#include "ddplan/listing.h"
+#include "ddplan/plan.h"
+#include "libcommon/core/program.h"
+#include "libcommon/core/signals.h"
+#include "libcommon/record/output.h"
+
+static int answer(const struct ledger *ledger, struct dd_error *err)
+{
+    switch (ledger->request->mode) {
+    case MODE_INSPECT:
+        return print_inspection(ledger, err);
+    case MODE_LIST:
+        return print_definitions(ledger, err);
+    case MODE_HISTORY:
+        return print_history(ledger, err);
+    case MODE_COVERAGE:
+        return print_coverage(ledger, err);
+    default:
+        return print_plan(ledger, err);
+    }
+}
+
+static int run(int argc, char **argv, struct dd_error *err)
+{
+    struct request request;
+    if (request_parse(&request, argc, argv, err) || dd_signals_catch(err))
+        return -1;
+    json_auto_t *settings = dd_backend_settings(request.config, err);
+    dd_auto_backend backend = settings ? dd_backend_new(settings, err) : NULL;
+    return backend ? answer(&(struct ledger){backend, &request}, err) : -1;
+}
+
+int main(int argc, char **argv)
+{
+    struct dd_error err = {0};
+    dd_program_start("ddplan");
+    if (run(argc, argv, &err))
+        dd_report(&err);
+    return dd_exit_status();
+}

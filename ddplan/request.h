@@ -1,0 +1,38 @@
+/* ddplan's command line. */
+#ifndef DDPLAN_REQUEST_H
+#define DDPLAN_REQUEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "libcommon/core/error.h"
+#include "libcommon/time/instant.h"
+
+enum mode {
+    MODE_DUE,
+    MODE_FORCE,
+    MODE_REMEDIATE,
+    MODE_BLOCKING,
+    MODE_INSPECT,
+    MODE_LIST,
+    MODE_HISTORY,
+    MODE_COVERAGE,
+    MODE_COUNT,
+};
+
+struct request {
+    enum mode mode;
+    const char *config;
+    const char *target, *tap, *check; /* NULL: any */
+    const char *run_id;               /* to remediate or inspect */
+    const char *reference;
+    bool versioned; /* retired revisions too */
+    bool prometheus;
+    dd_instant now;               /* DD_NO_INSTANT: the backend's clock */
+    int64_t stale_after, max_age; /* seconds; -1 when not given */
+};
+
+/* Also chooses the output's format. */
+int request_parse(struct request *request, int argc, char **argv, struct dd_error *err);
+
+#endif

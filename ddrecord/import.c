@@ -1,0 +1,90 @@
+#include "ddrecord/import.h"
+
+#include <inttypes.h>
+
+#include "ddrecord/migrate.h"
+#include "ddrecord/project.h"
+#include "libcommon/backend/backend.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/program.h"
+#include "libcommon/record/output.h"
+#include "libcommon/record/record.h"
+
+static int gather(json_t *record, void *project, struct dd_error *err)
+{
+    if (dd_record_is(record, "definition") || dd_record_is(record, "manifest"))
+        return project_add(project, record, err);
+    dd_exit_raise(dd_record_exit(record));
+    if (!dd_output_is_text())
+        dd_emit(record);
+    return 0;
+}
+
+static void warn_if_blocked(const json_t *retired)
+{
+    if (dd_json_flag(retired, "blocked"))
+        dd_say("warning: %s: revision %" PRId64 " was %s while BLOCKED; its gaps stay unverified",
+               dd_json_text(retired, "check"), dd_json_integer(retired, "revision", 0),
+               dd_json_flag(retired, "superseded") ? "superseded" : "deactivated");
+}
+
+static void report(const json_t *changes, int64_t total)
+{
+    int64_t added = dd_json_integer(changes, "added", 0), revised = 0, deactivated = 0;
+    dd_json_each(json_object_get(changes, "retired"), retired) {
+        ++*(dd_json_flag(retired, "superseded") ? &revised : &deactivated);
+        warn_if_blocked(retired);
+    }
+    const struct {
+        const char *name;
+        int64_t count;
+    } totals[] = {{"created", added - revised},
+                  {"revised", revised},
+                  {"unchanged", total - added},
+                  {"deactivated", deactivated}};
+    json_auto_t *record = dd_record_new("import");
+    dd_auto_buf line = {0};
+    for (size_t i = 0; i < DD_COUNT(totals); i++) {
+        dd_json_set(record, totals[i].name, json_integer(totals[i].count));
+        dd_buf_addf(&line, "%" PRId64 " %s%s", totals[i].count, totals[i].name,
+                    i + 1 < DD_COUNT(totals) ? ", " : "\n");
+    }
+    if (dd_output_is_text())
+        dd_write(line.data, line.length);
+    else
+        dd_emit(record);
+}
+
+static int apply(const struct project *project, const char *config, struct dd_error *err)
+{
+    json_auto_t *settings = dd_backend_settings(config, err);
+    if (!settings || migrate_backend(settings, err))
+        return -1;
+    json_auto_t *argument = json_object();
+    dd_json_set(argument, "checks", json_incref(project->checks));
+    dd_json_set(argument, "scope", json_incref(json_object_get(project->manifest, "scope")));
+    dd_auto_backend backend = dd_backend_new(settings, err);
+    json_auto_t *rows =
+        backend ? dd_backend_call(backend, DD_BULK, "SELECT dd_import($1)", argument, err) : NULL;
+    if (!rows)
+        return -1;
+    report(json_array_get(rows, 0), (int64_t)json_object_size(project->checks));
+    return 0;
+}
+
+int import_project(struct dd_input *input, const char *config, struct dd_error *err)
+{
+    struct project DD_CLEANUP(project_free) project = {0};
+    dd_input_each(input, gather, &project);
+    if (dd_exit_status() >= DD_EXIT_ERROR) {
+        dd_say("nothing was imported, because of the errors before");
+        return 0;
+    }
+    if (project_check(&project, err))
+        return dd_wrap(err, "nothing was imported");
+    if (json_is_false(json_object_get(project.manifest, "backend")) && !dd_backend_url()) {
+        dd_say("warning: nothing was imported, since the project has no backend_db");
+        return 0;
+    }
+    return apply(&project, config, err);
+}

@@ -1,0 +1,10 @@
+/* ddrecord as a filter. */
+#ifndef DDRECORD_STORE_H
+#define DDRECORD_STORE_H
+
+#include "libcommon/record/input.h"
+
+/* Stores each result that has a run_id, and passes every record on, stored or not. */
+void store_results(struct dd_input *input, const char *config);
+
+#endif

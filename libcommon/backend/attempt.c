@@ -1,0 +1,168 @@
+#include "libcommon/backend/attempt.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+#include "libcommon/record/job.h"
+#include "libcommon/record/record.h"
+#include "libcommon/time/cron.h"
+
+bool dd_is_uuid(const char *text)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    for (size_t i = 0; text && i < sizeof shape; i++)
+        if (shape[i] == 'x' ? !isxdigit((unsigned char)text[i]) : text[i] != shape[i])
+            return false;
+    return text != NULL;
+}
+
+static void copy(json_t *to, const json_t *from, const char *key)
+{
+    json_t *value = json_object_get(from, key);
+    if (value && !json_is_null(value))
+        dd_json_set(to, key, json_incref(value));
+}
+
+/* Times are respelled, since the server would read one without a zone in its own. */
+static int copy_time(json_t *to, const json_t *from, const char *key, struct dd_error *err)
+{
+    dd_instant instant = DD_NO_INSTANT;
+    if (dd_record_instant(from, key, &instant, err))
+        return -1;
+    if (instant != DD_NO_INSTANT)
+        dd_json_set_text(to, key, dd_instant_text(instant).text);
+    return 0;
+}
+
+static int check_identity(const json_t *record, struct dd_error *err)
+{
+    static const char *const triggers[] = {"SCHEDULED", "RETRY", "MANUAL", "REMEDIATION"};
+    if (!dd_is_uuid(dd_json_text(record, "run_id")) ||
+        !dd_is_uuid(dd_json_text(record, "check_id")))
+        return dd_fail(err, "its run_id and check_id must be UUIDs");
+    if (dd_json_integer(record, "attempt", 0) < 1)
+        return dd_fail(err, "its attempt must be a number from 1");
+    for (size_t i = 0; i < DD_COUNT(triggers); i++)
+        if (dd_text_is(dd_json_text(record, "trigger"), triggers[i]))
+            return 0;
+    return dd_fail(err, "its trigger must be SCHEDULED, RETRY, MANUAL or REMEDIATION");
+}
+
+static void add_claimant(json_t *run)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(host, sizeof host - 1); /* for people only, so it may stay empty */
+    dd_auto_free char *claimant = dd_format("%s:%ld", host, (long)getpid());
+    dd_json_set_text(run, "claimed_by", claimant);
+}
+
+static int add_run(json_t *attempt, const json_t *record, struct dd_error *err)
+{
+    static const char *const plain[] = {"run_id", "check_id", "attempt", "trigger"};
+    static const char *const times[] = {"scheduled_for", "window_start", "window_end",
+                                        "planned_at"};
+    json_t *run = json_object();
+    dd_json_set(attempt, "run", run);
+    add_claimant(run);
+    for (size_t i = 0; i < DD_COUNT(plain); i++)
+        copy(run, record, plain[i]);
+    if (dd_text_is(dd_json_text(record, "trigger"), "REMEDIATION")) {
+        copy(run, record, "rerun_of_run_id");
+        copy(run, record, "remediation_reference");
+    }
+    for (size_t i = 0; i < DD_COUNT(times); i++)
+        if (copy_time(run, record, times[i], err))
+            return -1;
+    return check_identity(record, err);
+}
+
+/* The backend cannot read cron. It checks that this frequency is the revision's. */
+static int add_next_slot(json_t *attempt, const json_t *record, const char *frequency,
+                         struct dd_error *err)
+{
+    struct dd_cron cron = {0};
+    dd_instant slot = DD_NO_INSTANT;
+    if (dd_record_instant(record, "scheduled_for", &slot, err) ||
+        (frequency && dd_cron_parse(frequency, &cron, err)))
+        return -1;
+    if (!frequency || slot == DD_NO_INSTANT || dd_cron_previous(&cron, slot) != slot)
+        return dd_fail(err, "its scheduled_for is no slot of its frequency");
+    dd_json_set_text(attempt, "next_slot", dd_instant_text(dd_cron_next(&cron, slot)).text);
+    return 0;
+}
+
+static json_t *encode_check(const json_t *result, enum dd_check check)
+{
+    json_t *stored = json_object();
+    dd_json_set_text(stored, "type", dd_check_names[check]);
+    dd_json_set_text(stored, "status", dd_status_name(dd_status_of(result)));
+    if (check != DD_CHECK_MIN_KEY && check != DD_CHECK_MAX_KEY) {
+        copy(stored, result, "source");
+        copy(stored, result, "target");
+    }
+    copy(stored, result, "source_seconds");
+    copy(stored, result, "target_seconds");
+    copy(stored, result, "error");
+    return stored;
+}
+
+static int add_checks(json_t *outcome, const json_t *record, struct dd_error *err)
+{
+    json_t *stored = json_array();
+    dd_json_set(outcome, "results", stored);
+    dd_json_each(json_object_get(record, "results"), result) {
+        enum dd_check check = 0;
+        const char *type = dd_json_text(result, "type");
+        while (check < DD_CHECK_COUNT && !dd_text_is(type, dd_check_names[check]))
+            check++;
+        if (check == DD_CHECK_COUNT)
+            return dd_fail(err, "one of its results has an unknown type");
+        dd_json_append(stored, encode_check(result, check));
+    }
+    return 0;
+}
+
+static json_t *counts_only(json_t *rows)
+{
+    json_t *counts = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(rows, key, value)
+        if (json_is_integer(value) || json_is_boolean(value))
+            copy(counts, rows, key);
+    return counts;
+}
+
+static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
+{
+    enum dd_status status = dd_status_of(record);
+    if (status == DD_SKIPPED || !dd_text_is(dd_json_text(record, "status"), dd_status_name(status)))
+        return dd_fail(err, "its status must be PASS, FAIL or ERROR");
+    json_t *outcome = json_object();
+    dd_json_set(attempt, "outcome", outcome);
+    copy(outcome, record, "status");
+    copy(outcome, record, "reason");
+    copy(outcome, record, "interrupted");
+    if (json_is_object(json_object_get(record, "rows")))
+        dd_json_set(outcome, "rows", counts_only(json_object_get(record, "rows")));
+    return copy_time(outcome, record, "silent_since", err) ? -1 : add_checks(outcome, record, err);
+}
+
+json_t *dd_attempt_encode(const json_t *record, struct dd_error *err)
+{
+    struct dd_definition definition = {0};
+    json_auto_t *attempt = json_object();
+    dd_json_set(attempt, "definition", dd_definition_extract(record));
+    copy(attempt, record, "config_hash");
+    copy(attempt, record, "revision");
+    copy(attempt, record, "preflight");
+    copy(attempt, record, "replaces");
+    if (dd_definition_decode(record, &definition, err) || add_run(attempt, record, err) ||
+        add_next_slot(attempt, record, definition.frequency, err) ||
+        (dd_record_is(record, "result") && add_outcome(attempt, record, err)))
+        return NULL;
+    return json_incref(attempt);
+}

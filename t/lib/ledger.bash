@@ -1,0 +1,81 @@
+# For suites that test the backend without a source or a target: definitions and results are made
+# with jq. ledger_start goes in setup_file, and ledger_new in setup.
+
+CANARY=canary-pw-7f3a9c
+
+# A server named backend, with the roles owner and app, and a migrated database to copy.
+ledger_start() {
+    pg_start backend "$@"
+    sql backend '' "CREATE ROLE owner LOGIN PASSWORD 'ddl-$CANARY'; CREATE ROLE app LOGIN PASSWORD '$CANARY';
+        CREATE DATABASE migrated OWNER owner"
+    DD_BACKEND=$(ledger_url migrated) ddrecord migrate
+}
+
+ledger_url() { echo "$(url backend "$1" "app:$CANARY")?ddl_user=owner&ddl_password=ddl-$CANARY"; }
+
+# ledger_new [TEMPLATE]: a backend of this test's own, to which app has CONNECT alone.
+ledger_new() {
+    LEDGER=ledger$SRANDOM
+    sql backend '' "CREATE DATABASE $LEDGER OWNER owner TEMPLATE ${1:-migrated} STRATEGY file_copy;
+        REVOKE ALL ON DATABASE $LEDGER FROM PUBLIC; GRANT CONNECT ON DATABASE $LEDGER TO app"
+    DD_BACKEND=$(ledger_url "$LEDGER")
+    export DD_BACKEND
+}
+
+ledger() { sql backend "$LEDGER" "$@"; }
+
+# Everything that the backend holds, for telling whether anything changed.
+ledger_dump() {
+    local table
+    for table in checks runs results preflights effective_attempts coverage_state coverage_events; do
+        echo "SELECT t::text FROM dd_$table t ORDER BY 1;"
+    done | ledger
+}
+
+# definition TABLE [JQ]: hourly, over the hour before, unless JQ changes that.
+definition() {
+    jq -cn --arg table "$1" '{v: 1, kind: "definition", tap_id: "shop", target_id: "dwh",
+        source_connection: "tap:shop", target_connection: "target:dwh", source_table: $table,
+        target_table: $table, checks: ["row_count"], key_columns: ["id"], timestamp_column: "updated_at",
+        frequency: "0 * * * *", window_start_seconds: 3600} | '"${2:-.}"' |
+        .check = "\(.target_id)/\(.tap_id)/public/\($table)" | .config_hash = (tojson | @base64)'
+}
+
+# with_manifest [SCOPE]: passes definitions on, and adds their manifest.
+with_manifest() {
+    jq -cs --argjson scope "${1:-{\}}" '.[], {v: 1, kind: "manifest", definitions: length, scope: $scope}'
+}
+
+# import TABLE [JQ]
+import() { definition "$@" | with_manifest | ddrecord import >/dev/null; }
+
+# verdict STATUS [JQ]: turns jobs into results, and passes other records on.
+verdict() {
+    jq -c --arg status "$1" 'if .kind == "job" then .kind = "result" | .status = $status |
+        .reason = (if $status == "PASS" then null else "made \($status)" end) |
+        .results = [{type: .checks[], $status, source: "7", target: "7", source_seconds: 0.5}] | '"${2:-.}"'
+        else . end'
+}
+
+at() { echo "2020-01-01T$1:00:00Z"; }
+
+# job HOUR [OPTION...]: the job that another attempt at that hour's slot would be.
+job() { ddplan --all --force --now "$(at "$1")" "${@:2}"; }
+
+# record HOUR STATUS: records such an attempt, and prints its run_id.
+record() { job "$1" | verdict "$2" | ddrecord | jq -r .run_id; }
+
+# plan HOUR [OPTION...]: prints "hour:attempt:trigger" for each due job, on one line.
+plan() {
+    ddplan --all --now "$(at "$1")" "${@:2}" |
+        jq -rs 'map(select(.kind == "job") | "\(.scheduled_for[11:13]):\(.attempt):\(.trigger)") | join(" ")'
+}
+
+# The only check's watermark, as "hour status".
+watermark() { ledger "SELECT to_char(verified_through, 'HH24 ') || coverage_status FROM dd_current_coverage"; }
+
+# claim: does what ddprobe --claim does with the job on standard input, and prints the outcome.
+claim() { jq -c '.preflight = {status: "PASS"}' | "$DD_BUILD/t/tools/claim" "$@"; }
+
+# Prints each revision whose stored state differs from a naive reading of dd_runs.
+assert_coverage_is_naive() { assert_equal "$(ledger <"$DD_ROOT/t/lib/naive-coverage.sql")" ''; }
