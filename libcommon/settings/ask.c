@@ -19,7 +19,7 @@ static char *locate_ddconf(void)
     return dd_strdup(beside && access(beside, X_OK) == 0 ? beside : "ddconf");
 }
 
-/* Returns an errno value. Standard error is dropped: the error record says the same. */
+/* Returns an errno value. Standard error is dropped: ddconf's error record says the same. */
 static int spawn(pid_t *child, const char *const *argv, int output)
 {
     posix_spawn_file_actions_t actions;
@@ -39,12 +39,11 @@ static int spawn(pid_t *child, const char *const *argv, int output)
     return failure;
 }
 
-static int capture(const char *const *argv, struct dd_buf *output, int *status,
-                   struct dd_error *err)
+int dd_capture(const char *const *argv, struct dd_buf *output, int *status, struct dd_error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
-        return dd_fail(err, "cannot run ddconf: %s", strerror(errno));
+        return dd_fail(err, "cannot run %s: %s", argv[0], strerror(errno));
     pid_t child = 0;
     int failure = spawn(&child, argv, ends[1]);
     (void)close(ends[1]);
@@ -53,8 +52,8 @@ static int capture(const char *const *argv, struct dd_buf *output, int *status,
     (void)close(ends[0]);
     while (child && waitpid(child, status, 0) < 0)
         if (errno != EINTR)
-            return dd_fail(err, "cannot wait for ddconf: %s", strerror(errno));
-    return failure ? dd_fail(err, "cannot run ddconf: %s", strerror(failure)) : 0;
+            return dd_fail(err, "cannot wait for %s: %s", argv[0], strerror(errno));
+    return failure ? dd_fail(err, "cannot run %s: %s", argv[0], strerror(failure)) : 0;
 }
 
 json_t *dd_ask_ddconf(const char *config, const char *option, const char *value,
@@ -65,7 +64,7 @@ json_t *dd_ask_ddconf(const char *config, const char *option, const char *value,
     const char *without_config[] = {program, option, value, NULL};
     dd_auto_buf output = {0};
     int status = 0;
-    if (capture(config ? with_config : without_config, &output, &status, err))
+    if (dd_capture(config ? with_config : without_config, &output, &status, err))
         return NULL;
 
     json_auto_t *answer = json_loads(dd_buf_text(&output), JSON_DISABLE_EOF_CHECK, NULL);

@@ -4,7 +4,11 @@
 
 #include <jansson.h>
 
+#include "libcommon/core/buf.h"
 #include "libcommon/core/error.h"
+
+/* Runs a program with no input, and collects its standard output and its wait status. */
+int dd_capture(const char *const *argv, struct dd_buf *output, int *status, struct dd_error *err);
 
 /*
  * Runs `ddconf [-C config] option [value]`, found beside this program and then on PATH, and

@@ -1,0 +1,30 @@
+/* What each service is sent, and what its answer means. */
+#ifndef DDALERT_SERVICE_H
+#define DDALERT_SERVICE_H
+
+#include "ddalert/alert.h"
+
+enum service_id {
+    SERVICE_SLACK,
+    SERVICE_VICTOROPS,
+    SERVICE_WEBHOOK,
+    SERVICE_COUNT,
+};
+
+enum receipt {
+    RECEIPT_TAKEN,
+    RECEIPT_TRY_AGAIN,
+    RECEIPT_REFUSED,
+};
+
+struct service {
+    const char *name; /* its key under alert_handlers */
+    /* A new request body. Only Slack has channels. */
+    json_t *(*compose)(const struct alert *alert, const char *channel);
+    /* Judges the body of a 2xx reply, which is NULL if it is no JSON. `err` says why not. */
+    enum receipt (*judge)(const json_t *reply, struct dd_error *err);
+};
+
+extern const struct service services[SERVICE_COUNT];
+
+#endif

@@ -1,0 +1,237 @@
+#include "ddconf/connection.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ddconf/suggest.h"
+#include "ddconf/yaml/value.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+#include "libcommon/settings/url.h"
+
+enum {
+    POSTGRES = 1 << ENGINE_POSTGRES,
+    MYSQL = 1 << ENGINE_MYSQL,
+    SNOWFLAKE = 1 << ENGINE_SNOWFLAKE,
+    DUCKDB = 1 << ENGINE_DUCKDB,
+    PLUGIN = 1 << ENGINE_OTHER,
+    BACKEND = PLUGIN << 1,
+    CLASSIC = POSTGRES | MYSQL | PLUGIN,
+    SERVERS = CLASSIC | SNOWFLAKE,
+};
+
+/* None of these quotes the value in an error. */
+typedef const char *setting_reader(const struct node *node);
+
+static const char *read_port(const struct node *node)
+{
+    const char *text = value_text(node);
+    int64_t port = 0;
+    if (!text || !*text || (strchr(text, ',') && !text[strspn(text, "0123456789,")]))
+        return text;
+    if (!value_number(node, 1, UINT16_MAX, &port))
+        return NULL;
+    return document_own(node->document, dd_format("%d", (int)port));
+}
+
+static const char *read_ssl(const struct node *node)
+{
+    bool wanted = false;
+    return value_flag(node, &wanted) && wanted ? "true" : NULL;
+}
+
+static const char *read_sslmode(const struct node *node)
+{
+    static const char *const modes[] = {"disable", "allow",     "prefer",
+                                        "require", "verify-ca", "verify-full"};
+    const char *text = value_text(node);
+    for (size_t i = 0; text && i < DD_COUNT(modes); i++)
+        if (strcasecmp(text, modes[i]) == 0)
+            return modes[i];
+    if (text)
+        node_error(node,
+                   "sslmode: expected disable, allow, prefer, require, verify-ca or verify-full");
+    return NULL;
+}
+
+static const char *read_lower_case(const struct node *node)
+{
+    const char *text = value_text(node);
+    return text ? document_own(node->document, names_fold(text, CASE_LOWER)) : NULL;
+}
+
+static const char *read_path(const struct node *node)
+{
+    const char *path = value_text(node);
+    if (!path || !*path || *path == '/')
+        return path;
+    const char *folder = node->document->config->folder;
+    dd_auto_free char *absolute = realpath(folder, NULL);
+    return document_own(node->document, dd_format("%s/%s", absolute ? absolute : folder, path));
+}
+
+/* PEM text or a path. PipelineWise looks in the working directory, so that stays the fallback. */
+static const char *read_pem(const struct node *node)
+{
+    const char *beside_config = read_path(node);
+    return !beside_config || access(beside_config, F_OK) == 0 ? beside_config : value_text(node);
+}
+
+static const struct setting {
+    const char *name;
+    setting_reader *read;
+    int engines;
+    const char *synonym;
+} settings_known[] = {
+    {"host", value_text, .engines = SERVERS},
+    {"port", read_port, .engines = SERVERS},
+    {"user", value_text, .engines = SERVERS},
+    {"password", value_exact, .engines = SERVERS},
+    {"dbname", value_text, SERVERS, "database"},
+    {"ssl", read_ssl, .engines = CLASSIC},
+    {"sslmode", read_sslmode, .engines = CLASSIC},
+    {"ssl_ca", read_pem, CLASSIC, "sslrootcert"},
+    {"ssl_cert", read_pem, CLASSIC, "sslcert"},
+    {"ssl_key", read_pem, CLASSIC, "sslkey"},
+    {"connect_timeout", value_text, .engines = POSTGRES},
+    {"engine", read_lower_case, .engines = MYSQL},
+    {"account", value_text, .engines = SNOWFLAKE},
+    {"schema", value_text, .engines = SNOWFLAKE},
+    {"warehouse", value_text, .engines = SNOWFLAKE},
+    {"role", value_text, .engines = SNOWFLAKE},
+    {"token", value_text, .engines = SNOWFLAKE},
+    {"authenticator", value_text, .engines = SNOWFLAKE},
+    {"private_key", read_pem, .engines = SNOWFLAKE},
+    {"private_key_passphrase", value_exact, .engines = SNOWFLAKE},
+    {"driver", value_text, SNOWFLAKE, "odbc_driver"},
+    {"dsn", value_text, .engines = SNOWFLAKE},
+    {"path", read_path, .engines = DUCKDB | PLUGIN},
+    {"ddl_user", value_text, .engines = BACKEND},
+    {"ddl_password", value_exact, .engines = BACKEND},
+};
+
+static const struct node *find_setting(const struct node *map, const struct setting *setting,
+                                       enum role role)
+{
+    static const char *const replicated[] = {"host", "port", "user", "password"};
+    for (size_t i = 0; role == ROLE_TAP && i < DD_COUNT(replicated); i++) {
+        if (!dd_text_is(setting->name, replicated[i]))
+            continue;
+        dd_auto_free char *key = dd_format("replica_%s", setting->name);
+        const struct node *replica = node_get(map, key);
+        if (replica && !(replica->kind == NODE_TEXT && !*replica->text))
+            return replica;
+    }
+    bool names_the_engine = role == ROLE_ONE_FILE && dd_text_is(setting->name, "driver");
+    const struct node *node = names_the_engine ? NULL : node_get(map, setting->name);
+    return node || !setting->synonym ? node : node_get(map, setting->synonym);
+}
+
+static void check_essentials(const struct node *map, enum engine engine)
+{
+    if (engine == ENGINE_DUCKDB && !node_get(map, "dsn"))
+        (void)value_require(map, "path");
+    if (engine == ENGINE_SNOWFLAKE && !node_get(map, "dsn") && !node_get(map, "host"))
+        (void)value_require(map, "account");
+}
+
+static json_t *read_settings(const struct node *map, enum engine engine, const char *scheme,
+                             enum role role)
+{
+    int wanted = 1 << engine | (role == ROLE_BACKEND ? BACKEND : 0);
+    json_t *settings = json_object();
+    dd_json_set_text(settings, "scheme", scheme);
+    check_essentials(map, engine);
+    for (size_t i = 0; i < DD_COUNT(settings_known); i++) {
+        const struct setting *setting = &settings_known[i];
+        const struct node *node =
+            setting->engines & wanted ? find_setting(map, setting, role) : NULL;
+        const char *value = node ? setting->read(node) : NULL;
+        if (value && *value)
+            dd_json_set_text(settings, setting->name, value);
+    }
+    return settings;
+}
+
+json_t *connection_of_file(const struct node *root, enum role role)
+{
+    enum engine engine = engine_of_type(root, role);
+    if (engine == ENGINE_OTHER) {
+        engine_refuse_type(root, role);
+        return NULL;
+    }
+    const struct node *map = value_map(value_require(root, "db_conn"));
+    return map ? read_settings(map, engine, engine_schemes[engine], role) : NULL;
+}
+
+json_t *connection_of_backend(const struct node *node)
+{
+    return value_map(node) ? read_settings(node, ENGINE_POSTGRES, "postgres", ROLE_BACKEND) : NULL;
+}
+
+/* With no replication to own them, unknown keys are mistakes. */
+static void refuse_unknown_keys(const struct node *map)
+{
+    const char *known[2 * DD_COUNT(settings_known)];
+    size_t count = 0;
+    for (size_t i = 0; i < DD_COUNT(settings_known); i++) {
+        known[count++] = settings_known[i].name;
+        if (settings_known[i].synonym)
+            known[count++] = settings_known[i].synonym;
+    }
+    node_each(map, member) /* an empty one may be the tail of a password with a comma */
+        if (member->kind != NODE_NULL)
+            (void)suggest_choose(member, "key", member->key, known, count);
+}
+
+static void add_dsn(json_t *settings, const struct node *node, enum engine engine)
+{
+    const char *dsn = value_text(node);
+    if (!dsn || !*dsn)
+        return;
+    size_t scheme_length = strcspn(dsn, ":= ");
+    if (strncmp(dsn + scheme_length, "://", 3) == 0 && engine != ENGINE_DUCKDB) {
+        dd_json_remove(settings, "dsn");
+        dd_json_set_text(settings, "url", dsn);
+    } else if (engine == ENGINE_DUCKDB) {
+        dd_json_set_text(settings, "path", read_path(node));
+    } else if (engine == ENGINE_MYSQL) {
+        node_error(node, "dsn: expected a URL such as mysql://user@host/dbname");
+    } else {
+        dd_json_set_text(settings, engine == ENGINE_POSTGRES ? "conninfo" : "dsn", dsn);
+    }
+}
+
+json_t *connection_of_side(const struct node *node)
+{
+    const struct node *driver = value_require(value_map(node), "driver");
+    const char *name = value_name(driver);
+    if (!name)
+        return NULL;
+    enum engine engine = engine_of_driver(name);
+    for (enum engine known = ENGINE_POSTGRES; engine == ENGINE_OTHER && known < engine; known++)
+        if (suggest_is_near(name, engine_schemes[known]))
+            suggest_error(driver, "driver", name, &engine_schemes[known], 1);
+    refuse_unknown_keys(node);
+    json_t *settings = read_settings(
+        node, engine, engine == ENGINE_OTHER ? name : engine_schemes[engine], ROLE_ONE_FILE);
+    add_dsn(settings, node_get(node, "dsn"), engine);
+    return settings;
+}
+
+void connection_mask(json_t *settings)
+{
+    static const char *const also_secret[] = {"url", "conninfo", "dsn", "ssl_key", "private_key"};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(settings, key, value) {
+        bool is_secret = dd_setting_is_secret(key);
+        for (size_t i = 0; i < DD_COUNT(also_secret); i++)
+            is_secret = is_secret || dd_text_is(key, also_secret[i]);
+        if (json_is_object(value))
+            connection_mask(value);
+        else if (is_secret && json_string_set(value, "***"))
+            dd_out_of_memory();
+    }
+}

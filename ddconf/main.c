@@ -1,0 +1,161 @@
+/* ddconf: YAML in, normalized definitions out. The only reader of configs and vaults. */
+#include <string.h>
+#include <unistd.h>
+
+#include "ddconf/connection.h"
+#include "ddconf/driftwatch.h"
+#include "ddconf/example.h"
+#include "ddconf/lookup.h"
+#include "ddconf/project.h"
+#include "ddconf/yaml/file.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/options.h"
+#include "libcommon/core/program.h"
+#include "libcommon/core/text.h"
+#include "libcommon/record/output.h"
+#include "libcommon/settings/url.h"
+
+struct request {
+    const char *config, *secret, *example, *connection, *alert_route;
+    bool validate, alert_handlers;
+};
+
+static int parse_request(struct request *request, struct catalog *catalog, int argc, char **argv,
+                         struct dd_error *err)
+{
+    const struct dd_option options[] = {
+        {"config", "DIR|FILE", "the config (default: $DD_CONFIG)", 'C', .text = &request->config},
+        {"secret", "FILE", "the vault password (default: $DD_VAULT_PASSWORD_FILE)",
+         .text = &request->secret},
+        {"tap", "ID", "only this tap's checks", .text = &catalog->tap},
+        {"target", "ID", "only this target's checks", .text = &catalog->target},
+        {"only", "NAME,...", "only these comparisons of a one-file config", .list = &catalog->only},
+        {"validate", NULL, "print only problems, and a count of tables",
+         .flag = &request->validate},
+        {"example", "DIR", "write a commented project to start from", .text = &request->example},
+        {"connection", "NAME", "print the settings of tap:ID, target:ID, backend, source or target",
+         .text = &request->connection},
+        {"alert-handlers", NULL, "print where alerts go", .flag = &request->alert_handlers},
+        {"alert-route", "TAP", "print a tap's alert settings", .text = &request->alert_route},
+    };
+    const struct dd_command command = {
+        "ddconf [-C DIR|FILE] [OPTION]...",
+        "Print a definition for each checked table of a PipelineWise folder or a driftwatch file.",
+        options, DD_COUNT(options)};
+    int first = dd_options_parse(&command, argc, argv, err);
+    if (first < 0)
+        return -1;
+    if (first < argc)
+        return dd_refuse(err, "unexpected argument; give the config as -C DIR or -C FILE");
+    bool selects = request->validate || catalog->tap || catalog->target || catalog->only;
+    if (selects + !!request->example + !!request->connection + request->alert_handlers +
+            !!request->alert_route >
+        1)
+        return dd_refuse(
+            err, "--example, --connection and --alert-* take no option but -C and --secret");
+    return dd_output_choose(request->validate ? "text" : NULL, err);
+}
+
+static void print_answer(json_t *answer)
+{
+    if (isatty(STDOUT_FILENO))
+        connection_mask(answer);
+    dd_emit(answer);
+}
+
+static int answer_backend_url(const char *url, struct dd_error *err)
+{
+    json_auto_t *settings = dd_url_parse(url, err);
+    if (!settings)
+        return dd_wrap(err, "DD_BACKEND");
+    print_answer(settings);
+    return 0;
+}
+
+static void answer(const struct request *request, struct config *config)
+{
+    json_auto_t *found = request->connection    ? lookup_connection(config, request->connection)
+                         : request->alert_route ? lookup_alert_route(config, request->alert_route)
+                                                : lookup_alert_handlers(config);
+    problems_report(&config->problems);
+    if (!config->problems.errors)
+        print_answer(found);
+}
+
+static int fill_catalog(struct catalog *catalog, struct config *config, struct dd_error *err)
+{
+    if (config->is_one_file && (catalog->tap || catalog->target))
+        return dd_refuse(err, "a one-file config has no taps or targets; pick with --only NAME");
+    if (!config->is_one_file && catalog->only)
+        return dd_refuse(err, "--only is for a one-file config; narrow with --tap or --target");
+    auto_document file = {0};
+    if (!config->is_one_file)
+        project_read(catalog, config);
+    else if (document_load(&file, config, config->path) == 0)
+        driftwatch_read(catalog, &file.root);
+    problems_report(&config->problems);
+    return 0;
+}
+
+static int refuse_emptiness(const struct catalog *catalog, const struct config *config,
+                            struct dd_error *err)
+{
+    return dd_refuse(err, "%s: no check matches%s%s%s%s", config->path,
+                     catalog->tap ? " --tap " : "", catalog->tap ? catalog->tap : "",
+                     catalog->target ? " --target " : "", catalog->target ? catalog->target : "");
+}
+
+static int define(const struct request *request, struct catalog *catalog, struct config *config,
+                  struct dd_error *err)
+{
+    catalog->secrets = request->validate ? SECRETS_TRIED : SECRETS_SKIPPED;
+    if (fill_catalog(catalog, config, err))
+        return -1;
+    if (request->validate) {
+        dd_auto_free char *count =
+            dd_format("%zu table%s checked, %zu unchecked\n", catalog->checked,
+                      catalog->checked == 1 ? "" : "s", catalog->unchecked);
+        dd_write(count, strlen(count));
+    }
+    if (config->problems.errors)
+        return 0;
+    /* A whole project may be empty, so that importing it can retire the last check. */
+    bool may_be_empty =
+        !request->validate && !catalog->tap && !catalog->target && !config->is_one_file;
+    if (!catalog->checked && !may_be_empty)
+        return refuse_emptiness(catalog, config, err);
+    if (!request->validate) {
+        json_auto_t *manifest = catalog_manifest(catalog, config);
+        dd_write(catalog->records.data, catalog->records.length);
+        dd_emit(manifest);
+    }
+    return 0;
+}
+
+static int run(int argc, char **argv, struct dd_error *err)
+{
+    struct request request = {0};
+    auto_catalog catalog = {0};
+    auto_config config = {0};
+    if (parse_request(&request, &catalog, argc, argv, err))
+        return -1;
+    if (request.example)
+        return example_write(request.example, err);
+    if (dd_text_is(request.connection, "backend") && config_variable("DD_BACKEND"))
+        return answer_backend_url(config_variable("DD_BACKEND"), err);
+    if (config_open(&config, request.config, request.secret, err))
+        return -1;
+    if (!request.connection && !request.alert_handlers && !request.alert_route)
+        return define(&request, &catalog, &config, err);
+    answer(&request, &config);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct dd_error err = {0};
+    dd_program_start("ddconf");
+    if (run(argc, argv, &err))
+        dd_report(&err);
+    return dd_exit_status();
+}

@@ -1,0 +1,154 @@
+#include "ddconf/table.h"
+
+#include "ddconf/yaml/value.h"
+#include "libcommon/core/json.h"
+#include "libcommon/time/duration.h"
+
+struct draft {
+    const struct node *node, *defaults_node;
+    const char *name;
+    struct block block;
+};
+
+/* Where the key was given: in the table's block, else in the defaults. */
+static const struct node *origin(const struct draft *draft, const char *key)
+{
+    const struct node *own = node_get(draft->node, key);
+    return own ? own : node_get(draft->defaults_node, key);
+}
+
+static void require_keys(const struct draft *draft)
+{
+    static const char *const required[] = {"key_column", "timestamp_column", "checks", "frequency",
+                                           "window_start"};
+    for (size_t i = 0; i < DD_COUNT(required); i++)
+        if (!origin(draft, required[i]))
+            node_error(draft->node, "%s: %s is missing; set it here or in data_diff_defaults",
+                       draft->name, required[i]);
+}
+
+static void check_checks(const struct draft *draft)
+{
+    const json_t *checks = json_object_get(draft->block.fields, "checks");
+    const json_t *columns = json_object_get(draft->block.fields, "compare_columns");
+    bool has_checksum = dd_json_contains(checks, "row_checksum");
+    bool is_empty = json_is_array(columns) && !json_array_size(columns);
+    if (has_checksum && (is_empty || !origin(draft, "compare_columns")))
+        node_error(draft->node, "%s: row_checksum needs compare_columns: a list, or \"*\"",
+                   draft->name);
+    if (checks && !has_checksum && !dd_json_contains(checks, "row_count"))
+        node_warn(origin(draft, "checks"),
+                  "no check compares row counts or content; add row_count or row_checksum");
+}
+
+static void warn_of_gap(const struct draft *draft, int64_t width)
+{
+    dd_auto_buf window = {0};
+    dd_auto_buf gap = {0};
+    dd_duration_format(&window, width);
+    dd_duration_format(&gap, draft->block.longest_gap);
+    const struct node *own_frequency = node_get(draft->node, "frequency");
+    node_warn(own_frequency ? own_frequency : origin(draft, "window_start"),
+              "the window (%s) is narrower than the longest gap between two fires (%s), "
+              "so coverage would block for ever",
+              window.data, gap.data);
+}
+
+static void check_window(const struct draft *draft)
+{
+    const json_t *fields = draft->block.fields;
+    const struct node *end_node = origin(draft, "window_end");
+    int64_t start = dd_json_integer(fields, "window_start_seconds", -1);
+    int64_t end = dd_json_integer(fields, "window_end_seconds", end_node ? -1 : 0);
+    if (start < 0 || end < 0)
+        return;
+    bool blames_start = !end_node || (node_get(draft->node, "window_start") &&
+                                      !node_get(draft->node, "window_end"));
+    if (end >= start)
+        node_error(blames_start ? origin(draft, "window_start") : end_node,
+                   "window_end must be nearer the fire time than window_start");
+    else if (json_object_get(fields, "frequency") && start - end < draft->block.longest_gap)
+        warn_of_gap(draft, start - end);
+}
+
+static json_t *transformed_columns(const struct node *table)
+{
+    json_t *columns = json_array();
+    const struct node *list = value_list(node_get(table, "transformations"));
+    node_each(list, item) {
+        const char *column = value_name(value_require(value_map(item), "column"));
+        if (column)
+            dd_json_append(columns, dd_json_string(column));
+    }
+    return columns;
+}
+
+static void refuse_transformed(const struct draft *draft, const json_t *transformed,
+                               const char *key, const json_t *name)
+{
+    if (json_is_string(name) && names_set_has(transformed, json_string_value(name)))
+        node_error(origin(draft, key),
+                   "%s: '%s' is under the transformations of %s, so the target's values differ",
+                   key, json_string_value(name), draft->name);
+}
+
+static void apply_transformations(const struct draft *draft, const struct node *table)
+{
+    json_t *fields = draft->block.fields;
+    json_auto_t *columns = transformed_columns(table);
+    if (!json_array_size(columns))
+        return;
+    json_auto_t *transformed = names_set(columns);
+    const json_t *compared = json_object_get(fields, "compare_columns");
+    refuse_transformed(draft, transformed, "timestamp_column",
+                       json_object_get(fields, "timestamp_column"));
+    dd_json_each(json_object_get(fields, "key_columns"), name)
+        refuse_transformed(draft, transformed, "key_column", name);
+    dd_json_each(compared, name)
+        refuse_transformed(draft, transformed, "compare_columns", name);
+    if (!json_is_string(compared))
+        return;
+    dd_json_each(json_object_get(fields, "exclude_columns"), name)
+        dd_json_append(columns, json_incref(name));
+    dd_json_set(fields, "exclude_columns", json_incref(columns));
+}
+
+static void set_names(json_t *fields, const struct table_context *context, const char *table)
+{
+    const char *renamed = dd_json_text(fields, "target_table");
+    dd_json_set(fields, "target_table",
+                names_as_loaded(renamed ? renamed : table, context->target_case, true));
+    dd_json_set(fields, "target_schema",
+                names_as_loaded(context->target_schema, context->target_case, false));
+    dd_json_set_text(fields, "source_table", table);
+    dd_json_set_text(fields, "source_schema", context->source_schema);
+    dd_json_set_text(fields, "tap_id", context->tap_id);
+    dd_json_set_text(fields, "target_id", context->target_id);
+    dd_json_set(fields, "source_connection", json_sprintf("tap:%s", context->tap_id));
+    dd_json_set(fields, "target_connection", json_sprintf("target:%s", context->target_id));
+    dd_json_set(fields, "check",
+                json_sprintf("%s/%s/%s/%s", context->target_id, context->tap_id,
+                             context->source_schema, table));
+}
+
+void table_define(struct catalog *catalog, const struct table_context *context,
+                  const struct node *table)
+{
+    const char *name = value_name(value_require(table, "table_name"));
+    struct draft draft = {node_find(table, "data_diff"), context->defaults_node,
+                          .name = name ? name : "this table"};
+    if (draft.node->kind != NODE_NULL && !value_map(draft.node))
+        return;
+    block_read(&draft.block, draft.node, context->defaults);
+    names_apply_exclusions(draft.block.fields);
+    require_keys(&draft);
+    check_checks(&draft);
+    check_window(&draft);
+    apply_transformations(&draft, table);
+    if (name && context->tap_id && context->target_id && context->source_schema &&
+        context->target_schema) {
+        set_names(draft.block.fields, context, name);
+        catalog_add(catalog, draft.block.fields, table);
+    }
+    block_free(&draft.block);
+}
