@@ -6,6 +6,7 @@
 enum {
     REPLY_LIMIT = 256 * 1024,
     LONGEST_WAIT_SECONDS = 30,
+    MOST_ATTEMPTS = 5,
     POLL_MILLISECONDS = 50,
 };
 
@@ -83,26 +84,26 @@ static enum receipt judge(struct post *post, CURLcode code)
     return post->service->judge(reply, &post->failure);
 }
 
+/* A service that says when to come back is alive, so that uses up no attempt at first. */
 static void schedule_retry(struct post *post, CURLcode code)
 {
     curl_off_t asked = 0;
     if (curl_easy_getinfo(post->transfer, CURLINFO_RETRY_AFTER, &asked))
         asked = 0;
-    double backoff = FIRST_WAIT_SECONDS * (1 << (post->attempts_made - 1));
+    double backoff = FIRST_WAIT_SECONDS * post->attempts_made;
     post->due = dd_clock() + (asked > 0 ? (double)asked : backoff);
-    if (asked > LONGEST_WAIT_SECONDS) {
+    if (asked > LONGEST_WAIT_SECONDS)
         dd_wrap(&post->failure, "told to wait for over %d seconds", LONGEST_WAIT_SECONDS);
+    if (asked > LONGEST_WAIT_SECONDS || (asked > 0 && post->attempts_made >= MOST_ATTEMPTS))
         post->outcome = POST_STALLED;
-    } else if (post->attempts_left == 0) {
+    else if (asked <= 0 && --post->attempts_left == 0)
         post->outcome = code == CURLE_OPERATION_TIMEDOUT ? POST_STALLED : POST_UNAVAILABLE;
-    }
 }
 
 static void settle(const struct post_office *office, struct post *post, CURLcode code)
 {
     enum receipt receipt = judge(post, code);
     post->attempts_made++;
-    post->attempts_left--;
     if (receipt == RECEIPT_TRY_AGAIN)
         schedule_retry(post, code);
     else

@@ -15,31 +15,22 @@ enum {
 };
 
 /* Returns a new value, or NULL for none. */
-typedef json_t *key_reader(const struct node *node, struct block *block);
+typedef json_t *key_reader(const struct node *node);
 
-static json_t *read_name(const struct node *node, struct block *block)
+static json_t *read_name(const struct node *node)
 {
-    (void)block;
     const char *name = value_name(node);
     return name ? dd_json_string(name) : NULL;
 }
 
-static json_t *read_text(const struct node *node, struct block *block)
+static json_t *read_text(const struct node *node)
 {
-    (void)block;
     const char *text = value_text(node);
     return text ? dd_json_string(text) : NULL;
 }
 
-static json_t *read_names(const struct node *node, struct block *block)
+static json_t *read_flag(const struct node *node)
 {
-    (void)block;
-    return value_names(node);
-}
-
-static json_t *read_flag(const struct node *node, struct block *block)
-{
-    (void)block;
     bool flag = false;
     return value_flag(node, &flag) ? json_boolean(flag) : NULL;
 }
@@ -50,45 +41,48 @@ static json_t *number_within(const struct node *node, int64_t least, int64_t mos
     return value_number(node, least, most, &number) ? json_integer(number) : NULL;
 }
 
-static json_t *read_count(const struct node *node, struct block *block)
+static json_t *read_count(const struct node *node)
 {
-    (void)block;
     return number_within(node, 0, INT64_MAX);
 }
 
-static json_t *read_version(const struct node *node, struct block *block)
+static json_t *read_version(const struct node *node)
 {
-    (void)block;
     return number_within(node, 1, 1);
 }
 
-static json_t *read_digits(const struct node *node, struct block *block)
+static json_t *read_digits(const struct node *node)
 {
-    (void)block;
     return number_within(node, 1, DD_FLOAT_DIGITS_LIMIT);
 }
 
 /* More digits than a double is sure to hold ask for no rounding at all. */
-static json_t *read_precision(const struct node *node, struct block *block)
+static json_t *read_precision(const struct node *node)
 {
-    (void)block;
     int64_t digits = 0;
     return value_number(node, 1, INT32_MAX, &digits) && digits <= DD_FLOAT_DIGITS_LIMIT
                ? json_integer(digits)
                : NULL;
 }
 
-static json_t *read_key_columns(const struct node *node, struct block *block)
+/* Takes over `names`. */
+static json_t *at_least_one(const struct node *node, json_t *names)
 {
-    if (node->kind != NODE_LIST || node->count)
-        return read_names(node, block);
+    if (!names || json_array_size(names))
+        return names;
     node_error(node, "%s: the list is empty", node->key);
+    json_decref(names);
     return NULL;
 }
 
-static json_t *read_columns(const struct node *node, struct block *block)
+static json_t *read_key_columns(const struct node *node)
 {
-    json_auto_t *names = read_names(node, block);
+    return at_least_one(node, value_names(node));
+}
+
+static json_t *read_columns(const struct node *node)
+{
+    json_auto_t *names = value_names(node);
     if (!dd_json_contains(names, "*"))
         return json_incref(names);
     if (json_array_size(names) == 1)
@@ -98,12 +92,12 @@ static json_t *read_columns(const struct node *node, struct block *block)
     return NULL;
 }
 
-static json_t *read_column_map(const struct node *node, struct block *block)
+static json_t *read_column_map(const struct node *node)
 {
     json_t *renames = json_object();
     const struct node *map = value_map(node);
     node_each(map, member) {
-        json_t *target = read_name(member, block);
+        json_t *target = read_name(member);
         if (target)
             dd_json_set(renames, member->key, target);
     }
@@ -128,22 +122,17 @@ static json_t *choose(const struct node *node, const char *what, const char *con
     return chosen;
 }
 
-static json_t *read_checks(const struct node *node, struct block *block)
+static json_t *read_checks(const struct node *node)
 {
-    (void)block;
-    if (node->kind != NODE_LIST || node->count)
-        return choose(node, "check", dd_check_names, DD_CHECK_COUNT);
-    node_error(node, "checks: the list is empty");
-    return NULL;
+    return at_least_one(node, choose(node, "check", dd_check_names, DD_CHECK_COUNT));
 }
 
-static json_t *read_tolerances(const struct node *node, struct block *block)
+static json_t *read_tolerances(const struct node *node)
 {
-    (void)block;
     return choose(node, "tolerance", dd_tolerance_names, DD_TOLERANCE_COUNT);
 }
 
-static json_t *read_frequency(const struct node *node, struct block *block)
+static json_t *read_frequency(const struct node *node)
 {
     const char *text = value_text(node);
     struct dd_cron cron = {0};
@@ -156,8 +145,8 @@ static json_t *read_frequency(const struct node *node, struct block *block)
     }
     dd_auto_buf spelling = {0};
     dd_cron_format(&spelling, &cron);
-    block->longest_gap = dd_cron_longest_gap(&cron);
-    return dd_json_string(spelling.data);
+    return json_pack("{s:s, s:I}", "frequency", spelling.data, "longest_gap_seconds",
+                     (json_int_t)dd_cron_longest_gap(&cron));
 }
 
 /* A one-file config may give bare seconds, whose fraction rounds up. */
@@ -185,30 +174,27 @@ static json_t *duration_in(const struct node *node, const char *text)
     return NULL;
 }
 
-static json_t *read_duration(const struct node *node, struct block *block)
+static json_t *read_duration(const struct node *node)
 {
-    (void)block;
     return duration_in(node, value_text(node));
 }
 
-static json_t *read_offset(const struct node *node, struct block *block)
+static json_t *read_offset(const struct node *node)
 {
-    (void)block;
     const char *text = value_text(node);
     return duration_in(node, text && *text == '-' ? text + 1 : text);
 }
 
-static json_t *read_timeout(const struct node *node, struct block *block)
+static json_t *read_timeout(const struct node *node)
 {
-    json_auto_t *seconds = read_duration(node, block);
+    json_auto_t *seconds = read_duration(node);
     if (!seconds || json_integer_value(seconds))
         return json_incref(seconds);
     node_error(node, "%s: must be at least 1s", node->key);
     return NULL;
 }
 
-/* Sets the rounds itself, and returns the delay. */
-static json_t *read_recheck(const struct node *node, struct block *block)
+static json_t *read_recheck(const struct node *node)
 {
     static const char *const known[] = {"delay", "rounds"};
     if (!value_map(node))
@@ -217,9 +203,11 @@ static json_t *read_recheck(const struct node *node, struct block *block)
         (void)suggest_choose(member, "key", member->key, known, DD_COUNT(known));
     int64_t rounds = 1;
     (void)value_number(node_get(node, "rounds"), 0, INT32_MAX, &rounds);
-    dd_json_set(block->fields, "recheck_rounds", json_integer(rounds));
     const struct node *delay = node_get(node, "delay");
-    return delay ? read_duration(delay, block) : json_integer(DEFAULT_RECHECK_SECONDS);
+    json_t *seconds = delay ? read_duration(delay) : json_integer(DEFAULT_RECHECK_SECONDS);
+    return seconds ? json_pack("{s:o, s:I}", "recheck_delay_seconds", seconds, "recheck_rounds",
+                               (json_int_t)rounds)
+                   : NULL;
 }
 
 enum format {
@@ -230,7 +218,7 @@ enum format {
 
 static const struct key {
     const char *name;
-    const char *field; /* NULL: checked, and then of no effect */
+    const char *field; /* NULL: the reader returns an object of several */
     key_reader *read;
     enum format formats;
 } keys[] = {
@@ -243,7 +231,7 @@ static const struct key {
     {"timestamp_column", "timestamp_column", read_name, PROJECT},
     {"watermark_column", "timestamp_column", read_name, ONE_FILE},
     {"compare_columns", "compare_columns", read_columns, BOTH},
-    {"exclude_columns", "exclude_columns", read_names, BOTH},
+    {"exclude_columns", "exclude_columns", value_names, BOTH},
     {"column_map", "column_map", read_column_map, BOTH},
     {"where", "where", read_text, BOTH},
     {"tolerate", "tolerate", read_tolerances, BOTH},
@@ -252,16 +240,16 @@ static const struct key {
     {"strict", "strict", read_flag, BOTH},
     {"limit", "limit", read_count, BOTH},
     {"grace", "grace_seconds", read_duration, BOTH},
-    {"recheck", "recheck_delay_seconds", read_recheck, BOTH},
+    {"recheck", NULL, read_recheck, BOTH},
     {"statement_timeout", "statement_timeout_seconds", read_timeout, BOTH},
     {"row_limit", "row_limit", read_count, BOTH},
-    {"frequency", "frequency", read_frequency, PROJECT},
+    {"frequency", NULL, read_frequency, PROJECT},
     {"window_start", "window_start_seconds", read_offset, PROJECT},
     {"window_end", "window_end_seconds", read_offset, PROJECT},
     {"initial_full_scan", "initial_full_scan", read_flag, PROJECT},
-    {"schema_version", NULL, read_version, PROJECT},
-    {"leaf_size", NULL, read_count, ONE_FILE},
-    {"segment_fanout", NULL, read_count, ONE_FILE},
+    {"schema_version", "schema_version", read_version, PROJECT},
+    {"leaf_size", "leaf_size", read_count, ONE_FILE},
+    {"segment_fanout", "segment_fanout", read_count, ONE_FILE},
 };
 
 static const struct key *find_key(const struct node *member)
@@ -280,23 +268,20 @@ static const struct key *find_key(const struct node *member)
     return NULL;
 }
 
-void block_read(struct block *block, const struct node *map, const struct block *defaults)
+json_t *block_read(const struct node *map, json_t *defaults)
 {
-    block->fields = defaults ? json_copy(defaults->fields) : json_object();
-    block->longest_gap = defaults ? defaults->longest_gap : 0;
+    json_t *fields = defaults ? json_copy(defaults) : json_object();
     node_each(map, member) {
         const struct key *key = find_key(member);
         if (!key || member->kind == NODE_NULL)
             continue;
-        json_auto_t *value = key->read(member, block);
-        if (key->field && value)
-            dd_json_set(block->fields, key->field, json_incref(value));
+        json_auto_t *value = key->read(member);
+        if (!value)
+            dd_json_remove(fields, key->field ? key->field : key->name);
         else if (key->field)
-            dd_json_remove(block->fields, key->field);
+            dd_json_set(fields, key->field, json_incref(value));
+        else if (json_object_update(fields, value))
+            dd_out_of_memory();
     }
-}
-
-void block_free(struct block *block)
-{
-    json_decref(block->fields);
+    return fields;
 }

@@ -6,16 +6,10 @@
 
 #include "ddconf/yaml/node.h"
 
-/* Start it as {0}. */
-struct block {
-    json_t *fields;      /* those that were given, and were good */
-    int64_t longest_gap; /* of the frequency, in seconds */
-};
-
-#define auto_block struct block DD_CLEANUP(block_free)
-
-/* Reads `map`, which may be NULL, on top of `defaults`, which may be too. */
-void block_read(struct block *block, const struct node *map, const struct block *defaults);
-void block_free(struct block *block);
+/*
+ * Reads `map` on top of `defaults`, either of which may be NULL, into a new object of the fields
+ * that were given and were good. A frequency also brings longest_gap_seconds.
+ */
+json_t *block_read(const struct node *map, json_t *defaults);
 
 #endif

@@ -49,22 +49,20 @@ static void fill_defaults(json_t *fields)
 static void define(struct catalog *catalog, const struct node *comparison,
                    const enum engine *engines)
 {
-    auto_block block = {0};
-    block_read(&block, comparison, NULL);
+    json_auto_t *fields = block_read(comparison, NULL);
     const struct node *source = value_require(comparison, "source_table");
     const struct node *target = node_get(comparison, "target_table");
-    if (!json_object_get(block.fields, "source_table"))
+    if (!json_object_get(fields, "source_table"))
         return;
-    fill_defaults(block.fields);
-    names_apply_exclusions(block.fields);
-    split_table(block.fields, DD_SOURCE, engines[DD_SOURCE], source);
-    split_table(block.fields, DD_TARGET, engines[DD_TARGET], target ? target : source);
-    if (dd_json_integer(block.fields, "grace_seconds", 0) &&
-        !node_get(comparison, "watermark_column")) {
+    fill_defaults(fields);
+    names_apply_exclusions(fields);
+    split_table(fields, DD_SOURCE, engines[DD_SOURCE], source);
+    split_table(fields, DD_TARGET, engines[DD_TARGET], target ? target : source);
+    if (dd_json_integer(fields, "grace_seconds", 0) && !node_get(comparison, "watermark_column")) {
         node_warn(node_get(comparison, "grace"), "grace has no effect without watermark_column");
-        dd_json_remove(block.fields, "grace_seconds");
+        dd_json_remove(fields, "grace_seconds");
     }
-    catalog_add(catalog, block.fields, comparison);
+    catalog_add(catalog, fields, comparison);
 }
 
 static void read_connections(const struct catalog *catalog, const struct node *root,

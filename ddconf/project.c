@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ddconf/block.h"
 #include "ddconf/connection.h"
 #include "ddconf/folder.h"
 #include "ddconf/routing.h"
@@ -157,10 +158,9 @@ static void read_schema(struct catalog *catalog, struct table_context context,
 static void read_schemas(struct catalog *catalog, struct table_context context,
                          const struct node *root)
 {
-    auto_block defaults = {0};
     context.defaults_node = value_map(node_get(root, "data_diff_defaults"));
-    context.defaults = &defaults;
-    block_read(&defaults, context.defaults_node, NULL);
+    json_auto_t *defaults = block_read(context.defaults_node, NULL);
+    context.defaults = defaults;
     suggest_near_miss(root, "data_diff_defaults");
     suggest_near_miss(root, "schemas");
     warn_of_strays(root, "data_diff", "table");

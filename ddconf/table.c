@@ -1,5 +1,6 @@
 #include "ddconf/table.h"
 
+#include "ddconf/block.h"
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/time/duration.h"
@@ -7,7 +8,7 @@
 struct draft {
     const struct node *node, *defaults_node;
     const char *name;
-    struct block block;
+    json_t *fields;
 };
 
 /* Where the key was given: in the table's block, else in the defaults. */
@@ -29,8 +30,8 @@ static void require_keys(const struct draft *draft)
 
 static void check_checks(const struct draft *draft)
 {
-    const json_t *checks = json_object_get(draft->block.fields, "checks");
-    const json_t *columns = json_object_get(draft->block.fields, "compare_columns");
+    const json_t *checks = json_object_get(draft->fields, "checks");
+    const json_t *columns = json_object_get(draft->fields, "compare_columns");
     bool has_checksum = dd_json_contains(checks, "row_checksum");
     bool is_empty = json_is_array(columns) && !json_array_size(columns);
     if (has_checksum && (is_empty || !origin(draft, "compare_columns")))
@@ -41,12 +42,12 @@ static void check_checks(const struct draft *draft)
                   "no check compares row counts or content; add row_count or row_checksum");
 }
 
-static void warn_of_gap(const struct draft *draft, int64_t width)
+static void warn_of_gap(const struct draft *draft, int64_t width, int64_t longest_gap)
 {
     dd_auto_buf window = {0};
     dd_auto_buf gap = {0};
     dd_duration_format(&window, width);
-    dd_duration_format(&gap, draft->block.longest_gap);
+    dd_duration_format(&gap, longest_gap);
     const struct node *own_frequency = node_get(draft->node, "frequency");
     node_warn(own_frequency ? own_frequency : origin(draft, "window_start"),
               "the window (%s) is narrower than the longest gap between two fires (%s), "
@@ -56,10 +57,11 @@ static void warn_of_gap(const struct draft *draft, int64_t width)
 
 static void check_window(const struct draft *draft)
 {
-    const json_t *fields = draft->block.fields;
+    const json_t *fields = draft->fields;
     const struct node *end_node = origin(draft, "window_end");
     int64_t start = dd_json_integer(fields, "window_start_seconds", -1);
     int64_t end = dd_json_integer(fields, "window_end_seconds", end_node ? -1 : 0);
+    int64_t gap = dd_json_integer(fields, "longest_gap_seconds", 0);
     if (start < 0 || end < 0)
         return;
     bool blames_start = !end_node || (node_get(draft->node, "window_start") &&
@@ -67,8 +69,8 @@ static void check_window(const struct draft *draft)
     if (end >= start)
         node_error(blames_start ? origin(draft, "window_start") : end_node,
                    "window_end must be nearer the fire time than window_start");
-    else if (json_object_get(fields, "frequency") && start - end < draft->block.longest_gap)
-        warn_of_gap(draft, start - end);
+    else if (json_object_get(fields, "frequency") && start - end < gap)
+        warn_of_gap(draft, start - end, gap);
 }
 
 static json_t *transformed_columns(const struct node *table)
@@ -94,7 +96,7 @@ static void refuse_transformed(const struct draft *draft, const json_t *transfor
 
 static void apply_transformations(const struct draft *draft, const struct node *table)
 {
-    json_t *fields = draft->block.fields;
+    json_t *fields = draft->fields;
     json_auto_t *columns = transformed_columns(table);
     if (!json_array_size(columns))
         return;
@@ -139,16 +141,16 @@ void table_define(struct catalog *catalog, const struct table_context *context,
                           .name = name ? name : "this table"};
     if (draft.node->kind != NODE_NULL && !value_map(draft.node))
         return;
-    block_read(&draft.block, draft.node, context->defaults);
-    names_apply_exclusions(draft.block.fields);
+    draft.fields = block_read(draft.node, context->defaults);
+    names_apply_exclusions(draft.fields);
     require_keys(&draft);
     check_checks(&draft);
     check_window(&draft);
     apply_transformations(&draft, table);
     if (name && context->tap_id && context->target_id && context->source_schema &&
         context->target_schema) {
-        set_names(draft.block.fields, context, name);
-        catalog_add(catalog, draft.block.fields, table);
+        set_names(draft.fields, context, name);
+        catalog_add(catalog, draft.fields, table);
     }
-    block_free(&draft.block);
+    json_decref(draft.fields);
 }

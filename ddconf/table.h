@@ -2,7 +2,6 @@
 #ifndef DDCONF_TABLE_H
 #define DDCONF_TABLE_H
 
-#include "ddconf/block.h"
 #include "ddconf/catalog.h"
 #include "ddconf/names.h"
 
@@ -11,7 +10,7 @@ struct table_context {
     const char *tap_id, *target_id, *source_schema, *target_schema;
     enum name_case target_case;
     const struct node *defaults_node; /* may be NULL */
-    const struct block *defaults;
+    json_t *defaults;
 };
 
 void table_define(struct catalog *catalog, const struct table_context *context,

@@ -126,14 +126,30 @@ const char *value_name(const struct node *node)
     return NULL;
 }
 
+/* PipelineWise pastes variables in before it parses, so one may hold a list such as [a, b]. */
+static json_t *names_from_variable(const struct node *node, const char *list)
+{
+    json_t *names = json_array();
+    char *rest = document_own(node->document, dd_strndup(list + 1, strlen(list) - 2));
+    for (const char *item = NULL; (item = strsep(&rest, ","));) {
+        const char *name = value_trim(node->document, item);
+        if (*name && !dd_json_contains(names, name))
+            dd_json_append(names, dd_json_string(name));
+    }
+    return names;
+}
+
 static json_t *lone_name(const struct node *node)
 {
     const char *name = value_name(node);
-    if (name && strchr(name, ','))
-        node_error(node, "%s: write a list as [a, b], and a name with a comma as [\"a,b\"]",
-                   node->key);
-    else if (name)
+    if (!name)
+        return NULL;
+    if (template_is_marked(node->text) && *name == '[' &&
+        dd_text_is(strpbrk(name + 1, "[]'\""), "]"))
+        return names_from_variable(node, name);
+    if (!strchr(name, ','))
         return json_pack("[s]", name);
+    node_error(node, "%s: write a list as [a, b], and a name with a comma as [\"a,b\"]", node->key);
     return NULL;
 }
 
