@@ -25,6 +25,7 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     DD_BACKEND=$(url backend "$LEDGER" app) run -2 ddrecord migrate
     assert_contains "$output" ddl_user
     DD_BACKEND=$(url backend "$LEDGER" owner)
+    export DD_BACKEND
     import orders
     record 10 PASS
     assert_equal "$(watermark)" '10 CONTIGUOUS'

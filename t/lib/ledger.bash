@@ -6,7 +6,9 @@ CANARY=canary-pw-7f3a9c
 # A server named backend, with the roles owner and app, and a migrated database to copy.
 ledger_start() {
     pg_start backend "$@"
-    sql backend '' "CREATE ROLE owner LOGIN PASSWORD 'ddl-$CANARY'; CREATE ROLE app LOGIN PASSWORD '$CANARY';
+    # md5 spares each of the many logins the cost of SCRAM.
+    sql backend '' "SET password_encryption = md5;
+        CREATE ROLE owner LOGIN PASSWORD 'ddl-$CANARY'; CREATE ROLE app LOGIN PASSWORD '$CANARY';
         CREATE DATABASE migrated OWNER owner"
     DD_BACKEND=$(ledger_url migrated) ddrecord migrate
 }
@@ -47,7 +49,7 @@ with_manifest() {
 }
 
 # import TABLE [JQ]
-import() { definition "$@" | with_manifest | ddrecord import >/dev/null; }
+import() { definition "$@" | with_manifest '{}' | ddrecord import >/dev/null; }
 
 # verdict STATUS [JQ]: turns jobs into results, and passes other records on.
 verdict() {
