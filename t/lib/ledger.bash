@@ -65,7 +65,7 @@ at() { echo "2020-01-01T$1:00:00Z"; }
 job() { ddplan --all --force --now "$(at "$1")" "${@:2}"; }
 
 # record HOUR STATUS: records such an attempt, and prints its run_id.
-record() { job "$1" | verdict "$2" | ddrecord | jq -r .run_id; }
+record() { job "$1" | verdict "$2" | ddrecord | grep -oP '"run_id":"\K[^"]+'; }
 
 # plan HOUR [OPTION...]: prints "hour:attempt:trigger" for each due job, on one line.
 plan() {
