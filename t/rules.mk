@@ -9,6 +9,8 @@ $(UNITS): %: %.o $(EVERY_ARCHIVE)
 
 test-programs: all $(UNITS)
 
+include t/fuzz/rules.mk
+
 test: test-programs
 	DD_BIN=$(abspath $(BIN)) DD_BUILD=$(abspath $(BUILD)) t/run $(T)
 

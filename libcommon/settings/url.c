@@ -41,17 +41,28 @@ static struct span cut(struct span *whole, char mark)
     return cut_at(whole, whole->start ? memchr(whole->start, mark, whole->length) : NULL);
 }
 
+/* Whether this reads as host:port/dbname, and not as a user and the start of a password. */
+static bool could_be_address(const char *start, const char *end)
+{
+    const char *slash = memchr(start, '/', (size_t)(end - start));
+    const char *last = slash ? slash : end;
+    const char *colon = memrchr(start, ':', (size_t)(last - start));
+    return !colon || last[-1] == ']' ||
+           (colon + 1 < last && colon + 1 + strspn(colon + 1, "0123456789") == last);
+}
+
 /* The last @ before the query, so that a password with a bare @, / or ? stays a password. */
 static const char *end_of_userinfo(struct span rest)
 {
-    const char *first = memchr(rest.start, '@', rest.length);
-    const char *query = memchr(rest.start, '?', rest.length);
-    if (!first)
-        return NULL;
-    if (query && query < first && memchr(query, '=', (size_t)(first - query)) &&
-        memchr(rest.start, '/', (size_t)(query - rest.start)))
-        return NULL; /* the @ is in a parameter's value */
-    return memrchr(first, '@', strcspn(first, "?"));
+    const char *found = NULL;
+    for (const char *at = rest.start; (at = strpbrk(at, "@?")); at++) {
+        if (*at == '@')
+            found = at;
+        else if (at[1 + strcspn(at + 1, "=@?")] == '=' &&
+                 (found || could_be_address(rest.start, at)))
+            break;
+    }
+    return found;
 }
 
 static struct parts split(const char *url)
@@ -182,7 +193,8 @@ json_t *dd_url_parse(const char *url, struct dd_error *err)
 char *dd_url_label(const char *url)
 {
     const struct parts parts = split(url);
-    if (!is_scheme(parts.scheme) || (!parts.has_authority && strchr(url, '@')))
+    json_auto_t *settings = dd_url_parse(url, &(struct dd_error){0});
+    if (!settings || (!parts.has_authority && strchr(url, '@')))
         return dd_strdup("(URL)"); /* malformed, so a password could be anywhere */
     if (!parts.has_authority)
         return dd_strdup(url);
