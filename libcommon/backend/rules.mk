@@ -1,11 +1,11 @@
-# Embeds the backend's SQL: including "DIR/NAME.sql.h" defines NAME_sql, and including
+# Embeds SQL: including "DIR/NAME.sql.h" defines NAME_sql, and including
 # "ddrecord/migrations.h" defines the array migrations, in the order of their numbers.
 
 MIGRATIONS = $(sort $(wildcard ddrecord/migrations/*.sql))
-LEDGER_SQL = $(patsubst %,$(BUILD)/%.h,$(wildcard ddplan/sql/*.sql ddrecord/sql/*.sql))
+EMBEDDED_SQL = $(patsubst %,$(BUILD)/%.h,$(wildcard dd*/sql/*.sql libcommon/connector/*/*.sql))
 c_string = { od -An -v -tx1 $(1) | sed 's/ /\\x/g; s/.*/"&"/'; }
 
-$(LEDGER_SQL): $(BUILD)/%.h: %
+$(EMBEDDED_SQL): $(BUILD)/%.h: %
 	@mkdir -p $(@D)
 	@{ echo 'static const char $(basename $(<F))_sql[] ='; $(call c_string,$<); echo ';'; } >$@
 
@@ -14,7 +14,7 @@ $(BUILD)/ddrecord/migrations.h: $(MIGRATIONS)
 	@{ echo 'static const char *const migrations[] = {'; \
 		for file in $^; do echo '('; $(call c_string,$$file); echo '),'; done; echo '};'; } >$@
 
-$(call objects,ddplan ddrecord): | $(LEDGER_SQL) $(BUILD)/ddrecord/migrations.h
+$(call objects,ddplan ddrecord libcommon/connector): | $(EMBEDDED_SQL) $(BUILD)/ddrecord/migrations.h
 
 # ddrun looks for the programs beside itself, so a second build gets a copy.
 ifneq ($(abspath $(BIN)),$(abspath bin))

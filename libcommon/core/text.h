@@ -9,6 +9,9 @@
 
 /* Equality that tolerates NULL, which equals nothing. */
 bool dd_text_is(const char *text, const char *wanted);
+/* A copy in upper or lower case, accented letters included. The caller frees it. */
+char *dd_text_change_case(const char *text, bool upper);
+bool dd_text_same_but_case(const char *one, const char *other);
 /* Bytes in the character that starts `text`; 0 when it is not valid UTF-8. */
 size_t dd_utf8_width(const char *text, size_t length);
 bool dd_utf8_valid(const char *text, size_t length);

@@ -1,0 +1,42 @@
+#include "libcommon/connector/builtin.h"
+
+#include <stdio.h>
+
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+
+json_t *dd_settings_object(const struct dd_setting *settings)
+{
+    json_t *object = json_object();
+    for (; settings->key; settings++)
+        dd_json_set_text(object, settings->key, settings->value);
+    return object;
+}
+
+int dd_fault_from(struct dd_fault *fault, const struct dd_error *err)
+{
+    if (err->exit == DD_EXIT_USAGE)
+        fault->cause = DD_FAULT_SETTINGS;
+    (void)snprintf(fault->message, sizeof fault->message, "%.*s",
+                   (int)dd_text_prefix(err->message, sizeof fault->message - 1), err->message);
+    (void)snprintf(fault->hint, sizeof fault->hint, "%.*s",
+                   (int)dd_text_prefix(err->hint, sizeof fault->hint - 1), err->hint);
+    return -1;
+}
+
+int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part)
+{
+    int64_t position = 0;
+    if (count != 7 || !dd_text_integer(cells[1], &position))
+        return -1;
+    *part = (struct dd_index_part){
+        .index = cells[0],
+        .position = (int)position,
+        .column = cells[2],
+        .problem = cells[3],
+        .primary = dd_text_is(cells[4], "1"),
+        .unique = dd_text_is(cells[5], "1"),
+        .in_order = dd_text_is(cells[6], "1"),
+    };
+    return 0;
+}

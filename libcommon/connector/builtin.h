@@ -1,0 +1,25 @@
+/* The connectors that are linked in, and what their drivers share. */
+#ifndef DD_BUILTIN_H
+#define DD_BUILTIN_H
+
+#include <jansson.h>
+
+#include "libcommon/connector/ddconnector.h"
+#include "libcommon/core/error.h"
+
+extern const struct dd_connector dd_postgres_connector;
+extern const struct dd_connector dd_mysql_connector;
+
+/* How long a query may wait for a lock before it gives way. */
+#define DD_LOCK_TIMEOUT_SECONDS "2"
+
+json_t *dd_settings_object(const struct dd_setting *settings);
+/* Copies an error's words to a fault, and returns -1. A usage error becomes DD_FAULT_SETTINGS. */
+int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
+/*
+ * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
+ * primary, unique and in_order.
+ */
+int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part);
+
+#endif

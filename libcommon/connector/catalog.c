@@ -1,0 +1,170 @@
+/* Reads a struct dd_table from the catalog. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "libcommon/connector/sql.h"
+#include "libcommon/connector/table.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+#include "libcommon/time/instant.h"
+
+enum {
+    FRESH_SECONDS = 1,
+    INDEX_PARTS_LIMIT = 4096
+};
+
+struct reading {
+    struct dd_table *table;
+    struct dd_session *session;
+    char *name_literal, *schema_literal, *table_literal;
+    bool garbled;
+};
+
+static void reading_free(struct reading *reading)
+{
+    free(reading->name_literal);
+    free(reading->schema_literal);
+    free(reading->table_literal);
+}
+
+static void take_column(void *context, const char *const *cells, size_t count)
+{
+    struct reading *reading = context;
+    struct dd_table *table = reading->table;
+    struct dd_column column = {0};
+    if (reading->session->dialect->read_column(cells, count, &column) || !column.name ||
+        !dd_utf8_valid(column.name, strlen(column.name))) {
+        reading->garbled = true;
+        return;
+    }
+    column.name = dd_strdup(column.name);
+    table->columns = dd_resize(table->columns, table->column_count + 1, sizeof column);
+    table->columns[table->column_count++] = column;
+}
+
+static struct dd_index *index_for(struct dd_table *table, const struct dd_index_part *part)
+{
+    if (table->index_count && strcmp(table->indexes[table->index_count - 1].name, part->index) == 0)
+        return &table->indexes[table->index_count - 1];
+    table->indexes = dd_resize(table->indexes, table->index_count + 1, sizeof *table->indexes);
+    table->indexes[table->index_count] = (struct dd_index){
+        dd_strdup(part->index), NULL, json_array(), part->primary, part->unique, part->in_order,
+    };
+    return &table->indexes[table->index_count++];
+}
+
+static void take_index_part(void *context, const char *const *cells, size_t count)
+{
+    struct reading *reading = context;
+    struct dd_index_part part = {0};
+    if (reading->session->dialect->read_index(cells, count, &part) || !part.index ||
+        part.position < 1 || part.position > INDEX_PARTS_LIMIT) {
+        reading->garbled = true;
+        return;
+    }
+    struct dd_index *index = index_for(reading->table, &part);
+    while (json_array_size(index->columns) < (size_t)part.position)
+        dd_json_append(index->columns, json_null());
+    if (json_array_set_new(index->columns, (size_t)part.position - 1, dd_json_string(part.column)))
+        dd_out_of_memory();
+    if (part.problem && !index->problem)
+        index->problem = dd_strdup(part.problem);
+}
+
+static void take_size(void *context, const char *const *cells, size_t count)
+{
+    struct reading *reading = context;
+    if (count != 2 || (cells[0] && !dd_text_integer(cells[0], &reading->table->rows)))
+        reading->garbled = true;
+    else
+        reading->table->rows_guessed = dd_text_is(cells[1], "1");
+}
+
+static int ask(struct reading *reading, enum dd_phrase phrase, dd_row_sink *take,
+               struct dd_error *err)
+{
+    dd_auto_free char *sql =
+        dd_sql(reading->session->dialect, phrase, NULL, reading->table->sql, reading->name_literal,
+               reading->schema_literal, reading->table_literal);
+    if (sql && dd_session_run(reading->session,
+                              &(struct dd_query){sql, .raw = take, .context = reading}, err))
+        return -1;
+    if (reading->garbled)
+        return dd_fail(err, "%s: the catalog's answer makes no sense", reading->session->label);
+    return 0;
+}
+
+static char *fold(const char *name, enum dd_folding folding)
+{
+    if (folding == DD_FOLD_NONE)
+        return dd_strdup(name);
+    return dd_text_change_case(name, folding == DD_FOLD_UPPER);
+}
+
+static void spell(struct reading *reading, const struct dd_table_name *name,
+                  enum dd_folding folding)
+{
+    const char *const parts[] = {name->database, name->schema, name->table};
+    struct dd_buf qualified = {0};
+    for (size_t i = 0; i < DD_COUNT(parts); i++) {
+        if (!parts[i])
+            continue;
+        dd_auto_free char *folded = fold(parts[i], folding);
+        dd_auto_free char *quoted = dd_sql_name(reading->session, folded);
+        dd_buf_separate(&qualified, ".");
+        dd_buf_add(&qualified, quoted);
+        free(reading->schema_literal);
+        reading->schema_literal =
+            reading->table_literal ? reading->table_literal : dd_strdup("NULL");
+        reading->table_literal = dd_sql_text(reading->session, folded);
+    }
+    reading->table->sql = dd_buf_detach(&qualified);
+    reading->name_literal = dd_sql_text(reading->session, reading->table->sql);
+}
+
+/* Leaves the table without columns when it does not exist under this spelling. */
+static int read_table(struct dd_table *table, struct dd_session *session,
+                      const struct dd_table_name *name, enum dd_folding folding,
+                      struct dd_error *err)
+{
+    struct reading reading DD_CLEANUP(reading_free) = {.table = table, .session = session};
+    dd_table_free(table);
+    table->rows = -1;
+    spell(&reading, name, folding);
+    if (ask(&reading, DD_SQL_COLUMNS, take_column, err))
+        return session->outcome == DD_FAILED_ABSENT && !table->column_count ? 0 : -1;
+    if (!table->column_count)
+        return 0;
+    if (ask(&reading, DD_SQL_INDEXES, take_index_part, err))
+        return -1;
+    return ask(&reading, DD_SQL_SIZE, take_size, err);
+}
+
+static char *identify(const struct dd_session *session, const struct dd_table_name *name)
+{
+    json_auto_t *identity =
+        json_pack("[Os?s?s]", session->settings, name->database, name->schema, name->table);
+    struct dd_buf text = {0};
+    dd_json_dump(&text, identity, 0);
+    return dd_buf_detach(&text);
+}
+
+int dd_table_describe(struct dd_table *table, struct dd_session *session,
+                      const struct dd_table_name *name, struct dd_error *err)
+{
+    dd_auto_free char *identity = identify(session, name);
+    if (dd_text_is(table->identity, identity) && dd_clock() - table->read_at < FRESH_SECONDS)
+        return 0;
+    enum dd_folding folding = session->dialect->folding;
+    if (read_table(table, session, name, DD_FOLD_NONE, err) ||
+        (!table->column_count && folding && read_table(table, session, name, folding, err)))
+        return -1;
+    dd_hint(err, "%s", "");
+    if (!table->column_count)
+        return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
+                       session->label, name->schema ? name->schema : "", name->schema ? "." : "",
+                       name->table);
+    table->identity = dd_strdup(identity);
+    table->read_at = dd_clock();
+    return 0;
+}

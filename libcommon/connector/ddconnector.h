@@ -1,0 +1,181 @@
+/*
+ * The interface between ddtools and a database engine; see ddconnector(3).
+ *
+ * A connector is a driver, which runs queries, and a dialect, which words them. A plugin is a
+ * shared object named ddconnector-SCHEME.so that defines `ddconnector` and needs no other header.
+ * Within one ABI version, enumerations only grow at their ends and structures do not change.
+ */
+#ifndef DDCONNECTOR_H
+#define DDCONNECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define DD_CONNECTOR_ABI 1
+
+/* Each type has one canonical text, the same in every engine. */
+enum dd_type {
+    DD_TYPE_OTHER,     /* any text that only equal values share; needs one dialect and type_name */
+    DD_TYPE_INTEGER,   /* -12 */
+    DD_TYPE_DECIMAL,   /* -0.50, to the declared scale; with none, -0.5 */
+    DD_TYPE_FLOAT,     /* see DD_SQL_DOUBLE_BITS */
+    DD_TYPE_TEXT,      /* itself, as a client would read it */
+    DD_TYPE_UUID,      /* lower case, with hyphens */
+    DD_TYPE_BINARY,    /* lower-case hex */
+    DD_TYPE_BOOLEAN,   /* 0 or 1 */
+    DD_TYPE_DATE,      /* 2026-07-29, 0044-03-15 BC, infinity, -infinity */
+    DD_TYPE_TIME,      /* 10:00:00.25, cut to microseconds, without trailing zeros */
+    DD_TYPE_TIMESTAMP, /* 2026-07-29 10:00:00.25 in UTC, likewise; BC comes last */
+};
+
+struct dd_column {
+    const char *name;
+    char type_name[128];
+    enum dd_type type;
+    int scale;     /* digits after the point; -1 when undeclared */
+    bool not_null; /* used only to plan scans, so it must be enforced */
+    bool padded;   /* CHAR(n) */
+    bool single;   /* a four-byte float */
+    bool flag;     /* an integer that stands for a boolean */
+    /* The dialect's own notes. Both are zero in the columns made up for DD_SQL_SAMPLE. */
+    int variant;
+    char detail[128];
+};
+
+/* One column of one index. */
+struct dd_index_part {
+    const char *index;
+    const char *column;  /* NULL for an expression */
+    const char *problem; /* why it cannot serve a range scan, or NULL */
+    int position;        /* orders the parts of an index */
+    bool primary;
+    bool unique;   /* enforced, over every row of the table */
+    bool in_order; /* the rows are stored roughly in this order */
+};
+
+/*
+ * A phrase is SQL in which $1 to $4 stand for its arguments. An expression must bind as tightly
+ * as a function call, and yields NULL for a NULL $1. Those marked ? may be absent.
+ */
+enum dd_phrase {
+    /* Queries. $1 is the quoted table; $2 that, $3 its schema or NULL, $4 its name, as literals. */
+    DD_SQL_COLUMNS, /* rows for read_column, in order; for no such table, none or DD_FAULT_ABSENT */
+    DD_SQL_INDEXES, /* ? rows for read_index, each index's together */
+    DD_SQL_SIZE,    /* ? one row: estimated rows or NULL, and 1 when there are no statistics */
+
+    /* Of $1, a value of the column. */
+    DD_SQL_TEXT,          /* its canonical text; absent when the type cannot be compared */
+    DD_SQL_MIDNIGHT_TEXT, /* a date, as the canonical text of a timestamp */
+    DD_SQL_MILLIS_TEXT,   /* a time's or timestamp's canonical text, cut to milliseconds */
+    DD_SQL_TRUTH_TEXT,    /* ? a flag as 0 or 1 */
+    DD_SQL_DOUBLE,        /* a float widened exactly, or the double nearest to an exact number */
+    DD_SQL_LOADED_DOUBLE, /* ? a four-byte float as loaders widen it, if that differs */
+    DD_SQL_EPOCH,         /* whole seconds since 1970, up to 2200; NULL for an impossible date */
+
+    /* Of $1, a double; both yield text, with 0 for either zero and NaN for any NaN. */
+    DD_SQL_DOUBLE_BITS,   /* the IEEE 754 bits of |$1| as a decimal integer, with $1's sign */
+    DD_SQL_DOUBLE_DIGITS, /* sign * ((e + 307) * 9 * $2 + floor(|$1| / 10^e * $2 + 0.500001)), where
+                             e = max(-307, floor(log10 |$1|)); Infinity or -Infinity */
+
+    /* Of $1, a text. No collation may have a say. */
+    DD_SQL_TRIM_ZEROS,    /* it has a point: without trailing zeros, then without a last point */
+    DD_SQL_TRIM_SPACES,   /* without trailing U+0020 */
+    DD_SQL_LOWER,         /* A to F in lower case; other letters do not matter */
+    DD_SQL_EMPTY_AS_NULL, /* NULL when it has no characters */
+    DD_SQL_ZERO_DATE_AS_NULL, /* ? NULL when it is a date whose month or day is zero */
+    DD_SQL_LENGTH,            /* its length in UTF-8 bytes, as text */
+    DD_SQL_HEX,               /* its UTF-8 bytes in lower-case hex */
+    DD_SQL_BYTE_ORDER,        /* it is ASCII: such that MIN and MAX go by byte */
+    DD_SQL_HASH,              /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */
+
+    DD_SQL_JOIN,     /* the texts listed in $1, none of them NULL, joined by | */
+    DD_SQL_SUM,      /* the exact sum of the hash $1; NULL or an error if any hash is NULL */
+    DD_SQL_QUOTIENT, /* $1, a whole number of the column's type, over $2, cut towards zero */
+
+    /* Constants. $1 is a number's digits, else a quoted literal; a date comes as its midnight. */
+    DD_SQL_MOMENT,  /* the timestamp $1, such that an index on the column serves < and >= */
+    DD_SQL_LITERAL, /* ? equals every value whose canonical text is $1, and sorts as the column */
+    DD_SQL_SAMPLE,  /* ? a value of the column's type from $1, always quoted, or from NULL */
+
+    /* ? A faster 64-bit hash of $1, seeded by $2, for use within one dialect. It is never NULL.
+       If $1 can be empty, $3 is NULL exactly when $1 is. */
+    DD_SQL_CHAIN_TEXT,
+    DD_SQL_CHAIN_INTEGER,
+
+    /* ? Advice for people. $1 is the quoted table, $2 the quoted column. */
+    DD_SQL_CREATE_INDEX,
+    DD_SQL_ANALYZE,
+};
+
+enum dd_folding {
+    DD_FOLD_NONE,
+    DD_FOLD_LOWER,
+    DD_FOLD_UPPER
+};
+
+enum {
+    DD_SCRATCH_SIZE = 1024
+};
+
+struct dd_dialect {
+    /* How a table's name is tried again when the exact one does not exist. */
+    enum dd_folding folding;
+    /*
+     * NULL for a phrase that is absent or unknown. `column` is never NULL. A phrase that has to
+     * be composed may be written to `scratch`.
+     */
+    const char *(*phrase)(enum dd_phrase phrase, const struct dd_column *column,
+                          char scratch[DD_SCRATCH_SIZE]);
+    /* These fill in a zeroed structure, whose pointers may borrow from `cells`; -1 rejects. */
+    int (*read_column)(const char *const *cells, size_t count, struct dd_column *column);
+    int (*read_index)(const char *const *cells, size_t count, struct dd_index_part *part);
+};
+
+/* Arrives zeroed. Its words go to alerts and the backend: no secret, and no row's value. */
+struct dd_fault {
+    enum {
+        DD_FAULT_QUERY,      /* the link is still good */
+        DD_FAULT_CONNECTION, /* it is not */
+        DD_FAULT_ABSENT,     /* no such table */
+        DD_FAULT_SETTINGS,   /* connect: the settings make no sense */
+    } cause;
+    char message[768];
+    char hint[256];
+};
+
+/* A list ends with a NULL key. It stays valid until the link is closed. */
+struct dd_setting {
+    const char *key, *value;
+};
+
+/* One row: each cell is text, or NULL for SQL's NULL. */
+typedef void dd_row_sink(void *context, const char *const *cells, size_t count);
+
+/*
+ * A link has a thread of its own, so connect and query simply block; ddtools does the waiting,
+ * and gives up on a link that hangs. Only cancel is ever called while another call is under way.
+ */
+struct dd_driver {
+    /* Returns a link that is read-only and in UTC, or NULL. */
+    void *(*connect)(const struct dd_setting *settings, struct dd_fault *fault);
+    const struct dd_dialect *(*dialect)(void *link);
+    /* Runs one statement, and refuses several. Returns 0 only if every row reached the sink. */
+    int (*query)(void *link, const char *sql, long timeout_seconds, dd_row_sink *sink,
+                 void *context, struct dd_fault *fault);
+    /* Asks the server to stop the running query, if any. The link is closed afterwards. */
+    void (*cancel)(void *link);
+    void (*close)(void *link);
+    /* These take valid UTF-8 and return malloc'd SQL, or NULL when out of memory. */
+    char *(*quote_name)(void *link, const char *name);
+    char *(*quote_text)(void *link, const char *text);
+};
+
+struct dd_connector {
+    int abi; /* DD_CONNECTOR_ABI */
+    struct dd_driver driver;
+    bool exclusive; /* an open link keeps writers out, so it is closed whenever it is idle */
+};
+
+extern const struct dd_connector ddconnector;
+
+#endif

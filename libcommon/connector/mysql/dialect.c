@@ -1,0 +1,138 @@
+#include "libcommon/connector/mysql/dialect.h"
+
+#include <stdio.h>
+
+#include "libcommon/connector/builtin.h"
+
+#define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
+
+static const char *text_of(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+        return column->variant == MY_PLAIN ? "CONCAT($1)" : "CONCAT($1 + 0)";
+    case DD_TYPE_BINARY:
+        return "LOWER(HEX($1))";
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIME:
+    case DD_TYPE_TIMESTAMP:
+        return column->scale > 0 ? WITHOUT_ZEROS("CONCAT($1)") : "CONCAT($1)";
+    default:
+        return column->variant == MY_BYTES ? "HEX($1)" : "CONVERT($1 USING utf8mb4)";
+    }
+}
+
+static const char *literal_for(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    if (column->variant == MY_RECODED) {
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "(CONVERT($1 USING %s)", column->detail);
+        return scratch;
+    }
+    if (column->variant == MY_UNLIKE || column->type == DD_TYPE_OTHER ||
+        column->type == DD_TYPE_FLOAT || column->type == DD_TYPE_TIME)
+        return NULL;
+    if (column->type == DD_TYPE_DATE || column->type == DD_TYPE_TIMESTAMP)
+        return "CAST($1 AS DATETIME(6))";
+    return column->type == DD_TYPE_BINARY ? "UNHEX($1)" : "$1";
+}
+
+static const char *sample_of(const struct dd_column *column)
+{
+    static const char *const samples[] = {
+        [DD_TYPE_INTEGER] = "CAST($1 AS SIGNED)", [DD_TYPE_DECIMAL] = "CAST($1 AS DECIMAL(30, 4))",
+        [DD_TYPE_FLOAT] = "($1 + 0e0)",           [DD_TYPE_TEXT] = "$1",
+        [DD_TYPE_BINARY] = "UNHEX($1)",           [DD_TYPE_DATE] = "CAST($1 AS DATE)",
+        [DD_TYPE_TIME] = "CAST($1 AS TIME(6))",   [DD_TYPE_TIMESTAMP] = "CAST($1 AS DATETIME(6))",
+    };
+    return column->single ? "CAST($1 AS FLOAT)" : samples[column->type];
+}
+
+/*
+ * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
+ * a ratio on either side of 1, and the ratios below 1 lie twice as densely.
+ */
+#define TWOS "GREATEST(-1022, LEAST(1023, ROUND(LOG2(ABS($1)))))"
+#define TENS "GREATEST(-307, FLOOR(LOG10(ABS($1))))"
+
+static const char *const fixed_phrases[] = {
+    [DD_SQL_MIDNIGHT_TEXT] = "CONCAT($1, ' 00:00:00')",
+    [DD_SQL_TRUTH_TEXT] = "CONCAT($1 + 0 <> 0)",
+    /* February 30 would count as a day in March, but sort before it. */
+    [DD_SQL_EPOCH] =
+        "IF(MONTH($1) = 0 OR DAY($1) = 0 OR (DAY($1) > 28 AND DAY($1) > DAY(LAST_DAY($1))), NULL,"
+        " TIMESTAMPDIFF(SECOND, TIMESTAMP '1970-01-01 00:00:00', $1))",
+    [DD_SQL_DOUBLE_BITS] =
+        "IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TWOS " + 1023 AS SIGNED) * 4503599627370496"
+        " + CAST((ABS($1) / POW(2, " TWOS ") - 1) * 4503599627370496e0"
+        " * IF(ABS($1) < POW(2, " TWOS ") AND " TWOS " > -1022, 2, 1) AS SIGNED))))",
+    [DD_SQL_DOUBLE_DIGITS] =
+        "IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TENS " + 307 AS SIGNED) * 9 * $2"
+        " + CAST(FLOOR(ABS($1) / POW(10, " TENS ") * $2 + 0.500001e0) AS SIGNED))))",
+    [DD_SQL_TRIM_ZEROS] = WITHOUT_ZEROS("$1"),
+    [DD_SQL_TRIM_SPACES] = "RTRIM($1)",
+    [DD_SQL_LOWER] = "LOWER($1)",
+    [DD_SQL_EMPTY_AS_NULL] = "IF(LENGTH($1) = 0, NULL, $1)",
+    [DD_SQL_ZERO_DATE_AS_NULL] = "IF(LOCATE('-00', $1) > 0, NULL, $1)",
+    [DD_SQL_LENGTH] = "CONCAT(LENGTH($1))",
+    [DD_SQL_HEX] = "LOWER(HEX($1))",
+    [DD_SQL_BYTE_ORDER] = "CAST($1 AS BINARY)",
+    [DD_SQL_HASH] = "CAST(CONV(LEFT(SHA2($1, 256), 15), 16, 10) AS SIGNED)",
+    [DD_SQL_JOIN] = "CONCAT_WS('|', $1)",
+    /* SUM would skip a NULL hash; this makes the sum negative instead, and so NULL. */
+    [DD_SQL_SUM] = "NULLIF(GREATEST(SUM(IFNULL($1, -1000000000000000000000000000000000)), -1), -1)",
+    [DD_SQL_QUOTIENT] = "($1 DIV $2)",
+    [DD_SQL_MOMENT] = "CAST($1 AS DATETIME(6))",
+    [DD_SQL_CREATE_INDEX] = "CREATE INDEX dd_timestamp ON $1 ($2) ALGORITHM=INPLACE LOCK=NONE",
+    [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
+};
+
+static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                             char scratch[DD_SCRATCH_SIZE], bool mariadb)
+{
+    switch (phrase) {
+    case DD_SQL_COLUMNS:
+    case DD_SQL_INDEXES:
+    case DD_SQL_SIZE:
+        return dd_mysql_catalog_query(phrase, mariadb);
+    case DD_SQL_TEXT:
+        return text_of(column);
+    case DD_SQL_MILLIS_TEXT:
+        return column->scale > 3 ? WITHOUT_ZEROS("LEFT(CONCAT($1), LOCATE('.', CONCAT($1)) + 3)")
+                                 : text_of(column);
+    case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
+        return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
+    case DD_SQL_LITERAL:
+        return literal_for(column, scratch);
+    case DD_SQL_SAMPLE:
+        return sample_of(column);
+    default:
+        return phrase < DD_COUNT(fixed_phrases) ? fixed_phrases[phrase] : NULL;
+    }
+}
+
+static const char *mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                   char scratch[DD_SCRATCH_SIZE])
+{
+    return phrase_of(phrase, column, scratch, false);
+}
+
+static const char *mariadb_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                     char scratch[DD_SCRATCH_SIZE])
+{
+    return phrase_of(phrase, column, scratch, true);
+}
+
+const struct dd_dialect dd_mysql_dialect = {
+    DD_FOLD_NONE,
+    mysql_phrase_of,
+    dd_mysql_read_column,
+    dd_read_index_row,
+};
+
+const struct dd_dialect dd_mariadb_dialect = {
+    DD_FOLD_NONE,
+    mariadb_phrase_of,
+    dd_mysql_read_column,
+    dd_read_index_row,
+};

@@ -1,0 +1,155 @@
+#include "libcommon/connector/postgres/dialect.h"
+
+#include "libcommon/connector/builtin.h"
+
+/* jsonb keeps 1.50 as it was written. The guard spares most values the slow replacement. */
+static const char json_text[] =
+    "(CASE WHEN ($1)::jsonb::text COLLATE \"C\" ~ '[.][0-9]*0([],}]|$)'"
+    " THEN regexp_replace(($1)::jsonb::text,"
+    " '(\"(?:[^\"\\\\]|\\\\.)*\")|([.][0-9]*[1-9])0+(?![0-9])|[.]0+(?![0-9])', '\\1\\2', 'g')"
+    " ELSE ($1)::jsonb::text END)";
+
+static const char *text_of(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_DECIMAL:
+        return column->scale < 0 ? "trim_scale(($1)::numeric)::text" : "($1)::text";
+    case DD_TYPE_TEXT: /* a cast would drop the padding */
+        return column->padded ? "textin(bpcharout($1))" : "(($1)::text COLLATE \"default\")";
+    case DD_TYPE_BINARY:
+        return "encode($1, 'hex')";
+    case DD_TYPE_BOOLEAN:
+        return "($1)::int::text";
+    case DD_TYPE_TIMESTAMP:
+        return column->variant == PG_ZONED ? "($1)::timestamp::text" : "($1)::text";
+    default:
+        if (column->variant == PG_JSON)
+            return json_text;
+        return column->variant == PG_OPAQUE ? NULL : "($1)::text";
+    }
+}
+
+static const char *literal_for(const struct dd_column *column)
+{
+    if (column->variant != PG_PLAIN && column->variant != PG_ZONED)
+        return NULL;
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+    case DD_TYPE_TEXT:
+    case DD_TYPE_UUID:
+    case DD_TYPE_TIMESTAMP:
+        return "$1";
+    case DD_TYPE_DATE:
+        return "($1)::timestamp";
+    case DD_TYPE_BINARY:
+        return "decode($1, 'hex')";
+    default:
+        return NULL;
+    }
+}
+
+static const char *sample_of(const struct dd_column *column)
+{
+    static const char *const samples[] = {
+        [DD_TYPE_INTEGER] = "($1)::bigint",  [DD_TYPE_DECIMAL] = "($1)::numeric(30, 4)",
+        [DD_TYPE_FLOAT] = "($1)::float8",    [DD_TYPE_TEXT] = "($1)::text",
+        [DD_TYPE_UUID] = "($1)::uuid",       [DD_TYPE_BINARY] = "decode($1, 'hex')",
+        [DD_TYPE_BOOLEAN] = "($1)::boolean", [DD_TYPE_DATE] = "($1)::date",
+        [DD_TYPE_TIME] = "($1)::time",       [DD_TYPE_TIMESTAMP] = "($1)::timestamp",
+    };
+    return column->single ? "($1)::float4" : samples[column->type];
+}
+
+#define EXPONENT "greatest(-307, floor(log(abs($1))))"
+
+static const char *const fixed_phrases[] = {
+    [DD_SQL_MIDNIGHT_TEXT] = "($1)::timestamp::text",
+    [DD_SQL_LOADED_DOUBLE] = "($1)::text::float8",
+    [DD_SQL_EPOCH] = "floor(date_part('epoch', $1))::bigint",
+    [DD_SQL_DOUBLE_BITS] =
+        "(CASE WHEN $1 = 'NaN' THEN 'NaN' ELSE (sign($1)::int"
+        " * ('x' || encode(float8send(abs($1)), 'hex'))::bit(64)::bigint)::text END)",
+    [DD_SQL_DOUBLE_DIGITS] =
+        "(CASE WHEN $1 = 0 THEN '0' WHEN abs($1) >= 'Infinity' THEN ($1)::text"
+        " ELSE (sign($1)::int * ((" EXPONENT "::bigint + 307) * 9 * $2"
+        " + floor(abs($1) / power(10::float8, " EXPONENT ") * $2 + 0.500001)::bigint))::text"
+        " END)",
+    [DD_SQL_TRIM_ZEROS] = "rtrim(rtrim($1, '0'), '.')",
+    [DD_SQL_TRIM_SPACES] = "rtrim($1, ' ')",
+    [DD_SQL_LOWER] = "translate($1, 'ABCDEF', 'abcdef')",
+    [DD_SQL_EMPTY_AS_NULL] = "nullif($1, '')",
+    [DD_SQL_LENGTH] = "octet_length($1)::text",
+    [DD_SQL_HEX] = "encode(textsend($1), 'hex')",
+    [DD_SQL_BYTE_ORDER] = "($1 COLLATE \"C\")",
+    [DD_SQL_HASH] = "('x' || encode(substr(sha256(textsend($1)), 1, 8), 'hex'))::bit(60)::bigint",
+    [DD_SQL_JOIN] = "concat_ws('|', $1)",
+    [DD_SQL_SUM] = "sum($1)",
+    /*
+     * The hashes for numeric, bigint and timestamp are blind to some changes, so everything goes
+     * as text, or whole into the seed.
+     */
+    [DD_SQL_CHAIN_TEXT] =
+        "hashtextextended(coalesce($1, '') COLLATE \"C\", $2 # ($3 IS NULL)::int)",
+    [DD_SQL_CHAIN_INTEGER] = "hashint4extended(($1 IS NULL)::int, $2 # coalesce($1, 0)::bigint)",
+    [DD_SQL_CREATE_INDEX] = "CREATE INDEX CONCURRENTLY ON $1 ($2)",
+    [DD_SQL_ANALYZE] = "ANALYZE $1",
+};
+
+static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                             char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
+{
+    switch (phrase) {
+    case DD_SQL_COLUMNS:
+    case DD_SQL_INDEXES:
+    case DD_SQL_SIZE:
+        return dd_postgres_catalog_query(phrase);
+    case DD_SQL_TEXT:
+        return text_of(column);
+    case DD_SQL_MILLIS_TEXT:
+        return column->type == DD_TYPE_TIME
+                   ? "(CASE WHEN $1 = '24:00' THEN $1"
+                     " ELSE date_trunc('milliseconds', ($1)::interval)::time END)::text"
+                   : "date_trunc('milliseconds', ($1)::timestamp)::text";
+    case DD_SQL_DOUBLE:
+        return column->variant == PG_MONEY ? "($1)::numeric::float8" : "($1)::float8";
+    case DD_SQL_QUOTIENT:
+        return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 / $2)";
+    case DD_SQL_MOMENT:
+        return column->variant == PG_ZONED ? "($1)::timestamptz" : "($1)::timestamp";
+    case DD_SQL_LITERAL:
+        return literal_for(column);
+    case DD_SQL_SAMPLE:
+        return sample_of(column);
+    default:
+        return phrase < DD_COUNT(fixed_phrases) ? fixed_phrases[phrase] : NULL;
+    }
+}
+
+/* textsend() converts to the client's UTF-8, but a length or a native hash would not. */
+static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                      char scratch[DD_SCRATCH_SIZE])
+{
+    if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_INTEGER)
+        return NULL;
+    if (phrase == DD_SQL_LENGTH)
+        return "octet_length(textsend($1))::text";
+    /* A constant that the encoding lacks would be an error. */
+    if ((phrase == DD_SQL_LITERAL || phrase == DD_SQL_SAMPLE) && column->type == DD_TYPE_TEXT)
+        return NULL;
+    return phrase_of(phrase, column, scratch);
+}
+
+const struct dd_dialect dd_postgres_dialect = {
+    DD_FOLD_LOWER,
+    phrase_of,
+    dd_postgres_read_column,
+    dd_read_index_row,
+};
+
+const struct dd_dialect dd_postgres_recoding_dialect = {
+    DD_FOLD_LOWER,
+    recoding_phrase_of,
+    dd_postgres_read_column,
+    dd_read_index_row,
+};

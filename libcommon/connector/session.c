@@ -1,0 +1,191 @@
+#include "libcommon/connector/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libcommon/connector/registry.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/signals.h"
+#include "libcommon/record/definition.h"
+#include "libcommon/time/instant.h"
+
+enum {
+    CONNECT_SECONDS = 60,     /* a backstop: drivers have shorter limits of their own */
+    SERVER_FIRST_SECONDS = 3, /* lets the server's own timeout speak first */
+    TICK_MILLISECONDS = 200,
+};
+
+struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,
+                                  struct dd_error *err)
+{
+    const struct dd_connector *connector = dd_connector_find(dd_json_text(settings, "scheme"), err);
+    if (!connector)
+        return NULL;
+    struct dd_session *session = dd_alloc(1, sizeof *session);
+    *session = (struct dd_session){
+        .label = dd_strdup(label),
+        .settings = json_incref(settings),
+        .connector = connector,
+        .watch = watch,
+        .timeout_seconds = DD_DEFAULT_TIMEOUT_SECONDS,
+        .outcome = DD_DONE,
+    };
+    return session;
+}
+
+void dd_session_free(struct dd_session *session)
+{
+    if (!session)
+        return;
+    dd_session_disconnect(session);
+    json_decref(session->settings);
+    free(session->label);
+    free(session);
+}
+
+static void begin(struct dd_session *session, int64_t seconds)
+{
+    session->outcome = DD_BUSY;
+    session->sent_at = dd_clock();
+    session->deadline = session->sent_at + (double)seconds;
+}
+
+int dd_session_connect(struct dd_session *session, struct dd_error *err)
+{
+    if (session->worker)
+        return 0;
+    if (!(session->worker = dd_worker_start(session->connector, session->settings, err)))
+        return -1;
+    session->connecting = true;
+    session->voucher[0] = '\0';
+    begin(session, CONNECT_SECONDS);
+    return 0;
+}
+
+void dd_session_disconnect(struct dd_session *session)
+{
+    if (session->worker)
+        dd_worker_retire(session->worker);
+    session->worker = NULL;
+    if (session->outcome == DD_BUSY)
+        session->outcome = DD_FAILED;
+}
+
+void dd_session_send(struct dd_session *session, const struct dd_query *query)
+{
+    dd_worker_send(session->worker, query, session->timeout_seconds);
+    begin(session, session->timeout_seconds + SERVER_FIRST_SECONDS);
+}
+
+bool dd_session_busy(const struct dd_session *session)
+{
+    return session->outcome == DD_BUSY;
+}
+
+static int collect(struct dd_session *session, struct dd_error *err)
+{
+    session->outcome = dd_worker_poll(session->worker, err);
+    session->idle_since = dd_clock();
+    if (session->outcome == DD_BUSY && session->idle_since > session->deadline) {
+        session->outcome = DD_FAILED_LINK;
+        dd_fail(err, "timeout: the server gave no answer in %.0f s",
+                session->deadline - session->sent_at);
+    }
+    if (session->outcome > DD_DONE)
+        return dd_wrap(err, "%s%s", session->connecting ? "cannot connect to " : "",
+                       session->label);
+    if (session->outcome == DD_DONE && session->connecting) {
+        session->dialect = session->connector->driver.dialect(dd_worker_link(session->worker));
+        session->connecting = false;
+    }
+    return 0;
+}
+
+/* Cancels all before waiting for any, so that one hung server delays no other. */
+static int abandon(struct dd_session *const *sessions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sessions[i]->worker && dd_session_busy(sessions[i]))
+            dd_worker_cancel(sessions[i]->worker);
+    for (size_t i = 0; i < count; i++)
+        if (dd_session_busy(sessions[i]) || sessions[i]->outcome == DD_FAILED_LINK)
+            dd_session_disconnect(sessions[i]);
+    return -1;
+}
+
+static int doze(struct dd_session *const *sessions, size_t count, double until,
+                struct dd_error *err)
+{
+    dd_auto_free struct pollfd *waits = dd_alloc(count + 1, sizeof *waits);
+    for (size_t i = 0; i < count; i++) {
+        int fd = dd_session_busy(sessions[i]) ? dd_worker_fd(sessions[i]->worker) : -1;
+        waits[i] = (struct pollfd){fd, POLLIN, 0};
+    }
+    waits[count] = (struct pollfd){dd_stop_fd(), POLLIN, 0};
+    double left = until == 0 ? TICK_MILLISECONDS : (until - dd_clock()) * 1000 + 1;
+    int timeout = left < 0 ? 0 : left > TICK_MILLISECONDS ? TICK_MILLISECONDS : (int)left;
+    if (poll(waits, count + 1, timeout) < 0 && errno != EINTR)
+        return dd_fail(err, "cannot wait for the servers: %s", strerror(errno));
+    if (dd_stop_signal())
+        return dd_fail(err, "interrupted by %s", dd_stop_signal_name());
+    const struct dd_watch *watch = sessions[0]->watch;
+    return watch ? watch->check(watch->context, err) : 0;
+}
+
+int dd_sessions_wait_any(struct dd_session *const *sessions, size_t count, double until,
+                         struct dd_error *err)
+{
+    for (bool news = false; !news; news |= until != 0 && dd_clock() >= until) {
+        if (doze(sessions, count, until, err))
+            return abandon(sessions, count);
+        for (size_t i = 0; i < count; i++) {
+            if (!dd_session_busy(sessions[i]))
+                continue;
+            if (collect(sessions[i], err))
+                return abandon(sessions, count);
+            news |= !dd_session_busy(sessions[i]);
+        }
+    }
+    return 0;
+}
+
+int dd_sessions_wait_all(struct dd_session *const *sessions, size_t count, struct dd_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        while (dd_session_busy(sessions[i]))
+            if (dd_sessions_wait_any(sessions, count, 0, err))
+                return -1;
+    return 0;
+}
+
+int dd_session_run(struct dd_session *session, const struct dd_query *query, struct dd_error *err)
+{
+    dd_session_send(session, query);
+    return dd_sessions_wait_all(&session, 1, err);
+}
+
+struct first_row {
+    char **cells;
+    size_t width;
+    bool taken;
+};
+
+static int keep_first_row(void *context, const char *const *cells, struct dd_error *err)
+{
+    (void)err;
+    struct first_row *row = context;
+    for (size_t i = 0; i < row->width && !row->taken; i++)
+        row->cells[i] = cells[i] ? dd_strdup(cells[i]) : NULL;
+    row->taken = true;
+    return 0;
+}
+
+int dd_session_row(struct dd_session *session, const char *sql, char **cells, size_t width,
+                   struct dd_error *err)
+{
+    struct first_row row = {cells, width, false};
+    return dd_session_run(session, &(struct dd_query){sql, width, keep_first_row, .context = &row},
+                          err);
+}

@@ -1,0 +1,47 @@
+/* What the catalog says of a table: its columns, its indexes and its size. */
+#ifndef DD_TABLE_H
+#define DD_TABLE_H
+
+#include "libcommon/connector/session.h"
+#include "libcommon/record/definition.h"
+
+struct dd_index {
+    char *name;
+    char *problem;   /* why it cannot serve a range scan, or NULL */
+    json_t *columns; /* names; null for an expression */
+    bool primary, unique, in_order;
+};
+
+/* Start it as {0}. */
+struct dd_table {
+    char *sql; /* quoted and qualified */
+    struct dd_column *columns;
+    size_t column_count;
+    struct dd_index *indexes;
+    size_t index_count;
+    int64_t rows; /* an estimate; -1 when there is none */
+    bool rows_guessed;
+
+    char *identity; /* of what was asked, and when */
+    double read_at;
+};
+
+/*
+ * Replaces `table` with the named one. If it already is that table and was read within the last
+ * second it is kept, so that a run of small windows does not mostly read the catalog.
+ */
+int dd_table_describe(struct dd_table *table, struct dd_session *session,
+                      const struct dd_table_name *name, struct dd_error *err);
+void dd_table_free(struct dd_table *table);
+
+/* By exact name, then by a unique match that ignores case; else NULL. */
+const struct dd_column *dd_table_column(const struct dd_table *table, const char *name);
+bool dd_index_leads_with(const struct dd_index *index, const char *column);
+/* A usable index that leads with the column, preferably one in the table's order; or NULL. */
+const struct dd_index *dd_table_index(const struct dd_table *table, const char *column);
+/* The names in the primary key, borrowed; or NULL. */
+const json_t *dd_table_primary_key(const struct dd_table *table);
+/* Whether an index keeps rows apart on some of these columns, where none is NULL. */
+bool dd_table_is_unique_on(const struct dd_table *table, const json_t *columns);
+
+#endif

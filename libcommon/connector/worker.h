@@ -1,0 +1,49 @@
+/*
+ * The thread behind one link. Drivers block; a worker turns that into send, poll and cancel, and
+ * can be abandoned in the middle of a call that never returns.
+ */
+#ifndef DD_WORKER_H
+#define DD_WORKER_H
+
+#include <jansson.h>
+
+#include "libcommon/connector/ddconnector.h"
+#include "libcommon/core/error.h"
+
+struct dd_worker;
+
+/* Runs on the worker's thread. After it fails, the remaining rows are dropped. */
+typedef int dd_row_handler(void *context, const char *const *cells, struct dd_error *err);
+
+struct dd_query {
+    const char *sql;
+    size_t width; /* the cells that each row must have; 0 for any, with `raw` */
+    dd_row_handler *handle;
+    dd_row_sink *raw;
+    void *context;
+};
+
+enum dd_outcome {
+    DD_BUSY,
+    DD_DONE,
+    DD_FAILED,
+    DD_FAILED_ABSENT, /* no such table */
+    DD_FAILED_LINK,   /* nothing more can be sent */
+};
+
+/* Starts connecting; the outcome is polled like a query's. */
+struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *settings,
+                                  struct dd_error *err);
+void dd_worker_send(struct dd_worker *worker, const struct dd_query *query, long timeout_seconds);
+/* Readable when dd_worker_poll() may have news. */
+int dd_worker_fd(const struct dd_worker *worker);
+enum dd_outcome dd_worker_poll(struct dd_worker *worker, struct dd_error *err);
+/* For quoting, while the worker is connected and idle. */
+void *dd_worker_link(const struct dd_worker *worker);
+
+/* Drops further rows, and asks the server to stop the query, if any. Does not wait. */
+void dd_worker_cancel(struct dd_worker *worker);
+/* Cancels, waits a few seconds for the link to close, and lets go of the worker either way. */
+void dd_worker_retire(struct dd_worker *worker);
+
+#endif
