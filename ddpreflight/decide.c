@@ -1,0 +1,138 @@
+#include "ddpreflight/decide.h"
+
+#include <inttypes.h>
+
+#include "libcommon/core/json.h"
+
+/* A table with hundreds of partitions must still fit in a job. */
+enum {
+    EVIDENCE_LIMIT = 200,
+    NAMED_LIMIT = 20
+};
+
+static json_t *preflight_new(const struct dd_definition *definition)
+{
+    return json_pack("{sssnsIsbs[]s[]}", "status", "PASS", "table_rows", "row_limit",
+                     (json_int_t)definition->row_limit, "has_leading_index", false, "indexes",
+                     "findings");
+}
+
+static void add_finding(json_t *preflight, const char *format, ...) DD_PRINTF(2, 3);
+static void add_finding(json_t *preflight, const char *format, ...)
+{
+    dd_auto_buf text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    dd_buf_vaddf(&text, format, arguments);
+    va_end(arguments);
+    dd_json_append(json_object_get(preflight, "findings"), dd_json_string(text.data));
+}
+
+json_t *preflight_failed(const struct dd_definition *definition, const char *why)
+{
+    json_t *preflight = preflight_new(definition);
+    dd_json_set_text(preflight, "status", "ERROR");
+    add_finding(preflight, "%s", why);
+    return preflight;
+}
+
+static void add_evidence(json_t *preflight, const struct dd_table *table)
+{
+    if (table->rows >= 0)
+        dd_json_set(preflight, "table_rows", json_integer(table->rows));
+    dd_json_set(preflight, "table_rows_guessed", json_boolean(table->rows_guessed));
+    for (size_t i = 0; i < table->index_count && i < EVIDENCE_LIMIT; i++) {
+        const struct dd_index *index = &table->indexes[i];
+        dd_json_append(json_object_get(preflight, "indexes"),
+                       json_pack("{sosOsbsbso}", "name", dd_json_string(index->name), "columns",
+                                 index->columns, "unique", index->unique, "usable", !index->problem,
+                                 "problem", dd_json_string(index->problem)));
+    }
+    if (table->index_count > EVIDENCE_LIMIT)
+        add_finding(preflight, "only %d of %zu indexes are listed", EVIDENCE_LIMIT,
+                    table->index_count);
+}
+
+static void name_unusable(struct dd_buf *names, const struct preflight_facts *facts)
+{
+    for (size_t i = 0, named = 0; i < facts->table->index_count && named < NAMED_LIMIT; i++) {
+        const struct dd_index *index = &facts->table->indexes[i];
+        if (index->problem && dd_index_leads_with(index, facts->timestamp->name))
+            dd_buf_addf(names, "%s%s (%s)", named++ ? ", " : "", index->name, index->problem);
+    }
+}
+
+static bool scans_rows(const struct dd_definition *definition)
+{
+    for (enum dd_check check = DD_CHECK_ROW_COUNT; check < DD_CHECK_COUNT; check++)
+        if (definition->checks[check])
+            return true;
+    return false;
+}
+
+/* A view has no size; raising the limit is how its owner vouches for it. */
+static bool is_too_large(const struct preflight_facts *facts)
+{
+    const int64_t limit = facts->definition->row_limit;
+    return facts->table->rows < 0 ? limit <= DD_DEFAULT_ROW_LIMIT : facts->table->rows > limit;
+}
+
+static void add_block_reason(struct dd_buf *reason, const struct preflight_facts *facts)
+{
+    const struct dd_table *table = facts->table;
+    if (table->rows < 0) {
+        dd_buf_addf(reason,
+                    "; its size is unknown, as a view's is; to scan it all the same, set "
+                    "row_limit above %d",
+                    DD_DEFAULT_ROW_LIMIT);
+        return;
+    }
+    dd_buf_addf(reason, ", and it has about %" PRId64 " rows, over the row_limit of %" PRId64,
+                table->rows, facts->definition->row_limit);
+    if (table->rows_guessed && facts->analyze)
+        dd_buf_addf(reason, "; that size is a guess, so first run: %s", facts->analyze);
+    dd_buf_addf(reason, "; add the index with: %s", facts->create_index);
+}
+
+static void judge_unindexed(json_t *preflight, const struct preflight_facts *facts,
+                            const struct dd_buf *unusable)
+{
+    dd_auto_buf finding = {0};
+    dd_buf_addf(&finding, "no usable index of %s leads with %s", facts->table->sql,
+                facts->timestamp->name);
+    if (!scans_rows(facts->definition)) {
+        dd_buf_add(&finding, ", but no check reads rows");
+    } else if (!is_too_large(facts)) {
+        dd_buf_addf(&finding, "; that will do up to the row_limit; add one with: %s",
+                    facts->create_index);
+    } else {
+        dd_json_set_text(preflight, "status", "BLOCKED");
+        if (unusable->length)
+            dd_buf_addf(&finding, " (unusable: %s)", unusable->data);
+        add_block_reason(&finding, facts);
+    }
+    add_finding(preflight, "%s", finding.data);
+}
+
+json_t *preflight_decide(const struct preflight_facts *facts)
+{
+    json_t *preflight = preflight_new(facts->definition);
+    add_evidence(preflight, facts->table);
+    if (!facts->timestamp) {
+        add_finding(preflight, "there is no timestamp column, so the whole table is read");
+        return preflight;
+    }
+    const bool indexed = dd_table_index(facts->table, facts->timestamp->name) != NULL;
+    dd_json_set(preflight, "has_leading_index", json_boolean(indexed));
+    if (!facts->create_index) {
+        add_finding(preflight, "this engine scans without indexes");
+        return preflight;
+    }
+    dd_auto_buf unusable = {0};
+    name_unusable(&unusable, facts);
+    if (unusable.length)
+        add_finding(preflight, "unusable for %s: %s", facts->timestamp->name, unusable.data);
+    if (!indexed)
+        judge_unindexed(preflight, facts, &unusable);
+    return preflight;
+}
