@@ -1,0 +1,27 @@
+/* Takes each record through its connections, its claim, the comparison and out. */
+#ifndef DDPROBE_PROBE_H
+#define DDPROBE_PROBE_H
+
+#include "ddprobe/request.h"
+#include "libcommon/connector/pool.h"
+#include "libcommon/record/input.h"
+
+/* What lasts from one record to the next. It points into itself, so it must not be copied. */
+struct probe {
+    const struct request *request;
+    struct dd_watch watch;
+    struct dd_pool pool;
+    struct dd_table tables[DD_SIDES];
+    struct progress progress;
+
+    struct dd_backend *backend;
+    bool backend_is_down;
+    const char *claimed_run; /* while a claim is ours */
+    double last_sign_of_life;
+};
+
+void probe_init(struct probe *probe, const struct request *request);
+void probe_free(struct probe *probe);
+dd_record_handler probe_record;
+
+#endif

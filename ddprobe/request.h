@@ -1,0 +1,40 @@
+/* What the command line asks for, and what that makes of each record. */
+#ifndef DDPROBE_REQUEST_H
+#define DDPROBE_REQUEST_H
+
+#include "ddprobe/comparison.h"
+
+enum {
+    UNSET = -1
+};
+
+struct request {
+    const char *config, *format;
+    bool claim, explain, rows, values;
+    struct pace pace;
+
+    /* These leave a job the same job. */
+    int64_t timeout, limit, recheck, recheck_rounds;
+
+    /* These change what is compared. */
+    const char *url[DD_SIDES], *table[DD_SIDES], *timestamp, *from, *to, *where;
+    json_t *key, *columns, *exclude, *map, *checks, *tolerate;
+    int64_t grace, float_digits;
+    bool strict;
+
+    json_t *changes; /* the same as definition fields; made by request_digest() */
+};
+
+/* Checks the flags against each other, and fills in `changes`. */
+int request_digest(struct request *request, struct dd_error *err);
+void request_free(struct request *request);
+
+/* Whether the flags name the tables, so that no records are read. */
+bool request_is_ad_hoc(const struct request *request);
+/* The definition of an ad-hoc request. It holds the URLs as they were given. */
+json_t *request_definition(const struct request *request, struct dd_error *err);
+/* Changes the record as the flags say, and decodes it. */
+int request_apply(const struct request *request, json_t *record, struct dd_job *job,
+                  struct dd_error *err);
+
+#endif

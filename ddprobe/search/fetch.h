@@ -1,0 +1,32 @@
+/* Reads the rows of differing buckets from both sides at once, and pairs them in flat memory. */
+#ifndef DDPROBE_FETCH_H
+#define DDPROBE_FETCH_H
+
+#include "ddprobe/search/areas.h"
+#include "ddprobe/search/keyring.h"
+
+/* A place in a list of areas. */
+struct cursor {
+    const struct area *area; /* NULL at the end */
+    size_t index;
+};
+
+/* The buckets from one cursor up to another, which hold about so many rows a side. */
+struct stretch {
+    struct cursor from, to;
+    int64_t rows;
+};
+
+/* Returns -1 on failure, and 1 to stop early. */
+typedef int suspect_visitor(void *context, const struct keyring *keyring, const struct keyed *entry,
+                            struct dd_error *err);
+
+/* The stretch that starts at `from` and just reaches `rows`, or the end. */
+struct stretch stretch_from(struct cursor from, int64_t rows);
+
+/* Visits each key whose rows differ, and returns as the visitor does. Adds to `fetched`. */
+int fetch_suspects(struct comparison *comparison, const struct stretch *stretch,
+                   int64_t fetched[DD_SIDES], suspect_visitor *visit, void *context,
+                   struct dd_error *err);
+
+#endif
