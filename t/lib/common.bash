@@ -28,3 +28,10 @@ refute_contains() { [[ $1 != *"$2"* ]] || fail "'$2' in:" "$1"; }
 field() {
     jq -rcR --arg kind "$1" "fromjson? | objects | select(.kind == \$kind) | $2" <<<"$output"
 }
+
+# need_tool NAME: for suites that use $DD_TOOLS/NAME. CI may not skip.
+need_tool() {
+    [[ ! -d $DD_TOOLS/$1 ]] || return 0
+    [[ ${CI:-} != true ]] || fail "$DD_TOOLS/$1 is missing"
+    skip "$DD_TOOLS/$1 is missing: t/deps fetches it where micromamba or conda is installed"
+}

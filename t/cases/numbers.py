@@ -1,0 +1,134 @@
+"""Exact numbers, floats and booleans. See t/lib/cases.py."""
+
+DOUBLES = ["0.15", "2.675", "1e300", "2.5e-300", "1e15", "1e23", "5e-324", "-1.7976931348623157e308"]
+MIDPOINTS = ["9007199254740993", "9007199254740993.000000000000000001", "0.000000000000000001"]
+
+CASES = [
+    Case(
+        "big-exact-numbers",
+        Table("id bigint; d decimal(20,2)", [(1, "10000000000000000.01"), (9007199254740993, 1)]),
+        Table("id bigint; d decimal(20,2)", [(1, "10000000000000000.02"), (9007199254740992, 1)]),
+        changed=[1], missing=[9007199254740993], extra=[9007199254740992], columns=["d"],
+    ),
+    Case(
+        "unsigned-key",
+        Table("id unsigned", [(1,), (18446744073709551615,), (9223372036854775808,)]),
+        Table("id decimal(20,0)", [(1,), (18446744073709551614,), (9223372036854775808,)]),
+        missing=[18446744073709551615], extra=[18446744073709551614],
+    ),
+    Case(
+        "narrower-scale",
+        values("decimal(20,6)", "-0.25", "1.500", "0.004", "7.126", "100", "0"),
+        values("decimal(18,2)", "-0.25", "1.5", "0", "7.13", "100", "0"),
+        changed=[3, 4],
+    ),
+    Case(
+        "undeclared-scale",
+        values("numeric", "-0.25", "1.500", "0.004", "7.126", "100.00"),
+        values("decimal(18,2)", "-0.25", "1.5", "0", "7.13", "100"),
+        changed=[3, 4],
+    ),
+    Case(
+        "integer-against-decimal",
+        values("int", 10, 0, -200, 5),
+        values("decimal(9,3)", 10, 0, -200, "5.001"),
+        changed=[4],
+    ),
+    Case(
+        "only-fraction-digits",
+        values("decimal(2,2)", "0.23", "-0.05", "0"),
+        values("decimal(9,2)", "0.23", "-0.05", "0"),
+    ),
+    Case(
+        "native-hash-blind-spots",
+        Table("id int; n decimal(9,2); b bigint", [(1, 5, 0), (2, 0, 1), (3, "1.50", 0), (4, 0, 0), (5, 0, -1)]),
+        Table("id int; n decimal(9,1); b bigint", [(1, -5, 0), (2, 0, 4294967296), (3, "1.5", 0), (4, 0, None), (5, 0, 0)]),
+        changed=[1, 2, 4, 5], columns=["n", "b"],
+    ),
+    Case(
+        "same-edit-on-many-rows",
+        values("int", 10, 10, 10, 10),
+        values("int", 25, 25, 25, 25),
+        changed=[1, 2, 3, 4],
+    ),
+    Case("values-that-swap-rows", values("int", 1, 2), values("int", 2, 1), changed=[1, 2]),
+    Case(
+        "doubles",
+        values("double", "0.3", "0", *DOUBLES),
+        values("double", "0.30000000000000004", "-0", *DOUBLES),
+        changed=[1],
+    ),
+    Case(
+        "special-doubles",
+        values("double", "NaN", "Infinity", "-Infinity", "NaN", "Infinity", "NaN"),
+        values("double", "NaN", "Infinity", "-Infinity", None, "-Infinity", "Infinity"),
+        changed=[4, 5, 6],
+    ),
+    Case(
+        "float-key",
+        Table("k double", [("0.1",), ("-1e-320",), ("2.5",)], key=""),
+        Table("k double", [("0.1",), ("1e21",), ("2.5",)], key=""),
+        missing=["-9.99988867182683e-321"], extra=["1e+21"],
+    ),
+    Case(
+        "four-byte-floats",
+        values("real", "0.1", "16777216", "1.5"),
+        values("real", "0.1", "16777216", "1.5000001"),
+        changed=[3],
+    ),
+    Case(
+        "four-byte-float-loaded-through-text",
+        values("real", "0.1", "0.5"),
+        values("double", "0.1", "0.5000000001"),
+        changed=[2], only=lambda source, target: source == "postgres",
+    ),
+    Case(
+        "four-byte-float-loaded-widened",
+        values("real", "0.1", "0.1"),
+        values("double", "0.10000000149011612", "0.1"),
+        changed=[2], only=lambda source, target: source in ("mysql", "mariadb"),
+    ),
+    Case("double-cut-to-four-bytes", values("double", "0.5", "0.1"), values("real", "0.5", "0.1"), changed=[2]),
+    Case(
+        "decimal-loaded-as-double",
+        values("decimal(12,2)", "0.10", "19.99", "-1234567.89", "5"),
+        values("double", "0.1", "19.99", "-1234567.89", "5.01"),
+        changed=[4],
+    ),
+    Case(
+        "decimal-at-a-midpoint",
+        values("decimal(38,18)", *MIDPOINTS),
+        values("double", *(repr(float(each)) for each in MIDPOINTS)),
+    ),
+    Case(
+        "double-loaded-as-decimal",
+        values("double", "0.5"),
+        values("decimal(9,2)", "0.5"),
+        exit=2, reason="column v cannot be compared",
+    ),
+    Case(
+        "float-digits",
+        values("double", "0.3", "999.9999999", "2.675", "1e-300", "1.234", "5"),
+        values("double", "0.30000000000000004", "1000.0000001", "2.6750000000000003", "1.00001e-300", "1.244", "-5"),
+        "--float-digits 3", changed=[5, 6],
+    ),
+    Case(
+        "booleans",
+        values("boolean", 0, 1, None, 1, 0),
+        values("boolean", 0, 1, None, 0, None),
+        changed=[4, 5],
+    ),
+    Case("one-bit", values("bit", 0, 1, 1), values("boolean", 0, 1, 0), changed=[3]),
+    Case(
+        "flag-against-boolean",
+        values("tiny", 2, 0),
+        values("boolean", 1, 0),
+        only=lambda source, target: target not in ("mysql", "mariadb"),
+    ),
+    Case(
+        "flag-against-integer",
+        values("tiny", 2, 1),
+        values("int", 1, 1),
+        changed=[1],
+    ),
+]  # fmt: skip

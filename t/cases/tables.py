@@ -1,0 +1,103 @@
+"""Keys, columns and whole tables. See t/lib/cases.py."""
+
+LOW, HIGH = -(2**63), 2**63 - 1
+SKEWED = [(i, "x") for i in (*range(1, 5001), LOW, HIGH)]
+ANALYZE = {"postgres": "ANALYZE {t};", "mysql": "ANALYZE TABLE {t};", "mariadb": "ANALYZE TABLE {t};"}
+WIDE = [("id", "int"), *((f"c{i}", "int") for i in range(1, 1000))]
+FLAGGED = "2026-03-01T10:00:00Z"
+PAIRS = "a int; b int; v varchar"
+ODD = 'we"i`rd $1 \'é'
+
+CASES = [
+    Case("absent-table", values("int", 1), None, exit=2, reason="does not exist"),
+    Case("empty-target", Table("id int", [(0,), (5,)]), Table("id int", []), missing=[0, 5]),
+    Case("empty-source", Table("id int", []), Table("id int", [(0,)]), extra=[0]),
+    Case("both-empty", Table("id int", []), Table("id int", []), "--checks min_key,max_key,row_checksum"),
+    Case(
+        "columns-pair-by-name",
+        Table("id int; gone text; Note text", [(1, "x", "n")], after={
+            kind: "ALTER TABLE {t} DROP COLUMN gone;" for kind in ("postgres", "mysql", "mariadb")}),
+        Table("_sdc_batched_at timestamp; gone text; note varchar; id int", [("2026-01-01 00:00:00", "x", "n", 1)]),
+    ),
+    Case(
+        "odd-column-name",
+        Table([("id", "int"), (ODD, "int"), ("select", "int")], [(1, 1, 1)]),
+        Table([("id", "int"), (ODD, "int"), ("select", "int")], [(1, 2, 1)]),
+        changed=[1], columns=[ODD],
+    ),
+    Case(
+        "column-that-the-target-lacks",
+        values("int", 1), Table("id int", [(1,)]),
+        exit=2, reason="column v is absent from the target",
+    ),
+    Case(
+        "absent-column-fails-the-schema",
+        values("int", 1), Table("id int", [(1,)]),
+        "--checks schema_compatibility,row_count", exit=1, reason="column v is absent",
+    ),
+    Case("excluded-column", values("int", 1), Table("id int", [(1,)]), "--exclude v"),
+    Case(
+        "mapped-columns",
+        values("int", 1, 2), Table("k int; w int; v int", [(1, 1, 0), (2, 3, 2)], key="k"),
+        "--map id=k,v=w", changed=[2], columns=["v"],
+    ),
+    Case("filtered", values("int", 1, 2, 3), values("int", 9, 9), "--where id>1", changed=[2], missing=[3]),
+    Case(
+        "composite-key",
+        Table(PAIRS, [(1, 1, "x"), (1, 2, "y"), (1, 23, "z"), (12, 3, "w")], key="a,b"),
+        Table(PAIRS, [(1, 1, "x"), (1, 2, "Y"), (1, 23, "w"), (12, 3, "z")], key="a,b"),
+        changed=[(1, 2), (1, 23), (12, 3)],
+    ),
+    Case(
+        "null-in-key",
+        Table(PAIRS, [(1, 1, "x"), (1, None, "y"), (None, None, "z"), (None, 2, "w")], key=""),
+        Table(PAIRS, [(1, 1, "x"), (1, None, "y"), (None, 2, "W")], key=""),
+        "--key a,b", missing=[(None, None)], changed=[(None, 2)],
+    ),
+    Case(
+        "null-keys-on-both-sides",
+        Table(PAIRS, [(1, None, "y")], key=""), Table(PAIRS, [(1, None, "y")], key=""),
+        "--key a,b --checks null_key_count,row_checksum", exit=1, reason="null_key_count: source 1, target 1",
+    ),
+    Case(
+        "duplicates-on-both-sides",
+        Table(PAIRS, [(1, 1, "x")] * 3 + [(None, 1, "x")] * 2, key=""),
+        Table(PAIRS, [(1, 1, "x")] * 3 + [(None, 1, "x")] * 2, key=""),
+        "--key a,b --checks duplicate_key_count,row_checksum", exit=1, reason="duplicate_key_count: source 2, target 2",
+    ),
+    Case(
+        "duplicated-row",
+        values("text", "a", "b"),
+        Table("id int; v text", [(1, "a"), (2, "b"), (2, "b"), (2, "b")], key=""),
+        duplicate=[2],
+    ),
+    Case(
+        "no-key",
+        Table(PAIRS, [(1, 1, "x"), (1, 1, "x"), (2, None, "y"), (3, 3, "z")], key=""),
+        Table(PAIRS, [(1, 1, "x"), (2, None, "Y"), (3, 3, "z")], key=""),
+        duplicate=[(1, 1, "x")], missing=[(2, None, "y")], extra=[(2, None, "Y")],
+    ),
+    Case(
+        "skewed-keys",
+        Table("id bigint; v varchar", SKEWED, after=ANALYZE),
+        Table("id bigint; v varchar", [(i, "y" if i in (777, LOW, HIGH) else v) for i, v in SKEWED], after=ANALYZE),
+        changed=[777, LOW, HIGH],
+    ),
+    Case(
+        "soft-deletes",
+        Table("id int; v text", [(1, "a"), (3, "c")]),
+        Table("id int; v text; _sdc_deleted_at varchar", [(1, "a", None), (2, None, FLAGGED), (3, None, FLAGGED), (4, "d", None)]),
+        missing=[3], extra=[4],
+    ),
+    Case(
+        "soft-deletes-as-timestamps",
+        values("int", 1),
+        Table("id int; v int; _SDC_DELETED_AT timestamp", [(1, 1, None), (2, 2, "2026-03-01 10:00:00")]),
+    ),
+    Case(
+        "wide-table",
+        Table(WIDE, [(1, *[0] * 999), (2, *[0] * 999)]),
+        Table(WIDE, [(1, *[0] * 999), (2, *[0] * 998, 1)]),
+        changed=[2], columns=["c999"],
+    ),
+]  # fmt: skip

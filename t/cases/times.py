@@ -1,0 +1,137 @@
+"""Dates, times, windows and lag. See t/lib/cases.py."""
+
+WINDOW = "--timestamp ts --from 2026-03-01T10:00:00Z --to 2026-03-01T11:00:00Z"
+
+
+def stamped(*rows, key="id"):
+    """Rows of id, v and ts, where a bare time is on the window's day."""
+    full = [(i, v, f"2026-03-01 {ts}" if ts and "-" not in ts else ts) for i, v, ts in rows]
+    return Table("id int; v text; ts timestamp", full, key=key)
+
+
+EDGES = ["09:59:59.999999", "10:00:00", "10:59:59.999999", "11:00:00"]
+INSIDE = (1, "a", "10:10:00")
+
+CASES = [
+    Case(
+        "date-loaded-as-timestamp",
+        values("date", "2026-02-28", "1000-01-01", "2026-03-01"),
+        values("timestamp", "2026-02-28 00:00:00", "1000-01-01 00:00:00", "2026-03-01 00:00:01"),
+        changed=[3],
+    ),
+    Case(
+        "zoned-against-zoneless",
+        values("zoned", "2026-03-29 01:30:00", "2026-07-01 12:00:00.5", "2026-07-01 12:00:00"),
+        values("timestamp", "2026-03-29 01:30:00", "2026-07-01 12:00:00.500", "2026-07-01 12:00:00.000001"),
+        changed=[3],
+    ),
+    Case(
+        "times-of-day",
+        values("time", "00:00:00", "23:59:59.999999", "10:00:10.1"),
+        values("time", "00:00:00", "23:59:59.999999", "10:00:10.01"),
+        changed=[3],
+    ),
+    Case(
+        "milliseconds",
+        Table("id int; v timestamp; w time", [(1, "1969-12-31 23:59:59.120999", "10:00:00.000999"), (2, "2026-01-01 00:00:00.001", None)]),
+        Table("id int; v timestamp; w time", [(1, "1969-12-31 23:59:59.12", "10:00:00"), (2, "2026-01-01 00:00:00", None)]),
+        "--tolerate milliseconds", changed=[2],
+    ),
+    Case(
+        "timestamp-key",
+        Table("k timestamp; v int", [("2026-03-01 10:00:00.25", 1), ("9999-12-31 23:59:59", 1)], key="k"),
+        Table("k timestamp; v int", [("2026-03-01 10:00:00.25", 2)], key="k"),
+        changed=["2026-03-01T10:00:00.25Z"], missing=["9999-12-31T23:59:59Z"],
+    ),
+    Case(
+        "infinities",
+        values("timestamp", "infinity", "-infinity", "infinity", "infinity"),
+        values("timestamp", "infinity", "-infinity", "-infinity", None),
+        changed=[3, 4],
+    ),
+    Case(
+        "zero-dates",
+        values("timestamp", "0000-00-00 00:00:00", None, "2026-05-01 08:00:00"),
+        values("timestamp", None, None, "2026-05-01 08:00:00"),
+        changed=[1],
+    ),
+    Case(
+        "zero-date-as-null",
+        values("timestamp", "0000-00-00 00:00:00", "2026-00-10 00:00:00", "2026-05-01 08:00:00"),
+        values("timestamp", None, None, None),
+        "--tolerate zero-date-as-null", changed=[3],
+    ),
+    Case(
+        "zero-date-key",
+        Table("k date", [("0000-00-00",), ("2026-02-30",), ("2026-03-02",)], key="k"),
+        Table("k date", [("2026-03-02",)], key="k"),
+        missing=["0000-00-00", "2026-02-30"],
+    ),
+    Case(
+        "window-edges",
+        Table("id int; ts zoned", [(i, f"2026-03-01 {ts}") for i, ts in enumerate(EDGES, 1)]),
+        Table("id int; ts timestamp", [(3, f"2026-03-01 {EDGES[2]}")]),
+        WINDOW, missing=[2],
+    ),
+    Case(
+        "window-over-dates",
+        Table("id int; ts date", [(1, "2026-03-01"), (2, "2026-03-02"), (3, "2026-03-03")]),
+        Table("id int; ts date", []),
+        "--timestamp ts --from 2026-03-01T10:00:00Z --to 2026-03-03", missing=[2],
+    ),
+    Case(
+        "update-in-flight",
+        stamped(INSIDE, (2, "new", "11:30:00"), (3, "new", "11:00:00")),
+        stamped(INSIDE, (2, "old", "10:20:00"), (3, "old", "10:20:00")),
+        WINDOW, reason="excused as lag: 2 in flight",
+    ),
+    Case(
+        "in-flight-when-strict",
+        stamped(INSIDE, (2, "new", "11:30:00")),
+        stamped(INSIDE, (2, "old", "10:20:00")),
+        WINDOW + " --strict", changed=[2],
+    ),
+    Case(
+        "in-flight-with-counts-alone",
+        stamped(INSIDE, (2, "new", "11:30:00")),
+        stamped(INSIDE, (2, "old", "10:20:00")),
+        WINDOW + " --checks row_count,distinct_key_count,max_key", reason="excused as lag: 1 in flight",
+    ),
+    Case(
+        "lag-that-hides-a-loss",
+        stamped((1, "lost", "10:10:00"), (2, "new", "11:30:00"), (3, "new", "11:30:00")),
+        stamped((2, "old", "10:20:00"), (3, "old", "10:20:00")),
+        WINDOW + " --checks row_count", missing=[1],
+    ),
+    Case(
+        "update-lost",
+        stamped(INSIDE, (2, "new", "10:30:00")),
+        stamped(INSIDE, (2, "old", "2026-02-01 08:00:00")),
+        WINDOW, changed=[2], columns=["v", "ts"],
+    ),
+    Case(
+        "update-lost-with-counts-alone",
+        stamped(INSIDE, (2, "new", "10:30:00")),
+        stamped(INSIDE, (2, "old", "2026-02-01 08:00:00")),
+        WINDOW + " --checks row_count", changed=[2], columns=["ts"],
+    ),
+    Case(
+        "future-is-not-lag",
+        stamped(INSIDE, (2, "new", "2999-01-01 00:00:00")),
+        stamped(INSIDE, (2, "old", "10:20:00")),
+        WINDOW, changed=[2],
+    ),
+    Case(
+        "repeated-key-is-not-lag",
+        stamped(INSIDE, (2, "new", "11:30:00")),
+        stamped(INSIDE, (2, "old", "10:20:00"), (2, "older", "2026-02-01 08:00:00"), key=""),
+        WINDOW, duplicate=[2],
+    ),
+    Case(
+        "whole-table-owns-null-and-future",
+        stamped(INSIDE, (2, "a", None), (3, "a", "2999-01-01 00:00:00")),
+        stamped(INSIDE),
+        "--timestamp ts --grace 1h", missing=[2, 3],
+    ),
+    Case("timestamp-that-is-text", stamped(INSIDE), stamped(INSIDE), "--timestamp v", exit=2, reason="not a date"),
+]  # fmt: skip

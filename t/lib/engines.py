@@ -1,0 +1,171 @@
+"""Tables described once, and loaded into any engine.
+
+A column is "NAME TYPE", with a type from Engine.types. A value is None or its text: hex for
+binary, 0 or 1 for a boolean, ISO 8601 in UTC for a time. An engine is named on a command line as
+KIND:ARGUMENT; the kinds that are not in this file are the class Engine in engine_KIND.py.
+"""
+
+import importlib
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass, field
+
+SERVERS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "servers.bash")
+
+
+class Unsupported(Exception):
+    """The engine cannot hold this type or value."""
+
+
+@dataclass
+class Table:
+    columns: list  # or one string, with "; " between columns
+    rows: list
+    key: str = "id"  # the primary key's columns, with commas; "" for none
+    index: str = ""  # a column with an index of its own
+    after: dict = field(default_factory=dict)  # SQL by engine kind; {t} is the table
+
+    def __post_init__(self):
+        if isinstance(self.columns, str):
+            self.columns = [column.split(" ", 1) for column in self.columns.split("; ")]
+
+
+class Engine:
+    kind = ""
+    types = {}  # "(...)" after a type is passed on; a type that is absent is unsupported
+    has_indexes = True
+
+    def url(self):
+        raise NotImplementedError
+
+    def execute(self, statements):
+        raise NotImplementedError
+
+    def name(self, name):
+        return '"' + name.replace('"', '""') + '"'
+
+    def text(self, text):
+        return "'" + text.replace("'", "''") + "'"
+
+    def literal(self, kind, value):
+        """A value that is not NULL, as SQL; `kind` is its type without "(...)"."""
+        raise NotImplementedError
+
+    def declaration(self, type_name):
+        kind, size = re.fullmatch(r"(\w+)(.*)", type_name).groups()
+        if kind not in self.types:
+            raise Unsupported(type_name)
+        return self.types[kind] + size
+
+    def statements(self, name, table):
+        """The SQL that makes the table. Raises Unsupported."""
+        quoted = self.name(name)
+        parts = [f"{self.name(column)} {self.declaration(kind)}" for column, kind in table.columns]
+        if table.key:
+            parts.append(f"PRIMARY KEY ({', '.join(map(self.name, table.key.split(',')))})")
+        sql = [f"CREATE TABLE {quoted} ({', '.join(parts)});"]
+        kinds = [kind.split("(")[0] for _, kind in table.columns]
+        rows = [
+            ", ".join("NULL" if v is None else self.literal(k, str(v)) for k, v in zip(kinds, row))
+            for row in table.rows
+        ]
+        for at in range(0, len(rows), 5000):
+            sql.append(f"INSERT INTO {quoted} VALUES ({'), ('.join(rows[at : at + 5000])});")
+        if table.index and self.has_indexes:
+            sql.append(f"CREATE INDEX {self.name(name + '_i')} ON {quoted} ({self.name(table.index)});")
+        sql.append(table.after.get(self.kind, "").replace("{t}", quoted))
+        return "\n".join(sql) + "\n"
+
+
+class Server(Engine):
+    """A database on one of the servers of servers.bash, named as SERVER/DATABASE."""
+
+    def __init__(self, argument):
+        self.server, self.database = argument.split("/")
+        self.address = self.call("url").strip()
+
+    def call(self, function, text=""):
+        command = ["bash", "-c", f'source "$0"; {function} "$@"', SERVERS, self.server, self.database]
+        return subprocess.run(
+            command, input=text, stdout=subprocess.PIPE, encoding="utf-8", check=True
+        ).stdout
+
+    def url(self):
+        return self.address
+
+    def execute(self, statements):
+        self.call("sql", statements)
+
+
+class Postgres(Server):
+    kind = "postgres"
+    types = {
+        "int": "int", "bigint": "bigint", "decimal": "numeric", "numeric": "numeric",
+        "real": "real", "double": "float8", "text": "text", "varchar": "varchar", "char": "char",
+        "latin1": "varchar", "folding": 'text COLLATE "und-x-icu"', "uuid": "uuid",
+        "binary": "bytea", "boolean": "boolean", "bit": "bit(1)",
+        "date": "date", "time": "time", "timestamp": "timestamp", "zoned": "timestamptz",
+        "json": "jsonb", "point": "point",
+    }  # fmt: skip
+
+    def literal(self, kind, value):
+        if "\0" in value or (kind in ("date", "timestamp") and re.search("-00|-02-3", value)):
+            raise Unsupported(value)
+        return self.text("\\x" + value if kind == "binary" else value)
+
+
+class MySQL(Server):
+    kind = "mysql"
+    types = {
+        "int": "int", "bigint": "bigint", "decimal": "decimal", "real": "float", "double": "double",
+        "text": "mediumtext", "char": "char", "uuid": "char(36)",
+        "varchar": "varchar(80) COLLATE utf8mb4_0900_bin", "latin1": "varchar(80) CHARSET latin1",
+        "folding": "varchar(80) COLLATE utf8mb4_general_ci", "binary": "varbinary(80)",
+        "boolean": "boolean", "tiny": "tinyint(1)", "bit": "bit(1)", "unsigned": "bigint unsigned",
+        "date": "date", "time": "time(6)", "timestamp": "datetime(6)", "zoned": "timestamp(6) NULL",
+        "json": "json", "point": "point",
+    }  # fmt: skip
+
+    def name(self, name):
+        return "`" + name.replace("`", "``") + "`"
+
+    def text(self, text):
+        return f"_utf8mb4 X'{text.encode().hex()}'"
+
+    def literal(self, kind, value):
+        if kind not in ("text", "varchar", "char") and re.search("nan|inf|BC", value, re.I):
+            raise Unsupported(value)
+        if kind == "point":
+            return f"POINT({value})"
+        if kind == "binary":
+            return f"X'{value}'"
+        if kind in ("real", "double"):
+            return value if "e" in value else value + "e0"
+        is_number = kind in ("int", "bigint", "decimal", "boolean", "tiny", "bit", "unsigned")
+        return value if is_number else self.text(value)
+
+    def execute(self, statements):
+        super().execute("SET sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES';" + statements)
+
+
+class MariaDB(MySQL):
+    kind = "mariadb"
+    types = {**MySQL.types, "varchar": "varchar(80) COLLATE utf8mb4_nopad_bin", "uuid": "uuid"}
+    del types["json"]  # there, it is only a name for longtext
+
+
+def engine(spec):
+    kind, argument = spec.split(":", 1)
+    built_in = {each.kind: each for each in (Postgres, MySQL, MariaDB)}
+    return (built_in.get(kind) or importlib.import_module("engine_" + kind).Engine)(argument)
+
+
+def probe(source, target, source_table, target_table, *options):
+    """Runs ddprobe. Returns its exit status, its row records and its result."""
+    command = ["ddprobe", "--source", source.url(), "--target", target.url()]
+    command += ["--table", source_table, "--target-table", target_table, *options]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    return done.returncode, [each for each in records if each["kind"] == "row"], records[-1]
