@@ -9,6 +9,7 @@
 #include "libcommon/core/text.h"
 #include "libcommon/record/input.h"
 #include "libcommon/record/job.h"
+#include "libcommon/record/manifest.h"
 #include "libcommon/record/output.h"
 #include "libcommon/record/record.h"
 
@@ -75,7 +76,7 @@ static int handle(json_t *record, void *context, struct dd_error *err)
     struct preflighter *self = context;
     if (!dd_record_is(record, "job") && !dd_record_is(record, "definition")) {
         dd_emit(record);
-        return 0;
+        return dd_refuse_empty_manifest(record, err);
     }
     struct dd_job job;
     if (dd_job_decode(record, &job, err))

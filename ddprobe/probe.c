@@ -6,6 +6,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
+#include "libcommon/record/manifest.h"
 #include "libcommon/record/output.h"
 #include "libcommon/settings/settings.h"
 #include "libcommon/settings/url.h"
@@ -156,7 +157,7 @@ int probe_record(json_t *record, void *context, struct dd_error *err)
     const struct request *request = probe->request;
     if (!dd_record_is(record, "job") && !dd_record_is(record, "definition")) {
         report(record);
-        return 0;
+        return dd_refuse_empty_manifest(record, err);
     }
     struct dd_job job;
     if (request_apply(request, record, &job, err))
