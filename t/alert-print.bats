@@ -85,8 +85,8 @@ data-diff FAIL dwh/shop/public/orders
     sed 'G; s/^/ \t\n  /' "$sample" >blank
     head -c -1 "$sample" >unfinished
     jq . "$sample" >indented
-    jq --tab . "$sample" | sed 's/$/\r/' >tabs
-    for form in crlf bom blank unfinished indented tabs; do
+    jq --tab . "$sample" | sed 's/$/\r/' >tabbed
+    for form in crlf bom blank unfinished indented tabbed; do
         run -2 ddalert <$form
         assert_equal "$output" "$clean"
     done
@@ -95,9 +95,12 @@ data-diff FAIL dwh/shop/public/orders
 @test "a bad line is named, and the other lines still run" {
     run -2 --separate-stderr ddalert < <(printf '%s\n' '' '{"password":canary}' '[1]' \
         '{"v":2,"kind":"result"}' '{"v":1,"kind":"a","kind":"b"}' '{' '  "v": 1,' "$failure")
-    assert_equal "$(cut -d: -f2 <<<"$stderr" | xargs)" 'line 2 line 3 line 4 line 5 line 6'
+    assert_equal "$(cut -d: -f2 <<<"$stderr" | xargs)" 'line 2 line 3 hint line 4 line 5 line 6'
     assert_equal "$(grep ^data-diff <<<"$output")" $'data-diff ERROR ddalert\ndata-diff FAIL dwh/shop/public/orders'
     refute_contains "$output$stderr" canary
+    assert_contains "$stderr" "jq -c '.[]'"
+    run -2 ddalert "$(result '.kind = "Result "')"
+    assert_contains "$output" 'must be spelled exactly "result"'
     run -2 ddalert "$failure" junk
     assert_contains "$output" 'argument 2: not JSON'
     run -2 ddalert < <(iconv -t UTF-16 "$sample")
@@ -110,7 +113,7 @@ padded() {
     printf '%s%*s"}\n' "$start" $(($2 - ${#start} - 2)) ''
 }
 
-nested() { printf '{"v":1,"kind":"a","x":%s%s}\n' "$(printf "%$1s" | tr ' ' [)" "$(printf "%$1s" | tr ' ' ])"; }
+nested() { printf '{"v":1,"kind":"a","x":%s%s}\n' "$(repeat '[' "$1")" "$(repeat ']' "$1")"; }
 
 @test "both sides of each limit" {
     run -0 ddalert < <(padded other 1048576 && padded job 120000 && nested 63)

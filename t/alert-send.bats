@@ -26,7 +26,8 @@ YAML
 
 setup() {
     new_project
-    base=http://127.0.0.1:$(<"$BATS_FILE_TMPDIR/port")/$BATS_TEST_NUMBER
+    read -r port deaf_port <"$BATS_FILE_TMPDIR/port"
+    base=http://127.0.0.1:$port/$BATS_TEST_NUMBER
     log=$BATS_FILE_TMPDIR/$BATS_TEST_NUMBER
     : >"$log"
     handlers well well well
@@ -144,7 +145,7 @@ RECOVERY ${id}10:00:00Z/2026-07-29T11:00:00Z"
 
 @test "a server that hangs, or is not there, is given up on" {
     handlers hang well well
-    edit "/webhook/s|:[0-9]*/$BATS_TEST_NUMBER/|:$(free_port)/|" config.yml
+    edit "/webhook/s|:$port/|:$deaf_port/|" config.yml
     run -2 --separate-stderr ddalert --timeout 1s "$failure" "$failure"
     assert_contains "$stderr" 'to slack #data: Timeout was reached'
     assert_contains "$stderr" 'to slack #data: not tried'

@@ -55,6 +55,13 @@ reads_as_clean() {
     assert_equal "$(defined .key_columns)" '["no","007","1.50"]'
 }
 
+@test "an accent written as its own character is kept, with a warning" {
+    edit 's/orders/cafe\xcc\x81/'
+    run -0 ddconf
+    assert_contains "$output" ':18: warning: table_name: an accent is a character of its own'
+    assert_equal "$(field definition .source_table)" $'cafe\xcc\x81'
+}
+
 @test "anchors and merges: own keys win, then the earlier merge" {
     edit '1i a: \&a {key_column: id, checks: min_key}\nb: \&b {<<: *a, key_column: b, timestamp_column: \&t updated_at}'
     edit '/^ *key_column/d; /^ *timestamp_column/d'
@@ -75,6 +82,7 @@ reads_as_clean() {
 \t\tstrict: true|24: a tab in the indentation
           \tstrict: true|24: a tab in the indentation
 \xc2\xa0\xc2\xa0strict: true|24: a no-break space
+x:\xc2\xa0y\nz: 1|24: a no-break space
 ---\nid: second|25: a second YAML document
 password: *canary|24: an alias with no anchor
 loop: &loop [*loop]|24: an alias with no anchor
@@ -128,8 +136,6 @@ over_limit() {
     run -3 capped "${@:2}"
     assert_contains "$output" "$1"
 }
-
-repeat() { yes "$1" | head -n "$2" | tr -d '\n'; }
 
 @test "a file may have 16 MiB, and no more" {
     { cat good && printf '#' && repeat 0123456789abcdef 1048576; } >long

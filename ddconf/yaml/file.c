@@ -84,7 +84,7 @@ static int make_utf8(const struct document *document, struct dd_buf *bytes)
 {
     const char *encoding = wide_encoding(bytes);
     bool converted = !encoding || convert(bytes, encoding);
-    if (strncmp(dd_buf_text(bytes), BOM, strlen(BOM)) == 0) {
+    if (bytes->data && strncmp(bytes->data, BOM, strlen(BOM)) == 0) {
         memmove(bytes->data, bytes->data + strlen(BOM), bytes->length - strlen(BOM));
         dd_buf_truncate(bytes, bytes->length - strlen(BOM));
     }

@@ -5,6 +5,7 @@
 #include <yaml.h>
 
 #include "ddconf/yaml/mapping.h"
+#include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/record.h"
@@ -46,11 +47,16 @@ static int fail_here(const struct builder *builder, const char *message)
     return fail(builder, builder->event.start_mark.line, message);
 }
 
-static bool indentation_has_tab(const char *text, size_t line)
+/* What the eye cannot see on this line and libyaml does not name; else NULL. */
+static const char *invisible_fault(const char *text, size_t line)
 {
-    for (; line && (text = strchr(text, '\n')); line--)
-        text++;
-    return text && text[strspn(text, " -")] == '\t';
+    for (; line && *text; text++)
+        line -= *text == '\n';
+    if (text[strspn(text, " -")] == '\t')
+        return "a tab in the indentation; YAML indents with spaces";
+    if (memmem(text, strcspn(text, "\n"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return "a no-break space (U+00A0) where YAML needs a plain one";
+    return NULL;
 }
 
 static int fail_syntax(const struct builder *builder)
@@ -61,8 +67,11 @@ static int fail_syntax(const struct builder *builder)
         dd_out_of_memory();
     for (size_t at = 0; parser->error == YAML_READER_ERROR && at < parser->problem_offset; at++)
         line += builder->text[at] == '\n';
-    if (indentation_has_tab(builder->text, line))
-        return fail(builder, line, "a tab in the indentation; YAML indents with spaces");
+    for (size_t back = 0; back <= 2 && back <= line; back++) { /* libyaml notices a little late */
+        const char *fault = invisible_fault(builder->text, line - back);
+        if (fault)
+            (void)fail(builder, line - back, fault);
+    }
     dd_auto_buf message = {0};
     dd_buf_addf(&message, "bad YAML: %s", parser->problem);
     if (parser->context)
@@ -151,7 +160,9 @@ static int read_members(struct builder *builder, struct node *node, int depth)
         if (builder->event.type == YAML_SEQUENCE_END_EVENT ||
             builder->event.type == YAML_MAPPING_END_EVENT) {
             node->count = (uint32_t)(members.length / sizeof *node);
-            node->members = document_own(node->document, dd_buf_detach(&members));
+            size_t size = members.length;
+            node->members =
+                document_own(node->document, dd_resize(dd_buf_detach(&members), size, 1));
             return 0;
         }
         struct node member = {node->document, node->key,

@@ -10,7 +10,7 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 enum {
-    TAG_LIMIT = 1024, /* how far to look for a tag's end */
+    TAG_LIMIT = 256, /* how far to look for a tag's end */
     EXPANSION_LIMIT = 1024 * 1024,
 };
 
@@ -75,7 +75,7 @@ static struct reference read_reference(const char *at, enum template_syntax synt
 {
     if (syntax == TEMPLATE_SHELL && strncmp(at, "${", 2) == 0)
         return read_shell_variable(at + 2);
-    if (strncmp(at, "{{", 2) != 0)
+    if (strncmp(at, "{{", 2) != 0 || at[2] == '{')
         return (struct reference){0};
     struct reference found = read_env_var(at + 2);
     if (found.end || syntax == TEMPLATE_SHELL)

@@ -117,9 +117,20 @@ const char *value_text(const struct node *node)
     return text ? value_trim(node->document, text) : NULL;
 }
 
+/* U+0300 to U+033F, as macOS writes accents. Databases match names by their bytes. */
+static bool has_combining_accent(const char *text)
+{
+    return strchr(text, '\xCC') != NULL;
+}
+
 const char *value_name(const struct node *node)
 {
     const char *text = value_text(node);
+    if (text && has_combining_accent(text))
+        node_warn(node,
+                  "%s: an accent is a character of its own (NFD), so this will not match "
+                  "the usual spelling of the name (NFC)",
+                  node->key);
     if (!text || *text)
         return text;
     node_error(node, "%s: the value is empty", node->key);
@@ -195,7 +206,8 @@ static bool parse_whole_number(const char *text, int64_t *number)
             dd_buf_add_char(&digits, *text);
     if (*text && (!text[1] || text[1 + strspn(text + 1, "0")] || strlen(text) == strlen(".000")))
         return false; /* 100.000 may mean a hundred thousand */
-    return dd_text_integer(digits.data, number) && (digits.data[0] != '0' || digits.length == 1);
+    return dd_text_integer(digits.data, number) &&
+           (digits.length < 2 || *dd_buf_text(&digits) != '0');
 }
 
 bool value_number(const struct node *node, int64_t least, int64_t most, int64_t *number)

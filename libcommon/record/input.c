@@ -126,6 +126,8 @@ static int next_text(struct dd_input *input, struct dd_buf *text, struct dd_erro
 
 static json_t *parse(const struct dd_buf *text, struct dd_error *err)
 {
+    if (*dd_buf_text(text) == '[')
+        dd_hint(err, "records come one to a line; jq -c '.[]' makes them of an array");
     if (text->length > DD_RECORD_LIMIT)
         dd_refuse(err, "the record is over the limit of 1 MiB");
     else if (memchr(text->data, '\0', text->length))

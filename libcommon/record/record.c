@@ -49,10 +49,27 @@ static bool nests_too_deep(json_t *value, int room)
     return false;
 }
 
+/* Kinds that nobody knows pass through, but "Job" or "result " passing would look like success. */
+static const char *misspelled_kind(const char *kind)
+{
+    static const char *const known[] = {"definition", "manifest", "job", "row", "result", "error"};
+    const char *word = kind + strspn(kind, " \t");
+    for (size_t i = 0; i < DD_COUNT(known); i++) {
+        size_t length = strlen(known[i]);
+        if (strncasecmp(word, known[i], length) == 0 &&
+            !word[length + strspn(word + length, " \t.")] && strcmp(kind, known[i]) != 0)
+            return known[i];
+    }
+    return NULL;
+}
+
 static int check_envelope(json_t *record, size_t length, struct dd_error *err)
 {
     if (!dd_json_text(record, "kind"))
         return dd_fail(err, "not a record: expected a JSON object with \"v\" and \"kind\"");
+    const char *meant = misspelled_kind(dd_json_text(record, "kind"));
+    if (meant)
+        return dd_fail(err, "the record's \"kind\" must be spelled exactly \"%s\"", meant);
     if (dd_json_integer(record, "v", 0) != DD_RECORD_VERSION)
         return dd_fail(err, "the record's \"v\" is not %d, the version that this release reads",
                        DD_RECORD_VERSION);

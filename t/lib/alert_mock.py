@@ -1,11 +1,13 @@
 """Slack, VictorOps and a webhook on loopback: alert_mock.py PORT_FILE FOLDER.
 
 A URL is /TEST/SERVICE/FAULT/...; each request is a line in FOLDER/TEST.
+PORT_FILE gets the port, and a second one that refuses connections.
 """
 import collections
 import http.server
 import json
 import os
+import socket
 import sys
 import threading
 import time
@@ -84,6 +86,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+deaf = socket.socket()
+deaf.bind(("127.0.0.1", 0))
 with open(port_file, "w") as file:
-    print(server.server_port, file=file)
+    print(server.server_port, deaf.getsockname()[1], file=file)
 server.serve_forever()

@@ -32,3 +32,6 @@ setting() { ddconf --connection "$1" | jq -rcS "$2"; }
 
 # on_terminal COMMAND: runs it with a terminal for all three streams.
 on_terminal() { script -qec "$1" /dev/null </dev/null; }
+
+# repeat TEXT TIMES
+repeat() { yes "$1" | head -n "$2" | tr -d '\n'; }
