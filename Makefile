@@ -1,6 +1,8 @@
-# make            builds the programs into bin/
-# make test       unit tests and bats suites against throwaway servers (T=t/NAME.bats for one)
-# make lint       clang-format, clang-tidy, shellcheck and mandoc; `make format` mends the first
+# make                 builds the programs into bin/, and installs no package
+# make demo            shows the main job on a throwaway PostgreSQL (KEEP=1 leaves it up)
+# make test            unit tests and bats suites against throwaway servers (T=t/NAME.bats for one)
+# make test-sanitized  the same under ASan and UBSan; `make coverage` likewise under gcov
+# make lint            clang-format, clang-tidy, shellcheck and mandoc; `make format` mends the first
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -26,7 +28,12 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(filter $(addsuffix /%,$(1)),$(SOURCES)))
 
 all: $(PROGRAMS:%=$(BIN)/%)
 
-$(BUILD)/%.o: %.c
+# Names the missing packages once, in place of a screen of compiler errors.
+$(BUILD)/prepared:
+	@pkg-config --exists $(EVERY_PACKAGE) || { t/deps --list build; echo "run t/deps build" >&2; exit 1; }
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.o: %.c | $(BUILD)/prepared
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
@@ -51,6 +58,7 @@ ddprobe_PACKAGES = libpq libmariadb odbc libcrypto
 ddrecord_ARCHIVES = $(BACKEND)
 ddrecord_PACKAGES = libpq
 ddalert_PACKAGES = libcurl
+EVERY_PACKAGE = $(foreach name,$(PROGRAMS),$($(name)_PACKAGES)) jansson
 
 # A program is its main.o and an archive of the rest, which the unit tests link too.
 define program

@@ -2,7 +2,7 @@
 
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard t/unit/*.c))
 EVERY_ARCHIVE = $(PROGRAMS:%=$(BUILD)/lib%.a) $(CONNECTOR) $(BACKEND) $(CORE)
-EVERY_LIBRARY = $(call libs,$(foreach name,$(PROGRAMS),$($(name)_PACKAGES)) jansson) -ldl -lm
+EVERY_LIBRARY = $(call libs,$(EVERY_PACKAGE)) -ldl -lm
 
 $(UNITS): %: %.o $(EVERY_ARCHIVE)
 	$(LINK) -o $@ $^ $(EVERY_LIBRARY)
@@ -11,8 +11,25 @@ test-programs: all $(UNITS)
 
 include t/fuzz/rules.mk
 
-test: test-programs
-	DD_BIN=$(abspath $(BIN)) DD_BUILD=$(abspath $(BUILD)) t/run $(T)
+# The build is a second make, since this one asked pkg-config before t/deps had installed anything.
+AGAIN = -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+IN_THIS_BUILD = DD_BIN=$(abspath $(BIN)) DD_BUILD=$(abspath $(BUILD))
+
+test:
+	@t/deps test
+	@$(MAKE) $(AGAIN) test-programs
+	@$(IN_THIS_BUILD) t/run $(T)
+
+test-sanitized:
+	@$(MAKE) -s BUILD=build/asan BIN=build/asan/bin \
+		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined' test
+
+MEASURED = $(patsubst $(BUILD)/%,build/gcov/%,$(call objects,$(PROGRAMS) libcommon))
+
+coverage:
+	@[ ! -d build/gcov ] || find build/gcov -name '*.gcda' -delete
+	@$(MAKE) -s BUILD=build/gcov BIN=build/gcov/bin CFLAGS='-O0 -g --coverage -fprofile-update=atomic' test
+	@t/coverage 90 $(MEASURED)
 
 C_FILES = $(shell find dd* libcommon t -name '*.[ch]' 2>/dev/null | sort)
 SHELL_FILES = $(shell find t -name '*.bats' -o -name '*.bash' | sort) \
@@ -29,4 +46,4 @@ lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 format:
 	@clang-format -i $(C_FILES)
 
-.PHONY: test-programs test lint format
+.PHONY: test-programs test test-sanitized coverage lint format
