@@ -45,7 +45,8 @@ BACKEND = $(BUILD)/libddbackend.a
 CONNECTOR = $(BUILD)/libddconnector.a
 $(CORE): $(call objects,$(addprefix libcommon/,core record settings time))
 $(BACKEND): $(call objects,libcommon/backend libcommon/pq)
-$(CONNECTOR): $(call objects,libcommon/connector libcommon/pq)
+$(CONNECTOR): $(filter-out $(call objects,libcommon/connector/duckdb), \
+	$(call objects,libcommon/connector libcommon/pq))
 
 # What each program links besides the core: archives, then pkg-config names.
 ddconf_PACKAGES = yaml-0.1 libcrypto
@@ -70,10 +71,11 @@ endef
 $(foreach name,$(PROGRAMS),$(eval $(call program,$(name))))
 
 include libcommon/backend/rules.mk
+include libcommon/connector/rules.mk
 include t/rules.mk
 
 clean:
-	rm -rf $(BUILD) $(PROGRAMS:%=$(BIN)/%)
+	rm -rf $(BUILD) $(PROGRAMS:%=$(BIN)/%) $(PLUGINS)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -42,6 +42,10 @@ const struct sample samples[] = {
     {"time", "23:59:50.010", "23:59:50.01", .column = A(TIME, .scale = 6)},
     {"timestamp", "1969-12-31 23:59:59.999999", "1969-12-31 23:59:59.999999", .column = TIMESTAMP},
     {"timestamp on the second", "2026-03-29 01:30:00", "2026-03-29 01:30:00", .column = TIMESTAMP},
+    {"timestamp with a zone", "1970-01-01 05:44:59.5+05:45", "1969-12-31 23:59:59.5",
+     .column = A(TIMESTAMP, .scale = 6, .zoned = true)},
+    {"timestamp with nanoseconds", "1969-12-31 23:59:59.999990999", "1969-12-31 23:59:59.99999",
+     .column = A(TIMESTAMP, .scale = 9)},
     {"timestamp to milliseconds", "1969-12-31 23:59:59.120999", "1969-12-31 23:59:59.12", TIMESTAMP,
      .tolerant = true},
 };

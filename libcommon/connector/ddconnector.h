@@ -36,6 +36,7 @@ struct dd_column {
     bool not_null; /* used only to plan scans, so it must be enforced */
     bool padded;   /* CHAR(n) */
     bool single;   /* a four-byte float */
+    bool zoned;    /* a timestamp with an offset or a zone, where that needs other SQL */
     bool flag;     /* an integer that stands for a boolean */
     /* The dialect's own notes. Both are zero in the columns made up for DD_SQL_SAMPLE. */
     int variant;

@@ -45,6 +45,8 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BINARY] = "UNHEX($1)",           [DD_TYPE_DATE] = "CAST($1 AS DATE)",
         [DD_TYPE_TIME] = "CAST($1 AS TIME(6))",   [DD_TYPE_TIMESTAMP] = "CAST($1 AS DATETIME(6))",
     };
+    if (column->zoned || column->scale > 6)
+        return NULL;
     return column->single ? "CAST($1 AS FLOAT)" : samples[column->type];
 }
 

@@ -32,7 +32,7 @@ static const struct known_type {
     {"date", DD_TYPE_DATE, PG_PLAIN},
     {"time", DD_TYPE_TIME, PG_PLAIN},
     {"timestamp", DD_TYPE_TIMESTAMP, PG_PLAIN},
-    {"timestamptz", DD_TYPE_TIMESTAMP, PG_ZONED},
+    {"timestamptz", DD_TYPE_TIMESTAMP, PG_PLAIN},
     {"json", DD_TYPE_OTHER, PG_JSON},
     {"jsonb", DD_TYPE_OTHER, PG_JSON},
     {"xml", DD_TYPE_OTHER, PG_OPAQUE},
@@ -79,6 +79,7 @@ int dd_postgres_read_column(const char *const *cells, size_t count, struct dd_co
     column->scale = column->type == DD_TYPE_DECIMAL ? numeric_scale(modifier) : 0;
     column->padded = dd_text_is(type, "bpchar");
     column->single = dd_text_is(type, "float4");
+    column->zoned = dd_text_is(type, "timestamptz");
     column->not_null = dd_text_is(cells[4], "1");
     return 0;
 }

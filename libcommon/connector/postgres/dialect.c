@@ -21,7 +21,7 @@ static const char *text_of(const struct dd_column *column)
     case DD_TYPE_BOOLEAN:
         return "($1)::int::text";
     case DD_TYPE_TIMESTAMP:
-        return column->variant == PG_ZONED ? "($1)::timestamp::text" : "($1)::text";
+        return column->zoned ? "($1)::timestamp::text" : "($1)::text";
     default:
         if (column->variant == PG_JSON)
             return json_text;
@@ -31,7 +31,7 @@ static const char *text_of(const struct dd_column *column)
 
 static const char *literal_for(const struct dd_column *column)
 {
-    if (column->variant != PG_PLAIN && column->variant != PG_ZONED)
+    if (column->variant != PG_PLAIN)
         return NULL;
     switch (column->type) {
     case DD_TYPE_INTEGER:
@@ -58,6 +58,10 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BOOLEAN] = "($1)::boolean", [DD_TYPE_DATE] = "($1)::date",
         [DD_TYPE_TIME] = "($1)::time",       [DD_TYPE_TIMESTAMP] = "($1)::timestamp",
     };
+    if (column->scale > 6)
+        return NULL;
+    if (column->zoned)
+        return "($1)::timestamptz";
     return column->single ? "($1)::float4" : samples[column->type];
 }
 
@@ -116,7 +120,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_QUOTIENT:
         return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 / $2)";
     case DD_SQL_MOMENT:
-        return column->variant == PG_ZONED ? "($1)::timestamptz" : "($1)::timestamp";
+        return column->zoned ? "($1)::timestamptz" : "($1)::timestamp";
     case DD_SQL_LITERAL:
         return literal_for(column);
     case DD_SQL_SAMPLE:

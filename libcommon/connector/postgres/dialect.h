@@ -11,7 +11,6 @@ extern const struct dd_dialect dd_postgres_recoding_dialect;
 /* Values of dd_column.variant. */
 enum postgres_variant {
     PG_PLAIN,
-    PG_ZONED,
     PG_LABEL, /* reads as text, but neither compares nor sorts as text does */
     PG_BIT,
     PG_MONEY,

@@ -1,0 +1,22 @@
+/* DuckDB's SQL, for version 1.3 and later. */
+#ifndef DD_DUCKDB_DIALECT_H
+#define DD_DUCKDB_DIALECT_H
+
+#include "ddconnector.h"
+
+extern const struct dd_dialect duck_dialect;
+
+/* Values of dd_column.variant. */
+enum duck_variant {
+    DUCK_PLAIN,
+    DUCK_ENUM,     /* reads as text, but neither compares nor sorts as text does */
+    DUCK_FRACTION, /* a decimal with no room for a digit before the point */
+    DUCK_OPAQUE,   /* equal values may be written differently, or unequal ones alike */
+};
+
+/* The three catalog queries; NULL for any other phrase. */
+const char *duck_catalog_query(enum dd_phrase phrase);
+int duck_read_column(const char *const *cells, size_t count, struct dd_column *column);
+int duck_read_index(const char *const *cells, size_t count, struct dd_index_part *part);
+
+#endif

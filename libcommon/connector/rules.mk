@@ -1,0 +1,18 @@
+# The DuckDB plugin, which sees nothing of the project but ddconnector.h, and the connectors'
+# test tools.
+
+DUCKDB_OBJECTS = $(call objects,libcommon/connector/duckdb)
+PLUGINS = $(BIN)/ddconnector-duckdb.so
+
+all: $(PLUGINS)
+$(BIN)/ddconnector-duckdb.so: $(DUCKDB_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -shared -o $@ $^ -ldl
+
+$(DUCKDB_OBJECTS): HARDENING += -fvisibility=hidden
+$(BUILD)/libcommon/connector/duckdb/% $(BUILD)/t/tools/duckdb-sql%: \
+	LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilibcommon/connector
+
+test-programs: $(BUILD)/t/tools/duckdb-sql
+$(BUILD)/t/tools/duckdb-sql: $(BUILD)/t/tools/duckdb-sql.o $(filter %/library.o,$(DUCKDB_OBJECTS))
+	$(LINK) -o $@ $^ -ldl
