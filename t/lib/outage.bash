@@ -1,0 +1,41 @@
+# For suites that take the server $VICTIM away from a running pipeline.
+# shellcheck disable=SC2154,SC2119 # bats sets $output and $status
+# shellcheck source=t/lib/project.bash
+source "$(dirname "${BASH_SOURCE[0]}")/project.bash"
+
+export PGCONNECT_TIMEOUT=3 DD_BACKEND_TIMEOUT=3s
+
+# The second server, named data, holds the source, the target or both.
+setup_file() { servers_init && ledger_start && pg_start data && admit_reader backend && admit_reader data; }
+setup() { project_new; }
+teardown() { revive; }
+
+stop() { server_down "$VICTIM"; }
+freeze() { server_signal "$VICTIM" STOP; }
+restart() { stop && revive; }
+revive() { if server_pid "$VICTIM" >/dev/null; then server_signal "$VICTIM" CONT; else server_up "$VICTIM"; fi; }
+
+# from_the_start ACTION: exit 2 and one alert, with nothing recorded.
+from_the_start() {
+    "$1"
+    run_safely -2 ddrun --all --now "$(at 09)" -j2
+    revive
+    assert_equal "$(alerts) $(statuses)" '1 PASS'
+    converge 09
+}
+
+# mid_run ACTION: strikes while the first of eight due windows is being scanned. There may be an
+# alert for the run under way and one for the outage, but not one for each window.
+mid_run() {
+    hold
+    launch ddrun --all --now "$(at 09)" --timeout "${2:-60s}"
+    wait_until 30 queries_running 1
+    "$1"
+    [[ $VICTIM == "$TARGET_SERVER" ]] || release
+    land
+    revive
+    assert_equal "$status" 2
+    (($(alerts) >= 1 && $(alerts) <= 2)) || fail "$output"
+    (($(ledger "SELECT count(*) FROM dd_runs WHERE status <> 'PASS'") <= 1)) || fail "$(statuses)"
+    converge 09
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2034,SC2154 # variables are shared with the libraries
+VICTIM=backend SOURCE_SERVER=data TARGET_SERVER=data
+load lib/common
+load lib/outage
+
+@test "a backend that is down is one alert, and the work stays due" { from_the_start stop; }
+@test "the backend stops mid-run" { mid_run stop; }
+@test "the backend freezes mid-run" { mid_run freeze; }
+@test "a frozen backend is one alert" { from_the_start freeze; }
+
+@test "the backend restarts between two results, and is connected to again" {
+    mkfifo "$BATS_TEST_TMPDIR/in"
+    launch sh -c "ddrecord <'$BATS_TEST_TMPDIR/in'"
+    {
+        job 02 | ddprobe
+        wait_until 30 test -s "$BATS_TEST_TMPDIR/out"
+        restart >/dev/null
+        job 03 | ddprobe
+    } >"$BATS_TEST_TMPDIR/in"
+    land
+    assert_equal "$status $(watermark)" '0 03 CONTIGUOUS'
+}
+
+@test "a full disk under any stage is exit 2, and loses no slot" {
+    stages="ddplan --all --now $(at 06)"
+    for next in '' '| ddpreflight' '| ddprobe --claim' '| ddrecord'; do
+        stages+=" $next"
+        run_safely -2 sh -c "$stages >/dev/full"
+        assert_contains "$stderr" 'No space left on device'
+    done
+    run_safely -2 sh -c "ddrun --all --force --now +1d >/dev/full"
+    converge 06
+}
