@@ -203,6 +203,16 @@ static void add_dsn(json_t *settings, const struct node *node, enum engine engin
     }
 }
 
+/* Any word may be a plugin's scheme, but one close to a built-in's is a slip. */
+static void check_plugin_name(const struct node *driver, const char *name)
+{
+    bool is_mistake = name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789+-_")] != '\0';
+    for (enum engine known = ENGINE_POSTGRES; known < ENGINE_OTHER; known++)
+        is_mistake = is_mistake || suggest_is_near(name, engine_schemes[known]);
+    if (is_mistake)
+        suggest_error(driver, "driver", name, engine_schemes, ENGINE_OTHER);
+}
+
 json_t *connection_of_side(const struct node *node)
 {
     const struct node *driver = value_require(value_map(node), "driver");
@@ -210,9 +220,8 @@ json_t *connection_of_side(const struct node *node)
     if (!name)
         return NULL;
     enum engine engine = engine_of_driver(name);
-    for (enum engine known = ENGINE_POSTGRES; engine == ENGINE_OTHER && known < engine; known++)
-        if (suggest_is_near(name, engine_schemes[known]))
-            suggest_error(driver, "driver", name, &engine_schemes[known], 1);
+    if (engine == ENGINE_OTHER)
+        check_plugin_name(driver, name);
     refuse_unknown_keys(node);
     json_t *settings = read_settings(
         node, engine, engine == ENGINE_OTHER ? name : engine_schemes[engine], ROLE_ONE_FILE);

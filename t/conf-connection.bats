@@ -140,6 +140,9 @@ driver: snowflake, dsn: prod, odbc_driver: d|scheme=snowflake driver=d dsn=prod
 driver: duckdb, dsn: a.db|scheme=duckdb path=$(pwd -P)/p/a.db
 driver: oracle, host: h, dsn: x|scheme=oracle host=h dsn=x
 CASES
+    echo 'connections: {source: {driver: mysql, dsn: host=h}, target: {driver: ../plugin}}' >p/one.yml
+    refused 'dsn: expected a URL' --connection source
+    refused "unknown driver '../plugin'" --connection target
 }
 
 @test "a driftwatch file's errors all come at once" {

@@ -168,6 +168,12 @@ CASES
     for key in id target_schema db_conn; do refused "$key is missing"; done
 }
 
+@test "a target that cannot be read is one error, not one for each tap" {
+    echo '}{' >p/target_dwh.yml
+    refused 'p/target_dwh.yml:1: bad YAML'
+    assert_equal "${#lines[@]}" 1
+}
+
 @test "warnings leave the exit status alone" {
     edit 's/-15h/-8h/; s/\[row_count, row_checksum\]/min_key/'
     with_table '- table_name: users' 'data-diff: {}'

@@ -39,8 +39,10 @@ seal() {
     run -0 ddconf --validate
     refused 'p/tap_shop.yml:8: password: encrypted, and there is no vault password' --connection tap:shop
     assert_equal "$(ddconf --secret password --connection tap:shop | jq -r .password)" 'canary é #16 by'
-    edit 's/!vault/!vault-encrypted/; s/$/\r/'
-    assert_equal "$(DD_VAULT_PASSWORD_FILE=password setting tap:shop .password)" 'canary é #16 by'
+    for respelling in 's/!vault/!vault-encrypted/; s/$/\r/' 's/!vault-encrypted |/>/'; do
+        edit "$respelling"
+        assert_equal "$(DD_VAULT_PASSWORD_FILE=password setting tap:shop .password)" 'canary é #16 by'
+    done
 }
 
 @test "a value that a definition needs" {

@@ -163,6 +163,11 @@ over_limit() {
     over_limit 'counting alias expansion'
 }
 
+@test "so is the expansion of variables" {
+    with "where: $(repeat '{{env_var.LONG}}' 11)"
+    LONG=$(repeat x 100000) over_limit ':24: where: with its variables it is over the limit of 1 MiB'
+}
+
 @test "a definition must leave its job under 120 kB" {
     with "where: $(repeat x 110000)"
     run -0 ddconf

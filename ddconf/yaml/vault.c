@@ -52,8 +52,9 @@ static bool decode_fields(const struct dd_buf *fields, struct vault_envelope *en
     const char *salt = dd_buf_text(fields);
     const char *mac = strchr(salt, '\n');
     const char *ciphertext = mac ? strchr(++mac, '\n') : NULL;
-    if (!ciphertext++)
+    if (!ciphertext)
         return false;
+    ciphertext++;
     return dd_hex_decode(&envelope->salt, salt, (size_t)(mac - 1 - salt)) &&
            dd_hex_decode(&envelope->mac, mac, (size_t)(ciphertext - 1 - mac)) &&
            dd_hex_decode(&envelope->ciphertext, ciphertext,
