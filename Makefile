@@ -3,10 +3,17 @@
 # make test            unit tests and bats suites against throwaway servers (T=t/NAME.bats for one)
 # make test-sanitized  the same under ASan and UBSan; `make coverage` likewise under gcov
 # make lint            clang-format, clang-tidy, shellcheck and mandoc; `make format` mends the first
+# make install         and uninstall, under PREFIX and DESTDIR
+# make dist, make deb  a source tarball and a Debian package, in build/
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 PLUGINDIR ?= $(PREFIX)/lib/ddtools
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/ddtools
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 # A second build, such as a sanitized one, sets both of these.
 BUILD ?= build
@@ -74,10 +81,51 @@ include libcommon/backend/rules.mk
 include libcommon/connector/rules.mk
 include t/rules.mk
 
+# PLUGINDIR is compiled in, so the objects that use it follow a change of PREFIX.
+$(BUILD)/plugindir: FORCE | $(BUILD)/prepared
+	@echo '$(PLUGINDIR)' | cmp -s - $@ || echo '$(PLUGINDIR)' >$@
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l DD_PLUGIN_DIR $(SOURCES))): $(BUILD)/plugindir
+
+COMMANDS = $(PROGRAMS) ddrun
+PAGES = $(wildcard man/*.[1-8])
+
+# $(call each_installed,ACTION) calls ACTION with the mode, source and destination of every file.
+each_installed = \
+	$(foreach name,$(COMMANDS),$(call $(1),755,$(BIN)/$(name),$(BINDIR)/$(name))) \
+	$(foreach file,$(PLUGINS),$(call $(1),644,$(file),$(PLUGINDIR)/$(notdir $(file)))) \
+	$(call $(1),644,libcommon/connector/ddconnector.h,$(INCLUDEDIR)/ddconnector.h) \
+	$(foreach page,$(PAGES),$(call $(1),644,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))) \
+	$(foreach name,$(COMMANDS),$(call $(1),644,man/completion/ddtools.bash,$(BASHDIR)/$(name))) \
+	$(call $(1),644,man/completion/_ddtools,$(ZSHDIR)/_ddtools) \
+	$(foreach file,README.md LICENSE $(wildcard man/examples/*),$(call $(1),644,$(file),$(DOCDIR)/$(file:man/%=%)))
+copy = install -D -m $(1) $(2) '$(DESTDIR)$(3)' &&
+remove = rm -f '$(DESTDIR)$(3)' &&
+
+install: all
+	@$(call each_installed,copy) echo 'installed under $(DESTDIR)$(PREFIX)'
+
+uninstall:
+	@$(call each_installed,remove) echo 'removed from $(DESTDIR)$(PREFIX)'
+	@rmdir '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(PLUGINDIR)' 2>/dev/null || true
+
+VERSION = $(shell sed -n 's/.*DD_VERSION "\(.*\)"/\1/p' libcommon/core/program.h)
+DISTRIBUTED = Makefile README.md CONTRIBUTING.md LICENSE .ci .clang-format .clang-tidy .gitignore \
+	bin/ddrun $(PROGRAMS) libcommon man t
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/ddtools-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--exclude=__pycache__ --transform='s,^,ddtools-$(VERSION)/,S' $(DISTRIBUTED)
+
+deb:
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	@t/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
+
 clean:
 	rm -rf $(BUILD) $(PROGRAMS:%=$(BIN)/%) $(PLUGINS)
 
-.PHONY: all clean
+.PHONY: all install uninstall dist deb clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(SOURCES:%.c=$(BUILD)/%.d)

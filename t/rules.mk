@@ -15,6 +15,11 @@ include t/fuzz/rules.mk
 AGAIN = -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 IN_THIS_BUILD = DD_BIN=$(abspath $(BIN)) DD_BUILD=$(abspath $(BUILD))
 
+demo:
+	@t/deps demo
+	@echo 'Building...' && $(MAKE) $(AGAIN) all $(BUILD)/t/tools/duckdb-sql
+	@$(IN_THIS_BUILD) t/demo
+
 test:
 	@t/deps test
 	@$(MAKE) $(AGAIN) test-programs
@@ -32,7 +37,7 @@ coverage:
 	@t/coverage 90 $(MEASURED)
 
 C_FILES = $(shell find dd* libcommon t -name '*.[ch]' 2>/dev/null | sort)
-SHELL_FILES = $(shell find t -name '*.bats' -o -name '*.bash' | sort) \
+SHELL_FILES = $(shell find t man -name '*.bats' -o -name '*.bash' | sort) \
 	$(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' bin t .ci 2>/dev/null)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
@@ -41,9 +46,9 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(sort $(SHELL_FILES))
-	@$(if $(wildcard man/*.[1-8]),mandoc -Tlint -Wwarning man/*.[1-8])
+	@mandoc -Tlint -Wwarning $(PAGES)
 
 format:
 	@clang-format -i $(C_FILES)
 
-.PHONY: test-programs test test-sanitized coverage lint format
+.PHONY: demo test-programs test test-sanitized coverage lint format
