@@ -77,15 +77,18 @@ static bool matches_pattern(const char *text, const char *pattern)
     return !*text && !*pattern;
 }
 
-/* Whether a column of this type could hold the canonical text; the other side may hold anything. */
-static bool fits(enum dd_type type, const struct dd_buf *text)
+/* Whether the column could hold the canonical text; the other side may hold anything. */
+static bool fits(const struct dd_column *column, const struct dd_buf *text)
 {
     const char *chars = dd_buf_text(text);
-    if (strlen(chars) != text->length || !dd_utf8_valid(chars, text->length))
-        return false;
-    if (type == DD_TYPE_UUID)
+    uint32_t point = 0;
+    for (size_t at = 0, width = 0; at < text->length; at += width)
+        if (!(width = dd_utf8_decode(chars + at, text->length - at, &point)) || !point ||
+            (column->last_character && point > column->last_character))
+            return false;
+    if (column->type == DD_TYPE_UUID)
         return matches_pattern(chars, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
-    if (type == DD_TYPE_BINARY)
+    if (column->type == DD_TYPE_BINARY)
         return text->length % 2 == 0 && strspn(chars, "0123456789abcdef") == text->length;
     return true;
 }
@@ -105,7 +108,7 @@ static char *argument_for(const struct field *field, const struct dd_column *col
         dd_buf_add(&text, wire);
     else if (!dd_hex_decode(&text, wire, strlen(wire)))
         return NULL;
-    return fits(column->type, &text) ? dd_sql_text(session, dd_buf_text(&text)) : NULL;
+    return fits(column, &text) ? dd_sql_text(session, dd_buf_text(&text)) : NULL;
 }
 
 char *field_constant(const struct field *field, enum dd_side side, const struct dd_session *session,

@@ -38,6 +38,7 @@ struct dd_column {
     bool single;   /* a four-byte float */
     bool zoned;    /* a timestamp with an offset or a zone, where that needs other SQL */
     bool flag;     /* an integer that stands for a boolean */
+    unsigned last_character; /* the highest code point that a constant may hold; 0 for any */
     /* The dialect's own notes. Both are zero in the columns made up for DD_SQL_SAMPLE. */
     int variant;
     char detail[128];

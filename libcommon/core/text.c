@@ -10,7 +10,7 @@ bool dd_text_is(const char *text, const char *wanted)
     return text && wanted && strcmp(text, wanted) == 0;
 }
 
-static size_t decode(const char *text, size_t length, uint32_t *point)
+size_t dd_utf8_decode(const char *text, size_t length, uint32_t *point)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -33,7 +33,7 @@ static size_t decode(const char *text, size_t length, uint32_t *point)
 size_t dd_utf8_width(const char *text, size_t length)
 {
     uint32_t point = 0;
-    return length ? decode(text, length, &point) : 0;
+    return length ? dd_utf8_decode(text, length, &point) : 0;
 }
 
 bool dd_utf8_valid(const char *text, size_t length)
@@ -62,7 +62,7 @@ void dd_text_printable(struct dd_buf *out, const char *text)
 {
     for (size_t left = strlen(text), width = 0; left; text += width, left -= width) {
         uint32_t point = 0;
-        width = decode(text, left, &point);
+        width = dd_utf8_decode(text, left, &point);
         if (width && !steers_terminal(point)) {
             dd_buf_add_bytes(out, text, width);
         } else {

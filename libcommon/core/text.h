@@ -14,6 +14,8 @@ char *dd_text_change_case(const char *text, bool upper);
 bool dd_text_same_but_case(const char *one, const char *other);
 /* Bytes in the character that starts `text`; 0 when it is not valid UTF-8. */
 size_t dd_utf8_width(const char *text, size_t length);
+/* The same for text that is not empty, giving the code point too. */
+size_t dd_utf8_decode(const char *text, size_t length, uint32_t *point);
 bool dd_utf8_valid(const char *text, size_t length);
 /* The length of the longest prefix within `limit` bytes that splits no character. */
 size_t dd_text_prefix(const char *text, size_t limit);

@@ -9,7 +9,7 @@
 
 static const char columns_query[] =
     "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0),"
-    " IS_NULLABLE, CHARACTER_SET_NAME, COLLATION_NAME"
+    " IS_NULLABLE, CHARACTER_SET_NAME"
     " FROM information_schema.COLUMNS" THE_TABLE " ORDER BY ORDINAL_POSITION";
 
 /* InnoDB stores rows in the order of the primary key. */
@@ -60,21 +60,23 @@ static bool is_one_of(const char *name, const char *names)
     return strstr(names, word);
 }
 
-static void read_charset(struct dd_column *column, const char *charset, const char *collation)
+/* Comparing a column with a constant that its charset lacks is an error. */
+static void read_charset(struct dd_column *column, const char *charset)
 {
-    static const char word[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
-    if (!charset || !collation || dd_text_is(charset, "utf8mb4") || column->variant != MY_PLAIN)
+    if (!charset || dd_text_is(charset, "utf8mb4"))
         return;
-    /* In other charsets, two spellings of a character can become one in UTF-8. */
-    bool reversible = is_one_of(charset, " utf8 utf8mb3 latin1 ascii ");
-    column->variant = reversible && !collation[strspn(collation, word)] ? MY_RECODED : MY_UNLIKE;
-    (void)snprintf(column->detail, sizeof column->detail, "%s) COLLATE %s", charset, collation);
+    if (is_one_of(charset, " utf8 utf8mb3 "))
+        column->last_character = 0xFFFF;
+    else if (is_one_of(charset, " latin1 ascii "))
+        column->last_character = dd_text_is(charset, "latin1") ? 0xFF : 0x7F;
+    else /* two spellings of a character can become one in UTF-8 */
+        column->variant = MY_UNLIKE;
 }
 
 int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
     int64_t scale = 0;
-    if (count != 7 || !cells[1] || !cells[2] || !dd_text_integer(cells[3], &scale))
+    if (count != 6 || !cells[1] || !cells[2] || !dd_text_integer(cells[3], &scale))
         return -1;
     const char *type = cells[1];
     const char *declared = cells[2];
@@ -86,7 +88,7 @@ int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_colum
         }
     }
     if (column->type == DD_TYPE_TEXT)
-        read_charset(column, cells[5], cells[6]);
+        read_charset(column, cells[5]);
     else if (strstr(declared, " zerofill"))
         column->variant = MY_ZEROFILL;
     column->name = cells[0];

@@ -1,7 +1,5 @@
 #include "libcommon/connector/mysql/dialect.h"
 
-#include <stdio.h>
-
 #include "libcommon/connector/builtin.h"
 
 #define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
@@ -23,12 +21,8 @@ static const char *text_of(const struct dd_column *column)
     }
 }
 
-static const char *literal_for(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+static const char *literal_for(const struct dd_column *column)
 {
-    if (column->variant == MY_RECODED) {
-        (void)snprintf(scratch, DD_SCRATCH_SIZE, "(CONVERT($1 USING %s)", column->detail);
-        return scratch;
-    }
     if (column->variant == MY_UNLIKE || column->type == DD_TYPE_OTHER ||
         column->type == DD_TYPE_FLOAT || column->type == DD_TYPE_TIME)
         return NULL;
@@ -90,7 +84,7 @@ static const char *const fixed_phrases[] = {
 };
 
 static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             char scratch[DD_SCRATCH_SIZE], bool mariadb)
+                             bool mariadb)
 {
     switch (phrase) {
     case DD_SQL_COLUMNS:
@@ -105,7 +99,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
     case DD_SQL_LITERAL:
-        return literal_for(column, scratch);
+        return literal_for(column);
     case DD_SQL_SAMPLE:
         return sample_of(column);
     default:
@@ -114,15 +108,15 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 }
 
 static const char *mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                   char scratch[DD_SCRATCH_SIZE])
+                                   char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
 {
-    return phrase_of(phrase, column, scratch, false);
+    return phrase_of(phrase, column, false);
 }
 
 static const char *mariadb_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                     char scratch[DD_SCRATCH_SIZE])
+                                     char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
 {
-    return phrase_of(phrase, column, scratch, true);
+    return phrase_of(phrase, column, true);
 }
 
 const struct dd_dialect dd_mysql_dialect = {

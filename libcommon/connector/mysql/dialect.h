@@ -12,7 +12,6 @@ enum mysql_variant {
     MY_PLAIN,
     MY_UNLIKE, /* prints, compares or sorts unlike its kind: BIT, YEAR, ENUM, rare charsets */
     MY_ZEROFILL,
-    MY_RECODED, /* text in another charset; `detail` is "CHARSET) COLLATE COLLATION" */
     MY_BYTES,   /* geometry and the like */
 };
 
