@@ -12,6 +12,7 @@
 #include "libcommon/record/manifest.h"
 #include "libcommon/record/output.h"
 #include "libcommon/record/record.h"
+#include "libcommon/settings/settings.h"
 
 enum {
     UNSET = -1
@@ -55,6 +56,7 @@ static void emit_judged(json_t *record, json_t *preflight)
         dd_format("preflight %s: %s", dd_json_text(preflight, "status"),
                   json_string_value(json_array_get(findings, json_array_size(findings) - 1)));
     json_auto_t *result = dd_result_new(record, DD_ERROR, reason);
+    dd_hide_passwords(result);
     dd_emit(result);
 }
 

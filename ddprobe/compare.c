@@ -3,7 +3,22 @@
 #include "ddprobe/report.h"
 #include "ddprobe/scan/layout.h"
 #include "ddprobe/types/known.h"
+#include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
+
+/* A catalog may hide the columns that a role cannot read, and "all" must mean all. */
+static int check_nothing_hidden(const struct comparison *comparison, struct dd_error *err)
+{
+    const struct side *source = &comparison->side[DD_SOURCE];
+    dd_auto_free char *sql =
+        dd_sql(source->session->dialect, DD_SQL_EVERY_COLUMN, NULL, source->table->sql);
+    if (!sql || !comparison->job->definition.all_columns ||
+        dd_session_row(source->session, sql, NULL, 0, err) == 0)
+        return 0;
+    if (source->session->worker)
+        dd_hint(err, "grant SELECT on the whole table, or list the columns to compare");
+    return -1;
+}
 
 static int inspect_schema(struct comparison *comparison, struct dd_table tables[DD_SIDES],
                           struct verdict *verdict, struct dd_error *err)
@@ -14,6 +29,8 @@ static int inspect_schema(struct comparison *comparison, struct dd_table tables[
                               &comparison->job->definition.table[side], err))
             return -1;
     }
+    if (check_nothing_hidden(comparison, err))
+        return -1;
     comparison_select(comparison);
     verdict_on_schema(verdict, comparison);
     return 0;

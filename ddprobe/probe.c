@@ -9,7 +9,6 @@
 #include "libcommon/record/manifest.h"
 #include "libcommon/record/output.h"
 #include "libcommon/settings/settings.h"
-#include "libcommon/settings/url.h"
 
 enum {
     SIGN_OF_LIFE_SECONDS = 60
@@ -77,19 +76,6 @@ static int claim(struct probe *probe, const json_t *record, const char *run_id,
     return won;
 }
 
-/* A URL may hold a password, so the record keeps only its label. */
-static void hide_passwords(json_t *result)
-{
-    static const char *const fields[] = {"source_connection", "target_connection"};
-    for (size_t i = 0; i < DD_COUNT(fields); i++) {
-        const char *connection = dd_json_text(result, fields[i]);
-        dd_auto_free char *label =
-            dd_is_connection_name(connection) ? NULL : dd_url_label(connection);
-        if (label)
-            dd_json_set_text(result, fields[i], label);
-    }
-}
-
 /* With no reader to count on, an attempt that stayed RUNNING would hold its slot for hours. */
 static void give_up_claim(struct probe *probe, json_t *result)
 {
@@ -103,7 +89,7 @@ static void deliver(struct probe *probe, const json_t *record, json_t *result)
 {
     const bool interrupted =
         dd_status_of(result) == DD_ERROR && (dd_stop_signal() || dd_output_broken());
-    hide_passwords(result);
+    dd_hide_passwords(result);
     if (interrupted)
         give_up_claim(probe, result);
     report(result);

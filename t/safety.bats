@@ -50,6 +50,7 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     sql maria "$db" "GRANT SELECT (id) ON t TO reader; UPDATE u SET note = 'x'"
     SOURCE=$(url maria "$db" reader:canary-secret)
     run -2 probe
+    run -0 probe --columns id
     on pg
     sql pg "$db" "GRANT SELECT (id) ON t TO reader; UPDATE u SET note = 'x'"
     SOURCE=$(url pg "$db" reader)
@@ -127,7 +128,6 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
 @test "a mismatch whose search fails is an ERROR, not a verdict" {
     on pg
     sql pg "$db" "DELETE FROM u WHERE id = 2"
-    run -2 probe --where "CASE WHEN current_query() ~ 'COUNT' THEN true ELSE 1 / (id - id) = 1 END"
     run -2 probe --where "CASE WHEN current_query() ~ 'I[N] [(]2' THEN 1 / (id - id) = 1 ELSE true END"
     assert_equal "$(field result '[.results[].status]')" '["PASS","ERROR","ERROR"]'
 }

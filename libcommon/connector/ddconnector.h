@@ -32,12 +32,12 @@ struct dd_column {
     const char *name;
     char type_name[128];
     enum dd_type type;
-    int scale;     /* digits after the point; -1 when undeclared */
-    bool not_null; /* used only to plan scans, so it must be enforced */
-    bool padded;   /* CHAR(n) */
-    bool single;   /* a four-byte float */
-    bool zoned;    /* a timestamp with an offset or a zone, where that needs other SQL */
-    bool flag;     /* an integer that stands for a boolean */
+    int scale;               /* digits after the point; -1 when undeclared */
+    bool not_null;           /* used only to plan scans, so it must be enforced */
+    bool padded;             /* CHAR(n) */
+    bool single;             /* a four-byte float */
+    bool zoned;              /* a timestamp with an offset or a zone, where that needs other SQL */
+    bool flag;               /* an integer that stands for a boolean */
     unsigned last_character; /* the highest code point that a constant may hold; 0 for any */
     /* The dialect's own notes. Both are zero in the columns made up for DD_SQL_SAMPLE. */
     int variant;
@@ -107,6 +107,9 @@ enum dd_phrase {
     /* ? Advice for people. $1 is the quoted table, $2 the quoted column. */
     DD_SQL_CREATE_INDEX,
     DD_SQL_ANALYZE,
+
+    /* ? A query for no rows of the table $1 that fails if DD_SQL_COLUMNS had to leave any out. */
+    DD_SQL_EVERY_COLUMN,
 };
 
 enum dd_folding {

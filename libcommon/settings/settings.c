@@ -42,3 +42,15 @@ json_t *dd_settings_load(const char *config, const char *name_or_url, struct dd_
             dd_secret_remember(json_string_value(value));
     return json_incref(settings);
 }
+
+void dd_hide_passwords(json_t *result)
+{
+    static const char *const fields[] = {"source_connection", "target_connection"};
+    for (size_t i = 0; i < DD_COUNT(fields); i++) {
+        const char *connection = dd_json_text(result, fields[i]);
+        dd_auto_free char *label =
+            dd_is_connection_name(connection) ? NULL : dd_url_label(connection);
+        if (label)
+            dd_json_set_text(result, fields[i], label);
+    }
+}

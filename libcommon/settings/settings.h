@@ -26,4 +26,7 @@ bool dd_is_connection_name(const char *text);
 /* Resolves a connection's name through ddconf, or parses a URL. `config` may be NULL. */
 json_t *dd_settings_load(const char *config, const char *name_or_url, struct dd_error *err);
 
+/* A hand-made record may name its connections by URL; its result keeps only their labels. */
+void dd_hide_passwords(json_t *result);
+
 #endif

@@ -33,7 +33,7 @@ static void other_types_need_one_dialect_and_one_name(void)
 
 static void numbers_sort_by_size(void)
 {
-    const char *const ascending[] = {"-Infinity", "-100", "-9.5", "-9",       "-0.25", "0",
+    const char *const ascending[] = {"-Infinity", "-100", "-9.5", "-9", "-0.25",    "0",
                                      "0.05",      "9",    "9.5",  "10", "Infinity", "NaN"};
     for (size_t i = 0; i < DD_COUNT(ascending); i++) {
         for (size_t j = 0; j < DD_COUNT(ascending); j++) {
@@ -68,14 +68,16 @@ static void values_are_shown_as_people_write_them(void)
     expect_display((struct rule){.form = FORM_FLOAT, .float_digits = 3}, "-276568", "-2.68");
     expect_display((struct rule){.form = FORM_FLOAT, .float_digits = 3}, "0", "0");
     expect_display((struct rule){.form = FORM_MOMENT}, "2026-03-01", "2026-03-01");
-    expect_display((struct rule){.form = FORM_MOMENT}, "0000-00-00 00:00:00", "0000-00-00 00:00:00");
+    expect_display((struct rule){.form = FORM_MOMENT}, "0000-00-00 00:00:00",
+                   "0000-00-00 00:00:00");
     expect_display((struct rule){.form = FORM_TEXT}, "c3a9ff", "é\xEF\xBF\xBD");
 }
 
 static void a_filter_stays_one_condition(void)
 {
     const char *const good[] = {"a = 1", "(a) IN ('x;', '(')", "\"a--b\" = 'it''s'", "a = '\\\\'"};
-    const char *const bad[] = {"1) OR (1", "(", "a; b", "a -- b", "a /* b", "'open", "a = '\\') OR ('"};
+    const char *const bad[] = {"1) OR (1", "(",     "a; b",           "a -- b",
+                               "a /* b",   "'open", "a = '\\') OR ('"};
     struct dd_error err = {0};
     for (size_t i = 0; i < DD_COUNT(good); i++)
         EXPECT_INT(where_check(good[i], &err), 0);

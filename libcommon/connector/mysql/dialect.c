@@ -80,11 +80,11 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_QUOTIENT] = "($1 DIV $2)",
     [DD_SQL_MOMENT] = "CAST($1 AS DATETIME(6))",
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX dd_timestamp ON $1 ($2) ALGORITHM=INPLACE LOCK=NONE",
+    [DD_SQL_EVERY_COLUMN] = "SELECT * FROM $1 LIMIT 0",
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
 };
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             bool mariadb)
+static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column, bool mariadb)
 {
     switch (phrase) {
     case DD_SQL_COLUMNS:

@@ -12,7 +12,7 @@ enum mysql_variant {
     MY_PLAIN,
     MY_UNLIKE, /* prints, compares or sorts unlike its kind: BIT, YEAR, ENUM, rare charsets */
     MY_ZEROFILL,
-    MY_BYTES,   /* geometry and the like */
+    MY_BYTES, /* geometry and the like */
 };
 
 /* The three catalog queries; NULL for any other phrase. */
