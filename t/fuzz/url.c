@@ -1,6 +1,19 @@
 #include "libcommon/settings/url.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/secret.h"
 #include "t/fuzz/fuzz.h"
+
+/* These replace the library's, whose list of every password ever tried would soon take all the
+ * time. */
+void dd_secret_remember(const char *secret)
+{
+    (void)secret;
+}
+
+void dd_secret_mask(struct dd_buf *text)
+{
+    (void)text;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
