@@ -135,7 +135,7 @@ class MySQL(Server):
         return f"_utf8mb4 X'{text.encode().hex()}'"
 
     def literal(self, kind, value):
-        if kind not in ("text", "varchar", "char") and re.search("nan|inf|BC", value, re.I):
+        if re.fullmatch("NaN|-?[Ii]nfinity", value):
             raise Unsupported(value)
         if kind == "point":
             return f"POINT({value})"
