@@ -9,6 +9,7 @@
 
 extern const struct dd_connector dd_postgres_connector;
 extern const struct dd_connector dd_mysql_connector;
+extern const struct dd_connector dd_snowflake_connector;
 
 /* How long a query may wait for a lock before it gives way. */
 #define DD_LOCK_TIMEOUT_SECONDS "2"

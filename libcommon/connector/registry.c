@@ -12,10 +12,9 @@ static const struct {
     const char *scheme;
     const struct dd_connector *connector;
 } builtins[] = {
-    {"postgres", &dd_postgres_connector},
-    {"postgresql", &dd_postgres_connector},
-    {"mysql", &dd_mysql_connector},
-    {"mariadb", &dd_mysql_connector},
+    {"postgres", &dd_postgres_connector},   {"postgresql", &dd_postgres_connector},
+    {"mysql", &dd_mysql_connector},         {"mariadb", &dd_mysql_connector},
+    {"snowflake", &dd_snowflake_connector},
 };
 
 /* Those beside the program come before the install's, so that a build tree uses its own. */

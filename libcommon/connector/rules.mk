@@ -16,3 +16,12 @@ $(BUILD)/libcommon/connector/duckdb/% $(BUILD)/t/tools/duckdb-sql%: \
 test-programs: $(BUILD)/t/tools/duckdb-sql
 $(BUILD)/t/tools/duckdb-sql: $(BUILD)/t/tools/duckdb-sql.o $(filter %/library.o,$(DUCKDB_OBJECTS))
 	$(LINK) -o $@ $^ -ldl
+
+CONNECTOR_TOOLS = $(BUILD)/t/tools/conformance $(BUILD)/t/tools/snowflake-sql
+test-programs: $(CONNECTOR_TOOLS) $(BUILD)/t/snowflake/driver.so
+$(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
+	$(LINK) -o $@ $^ $(call libs,$(ddprobe_PACKAGES) jansson) -ldl -lm
+
+# Its own SQLDisconnect, not the driver manager's.
+$(BUILD)/t/snowflake/driver.so: $(BUILD)/t/snowflake/driver.o
+	$(LINK) -shared -Wl,-Bsymbolic -o $@ $^

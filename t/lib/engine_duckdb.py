@@ -1,0 +1,35 @@
+"""duckdb:PATH is a DuckDB file; see duckdb.bash."""
+
+import re
+import subprocess
+
+import engines
+
+
+class Engine(engines.Engine):
+    kind = "duckdb"
+    types = {
+        "int": "INTEGER", "bigint": "BIGINT", "unsigned": "UBIGINT", "decimal": "DECIMAL",
+        "real": "FLOAT", "double": "DOUBLE", "text": "VARCHAR", "varchar": "VARCHAR",
+        "folding": "VARCHAR COLLATE NOCASE.NOACCENT", "uuid": "UUID", "binary": "BLOB",
+        "boolean": "BOOLEAN", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP",
+        "zoned": "TIMESTAMPTZ", "json": "JSON",
+    }  # fmt: skip
+
+    def __init__(self, path):
+        self.path = path
+
+    def url(self):
+        return "duckdb:" + self.path
+
+    def execute(self, statements):
+        subprocess.run(["duckdb-sql", self.path], input=f"BEGIN; {statements} COMMIT;".encode(), check=True)
+
+    def literal(self, kind, value):
+        if kind in ("date", "timestamp", "zoned"):
+            if re.search("-00|-02-3", value):
+                raise engines.Unsupported(value)
+            value = re.sub(r"(\S+)(.*) BC", r"\1 (BC)\2", value)
+        if kind == "binary":
+            value = re.sub("..", r"\\x\g<0>", value)
+        return self.text(value).replace("\0", "' || chr(0) || '")

@@ -1,0 +1,170 @@
+"""Evaluates a SELECT, a column at a time."""
+
+from functions import aggregate, call
+from syntax import Node, Refusal, compilation_error
+from values import (
+    BINARY, BOOLEAN, NULL, TEXT, Type, Vector, cast, common_type, constant, declared, number_text,
+    read_number, sort_keys, unify,
+)  # fmt: skip
+
+LIST_LIMIT = 16384
+
+
+def literal(node):
+    (value,) = node.parts
+    if node.kind == "number":
+        scale = len(value.partition(".")[2])
+        return constant(Type("FIXED", scale), read_number(value, scale))
+    if node.kind == "word":
+        return constant(NULL, None) if value == "NULL" else constant(BOOLEAN, value == "TRUE")
+    return constant(TEXT if node.kind == "text" else BINARY, value)
+
+
+def pick(vector, rows):
+    return vector if vector.constant else Vector(vector.type, [vector.values[row] for row in rows])
+
+
+class Frame:
+    """Some rows. `source` gives the vector of a column or an aggregate, and None for the rest."""
+
+    def __init__(self, session, count, source):
+        self.session, self.count, self.source = session, count, source
+        self.known, self.indexes = {}, {}
+
+    def subset(self, rows):
+        def source(node):
+            vector = self.source(node)
+            return vector and pick(vector, rows)
+
+        return Frame(self.session, len(rows), source)
+
+    def value(self, node):
+        if node not in self.known:
+            self.known[node] = self.source(node) or self.compute(node)
+        return self.known[node]
+
+    def column(self, node):
+        vector = self.value(node)
+        return Vector(vector.type, vector.spread(self.count))
+
+    def compute(self, node):
+        first, *rest = node.parts
+        if node.kind == "call":
+            return call(self.session, first, [self.value(part) for part in rest])
+        if node.kind == "cast":
+            return cast(self.value(first), declared(*rest[0]), self.session.zone)
+        if node.kind == "case":
+            return self.choose(node.parts)
+        if node.kind == "in":
+            tests = [call(self.session, "=", [self.value(first), self.value(v)]) for v in rest]
+            return call(self.session, "OR", tests)
+        if node.kind == "column":
+            raise compilation_error(f"invalid identifier '{first}'", 904)
+        if node.kind == "aggregate":
+            raise compilation_error(f"Invalid aggregate function {first}", 2079, "42601")
+        return literal(node)
+
+    def branch(self, node, rows):
+        """A branch fails only for a row that takes it."""
+        try:
+            return pick(self.value(node), rows)
+        except Refusal as refusal:
+            if refusal.code < 100000:
+                raise
+            return self.subset(rows).value(node) if rows else constant(NULL, None)
+
+    def choose(self, parts):
+        left, shares = set(range(self.count)), []
+        for condition in parts[:-1:2]:
+            shares.append(list(left & self.matching(condition)))
+            left.difference_update(shares[-1])
+        shares.append(list(left))
+        branches = [self.branch(*pair) for pair in zip([*parts[1::2], parts[-1]], shares)]
+        values = [None] * self.count
+        for rows, branch in zip(shares, unify(branches, self.session.zone)):
+            for row, value in zip(rows, branch.spread(len(rows))):
+                values[row] = value
+        return Vector(common_type(branches), values)
+
+    def matching(self, node):
+        """The set of rows for which the condition is true."""
+        first, *rest = node.parts
+        if node.kind == "call" and first in ("AND", "OR"):
+            return (set.union if first == "OR" else set.intersection)(*map(self.matching, rest))
+        if node.kind == "in":
+            return self.among(first, [self.value(part) for part in rest])
+        truth = self.column(node)
+        if truth.type not in (BOOLEAN, NULL):
+            raise compilation_error(f"Invalid data type [{truth.type.name}] for predicate", 1020)
+        return {row for row, holds in enumerate(truth.values) if holds}
+
+    def among(self, node, choices):
+        if len(choices) > LIST_LIMIT or not all(choice.constant for choice in choices):
+            raise compilation_error("maximum number of expressions in a list exceeded", 1795, "42601")
+        subject, *choices = unify([self.value(node), *choices], self.session.zone)
+        if (node, subject.type) not in self.indexes:
+            self.indexes[node, subject.type] = rows_by_key(sort_keys(subject).spread(self.count))
+        index = self.indexes[node, subject.type]
+        keys = {sort_keys(choice).values[0] for choice in choices} - {None}
+        return {row for key in keys for row in index.get(key, ())}
+
+    def grouped(self, key):
+        """A frame with a row for each value of `key`, or with one row if that is None."""
+        groups = [range(self.count)]
+        if key:
+            groups = list(rows_by_key(sort_keys(self.column(key)).values).values())
+
+        def source(node):
+            if node is key:
+                return pick(self.value(key), [rows[0] for rows in groups])
+            if node.kind == "column":
+                raise compilation_error(f"[{node.parts[0]}] is not a valid group by expression", 979)
+            if node.kind == "aggregate":
+                return aggregate(node.parts[0], self.column(node.parts[1]), groups)
+            return None
+
+        return Frame(self.session, len(groups), source)
+
+
+def rows_by_key(keys):
+    index = {}
+    for row, key in enumerate(keys):
+        index.setdefault(key, []).append(row)
+    return index
+
+
+def cells(vector):
+    """Only what both generations of the driver print alike may be selected."""
+    if vector.type.name == "FIXED":
+        return [v if v is None else number_text(v, vector.type.scale) for v in vector.values]
+    if vector.type.name not in ("TEXT", "NULL"):
+        raise compilation_error(f"a {vector.type.name} has no text that can be relied on")
+    return vector.values
+
+
+def read_item(parser):
+    item = parser.expression()
+    if parser.accept("AS"):
+        parser.name()
+    return item
+
+
+def select(session, parser):
+    """The rows come last first, since no order is promised."""
+    items = parser.several(lambda: read_item(parser))
+    table = session.table(parser) if parser.accept("FROM") else None
+    condition = parser.expression() if parser.accept("WHERE") else None
+    key = items[0] if parser.accept("GROUP", "BY", "1") else None
+    parser.expect("<EOF>")
+    if table:
+        session.wake_warehouse()
+
+    def source(node: Node):
+        return table.columns.get(node.parts[0]) if table and node.kind == "column" else None
+
+    frame = Frame(session, table.count if table else 1, source)
+    if condition:
+        frame = frame.subset(sorted(frame.matching(condition)))
+    if key or any(kind == "aggregate" for kind, _ in parser.nodes):
+        frame = frame.grouped(key)
+    return len(items), list(zip(*(cells(frame.column(item)) for item in items)))[::-1]
