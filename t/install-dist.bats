@@ -40,7 +40,7 @@ Makefile README.md bin ddalert ddconf ddplan ddpreflight ddprobe ddrecord libcom
 @test "the .deb depends on each library that is linked, and on no server or -dev package" {
     need_dpkg
     run -0 dpkg-deb --field ddtools.deb Depends
-    for library in libc6 libcurl4 libjansson4 libmariadb3 libpq5 libssl libyaml-0; do
+    for library in libc6 libcurl4 libjansson4 libmariadb3 libodbc libpq5 libssl libyaml-0; do
         assert_contains "$output" "$library"
     done
     refute_contains "$output" -dev
