@@ -169,6 +169,22 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     assert_contains "${lines[0]}" 'dwh/shop/public/orders: made FAIL'
 }
 
+@test "a backend that does not answer is given up on, at the deadline or on a signal" {
+    import orders
+    ledger 'BEGIN; LOCK dd_checks; SELECT pg_sleep(60)' >/dev/null 2>&1 3>&- &
+    waiting() { [[ $(ledger "SELECT count(*) FROM pg_stat_activity WHERE wait_event = '$1'") == 1 ]]; }
+    wait_until 30 waiting PgSleep
+    DD_BACKEND_TIMEOUT=1s run -2 ddplan --all
+    assert_contains "$(field error .message)" 'cannot use the backend'
+    wait_until 30 eval '! waiting relation'
+    ddplan --all >"$BATS_TEST_TMPDIR/out" 3>&- &
+    wait_until 30 waiting relation
+    kill -TERM $!
+    wait $! || assert_equal $? 2
+    ledger "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    assert_contains "$(<"$BATS_TEST_TMPDIR/out")" 'stopped by SIGTERM'
+}
+
 @test "usage errors are exit 3, with an error record" {
     uuid=00000000-0000-0000-0000-000000000000
     while IFS='|' read -r arguments message; do

@@ -9,17 +9,9 @@ load lib/outage
 @test "the backend freezes mid-run" { mid_run freeze; }
 @test "a frozen backend is one alert" { from_the_start freeze; }
 
-@test "the backend restarts between two results, and is connected to again" {
-    mkfifo "$BATS_TEST_TMPDIR/in"
-    launch sh -c "ddrecord <'$BATS_TEST_TMPDIR/in'"
-    {
-        job 02 | ddprobe
-        wait_until 30 test -s "$BATS_TEST_TMPDIR/out"
-        restart >/dev/null
-        job 03 | ddprobe
-    } >"$BATS_TEST_TMPDIR/in"
-    land
-    assert_equal "$status $(watermark)" '0 03 CONTIGUOUS'
+@test "the backend restarts mid-run, and is connected to again" {
+    restart_unwatched
+    assert_equal "$(statuses)" 'PASS PASS PASS PASS PASS PASS PASS PASS PASS'
 }
 
 @test "a full disk under any stage is exit 2, and loses no slot" {

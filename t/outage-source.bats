@@ -7,17 +7,7 @@ load lib/outage
 @test "a source that is down is one alert, and the work stays due" { from_the_start stop; }
 @test "the source stops mid-run" { mid_run stop; }
 @test "the source freezes mid-run" { mid_run freeze 3s; }
-
-@test "the source restarts mid-run" {
-    hold
-    launch ddrun --all --now "$(at 09)"
-    wait_until 30 queries_running 1
-    restart
-    release
-    land
-    ((status == 0 || status == 2 && $(alerts) == 1)) || fail "$status" "$output"
-    converge 09
-}
+@test "the source restarts mid-run" { restart_unwatched; }
 
 @test "a locked table is an ERROR that is retried" {
     source_sql 'BEGIN; LOCK orders; SELECT pg_sleep(300)' >/dev/null 2>&1 3>&- &

@@ -22,6 +22,8 @@ main_job() {
     assert_contains "$output" "ddrun --run-id $failed --remediation-ref"
     run_safely -1 sh -c "ddplan --inspect $failed | ddprobe --rows"
     assert_equal "$(field row '[.diff, .key, .columns]')" '["changed",["11"],["status"]]'
+    run_safely -1 sh -c 'ddplan --history | ddalert'
+    assert_contains "$(alerts) $output" "1 data-diff FAIL dwh/shop/"
     run_safely -1 ddrun --audit
     assert_equal "$(statuses)" 'PASS PASS PASS FAIL PASS'
 

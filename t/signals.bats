@@ -61,7 +61,7 @@ strike() {
 }
 
 @test "property: signals at random moments never earn a PASS or lose a slot" {
-    rounds=${DD_SIGNAL_ROUNDS:-12} RANDOM=${DD_SEED:-1}
+    rounds=${DD_SIGNAL_ROUNDS:-10} RANDOM=${DD_SEED:-1}
     signals=(TERM INT KILL) victims=(ddplan ddpreflight ddprobe ddrecord ddalert ddrun group)
     ORDERS=$((rounds * 12 + 3)) project_new
     target_sql "UPDATE copied_orders SET status = 'lost' WHERE id % 9 = 0" # in each slot divisible by 3

@@ -39,3 +39,15 @@ mid_run() {
     (($(ledger "SELECT count(*) FROM dd_runs WHERE status <> 'PASS'") <= 1)) || fail "$(statuses)"
     converge 09
 }
+
+# Restarts a server that is idle while the target is scanned, which may pass unnoticed.
+restart_unwatched() {
+    hold
+    launch ddrun --all --now "$(at 09)"
+    wait_until 30 queries_running 1
+    restart
+    release
+    land
+    ((status == 0 || status == 2 && $(alerts) == 1)) || fail "$status" "$output"
+    converge 09
+}

@@ -125,7 +125,7 @@ session_ended() { ! pgrep -s "$SESSION" -r D,R,S,T >/dev/null; }
 
 # Waits for all that was launched to end, and sets what run_safely does.
 land() {
-    wait_until 60 process_gone "$SESSION"
+    timeout 60 tail -s 0.05 --pid="$SESSION" -f /dev/null # cheaper than polling under bats
     wait_until 60 session_ended
     status=0
     wait "$SESSION" || status=$?
