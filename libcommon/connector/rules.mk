@@ -25,3 +25,10 @@ $(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
 # Its own SQLDisconnect, not the driver manager's.
 $(BUILD)/t/snowflake/driver.so: $(BUILD)/t/snowflake/driver.o
 	$(LINK) -shared -Wl,-Bsymbolic -o $@ $^
+
+# make conformance URL=... [SLOW=QUERY]; both reach the shell through the environment.
+conformance: all $(BUILD)/t/tools/conformance
+	@DD_CONNECTOR_PATH="$$DD_CONNECTOR_PATH:$(abspath $(BIN))" \
+		$(BUILD)/t/tools/conformance "$$URL" $${SLOW:+"$$SLOW"}
+
+.PHONY: conformance

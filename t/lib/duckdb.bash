@@ -4,7 +4,7 @@ export DD_LIBDUCKDB=${DD_LIBDUCKDB:-$DD_TOOLS/engines/lib/libduckdb.so}
 export PATH=$DD_BUILD/t/tools:$PATH
 
 has_duckdb() { [[ -e $DD_LIBDUCKDB ]]; }
-needs_duckdb() { has_duckdb || skip "libduckdb is not installed; see t/deps"; }
+needs_duckdb() { has_duckdb || need_tool engines; }
 
 # A new file, as engines.py names one. That is also its URL.
 duckdb_engine() { echo "duckdb:$BATS_FILE_TMPDIR/db$SRANDOM.duckdb"; }

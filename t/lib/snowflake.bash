@@ -56,6 +56,6 @@ standin_events() { jq -r --arg kind "$1" "select(.event == \$kind) | $2" "$STAND
 
 assert_statements_parse() {
     [[ ! ${SNOWFLAKE_IS_LIVE:-} ]] || skip "Snowflake itself has parsed them"
-    [[ -x $DD_TOOLS/engines/bin/python ]] || skip "sqlglot is not installed; see t/deps"
+    need_tool engines
     "$DD_TOOLS/engines/bin/python" "$DD_ROOT/t/snowflake/parses.py" "$STANDIN/events"
 }

@@ -1,7 +1,7 @@
 """Evaluates a SELECT, a column at a time."""
 
 from functions import aggregate, call
-from syntax import Node, Refusal, compilation_error
+from syntax import Refusal, compilation_error
 from values import (
     BINARY, BOOLEAN, NULL, TEXT, Type, Vector, cast, common_type, constant, declared, number_text,
     read_number, sort_keys, unify,
@@ -159,7 +159,7 @@ def select(session, parser):
     if table:
         session.wake_warehouse()
 
-    def source(node: Node):
+    def source(node):
         return table.columns.get(node.parts[0]) if table and node.kind == "column" else None
 
     frame = Frame(session, table.count if table else 1, source)

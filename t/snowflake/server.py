@@ -21,6 +21,7 @@ from syntax import Refusal
 
 FOLDER = Path(sys.argv[1])
 ATTRIBUTE = re.compile(r"(\w+)=(?:\{((?:[^}]|\}\})*)\}|([^;{][^;]*))(?:;|\Z)")
+ANSWERS = {}
 SECRETS = ("PWD", "TOKEN", "PRIV_KEY_FILE_PWD")
 KEYWORDS = {
     *SECRETS, *"DRIVER DSN SERVER PORT ACCOUNT DATABASE SCHEMA WAREHOUSE ROLE APPLICATION".split(),
@@ -95,10 +96,19 @@ class Link(socketserver.BaseRequestHandler):
         self.session = Session(login, log, self.cancelled_within)
         return packed("D")
 
+    def result(self, sql):
+        """Every link begins with the same long query of constants, so its answer is kept."""
+        if not sql.startswith("SELECT SUM(") or " FROM " in sql:
+            return self.session.run(sql)
+        key = (sql, self.session.role, *self.session.parameters.values())
+        if key not in ANSWERS:
+            ANSWERS[key] = self.session.run(sql)
+        return ANSWERS[key]
+
     def run(self, sql):
         if sql.startswith(("SELECT", "SHOW", "ALTER")):
             log(event="statement", sql=sql)
-        width, rows = self.session.run(sql)
+        width, rows = self.result(sql)
         reply = packed("W", width, *(cell for row in rows for cell in ("R", *row)))
         if self.session.role == "BROKEN_RESULTS" and " GROUP BY " in sql:
             return reply + packed("E", "08S01", 0, "The next result chunk could not be fetched.")

@@ -1,7 +1,6 @@
 """A session of the stand-in: its parameters, and the statements that it runs."""
 
 import json
-import time
 from dataclasses import dataclass, field
 
 from query import literal, select
@@ -51,7 +50,7 @@ class Session:
 
     def wait(self, seconds):
         limit = int(self.parameters["STATEMENT_TIMEOUT_IN_SECONDS"])
-        self.log(event="waiting", at=time.time())
+        self.log(event="waiting")
         if self.cancelled_within(min(seconds, limit)):
             self.log(event="cancelled")
             raise Refusal(604, "HY008", "SQL execution canceled")

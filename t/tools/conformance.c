@@ -63,7 +63,7 @@ static void has_the_phrases_that_are_not_optional(void)
 
 static void lacks_the_phrases_of_later_versions(void)
 {
-    EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)(DD_SQL_ANALYZE + 20), NULL));
+    EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)(DD_SQL_EVERY_COLUMN + 20), NULL));
 }
 
 static void knows_the_known_answers(void)

@@ -18,6 +18,10 @@ enum {
     LAST_SESSION_CODE = 399999,
 };
 
+enum {
+    POSSIBLY_CUT = 500
+};
+
 static bool in_class(const struct dd_diagnosis *diagnosis, const char *class)
 {
     return strncmp(diagnosis->sqlstate, class, strlen(class)) == 0;
@@ -61,18 +65,27 @@ static const char *remedy_for(const struct dd_diagnosis *diagnosis)
     }
 }
 
+/* Secrets are masked first, since their own spaces would be changed. */
+static void add_words(struct dd_buf *words, const char *message)
+{
+    dd_auto_buf masked = {0};
+    dd_buf_add(&masked, message);
+    dd_secret_mask(&masked);
+    const char *text = dd_buf_text(&masked);
+    const char *end = strcasestr(text, "error trace");
+    /* unixODBC cuts long messages, and half a token would escape the mask. */
+    if (!end && strlen(message) >= POSSIBLY_CUT && !(end = strrchr(text, ' ')))
+        end = text;
+    if (end)
+        dd_buf_truncate(&masked, (size_t)(end - text));
+    dd_text_one_line(words, dd_buf_text(&masked));
+}
+
 int dd_snowflake_fault(const struct dd_diagnosis *diagnosis, struct dd_fault *fault)
 {
     struct dd_error err = {0};
-    dd_auto_buf masked = {0};
     dd_auto_buf words = {0};
-    dd_buf_add(&masked, diagnosis->message);
-    dd_secret_mask(&masked); /* first, since a secret's own spaces would be changed */
-    const char *trace = strcasestr(dd_buf_text(&masked), "error trace");
-    if (trace)
-        dd_buf_truncate(&masked, (size_t)(trace - masked.data));
-    dd_text_one_line(&words, dd_buf_text(&masked));
-
+    add_words(&words, diagnosis->message);
     dd_hint(&err, "%s", remedy_for(diagnosis));
     if (never_quotes_data(diagnosis))
         dd_fail(&err, "%s%s (error %ld, SQLSTATE %s)",
