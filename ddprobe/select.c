@@ -88,7 +88,7 @@ static const struct field *add_field(struct comparison *comparison, const char *
         return NULL;
     }
     struct field *field = &comparison->fields[comparison->field_count];
-    *field = (struct field){.name = source->name, .side = {{source}, {target}}};
+    *field = (struct field){.name = source->name, .side = {{.column = source}, {.column = target}}};
     if (bind(field, comparison)) {
         comparison->field_count++;
         return field;

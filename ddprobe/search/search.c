@@ -110,7 +110,9 @@ static bool needs_no_lookup(const struct search *search, const struct keyed *ent
     if (search_drift(search->totals) < DENSE_DRIFT || search->rechecks_left ||
         (search->printer && search->printer->values))
         return false;
-    return !search->comparison->timestamp ||
+    const struct comparison *comparison = search->comparison;
+    return !comparison->timestamp ||
+           comparison->timestamp < comparison->fields + comparison->key_count ||
            (entry->rows[DD_SOURCE] == 1 && entry->rows[DD_TARGET] == 1);
 }
 

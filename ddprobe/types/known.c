@@ -37,7 +37,7 @@ static int add_sample(json_t *quiz, const struct dd_session *session, const stru
         .float_digits = sample->float_digits,
         .tolerate = {sample->tolerant, sample->tolerant, sample->tolerant},
     };
-    struct field field DD_CLEANUP(field_free) = {.side = {{&column}, {other}}};
+    struct field field DD_CLEANUP(field_free) = {.side = {{.column = &column}, {.column = other}}};
     dd_auto_free char *value = typed_value(session, &column, sample->input);
     if (!value || !rule_between(&column, other, true, &options, &field.rule))
         return 0;

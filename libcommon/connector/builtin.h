@@ -19,7 +19,7 @@ json_t *dd_settings_object(const struct dd_setting *settings);
 int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
 /*
  * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
- * primary, unique and in_order.
+ * primary and unique.
  */
 int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part);
 

@@ -10,7 +10,8 @@
 
 enum {
     FRESH_SECONDS = 1,
-    INDEX_PARTS_LIMIT = 4096
+    INDEX_PARTS_LIMIT = 4096,
+    SMALL_TABLE_ROWS = 10000
 };
 
 struct reading {
@@ -48,7 +49,7 @@ static struct dd_index *index_for(struct dd_table *table, const struct dd_index_
         return &table->indexes[table->index_count - 1];
     table->indexes = dd_resize(table->indexes, table->index_count + 1, sizeof *table->indexes);
     table->indexes[table->index_count] = (struct dd_index){
-        dd_strdup(part->index), NULL, json_array(), part->primary, part->unique, part->in_order,
+        dd_strdup(part->index), NULL, json_array(), part->primary, part->unique, part->primary,
     };
     return &table->indexes[table->index_count++];
 }
@@ -78,6 +79,14 @@ static void take_size(void *context, const char *const *cells, size_t count)
         reading->garbled = true;
     else
         reading->table->rows_guessed = dd_text_is(cells[1], "1");
+}
+
+static void take_ordered_column(void *context, const char *const *cells, size_t count)
+{
+    struct reading *reading = context;
+    for (size_t i = 0; count == 1 && i < reading->table->index_count; i++)
+        if (dd_index_leads_with(&reading->table->indexes[i], cells[0]))
+            reading->table->indexes[i].in_order = true;
 }
 
 static int ask(struct reading *reading, enum dd_phrase phrase, dd_row_sink *take,
@@ -122,6 +131,18 @@ static void spell(struct reading *reading, const struct dd_table_name *name,
     reading->name_literal = dd_sql_text(reading->session, reading->table->sql);
 }
 
+/* Only a large scan cares, so a small table is spared the query. */
+static int read_order(struct reading *reading, struct dd_error *err)
+{
+    struct dd_table *table = reading->table;
+    if (table->rows <= SMALL_TABLE_ROWS ||
+        !dd_sql_has(reading->session->dialect, DD_SQL_ORDERED_COLUMNS, NULL))
+        return 0;
+    for (size_t i = 0; i < table->index_count; i++)
+        table->indexes[i].in_order = false;
+    return ask(reading, DD_SQL_ORDERED_COLUMNS, take_ordered_column, err);
+}
+
 /* Leaves the table without columns when it does not exist under this spelling. */
 static int read_table(struct dd_table *table, struct dd_session *session,
                       const struct dd_table_name *name, enum dd_folding folding,
@@ -135,9 +156,10 @@ static int read_table(struct dd_table *table, struct dd_session *session,
         return session->outcome == DD_FAILED_ABSENT && !table->column_count ? 0 : -1;
     if (!table->column_count)
         return 0;
-    if (ask(&reading, DD_SQL_INDEXES, take_index_part, err))
+    if (ask(&reading, DD_SQL_INDEXES, take_index_part, err) ||
+        ask(&reading, DD_SQL_SIZE, take_size, err))
         return -1;
-    return ask(&reading, DD_SQL_SIZE, take_size, err);
+    return read_order(&reading, err);
 }
 
 static char *identify(const struct dd_session *session, const struct dd_table_name *name)

@@ -39,9 +39,7 @@ struct dd_column {
     bool zoned;              /* a timestamp with an offset or a zone, where that needs other SQL */
     bool flag;               /* an integer that stands for a boolean */
     unsigned last_character; /* the highest code point that a constant may hold; 0 for any */
-    /* The dialect's own notes. Both are zero in the columns made up for DD_SQL_SAMPLE. */
-    int variant;
-    char detail[128];
+    int variant; /* the dialect's own note; 0 in the columns made up for DD_SQL_SAMPLE */
 };
 
 /* One column of one index. */
@@ -51,8 +49,7 @@ struct dd_index_part {
     const char *problem; /* why it cannot serve a range scan, or NULL */
     int position;        /* orders the parts of an index */
     bool primary;
-    bool unique;   /* enforced, over every row of the table */
-    bool in_order; /* the rows are stored roughly in this order */
+    bool unique; /* enforced, over every row of the table */
 };
 
 /*
@@ -110,6 +107,9 @@ enum dd_phrase {
 
     /* ? A query for no rows of the table $1 that fails if DD_SQL_COLUMNS had to leave any out. */
     DD_SQL_EVERY_COLUMN,
+    /* ? Like DD_SQL_COLUMNS, for the names of those in whose order the rows are roughly stored.
+       Without it, that is the primary key's order. */
+    DD_SQL_ORDERED_COLUMNS,
 };
 
 enum dd_folding {

@@ -9,7 +9,8 @@ struct dd_index {
     char *name;
     char *problem;   /* why it cannot serve a range scan, or NULL */
     json_t *columns; /* names; null for an expression */
-    bool primary, unique, in_order;
+    bool primary, unique;
+    bool in_order; /* the rows are stored roughly in its order */
 };
 
 /* Start it as {0}. */

@@ -4,6 +4,7 @@
 #include "libcommon/connector/postgres/columns.sql.h"
 #include "libcommon/connector/postgres/dialect.h"
 #include "libcommon/connector/postgres/indexes.sql.h"
+#include "libcommon/connector/postgres/ordered.sql.h"
 #include "libcommon/connector/postgres/size.sql.h"
 #include "libcommon/core/text.h"
 
@@ -44,6 +45,7 @@ const char *dd_postgres_catalog_query(enum dd_phrase phrase)
         [DD_SQL_COLUMNS] = columns_sql,
         [DD_SQL_INDEXES] = indexes_sql,
         [DD_SQL_SIZE] = size_sql,
+        [DD_SQL_ORDERED_COLUMNS] = ordered_sql,
     };
     return phrase < DD_COUNT(queries) ? queries[phrase] : NULL;
 }

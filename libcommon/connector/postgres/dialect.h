@@ -18,7 +18,7 @@ enum postgres_variant {
     PG_OPAQUE, /* equal values may be written differently */
 };
 
-/* The three catalog queries; NULL for any other phrase. */
+/* The catalog queries; NULL for any other phrase. */
 const char *dd_postgres_catalog_query(enum dd_phrase phrase);
 int dd_postgres_read_column(const char *const *cells, size_t count, struct dd_column *column);
 
