@@ -36,6 +36,13 @@ coverage:
 	@$(MAKE) -s BUILD=build/gcov BIN=build/gcov/bin CFLAGS='-O0 -g --coverage -fprofile-update=atomic' test
 	@t/coverage 90 $(MEASURED)
 
+BENCH = probe windows ledger conf
+
+bench:
+	@t/deps test
+	@$(MAKE) $(AGAIN) all $(BUILD)/t/tools/duckdb-sql
+	@for name in $(BENCH); do $(IN_THIS_BUILD) t/bench/$$name || exit; done
+
 C_FILES = $(shell find dd* libcommon t -name '*.[ch]' 2>/dev/null | sort)
 SHELL_FILES = $(shell find t man -name '*.bats' -o -name '*.bash' | sort) \
 	$(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' bin t .ci 2>/dev/null)
@@ -51,4 +58,4 @@ lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 format:
 	@clang-format -i $(C_FILES)
 
-.PHONY: demo test-programs test test-sanitized coverage lint format
+.PHONY: demo test-programs test test-sanitized coverage bench lint format

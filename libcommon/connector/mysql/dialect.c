@@ -56,15 +56,15 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_TRUTH_TEXT] = "CONCAT($1 + 0 <> 0)",
     /* February 30 would count as a day in March, but sort before it. */
     [DD_SQL_EPOCH] =
-        "IF(MONTH($1) = 0 OR DAY($1) = 0 OR (DAY($1) > 28 AND DAY($1) > DAY(LAST_DAY($1))), NULL,"
-        " TIMESTAMPDIFF(SECOND, TIMESTAMP '1970-01-01 00:00:00', $1))",
+        ("IF(MONTH($1) = 0 OR DAY($1) = 0 OR (DAY($1) > 28 AND DAY($1) > DAY(LAST_DAY($1))), NULL,"
+         " TIMESTAMPDIFF(SECOND, TIMESTAMP '1970-01-01 00:00:00', $1))"),
     [DD_SQL_DOUBLE_BITS] =
-        "IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TWOS " + 1023 AS SIGNED) * 4503599627370496"
-        " + CAST((ABS($1) / POW(2, " TWOS ") - 1) * 4503599627370496e0"
-        " * IF(ABS($1) < POW(2, " TWOS ") AND " TWOS " > -1022, 2, 1) AS SIGNED))))",
+        ("IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TWOS " + 1023 AS SIGNED) * 4503599627370496"
+         " + CAST((ABS($1) / POW(2, " TWOS ") - 1) * 4503599627370496e0"
+         " * IF(ABS($1) < POW(2, " TWOS ") AND " TWOS " > -1022, 2, 1) AS SIGNED))))"),
     [DD_SQL_DOUBLE_DIGITS] =
-        "IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TENS " + 307 AS SIGNED) * 9 * $2"
-        " + CAST(FLOOR(ABS($1) / POW(10, " TENS ") * $2 + 0.500001e0) AS SIGNED))))",
+        ("IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TENS " + 307 AS SIGNED) * 9 * $2"
+         " + CAST(FLOOR(ABS($1) / POW(10, " TENS ") * $2 + 0.500001e0) AS SIGNED))))"),
     [DD_SQL_TRIM_ZEROS] = WITHOUT_ZEROS("$1"),
     [DD_SQL_TRIM_SPACES] = "RTRIM($1)",
     [DD_SQL_LOWER] = "LOWER($1)",
