@@ -65,7 +65,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_DOUBLE_DIGITS] =
         ("IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TENS " + 307 AS SIGNED) * 9 * $2"
          " + CAST(FLOOR(ABS($1) / POW(10, " TENS ") * $2 + 0.500001e0) AS SIGNED))))"),
-    [DD_SQL_TRIM_ZEROS] = WITHOUT_ZEROS("$1"),
+    [DD_SQL_TRIM_ZEROS] = (WITHOUT_ZEROS("$1")),
     [DD_SQL_TRIM_SPACES] = "RTRIM($1)",
     [DD_SQL_LOWER] = "LOWER($1)",
     [DD_SQL_EMPTY_AS_NULL] = "IF(LENGTH($1) = 0, NULL, $1)",
