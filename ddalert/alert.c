@@ -1,5 +1,7 @@
 #include "ddalert/alert.h"
 
+#include <string.h>
+
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
@@ -18,17 +20,33 @@ static const char *text_at(const json_t *record, const char *key)
     return text && *text ? text : NULL;
 }
 
+/* A PASS that was an inspection, or that the backend did not take, resolves nothing. */
+static bool is_recovery(const json_t *pass)
+{
+    const char *trigger = text_at(pass, "trigger");
+    return (dd_text_is(trigger, "RETRY") || dd_text_is(trigger, "REMEDIATION")) &&
+           text_at(pass, "run_id") && !text_at(pass, "error");
+}
+
 static enum alert_kind kind_of(const json_t *record)
 {
-    const char *trigger = text_at(record, "trigger");
     if (dd_record_is(record, "error"))
         return ALERT_ERROR;
     if (!dd_record_is(record, "result") || dd_status_of(record) == DD_SKIPPED)
         return ALERT_NONE;
     if (dd_status_of(record) != DD_PASS)
         return ALERT_RESULT;
-    return dd_text_is(trigger, "RETRY") || dd_text_is(trigger, "REMEDIATION") ? ALERT_RECOVERY
-                                                                              : ALERT_NONE;
+    return is_recovery(record) ? ALERT_RECOVERY : ALERT_NONE;
+}
+
+/* The outage of a tap's source is that tap's alert too. */
+static const char *tap_of(const json_t *record)
+{
+    static const char prefix[] = "tap:";
+    const char *tap_id = text_at(record, "tap_id"), *outage = text_at(record, "outage");
+    if (tap_id || !outage || strncmp(outage, prefix, strlen(prefix)) != 0)
+        return tap_id;
+    return outage + strlen(prefix);
 }
 
 static bool fails_as_before(const json_t *record)
@@ -47,11 +65,12 @@ struct alert alert_decode(const json_t *record)
         .kind = kind,
         .status = kind == ALERT_ERROR ? DD_ERROR : dd_status_of(record),
         .subject = subject ? subject : "(unnamed)",
-        .tap_id = text_at(record, "tap_id"),
+        .tap_id = tap_of(record),
         .run_id = text_at(record, "run_id"),
         .trigger = text_at(record, "trigger"),
         .reason = text_at(record, kind == ALERT_ERROR ? "message" : "reason"),
         .hint = text_at(record, "hint"),
+        .outage = text_at(record, "outage"),
         .window_start = instant_at(record, "window_start"),
         .window_end = instant_at(record, "window_end"),
         .results = json_object_get(record, "results"),

@@ -21,6 +21,7 @@ struct alert {
     enum dd_status status;
     const char *subject; /* the check, or the program that failed; never NULL */
     const char *tap_id, *run_id, *trigger, *reason, *hint;
+    const char *outage; /* the connection that was lost or could not be made */
     dd_instant window_start, window_end;
     const json_t *results, *rows, *coverage;
     int64_t attempt;

@@ -121,15 +121,15 @@ static void conclude(struct dispatcher *dispatcher, struct post *post, const cha
     dd_report(&post->failure);
 }
 
-void dispatch_alert(struct dispatcher *dispatcher, const struct alert *alert)
+bool dispatch_alert(struct dispatcher *dispatcher, const struct alert *alert)
 {
     if (!dispatcher->handlers)
         load_handlers(dispatcher);
     if (!json_object_size(dispatcher->handlers))
-        return;
+        return true;
     const json_t *route = route_of(dispatcher, alert->tap_id);
     if (json_is_false(json_object_get(route, "send_alert")))
-        return;
+        return false;
     struct mailing mailing = {.alert = alert};
     address(&mailing, dispatcher, SERVICE_VICTOROPS, NULL);
     if (alert->kind != ALERT_RECOVERY) {
@@ -139,6 +139,7 @@ void dispatch_alert(struct dispatcher *dispatcher, const struct alert *alert)
     post_all(&dispatcher->office, mailing.posts, mailing.count);
     for (size_t i = 0; i < mailing.count; i++)
         conclude(dispatcher, &mailing.posts[i], alert->subject);
+    return true;
 }
 
 void dispatcher_free(struct dispatcher *dispatcher)

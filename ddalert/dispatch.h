@@ -18,8 +18,8 @@ struct dispatcher {
     struct service_health health[SERVICE_COUNT];
 };
 
-/* Reports each failure, which raises the exit status. */
-void dispatch_alert(struct dispatcher *dispatcher, const struct alert *alert);
+/* Returns false if its tap is silenced. Reports each failure, which raises the exit status. */
+bool dispatch_alert(struct dispatcher *dispatcher, const struct alert *alert);
 void dispatcher_free(struct dispatcher *dispatcher);
 
 #endif

@@ -20,11 +20,14 @@ struct session {
     struct dispatcher dispatcher;
     bool dry_run;
     bool told_of_bad_input;
-    json_t *errors_seen;
+    json_t *errors_seen, *outages_told;
 };
 
+/* Each stage that meets an outage words it in its own way, so those go by their connection. */
 static bool is_first_sighting(struct session *session, const struct alert *error)
 {
+    if (error->outage && json_object_get(session->outages_told, error->outage))
+        return false;
     dd_auto_free char *key =
         dd_format("%s\n%s", error->subject, error->reason ? error->reason : "");
     bool is_first = !json_object_get(session->errors_seen, key);
@@ -58,8 +61,10 @@ static void handle(struct session *session, const json_t *record)
         return;
     if (alert.kind != ALERT_RECOVERY)
         print_alert(&alert);
-    if (!session->dry_run && !alert.is_repeat)
-        dispatch_alert(&session->dispatcher, &alert);
+    bool is_told =
+        !alert.is_repeat && (session->dry_run || dispatch_alert(&session->dispatcher, &alert));
+    if (is_told && alert.outage)
+        dd_json_set(session->outages_told, alert.outage, json_true());
 }
 
 /* An unreadable line may have been a FAIL, so the first one is an alert in its own right. */
@@ -113,11 +118,13 @@ int main(int argc, char **argv)
 {
     dd_program_start("ddalert");
     struct session session = {.dispatcher.office.timeout_seconds = DEFAULT_TIMEOUT_SECONDS,
-                              .errors_seen = json_object()};
+                              .errors_seen = json_object(),
+                              .outages_told = json_object()};
     struct dd_error err = {0};
     if (run(&session, argc, argv, &err))
         dd_report(&err);
     dispatcher_free(&session.dispatcher);
     json_decref(session.errors_seen);
+    json_decref(session.outages_told);
     return dd_exit_status();
 }

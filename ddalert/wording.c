@@ -186,6 +186,13 @@ void wording_row(struct dd_buf *out, const json_t *row)
     dd_json_join(&line, json_object_get(row, "key"), ", ");
     dd_buf_add(&line, json_array_size(columns) ? "  columns " : "");
     dd_json_join(&line, columns, ", ");
+    for (enum dd_side side = DD_SOURCE; side < DD_SIDES; side++) {
+        const json_t *values = json_object_get(row, dd_side_names[side]);
+        if (!json_is_object(values))
+            continue;
+        dd_buf_addf(&line, "  %s ", dd_side_names[side]);
+        dd_json_dump(&line, values, 0);
+    }
     dd_text_printable(out, line.data);
     dd_buf_add_char(out, '\n');
 }

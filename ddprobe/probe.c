@@ -112,10 +112,13 @@ static int run(struct probe *probe, const json_t *record, struct comparison *com
 
     struct row_printer printer DD_CLEANUP(row_printer_free) = {comparison,
                                                                .values = probe->request->values};
+    const dd_instant started_at = dd_now();
     compare(comparison, probe->tables, definition->print_rows ? &printer : NULL, &verdict);
     dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
     row_printer_flush(&printer);
     json_auto_t *result = verdict_result(&verdict, record);
+    if (comparison->job->run_id)
+        dd_json_set_text(result, "started_at", dd_instant_text(started_at).text);
     if (comparison->cutoff != DD_NO_INSTANT)
         dd_json_set_text(result, "cutoff", dd_instant_text(comparison->cutoff).text);
     deliver(probe, record, result);

@@ -81,5 +81,7 @@ json_t *verdict_result(const struct verdict *verdict, const json_t *record)
     dd_json_set(result, "results", results);
     if (verdict->searched)
         dd_json_set(result, "rows", rows_record(&verdict->totals));
+    if (verdict->outage)
+        dd_json_set_text(result, "outage", verdict->outage);
     return result;
 }

@@ -22,6 +22,7 @@ void verdict_free(struct verdict *verdict)
         free(verdict->checks[check].value[DD_TARGET]);
         free(verdict->checks[check].why);
     }
+    free(verdict->outage);
 }
 
 bool verdict_is_open(const struct verdict *verdict, enum dd_check check)
@@ -202,6 +203,8 @@ void verdict_on_error(struct verdict *verdict, const struct dd_error *err)
 {
     dd_auto_free char *why =
         *err->hint ? dd_format("%s; %s", err->message, err->hint) : dd_strdup(err->message);
+    if (*err->outage && !verdict->outage)
+        verdict->outage = dd_strdup(err->outage);
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         if (verdict_is_open(verdict, check) || is_mismatch(verdict, check))
             decide(&verdict->checks[check], DD_ERROR, why);

@@ -17,6 +17,7 @@ struct verdict {
     struct check_verdict checks[DD_CHECK_COUNT];
     bool searched;
     struct search_totals totals;
+    char *outage; /* the connection whose loss ended the run, if one did */
 };
 
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition);

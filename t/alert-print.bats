@@ -61,6 +61,11 @@ data-diff FAIL dwh/shop/public/orders
   blocked verified only through 2026-07-29T00:00:00+00:00'
 }
 
+@test "a row's values are printed, for ddrun --values" {
+    run -1 ddalert '{"v":1,"kind":"row","check":"t","diff":"missing","key":["7"],"source":{"a":"x "},"target":null}'
+    assert_equal "$output" 'missing   t  key 7  source {"a":"x "}'
+}
+
 @test "names stay text: no escape, no forged line, no command to paste" {
     run -1 ddalert "$(result '.check = "é\u001b[2J\u202e" | .reason = "a\ndata-diff PASS" | .run_id = "x; reboot"')"
     assert_equal "${lines[0]}" 'data-diff FAIL é\x1b[2J\xe2\x80\xae'

@@ -94,6 +94,27 @@ RECOVERY ${id}10:00:00Z/2026-07-29T11:00:00Z
 RECOVERY ${id}10:00:00Z/2026-07-29T11:00:00Z"
 }
 
+@test "a PASS that was not recorded closes no incident" {
+    run -0 ddalert < <(result '.status = "PASS" | .trigger = "REMEDIATION" | del(.run_id), .error = "refused"')
+    assert_equal "$(counts)" '0 0 0'
+}
+
+@test "an outage is sent once, goes by its tap's settings, and hides behind no unsent alert" {
+    lost() { result ".status = \"ERROR\" | .outage = \"$1\" | ${2:-.}"; }
+    down() { echo "{\"v\":1,\"kind\":\"error\",\"program\":\"$1\",\"message\":\"down\",\"outage\":\"$2\"}"; }
+    run -2 ddalert "$(lost tap:shop)" "$(down ddprobe tap:shop)" "$(lost tap:shop)" \
+        "$(down ddplan backend)" "$(down ddrecord backend)"
+    assert_equal "$(counts)" '3 3 3'
+    run -2 ddalert "$(lost tap:shop '.trigger = "RETRY" | .previous_status = .status | .previous_reason = .reason')" \
+        "$(down ddprobe tap:shop)"
+    assert_equal "$(counts)" '4 4 4'
+    edit '1i send_alert: false'
+    run -2 ddalert "$(down ddpreflight tap:shop)"
+    assert_equal "$(counts)" '4 4 4'
+    run -2 ddalert "$(lost target:dwh)" "$(down ddprobe target:dwh)"
+    assert_equal "$(counts)" '5 5 5'
+}
+
 @test "keys go to standard output only" {
     run -1 ddalert '{"v":1,"kind":"row","check":"t","diff":"extra","key":["private-row"]}' \
         "$(result '.results += [{type: "min_key", status: "FAIL", source: "private-min", target: "b"}] |

@@ -77,6 +77,7 @@ del(.window_end)#window differs
 .window_end = 7#must be a time
 (.scheduled_for, .window_start, .window_end) |= (fromdate + 60 | todate)#no slot
 (.scheduled_for, .window_start, .window_end) |= sub("2020"; "2999")#in the future
+.started_at = .window_start#before its window had ended
 .check_id = .run_id#not in this backend
 .run_id = "$taken"#belongs to another attempt
 .run_id = 7#must be UUIDs

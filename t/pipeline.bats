@@ -80,6 +80,14 @@ main_job() {
     assert_equal "$(statuses)" PASS
 }
 
+@test "an unclaimed result says when its scan began, so that an early one never counts" {
+    project_new
+    before=$EPOCHSECONDS
+    run_safely -0 ddprobe "$(job 02)"
+    began=$(date -d "$(field result .started_at)" +%s)
+    ((before <= began && began <= EPOCHSECONDS))
+}
+
 @test "a blocked preflight is an ERROR that scans nothing, and its retry can pass" {
     project_new
     source_sql 'DROP INDEX orders_updated_at_idx'

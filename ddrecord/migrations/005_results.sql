@@ -15,7 +15,9 @@ CREATE FUNCTION dd_finish_unclaimed(revision dd_checks, run dd_runs, job jsonb) 
 DECLARE
     obstacle text := dd_open(revision, run, job);
 BEGIN
-    IF obstacle IS NULL THEN
+    IF obstacle IS NULL AND (job->'outcome'->>'started_at')::timestamptz < run.window_end THEN
+        PERFORM dd_refuse('its scan began before its window had ended');
+    ELSIF obstacle IS NULL THEN
         PERFORM dd_close(revision, run.run_id, job->'outcome');
     ELSIF job->'outcome'->>'status' = 'FAIL' AND NOT EXISTS (
         SELECT FROM dd_effective_attempts

@@ -148,7 +148,10 @@ static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *e
     copy(outcome, record, "interrupted");
     if (json_is_object(json_object_get(record, "rows")))
         dd_json_set(outcome, "rows", counts_only(json_object_get(record, "rows")));
-    return copy_time(outcome, record, "silent_since", err) ? -1 : add_checks(outcome, record, err);
+    if (copy_time(outcome, record, "started_at", err) ||
+        copy_time(outcome, record, "silent_since", err))
+        return -1;
+    return add_checks(outcome, record, err);
 }
 
 json_t *dd_attempt_encode(const json_t *record, struct dd_error *err)

@@ -112,6 +112,7 @@ static int go_down(struct dd_backend *backend, struct dd_error *err)
     if (!backend->outage.exit) {
         backend->outage = *err;
         dd_wrap(&backend->outage, "cannot use the backend");
+        dd_blame(&backend->outage, "backend");
     }
     backend->down = true;
     backend->rests_until = dd_clock() + REST_FACTOR * (dd_clock() - backend->call_began);

@@ -41,6 +41,7 @@ static struct dd_session *new_session(struct dd_pool *pool, const char *connecti
     if (!session) {
         dd_json_set(pool->settings, connection, json_null());
         dd_wrap(err, "cannot connect to %s", label);
+        dd_blame(err, label);
     }
     return session;
 }

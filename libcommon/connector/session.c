@@ -93,6 +93,8 @@ static int collect(struct dd_session *session, struct dd_error *err)
         dd_fail(err, "timeout: the server gave no answer in %.0f s",
                 session->deadline - session->sent_at);
     }
+    if (session->outcome == DD_FAILED_LINK)
+        dd_blame(err, session->label);
     if (session->outcome > DD_DONE)
         return dd_wrap(err, "%s%s", session->connecting ? "cannot connect to " : "",
                        session->label);

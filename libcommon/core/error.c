@@ -23,6 +23,7 @@ void dd_error_set(struct dd_error *err, enum dd_exit status, const char *format,
     dd_buf_vaddf(&text, format, arguments);
     va_end(arguments);
     err->exit = status;
+    err->outage[0] = '\0';
     store(err->message, sizeof err->message, &text);
 }
 
@@ -45,4 +46,11 @@ void dd_hint(struct dd_error *err, const char *format, ...)
     dd_buf_vaddf(&text, format, arguments);
     va_end(arguments);
     store(err->hint, sizeof err->hint, &text);
+}
+
+void dd_blame(struct dd_error *err, const char *connection)
+{
+    size_t length = dd_text_prefix(connection, sizeof err->outage - 1);
+    memcpy(err->outage, connection, length);
+    err->outage[length] = '\0';
 }

@@ -18,12 +18,15 @@ struct dd_error {
     enum dd_exit exit;
     char message[1024]; /* "what failed: why" */
     char hint[512];     /* the remedy, or empty */
+    char outage[512];   /* the connection that was lost or could not be made, or empty */
 };
 
 void dd_error_set(struct dd_error *err, enum dd_exit status, const char *format, ...)
     DD_PRINTF(3, 4);
 void dd_error_prefix(struct dd_error *err, const char *format, ...) DD_PRINTF(2, 3);
 void dd_hint(struct dd_error *err, const char *format, ...) DD_PRINTF(2, 3);
+/* Puts the error that is already there down to this connection. A new error clears that. */
+void dd_blame(struct dd_error *err, const char *connection);
 
 static inline int dd_failure(void)
 {

@@ -127,6 +127,8 @@ json_t *dd_error_record(const struct dd_error *err)
     dd_json_set(record, "exit", json_integer(err->exit));
     if (*err->hint)
         dd_json_set_text(record, "hint", err->hint);
+    if (*err->outage)
+        dd_json_set_text(record, "outage", err->outage);
     return record;
 }
 

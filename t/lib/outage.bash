@@ -24,8 +24,8 @@ from_the_start() {
     converge 09
 }
 
-# mid_run ACTION: strikes while the first of eight due windows is being scanned. There may be an
-# alert for the run under way and one for the outage, but not one for each window.
+# mid_run ACTION: strikes while the first of eight due windows is being scanned. However many
+# stages and windows meet the outage, it is one alert.
 mid_run() {
     hold
     launch ddrun --all --now "$(at 09)" --timeout "${2:-60s}"
@@ -35,7 +35,7 @@ mid_run() {
     land
     revive
     assert_equal "$status" 2
-    (($(alerts) >= 1 && $(alerts) <= 2)) || fail "$output"
+    (($(alerts) == 1)) || fail "$output"
     (($(ledger "SELECT count(*) FROM dd_runs WHERE status <> 'PASS'") <= 1)) || fail "$(statuses)"
     converge 09
 }
