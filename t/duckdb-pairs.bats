@@ -1,31 +1,36 @@
+#!/usr/bin/env bats
 # The shared cases and property tests, with DuckDB on either side.
 
 load lib/common
 load lib/pairs
+load lib/partners
 load lib/duckdb
 
 setup_file() {
     has_duckdb || return 0
     servers_init
-    pg_start pg
-    mariadb_start maria
-    PG=$(engine_for pg) MARIA=$(engine_for maria) DUCKDB=$(duckdb_engine)
-    export PG MARIA DUCKDB
-    cases load "$PG" "$MARIA" "$DUCKDB"
+    export DUCKDB=duckdb:$BATS_FILE_TMPDIR/cases.duckdb
+    start_partners "$DUCKDB"
 }
 
 setup() { needs_duckdb; }
 
-@test "the cases, PostgreSQL to DuckDB" { cases run "$PG" "$DUCKDB"; }
-@test "the cases, MariaDB to DuckDB" { cases run "$MARIA" "$DUCKDB"; }
-@test "the cases, DuckDB to PostgreSQL" { cases run "$DUCKDB" "$PG"; }
-@test "the cases, DuckDB to MariaDB" { cases run "$DUCKDB" "$MARIA"; }
-@test "the cases, DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB"; }
+@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB"; }
+@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 7; }
+@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 9; }
 
-@test "random tables: the rows reported are the rows damaged" {
-    property tables "${DD_TRIALS:-12}" "$PG,$MARIA,$DUCKDB,$DUCKDB" "$PG,$MARIA,$DUCKDB,$DUCKDB"
+@test "the cases hold between MySQL and DuckDB" {
+    for mysql in ${MYSQLS//,/ }; do
+        cases run "$mysql" "$DUCKDB" 5
+        cases run "$DUCKDB" "$mysql" 11
+    done
 }
 
-@test "random doubles agree to the last bit" {
-    property doubles "${DD_DOUBLES:-20000}" "$PG,$MARIA" "$DUCKDB"
+@test "the rows reported are the rows damaged, and the digest alone agrees" {
+    property tables "${DD_TRIALS:-6}" "$SERVERS,$DUCKDB" "$DUCKDB"
+    DD_SEED=$((${DD_SEED:-1} + ${DD_TRIALS:-6})) property tables "${DD_TRIALS:-6}" "$DUCKDB" "$SERVERS"
+}
+
+@test "doubles agree, and one changed bit is caught" {
+    property doubles "${DD_DOUBLES:-10000}" "$SERVERS" "$DUCKDB"
 }

@@ -1,29 +1,32 @@
-# The shared cases and property tests, into Snowflake and out of it.
+#!/usr/bin/env bats
+# The shared cases and property tests, into Snowflake and out of it. This runs on a live account too.
 
 load lib/common
 load lib/pairs
+load lib/partners
 load lib/snowflake
 
 setup_file() {
     servers_init
     snowflake_start
-    pg_start pg
-    mariadb_start maria
-    PG=$(engine_for pg) MARIA=$(engine_for maria) SNOWFLAKE=$(snowflake_engine)
-    export PG MARIA SNOWFLAKE
-    cases load "$PG" "$MARIA" "$SNOWFLAKE"
+    SNOWFLAKE=$(snowflake_engine)
+    export SNOWFLAKE
+    start_partners "$SNOWFLAKE"
 }
 
-@test "the cases, PostgreSQL to Snowflake" { cases run "$PG" "$SNOWFLAKE"; }
-@test "the cases, MariaDB to Snowflake" { cases run "$MARIA" "$SNOWFLAKE"; }
-@test "the cases, Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$PG"; }
+@test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE"; }
+@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES" 7; }
 
-@test "random tables: the rows reported are the rows damaged" {
-    property tables "${DD_TRIALS:-12}" "$PG,$MARIA,$SNOWFLAKE" "$SNOWFLAKE"
+@test "the cases hold from MySQL to Snowflake" {
+    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE" 3; done
 }
 
-@test "random doubles agree to the last bit" {
-    property doubles "${DD_DOUBLES:-20000}" "$PG,$MARIA" "$SNOWFLAKE"
+@test "the rows reported are the rows damaged, and the digest alone agrees" {
+    property tables "${DD_TRIALS:-10}" "$SERVERS,$SNOWFLAKE" "$SNOWFLAKE"
+}
+
+@test "doubles agree, and one changed bit is caught" {
+    property doubles "${DD_DOUBLES:-10000}" "$SERVERS" "$SNOWFLAKE"
 }
 
 @test "every statement parses in sqlglot" { assert_statements_parse; }

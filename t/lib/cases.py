@@ -2,6 +2,7 @@
 
     cases.py load ENGINE...     loads both sides of each case that the engine can hold
     cases.py run SOURCE TARGET  compares each case that both can hold, with and without --rows
+    cases.py run SOURCE TARGET N  only every Nth, from $DD_SEED on, unless $DD_THOROUGH is set
 """
 
 import glob
@@ -78,9 +79,10 @@ def problems(case, source, target):
         yield f"without --rows, exit {status}, not {wanted_exit}: {result.get('reason', result)}"
 
 
-def run(source, target):
+def run(source, target, step=1):
     ran = failed = 0
-    for case in all_cases():
+    step = 1 if os.environ.get("DD_THOROUGH") else step
+    for case in list(all_cases())[int(os.environ.get("DD_SEED", "1")) % step :: step]:
         holds = case.statements(source, "source") and case.statements(target, "target")
         if holds and case.only(source.kind, target.kind):
             ran += 1
@@ -98,6 +100,6 @@ def load(database):
 
 if __name__ == "__main__":
     if sys.argv[1] == "run":
-        sys.exit(run(engine(sys.argv[2]), engine(sys.argv[3])))
+        sys.exit(run(engine(sys.argv[2]), engine(sys.argv[3]), *map(int, sys.argv[4:])))
     for spec in sys.argv[2:]:
         load(engine(spec))

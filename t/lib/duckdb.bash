@@ -5,6 +5,3 @@ export PATH=$DD_BUILD/t/tools:$PATH
 
 has_duckdb() { [[ -e $DD_LIBDUCKDB ]]; }
 needs_duckdb() { has_duckdb || need_tool engines; }
-
-# A new file, as engines.py names one. That is also its URL.
-duckdb_engine() { echo "duckdb:$BATS_FILE_TMPDIR/db$SRANDOM.duckdb"; }
