@@ -102,7 +102,7 @@ int compare_explain(struct comparison *comparison, struct dd_table tables[DD_SID
     if (plan_scan(comparison, verdict, &scan, err))
         return -1;
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        dd_auto_free char *sql = tally_query(&scan.tally[side], NULL, NULL);
+        dd_auto_free char *sql = tally_query(&scan.tally[side], NULL, &(struct chunk){0});
         json_auto_t *record = dd_record_new("explain");
         dd_json_set_text(record, "check", comparison->job->definition.check);
         dd_json_set_text(record, "side", dd_side_names[side]);

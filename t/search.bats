@@ -124,6 +124,7 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     pair 30000 "$(widen)"
     run -0 probe --strict
     digest=$(field result '.results[2].source')
+    (($(statements LATERAL) >= 2))
     (($(statements '"id" (<|>=) .*GROUP BY') >= 4))
     run -0 probe --strict -j3 --duty 80
     assert_equal "$(field result '.results[2].source')" "$digest"
@@ -132,6 +133,15 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     log_start=$(wc -l <"$DD_SERVERS/pg/log")
     run -0 probe --strict
     assert_equal "$(field result '.results[2].target') $(statements 'FROM "u".*GROUP BY')" "$digest 1"
+}
+
+@test "chunks of dense keys miss no row at any border, with a filter and a cutoff" {
+    pair 30000 "$(widen) UPDATE t SET id = id + 100000; UPDATE t SET id = id - 100700; CLUSTER t USING t_pkey;"
+    sql pg "$db" "DELETE FROM u WHERE id % 4099 = 0 OR id = 29300; INSERT INTO u (id) VALUES (-9999), (99999)"
+    run -1 probe --rows --timestamp ts --where 'id <> 4099' --checks row_count,min_key,max_key,row_checksum
+    assert_equal "$(field result '[.results[:3][] | .source, .target], .rows.missing, .rows.extra' | paste -s)" \
+        $'["29999","29993","-699","-9999","29300","99999"]\t8\t2'
+    (($(statements LATERAL) >= 2))
 }
 
 @test "chunks keep duplicates, NULLs and distinct counts right across their borders" {

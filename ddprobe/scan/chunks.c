@@ -126,9 +126,10 @@ static char *next_border(struct chunker *chunker, const struct dd_session *sessi
     const struct comparison *comparison = chunker->comparison;
     chunker->fraction += (double)chunker->size / (double)chunker->expected_rows;
     if (chunker->dense) {
-        if (chunker->high - chunker->at <= chunker->size)
+        const int64_t left = chunker->high - chunker->at;
+        if (!left)
             return NULL;
-        chunker->at += chunker->size;
+        chunker->at += left < chunker->size ? left : chunker->size;
         return dd_format("%" PRId64, chunker->at);
     }
     if (!border || !comparison_is_windowed(comparison))
@@ -141,19 +142,29 @@ static char *next_border(struct chunker *chunker, const struct dd_session *sessi
     return field_moment(axis, chunker->side, session, reached);
 }
 
-char *chunker_next(struct chunker *chunker, const struct dd_session *session, const char *border)
+static char *condition_between(const struct reading *axis, const char *from, const char *to)
 {
-    const struct reading *axis = &chunker->axis.side[chunker->side];
-    dd_auto_free char *from = chunker->from;
-    const char *to = chunker->from =
-        chunker->axis.name ? next_border(chunker, session, border) : NULL;
-    chunker->done = !to;
     if (!to)
         return from ? dd_format("%s >= %s", axis->raw, from) : NULL;
     if (from)
         return dd_format("%s >= %s AND %s < %s", axis->raw, from, axis->raw, to);
     return axis->column->not_null ? dd_format("%s < %s", axis->raw, to)
                                   : dd_format("%s < %s OR %s IS NULL", axis->raw, to, axis->raw);
+}
+
+struct chunk chunker_next(struct chunker *chunker, const struct dd_session *session,
+                          const char *border)
+{
+    const int64_t low = chunker->at;
+    dd_auto_free char *from = chunker->from;
+    chunker->from = chunker->axis.name ? next_border(chunker, session, border) : NULL;
+    chunker->done = !chunker->from;
+    return (struct chunk){
+        condition_between(&chunker->axis.side[chunker->side], from, chunker->from),
+        .on_grid = chunker->dense && from && chunker->from,
+        .low = low,
+        .high = chunker->at - 1,
+    };
 }
 
 int64_t chunker_adapt(int64_t size, double seconds, int64_t timeout_seconds)

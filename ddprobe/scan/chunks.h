@@ -8,6 +8,12 @@
 #include "ddprobe/comparison.h"
 #include "ddprobe/scan/grid.h"
 
+struct chunk {
+    char *condition; /* the caller frees it; NULL for everything */
+    bool on_grid;    /* it is exactly the values from `low` to `high` of the grid's integer axis */
+    int64_t low, high;
+};
+
 struct chunker {
     const struct comparison *comparison;
     enum dd_side side;
@@ -28,8 +34,9 @@ void chunker_free(struct chunker *chunker);
 
 /* The query that finds the next chunk's end, as one cell or no row; NULL if none is needed. */
 char *chunker_border_query(const struct chunker *chunker);
-/* The next chunk's condition, or NULL for everything, given that query's answer. */
-char *chunker_next(struct chunker *chunker, const struct dd_session *session, const char *border);
+/* The next chunk, given that query's answer. */
+struct chunk chunker_next(struct chunker *chunker, const struct dd_session *session,
+                          const char *border);
 /* Hears how a chunk of `size` went. */
 void chunker_learn(struct chunker *chunker, int64_t size, int64_t rows_found, double seconds);
 /* The size for the next chunk, after one of `size` rows took so long. */

@@ -73,11 +73,12 @@ static void send_chunk(struct pass *pass, const struct lane *lane)
     struct side_work *work = &pass->side[lane->side];
     struct tally *tally = &pass->scan->tally[lane->side];
     const double fraction_before = work->chunker.fraction;
-    dd_auto_free char *chunk = chunker_next(&work->chunker, lane->session, work->border);
+    const struct chunk chunk = chunker_next(&work->chunker, lane->session, work->border);
     struct lane_work *own = &work->lanes[lane->number];
     *own = (struct lane_work){tally, own->chunk_size, 0, work->chunker.fraction - fraction_before};
 
-    dd_auto_free char *sql = tally_query(tally, pass->scan->within[lane->side], chunk);
+    dd_auto_free char *sql = tally_query(tally, pass->scan->within[lane->side], &chunk);
+    free(chunk.condition);
     dd_session_send(lane->session,
                     &(struct dd_query){sql, tally_width(tally), take_bucket, .context = own});
 }

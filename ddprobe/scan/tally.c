@@ -1,5 +1,6 @@
 #include "ddprobe/scan/tally.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "ddprobe/scan/buckets.h"
@@ -107,13 +108,12 @@ static char *digest_of(const struct tally *tally)
     return dd_sql(comparison->side[tally->side].session->dialect, DD_SQL_SUM, NULL, hash);
 }
 
-static char *select_list(const struct tally *tally)
+static char *aggregate_list(const struct tally *tally)
 {
     const struct comparison *comparison = tally->comparison;
-    dd_auto_free char *label = buckets_label(comparison, tally->grid, tally->side);
     dd_auto_free char *digest = digest_of(tally);
     struct dd_buf sql = {0};
-    dd_buf_addf(&sql, "SELECT %s, COUNT(*), %s", label, digest);
+    dd_buf_addf(&sql, "COUNT(*), %s", digest);
     add_key_counts(&sql, tally);
     for (size_t i = 0; i < extreme_columns(tally); i++) {
         add_extreme(&sql, &comparison->fields[i], tally->side, "MIN");
@@ -124,7 +124,8 @@ static char *select_list(const struct tally *tally)
 
 void tally_init(struct tally *tally)
 {
-    tally->select = select_list(tally);
+    tally->label = buckets_label(tally->comparison, tally->grid, tally->side);
+    tally->aggregates = aggregate_list(tally);
     tally->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     tally->buckets = dd_alloc(tally->grid->count + 1, sizeof *tally->buckets);
     tally->least = dd_alloc(tally->comparison->key_count, sizeof *tally->least);
@@ -137,19 +138,48 @@ void tally_free(struct tally *tally)
         free(tally->least[i]);
         free(tally->greatest[i]);
     }
-    free(tally->select);
+    free(tally->label);
+    free(tally->aggregates);
     free(tally->buckets);
     free(tally->least);
     free(tally->greatest);
 }
 
-char *tally_query(const struct tally *tally, const char *within, const char *chunk)
+/*
+ * One short index scan per bucket spares the server its hash table. The other conditions are
+ * wrapped, so that the planner cannot repeat a scan of some other index for every bucket.
+ */
+static char *query_by_range(const struct tally *tally, const char *within,
+                            const struct chunk *chunk)
+{
+    const struct side *side = &tally->comparison->side[tally->side];
+    const int64_t width = tally->grid->width;
+    const char *const others[] = {side->window, within, side->filter};
+    dd_auto_buf one = {0};
+    dd_buf_addf(&one, "SELECT dd_each.label, %s FROM %s WHERE %s", tally->aggregates,
+                side->table->sql, chunk->condition);
+    dd_buf_addf(&one,
+                " AND %s BETWEEN dd_each.label * %" PRId64 " AND dd_each.label * %" PRId64
+                " + %" PRId64,
+                tally->grid->axis->side[tally->side].raw, width, width, width - 1);
+    for (size_t i = 0; i < DD_COUNT(others); i++)
+        if (others[i])
+            dd_buf_addf(&one, " AND (%s) IS TRUE", others[i]);
+    dd_auto_free char *first = dd_format("%" PRId64, chunk->low / width);
+    dd_auto_free char *last = dd_format("%" PRId64, chunk->high / width);
+    return dd_sql(side->session->dialect, DD_SQL_FOR_EACH, NULL, first, last, one.data);
+}
+
+char *tally_query(const struct tally *tally, const char *within, const struct chunk *chunk)
 {
     const struct comparison *comparison = tally->comparison;
+    const struct side *side = &comparison->side[tally->side];
+    if (chunk->on_grid && chunk->low >= 0 && chunk->high < INT64_MAX - tally->grid->width &&
+        dd_sql_has(side->session->dialect, DD_SQL_FOR_EACH, NULL))
+        return query_by_range(tally, within, chunk);
     struct dd_buf sql = {0};
-    dd_buf_add(&sql, tally->select);
-    comparison_from(&sql, comparison, tally->side, comparison->side[tally->side].window, within,
-                    chunk);
+    dd_buf_addf(&sql, "SELECT %s, %s", tally->label, tally->aggregates);
+    comparison_from(&sql, comparison, tally->side, side->window, within, chunk->condition);
     if (tally->grid->kind != GRID_NONE)
         dd_buf_add(&sql, " GROUP BY 1");
     return sql.data;

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "ddprobe/comparison.h"
-#include "ddprobe/scan/grid.h"
+#include "ddprobe/scan/chunks.h"
 
 struct bucket {
     int64_t rows;
@@ -18,8 +18,8 @@ struct tally {
     enum dd_side side;
     bool digests, key_checks; /* what is computed besides counts */
 
-    char *select;         /* worded once, since wording needs an idle connection */
-    pthread_mutex_t lock; /* each lane adds from its own thread */
+    char *label, *aggregates; /* worded once, since wording needs an idle connection */
+    pthread_mutex_t lock;     /* each lane adds from its own thread */
     struct bucket *buckets;
     struct bucket total;
     int64_t null_keys, distinct_keys;
@@ -31,8 +31,8 @@ struct tally {
 void tally_init(struct tally *tally);
 void tally_free(struct tally *tally);
 
-/* The query over the window's rows that meet these conditions, which may be NULL. */
-char *tally_query(const struct tally *tally, const char *within, const char *chunk);
+/* The query over the window's rows in the chunk that meet `within`, which may be NULL. */
+char *tally_query(const struct tally *tally, const char *within, const struct chunk *chunk);
 size_t tally_width(const struct tally *tally);
 /* Adds one row of the answer, and its count of rows to `rows`. */
 int tally_add(struct tally *tally, const char *const *cells, int64_t *rows, struct dd_error *err);

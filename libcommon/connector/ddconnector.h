@@ -110,6 +110,9 @@ enum dd_phrase {
     /* ? Like DD_SQL_COLUMNS, for the names of those in whose order the rows are roughly stored.
        Without it, that is the primary key's order. */
     DD_SQL_ORDERED_COLUMNS,
+    /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
+       if that, through an index, is faster than GROUP BY. */
+    DD_SQL_FOR_EACH,
 };
 
 enum dd_folding {

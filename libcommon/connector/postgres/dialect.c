@@ -98,6 +98,8 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_CHAIN_INTEGER] = "hashint4extended(($1 IS NULL)::int, $2 # coalesce($1, 0)::bigint)",
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX CONCURRENTLY ON $1 ($2)",
     [DD_SQL_ANALYZE] = "ANALYZE $1",
+    [DD_SQL_FOR_EACH] =
+        ("SELECT one.* FROM generate_series($1::bigint, $2) AS dd_each (label), LATERAL ($3) AS one"),
 };
 
 static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
