@@ -201,3 +201,32 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
         run -3 ddprobe --source "$SOURCE?$query" --target "$TARGET" --table t
     done
 }
+
+@test "a charset in ~/.my.cnf does not change how keys are escaped" {
+    on maria
+    printf '[client]\ndefault-character-set=gbk\n' >"$BATS_TEST_TMPDIR/.my.cnf"
+    sql maria "$db" "INSERT INTO t VALUES (3, CONCAT('€', CHAR(92 USING utf8mb4), 'n'));
+                     SET GLOBAL session_track_system_variables = ''"
+    HOME=$BATS_TEST_TMPDIR run probe --rows --key note
+    sql maria '' "SET GLOBAL session_track_system_variables = DEFAULT"
+    assert_equal "$(differences) $(field result .rows.fetched)" 'missing €\n 4'
+}
+
+# Ends the links to $db once both have looked their suspects up, and are waiting to recheck.
+cut_waiting_links() {
+    local kills
+    kills=$(sql maria '' "SELECT CONCAT('KILL ', ID, ';') FROM information_schema.PROCESSLIST
+        WHERE DB = '$db' AND COMMAND = 'Sleep' AND TIME_MS > 500")
+    [[ $kills == *KILL*KILL* ]] && sql maria '' "$kills"
+}
+
+@test "a lost MySQL link is never restored without its settings, whatever ~/.my.cnf says" {
+    on maria
+    printf '[client]\nreconnect=1\n' >"$BATS_TEST_TMPDIR/.my.cnf"
+    # These two are equal in the server's own time zone.
+    sql maria "$db" "ALTER TABLE t ADD ts timestamp NULL DEFAULT '2026-01-01 10:00:00';
+                     ALTER TABLE u ADD ts datetime DEFAULT '2026-01-01 06:30:00'"
+    wait_until 20 cut_waiting_links 3>&- &
+    HOME=$BATS_TEST_TMPDIR run -2 probe --recheck 2s --recheck-rounds 5
+    wait "$!"
+}

@@ -137,6 +137,13 @@ static int log_in(MYSQL *connection, const json_t *settings, struct dd_pem *pems
     /* The library falls back to plain text without a word. */
     if (tls >= TLS_REQUIRED && !mysql_get_ssl_cipher(connection))
         return dd_fail(err, "TLS was asked for, but the server does not offer it");
+    /*
+     * An option file may have overridden both. Text would then be escaped for the wrong charset,
+     * and a link that was restored in silence would be neither read-only nor in UTC.
+     */
+    if (mysql_options(connection, MYSQL_OPT_RECONNECT, &(my_bool){0}) ||
+        mysql_set_character_set(connection, "utf8mb4"))
+        return dd_mysql_fail(connection, err);
     return 0;
 }
 

@@ -16,9 +16,8 @@ struct link {
     bool mariadb;
 };
 
-/* SET NAMES again, since an option file overrides the charset that was asked for. */
 static const char *const session_setup[] = {
-    "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
+    "SET time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
     " sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,"
     " lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS
     ", innodb_lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS,
