@@ -90,6 +90,19 @@ finds_three_cheaply() {
     assert_equal "$(differences)" 'missing 2547,missing a,missing b,missing c'
 }
 
+@test "a row that a stale text index hides is not taken for one deleted from both sides" {
+    pair 900 "ALTER TABLE t ALTER id TYPE text COLLATE \"C\" USING (ARRAY['a', 'B'])[id % 2 + 1] || id;"
+    other="(SELECT oid FROM pg_collation WHERE collname = 'und-x-icu')"
+    sql pg "$db" "DELETE FROM u WHERE id = 'a10';
+        UPDATE pg_attribute SET attcollation = $other WHERE attrelid IN ('t'::regclass, 't_pkey'::regclass) AND attname = 'id';
+        UPDATE pg_index SET indcollation = $other::text::oidvector WHERE indrelid = 't'::regclass"
+    assert_equal "$(sql pg "$db" "SELECT count(*) FROM t WHERE id = 'a10'")" 0
+    run -1 probe --rows
+    assert_equal "$(differences)" 'missing a10'
+    run -1 probe --rows --key id,amount --timestamp ts --from 2026-01-01 --to 2026-01-02
+    assert_equal "$(differences)" 'missing a10/2.50'
+}
+
 @test "dense drift stops early at the limit, and is listed whole without one" {
     pair 90000
     sql pg "$db" "UPDATE u SET amount = amount + 1"

@@ -11,7 +11,7 @@ enum {
 struct choices {
     struct dd_buf constants; /* for the column itself */
     struct dd_buf wires;     /* for its wire text, which always works but uses no index */
-    bool null;
+    bool null, by_wire;
 };
 
 static void choices_free(struct choices *choices)
@@ -28,7 +28,8 @@ static void add_choice(struct choices *choices, const struct comparison *compari
         choices->null = true;
         return;
     }
-    dd_auto_free char *constant = field_constant(&comparison->fields[part], side, session, wire);
+    dd_auto_free char *constant =
+        choices->by_wire ? NULL : field_constant(&comparison->fields[part], side, session, wire);
     struct dd_buf *list = constant ? &choices->constants : &choices->wires;
     if (!constant)
         constant = dd_sql_text(session, wire);
@@ -54,11 +55,11 @@ static void add_test(struct dd_buf *sql, const struct choices *choices, const st
 }
 
 static void add_one_key(struct dd_buf *sql, const struct comparison *comparison, enum dd_side side,
-                        const char *const *parts, size_t count)
+                        const char *const *parts, size_t count, bool by_wire)
 {
     dd_buf_separate(sql, " OR ");
     for (size_t part = 0; part < count; part++) {
-        struct choices only DD_CLEANUP(choices_free) = {0};
+        struct choices only DD_CLEANUP(choices_free) = {.by_wire = by_wire};
         add_choice(&only, comparison, side, part, parts[part]);
         dd_buf_add(sql, part ? " AND " : "");
         add_test(sql, &only, &comparison->fields[part], side);
@@ -66,10 +67,10 @@ static void add_one_key(struct dd_buf *sql, const struct comparison *comparison,
 }
 
 char *keysql_condition(const struct comparison *comparison, enum dd_side side,
-                       const struct keyring *keys)
+                       const struct keyring *keys, bool by_wire)
 {
     const size_t count = comparison->key_count < PARTS_LIMIT ? comparison->key_count : PARTS_LIMIT;
-    struct choices firsts DD_CLEANUP(choices_free) = {0};
+    struct choices firsts DD_CLEANUP(choices_free) = {.by_wire = by_wire};
     dd_auto_buf each_key = {0};
     dd_auto_buf storage = {0};
     for (size_t i = 0; i < keys->count; i++) {
@@ -77,7 +78,7 @@ char *keysql_condition(const struct comparison *comparison, enum dd_side side,
         key_split(keyring_key(keys, &keys->entries[i]), &storage, parts, count);
         add_choice(&firsts, comparison, side, 0, parts[0]);
         if (count > 1)
-            add_one_key(&each_key, comparison, side, parts, count);
+            add_one_key(&each_key, comparison, side, parts, count, by_wire);
     }
     /* The list comes first: without an index, it spares most rows the long disjunction. */
     struct dd_buf sql = {0};

@@ -16,6 +16,7 @@ struct lookup {
     const struct comparison *comparison;
     struct keyring *batch;
     json_t *const *values;
+    const struct keyring *vanished; /* if set, only these are sought, and by their wire text */
     enum dd_side side;
     bool sent;
     struct dd_buf packed;
@@ -46,7 +47,7 @@ static int take_row(void *context, const char *const *cells, struct dd_error *er
     sighting_pack(&lookup->packed, comparison, cells);
     lookup->rows++;
     struct keyed *entry = keyring_find(lookup->batch, lookup->packed.data);
-    if (!entry)
+    if (!entry || (lookup->vanished && !keyring_find(lookup->vanished, lookup->packed.data)))
         return 0;
     keyring_note(lookup->batch, entry, lookup->side, sighting_hashes(lookup->packed.data));
     if (comparison->timestamp)
@@ -68,26 +69,57 @@ static void send_lookup(void *context, struct lane *lane)
 {
     struct lookup *lookup = context;
     const struct comparison *comparison = lookup->comparison;
-    dd_auto_free char *keys = keysql_condition(comparison, lane->side, lookup->batch);
+    const struct keyring *vanished = lookup->vanished;
+    dd_auto_free char *keys = keysql_condition(
+        comparison, lane->side, vanished ? vanished : lookup->batch, vanished != NULL);
     dd_auto_buf sql = {0};
     sighting_select(&sql, comparison, lane->side, lookup->values != NULL);
-    comparison_from(&sql, comparison, lane->side, keys);
+    comparison_from(&sql, comparison, lane->side, keys,
+                    vanished ? comparison->side[lane->side].window : NULL);
     dd_session_send(lane->session, &(struct dd_query){sql.data, comparison->compared_count,
                                                       take_row, .context = lookup});
     lookup->sent = true;
 }
 
-int lookup_run(struct comparison *comparison, struct keyring *batch, json_t *const *values,
-               int64_t fetched[DD_SIDES], struct dd_error *err)
+static int ask_both(struct comparison *comparison, const struct lookup *request,
+                    int64_t fetched[DD_SIDES], struct dd_error *err)
 {
     /* The target first, so that it can never be seen ahead of the source. */
     static const enum dd_side order[] = {DD_TARGET, DD_SOURCE};
     int failed = 0;
     for (size_t i = 0; i < DD_COUNT(order) && !failed; i++) {
-        struct lookup lookup = {comparison, batch, values, .side = order[i]};
+        struct lookup lookup = *request;
+        lookup.side = order[i];
         failed = lanes_run(comparison, &(struct errands){is_due, send_lookup, NULL, &lookup}, err);
         fetched[order[i]] += lookup.rows;
         dd_buf_free(&lookup.packed);
     }
     return failed;
+}
+
+static bool key_has_text(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->key_count; i++)
+        if (comparison->fields[i].rule.form == FORM_TEXT)
+            return true;
+    return false;
+}
+
+/*
+ * A key that is gone from both sides is excused. But an index of text hides rows once its collation
+ * has changed, as after an upgrade of the C library, so such a key is sought again without it.
+ */
+int lookup_run(struct comparison *comparison, struct keyring *batch, json_t *const *values,
+               int64_t fetched[DD_SIDES], struct dd_error *err)
+{
+    struct lookup request = {comparison, batch, .values = values};
+    if (ask_both(comparison, &request, fetched, err))
+        return -1;
+    auto_keyring vanished = {0};
+    for (size_t i = 0; i < batch->count; i++)
+        if (!batch->entries[i].rows[DD_SOURCE] && !batch->entries[i].rows[DD_TARGET])
+            (void)keyring_add(&vanished, keyring_key(batch, &batch->entries[i]));
+    request.vanished = &vanished;
+    return vanished.count && key_has_text(comparison) ? ask_both(comparison, &request, fetched, err)
+                                                      : 0;
 }
