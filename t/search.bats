@@ -167,6 +167,17 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     (($(statements 'AS border') >= 4))
 }
 
+@test "a NOT NULL that was never validated hides no NULL key" {
+    pair 10000 "$(widen) ALTER TABLE t DROP CONSTRAINT t_pkey, ALTER id DROP NOT NULL; CREATE INDEX ON t (id);"
+    # What ADD NOT NULL id NOT VALID leaves in the catalog, on servers too old to know it.
+    sql pg "$db" "INSERT INTO t (id) VALUES (NULL); ALTER TABLE t ADD CONSTRAINT nn CHECK (id IS NOT NULL) NOT VALID;
+        UPDATE pg_constraint SET contype = 'n', conbin = NULL WHERE conname = 'nn';
+        UPDATE pg_class SET relchecks = 0 WHERE oid = 't'::regclass;
+        UPDATE pg_attribute SET attnotnull = true WHERE attrelid = 't'::regclass AND attname = 'id'"
+    run -1 probe --key id --checks row_count,null_key_count,row_checksum
+    assert_equal "$(field result '[.results[:2][].source, .rows.missing]')" '["10001","1",1]'
+}
+
 @test "a window is cut along its timestamp, a text key by its own collation" {
     pair 30000 "$(widen) CREATE INDEX ON t (ts);"
     run -0 probe --strict --timestamp ts --from '2026-01-01 00:00:11' --to '2026-01-01 08:00'

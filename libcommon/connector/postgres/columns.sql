@@ -16,7 +16,11 @@ SELECT attname,
             ELSE typname END,
        modifier,
        (attnotnull AND (SELECT relkind = 'r' AND NOT relhassubclass FROM pg_catalog.pg_class
-                        WHERE oid = pg_catalog.to_regclass($2)))::int
+                        WHERE oid = pg_catalog.to_regclass($2))
+        -- From version 18, NOT NULL may be NOT VALID, and so say nothing of older rows.
+        AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint
+                        WHERE conrelid = pg_catalog.to_regclass($2)
+                          AND contype = 'n' AND NOT convalidated))::int
 FROM layer JOIN pg_catalog.pg_type t ON t.oid = layer.type
 WHERE typtype <> 'd'
 ORDER BY attnum
