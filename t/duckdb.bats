@@ -57,7 +57,7 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
 
 @test "a missing or wrong library is named, with the remedy" {
     DD_LIBDUCKDB=/absent.so run -2 --separate-stderr probe
-    assert_contains "$stderr" 'libduckdb is missing: /absent.so'
+    assert_contains "$stderr" 'libduckdb is missing or unusable: /absent.so'
     assert_contains "$stderr" 'set DD_LIBDUCKDB'
     DD_LIBDUCKDB=libm.so.6 run -2 probe
     assert_contains "$output" 'libm.so.6 lacks duckdb_'

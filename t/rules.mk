@@ -25,8 +25,12 @@ test:
 	@$(MAKE) $(AGAIN) test-programs
 	@$(IN_THIS_BUILD) t/run $(T)
 
+# UBSan loads a libstdc++ before libduckdb can ask for its own, newer one; so it is given that one.
 test-sanitized:
+	@mkdir -p build/asan/runtime && ln -sf -t build/asan/runtime \
+		$(addprefix $(abspath $(or $(DD_TOOLS),build/tools))/engines/lib/,libstdc++.so.6 libgcc_s.so.1)
 	@$(MAKE) -s BUILD=build/asan BIN=build/asan/bin \
+		LDFLAGS=-Wl,--disable-new-dtags,-rpath,$(abspath build/asan/runtime) \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined' test
 
 MEASURED = $(patsubst $(BUILD)/%,build/gcov/%,$(call objects,$(PROGRAMS) libcommon))

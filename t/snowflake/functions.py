@@ -96,7 +96,6 @@ plain("ROUND", "REAL ", FLOAT, lambda v: math.copysign((abs(v) + 0.5) // 1, v) i
 plain("LOWER", "TEXT ", None, str.lower)
 plain("LEFT", "TEXT FIXED ", None, lambda text, count: text[:count])
 plain("RTRIM", "TEXT TEXT ", None, str.rstrip)
-plain("REPEAT", "TEXT FIXED ", None, operator.mul)
 plain("OCTET_LENGTH", "TEXT ", INTEGER, lambda text: len(text.encode()))
 plain("HEX_DECODE_STRING", "TEXT ", TEXT, lambda text: bytes.fromhex(text).decode())
 plain("SHA2", "TEXT FIXED ", TEXT, lambda text, bits: hashlib.new(f"sha{bits}", text.encode()).hexdigest())

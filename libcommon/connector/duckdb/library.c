@@ -63,7 +63,7 @@ static int load(struct dd_fault *fault)
     const char *path = chosen && *chosen ? chosen : "libduckdb.so";
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
-        return duck_fail(fault, "libduckdb is missing: %s", dlerror());
+        return duck_fail(fault, "libduckdb is missing or unusable: %s", dlerror());
     for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
         void *address = dlsym(library, symbols[i].name);
         if (!address)
