@@ -114,6 +114,19 @@ static void judge_unindexed(json_t *preflight, const struct preflight_facts *fac
     add_finding(preflight, "%s", finding.data);
 }
 
+static void judge_key(json_t *preflight, const struct preflight_facts *facts)
+{
+    const json_t *names = facts->definition->key_columns;
+    dd_json_each(names, name) {
+        const struct dd_column *column = dd_table_column(facts->table, json_string_value(name));
+        if (!column || dd_table_index(facts->table, column->name))
+            return;
+    }
+    if (json_array_size(names) && is_too_large(facts))
+        add_finding(preflight, "no usable index leads with the key, so after a mismatch the "
+                               "look-up of each batch of rows reads the whole table");
+}
+
 json_t *preflight_decide(const struct preflight_facts *facts)
 {
     json_t *preflight = preflight_new(facts->definition);
@@ -128,6 +141,7 @@ json_t *preflight_decide(const struct preflight_facts *facts)
         add_finding(preflight, "this engine scans without indexes");
         return preflight;
     }
+    judge_key(preflight, facts);
     dd_auto_buf unusable = {0};
     name_unusable(&unusable, facts);
     if (unusable.length)

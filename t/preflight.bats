@@ -61,6 +61,14 @@ blocked_naming() {
     done
 }
 
+@test "a large table whose key has no index passes with a finding" {
+    on pg "CREATE INDEX ON t (ts)"
+    run -0 preflight
+    assert_equal "$(field definition .preflight.findings)" '[]'
+    run -0 preflight '.key_columns = ["note"]'
+    assert_contains "$(field definition '.preflight.findings[]')" 'no usable index leads with the key'
+}
+
 @test "the limit is the last size that passes, from the definition or the flag" {
     on pg
     run -0 ddpreflight "$(definition '.row_limit = 500')"

@@ -190,6 +190,23 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     assert_equal "$(differences) $(field row .columns)" 'changed 8/z/ ["b"]'
 }
 
+@test "a MySQL view whose column mixes types keeps every digit" {
+    need_tool mysql
+    for each in my maria; do
+        on "$each"
+        sql "$each" "$db" "CREATE TABLE b (id int, i int, d decimal(5,1), day date, s datetime, f datetime(3));
+            INSERT INTO b VALUES (1, 100, NULL, '2026-01-10', '2026-01-10 10:00:10', NULL);
+            DROP TABLE t; CREATE VIEW t AS SELECT id, IF(d IS NULL, i, d) AS n, IF(f IS NULL, s, f) AS fine,
+                IF(f IS NULL, day, s) AS coarse FROM b"
+        copy=$(new_database pg) && TARGET=$(url pg "$copy")
+        sql pg "$copy" "CREATE TABLE u AS SELECT 1 AS id, 100::numeric(10,2) AS n,
+            timestamp '2026-01-10 10:00:10' AS fine, timestamp '2026-01-10' AS coarse"
+        run -0 probe --strict
+        sql pg "$copy" "UPDATE u SET n = 1"
+        run -1 probe
+    done
+}
+
 @test "passwords may come from ~/.my.cnf, and a mistyped setting is refused" {
     on maria
     sql maria "$db" "GRANT SELECT ON t TO reader"

@@ -3,19 +3,25 @@
 #include "libcommon/connector/builtin.h"
 
 #define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
+#define FULL_TIME "CONCAT(CAST($1 AS TIME(6)))"
+#define FULL_TIMESTAMP "CONCAT(CAST($1 AS DATETIME(6)))"
+#define TO_MILLISECONDS(full) WITHOUT_ZEROS("LEFT(" full ", LENGTH(" full ") - 3)")
 
+/* A view's column may print fewer digits than it declares, unless it is cast or added to. */
 static const char *text_of(const struct dd_column *column)
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
     case DD_TYPE_DECIMAL:
-        return column->variant == MY_PLAIN ? "CONCAT($1)" : "CONCAT($1 + 0)";
+        return column->variant == MY_PLAIN && !column->scale ? "CONCAT($1)" : "CONCAT($1 + 0)";
     case DD_TYPE_BINARY:
         return "LOWER(HEX($1))";
     case DD_TYPE_DATE:
+        return "CONCAT($1)";
     case DD_TYPE_TIME:
+        return column->scale ? WITHOUT_ZEROS(FULL_TIME) : "CONCAT($1)";
     case DD_TYPE_TIMESTAMP:
-        return column->scale > 0 ? WITHOUT_ZEROS("CONCAT($1)") : "CONCAT($1)";
+        return column->scale ? WITHOUT_ZEROS(FULL_TIMESTAMP) : "CONCAT(CAST($1 AS DATETIME))";
     default:
         return column->variant == MY_BYTES ? "HEX($1)" : "CONVERT($1 USING utf8mb4)";
     }
@@ -94,8 +100,8 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
-        return column->scale > 3 ? WITHOUT_ZEROS("LEFT(CONCAT($1), LOCATE('.', CONCAT($1)) + 3)")
-                                 : text_of(column);
+        return column->type == DD_TYPE_TIME ? TO_MILLISECONDS(FULL_TIME)
+                                            : TO_MILLISECONDS(FULL_TIMESTAMP);
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
     case DD_SQL_LITERAL:
