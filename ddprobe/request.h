@@ -2,7 +2,7 @@
 #ifndef DDPROBE_REQUEST_H
 #define DDPROBE_REQUEST_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 
 enum {
     UNSET = -1

@@ -2,7 +2,7 @@
 #ifndef DDPROBE_BUCKETS_H
 #define DDPROBE_BUCKETS_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/scan/grid.h"
 
 /* A row's label. */

@@ -5,7 +5,7 @@
 #ifndef DDPROBE_CHUNKS_H
 #define DDPROBE_CHUNKS_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/scan/grid.h"
 
 struct chunk {

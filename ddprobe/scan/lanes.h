@@ -2,7 +2,7 @@
 #ifndef DDPROBE_LANES_H
 #define DDPROBE_LANES_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 
 struct errands {
     /* Whether this side has statements left to send. */

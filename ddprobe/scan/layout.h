@@ -2,7 +2,7 @@
 #ifndef DDPROBE_LAYOUT_H
 #define DDPROBE_LAYOUT_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/scan/grid.h"
 
 /* The larger table's size by the catalog, or a guess. */

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/scan/chunks.h"
 
 struct bucket {

@@ -2,7 +2,7 @@
 #ifndef DDPROBE_KEYSQL_H
 #define DDPROBE_KEYSQL_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/search/keyring.h"
 
 /*

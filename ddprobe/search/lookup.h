@@ -2,7 +2,7 @@
 #ifndef DDPROBE_LOOKUP_H
 #define DDPROBE_LOOKUP_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/search/keyring.h"
 
 /* Whether a batch is as large as one statement should be. */

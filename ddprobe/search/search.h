@@ -2,9 +2,9 @@
 #ifndef DDPROBE_SEARCH_H
 #define DDPROBE_SEARCH_H
 
-#include "ddprobe/rows.h"
 #include "ddprobe/scan/scan.h"
 #include "ddprobe/search/finding.h"
+#include "ddprobe/search/rows.h"
 
 struct search_totals {
     int64_t found[FINDING_COUNT];

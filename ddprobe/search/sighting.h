@@ -2,7 +2,7 @@
 #ifndef DDPROBE_SIGHTING_H
 #define DDPROBE_SIGHTING_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 
 /* The number of fields outside the key. */
 size_t sighting_width(const struct comparison *comparison);

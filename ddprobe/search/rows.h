@@ -2,7 +2,7 @@
 #ifndef DDPROBE_ROWS_H
 #define DDPROBE_ROWS_H
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "ddprobe/search/finding.h"
 #include "ddprobe/search/spool.h"
 

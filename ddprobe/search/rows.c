@@ -1,4 +1,4 @@
-#include "ddprobe/rows.h"
+#include "ddprobe/search/rows.h"
 
 #include "ddprobe/types/value.h"
 #include "libcommon/core/json.h"

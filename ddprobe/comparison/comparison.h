@@ -2,7 +2,7 @@
 #ifndef DDPROBE_COMPARISON_H
 #define DDPROBE_COMPARISON_H
 
-#include "ddprobe/progress.h"
+#include "ddprobe/comparison/progress.h"
 #include "ddprobe/types/field.h"
 #include "libcommon/connector/table.h"
 #include "libcommon/core/buf.h"

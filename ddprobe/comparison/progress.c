@@ -1,4 +1,4 @@
-#include "ddprobe/progress.h"
+#include "ddprobe/comparison/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>

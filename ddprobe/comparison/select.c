@@ -1,7 +1,7 @@
 /* Which columns are compared with which. */
 #include <stdlib.h>
 
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 

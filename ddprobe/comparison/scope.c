@@ -1,5 +1,5 @@
 /* Which rows are compared. */
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 #include "libcommon/connector/sql.h"
 
 static const char soft_delete_column[] = "_sdc_deleted_at";

@@ -1,4 +1,4 @@
-#include "ddprobe/comparison.h"
+#include "ddprobe/comparison/comparison.h"
 
 #include <stdlib.h>
 
