@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # Logging in to Snowflake's stand-in, and what a session does there.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets $stderr, and runs each test in a subshell
 
 load lib/common
 load lib/snowflake
 
-PLACE=127.0.0.1:1/dwh/shop?warehouse=small
+PLACE='127.0.0.1:1/dwh/shop?warehouse=small'
 
 setup_file() {
     servers_init

@@ -108,7 +108,7 @@ static void set_width(struct handle *handle, size_t width)
 static SQLRETURN advance(struct handle *handle)
 {
     struct item item = {0};
-    const int tag = get(handle->server, &item) ? item.units[0] : 0;
+    const int tag = get(handle->server, &item) && item.units ? item.units[0] : 0;
     bool whole = tag == 'W' ? get(handle->server, &item) : tag == 'R' || tag == 'D';
     if (tag == 'W')
         set_width(handle, (size_t)number_in(&item));
@@ -118,7 +118,9 @@ static SQLRETURN advance(struct handle *handle)
         (void)get(handle->server, &handle->message);
     free(item.units);
     handle->replying = whole && tag != 'D';
-    return !whole ? SQL_ERROR : tag == 'D' ? SQL_NO_DATA : SQL_SUCCESS;
+    if (!whole)
+        return SQL_ERROR;
+    return tag == 'D' ? SQL_NO_DATA : SQL_SUCCESS;
 }
 
 static SQLRETURN ask(struct handle *handle, const char *verb, const void *text, bool wide)

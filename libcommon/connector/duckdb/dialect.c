@@ -90,8 +90,7 @@ static const char *sample_of(const struct dd_column *column)
 /* There is no chained hash: DuckDB's own is built for speed, and is blind to some changes. */
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = ERA_LAST("($1)::TIMESTAMP"),
-    [DD_SQL_DOUBLE_BITS] = "(CASE WHEN isnan($1) THEN 'NaN'"
-                           " ELSE (sign($1) * abs($1)::BIT::BIGINT)::VARCHAR END)",
+    [DD_SQL_DOUBLE_BITS] = "if(isnan($1), 'NaN', (sign($1) * abs($1)::BIT::BIGINT)::VARCHAR)",
     [DD_SQL_DOUBLE_DIGITS] =
         "(CASE WHEN $1 = 0 THEN '0' WHEN isnan($1) THEN 'NaN'"
         " WHEN isinf($1) THEN if($1 < 0, '-Infinity', 'Infinity')"
