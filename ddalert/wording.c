@@ -45,12 +45,6 @@ static void add_window(struct dd_buf *out, const struct alert *alert)
     dd_buf_add_char(out, '\n');
 }
 
-static const char *text_or(const json_t *object, const char *key, const char *otherwise)
-{
-    const char *text = dd_json_text(object, key);
-    return text ? text : otherwise;
-}
-
 static bool holds_keys(const json_t *check)
 {
     const char *type = dd_json_text(check, "type");
@@ -61,14 +55,14 @@ static bool holds_keys(const json_t *check)
 static void describe_check(struct dd_buf *out, const json_t *check, bool shows_keys)
 {
     dd_buf_separate(out, "; ");
-    dd_buf_addf(out, "%s: ", text_or(check, "type", "check"));
+    dd_buf_addf(out, "%s: ", dd_json_text_or(check, "type", "check"));
     if (holds_keys(check) && !shows_keys && dd_status_of(check) == DD_FAIL)
         dd_buf_add(out, "source and target differ");
     else if (dd_json_text(check, "error") || dd_status_of(check) != DD_FAIL)
-        dd_buf_add(out, text_or(check, "error", "ERROR"));
+        dd_buf_add(out, dd_json_text_or(check, "error", "ERROR"));
     else
-        dd_buf_addf(out, "source %s, target %s", text_or(check, "source", "NULL"),
-                    text_or(check, "target", "NULL"));
+        dd_buf_addf(out, "source %s, target %s", dd_json_text_or(check, "source", "NULL"),
+                    dd_json_text_or(check, "target", "NULL"));
 }
 
 /* ddprobe puts no key in a reason, but anything may have written this record. */
@@ -182,7 +176,8 @@ void wording_row(struct dd_buf *out, const json_t *row)
 {
     const json_t *columns = json_object_get(row, "columns");
     dd_auto_buf line = {0};
-    dd_buf_addf(&line, "%-9s %s  key ", text_or(row, "diff", "row"), text_or(row, "check", ""));
+    dd_buf_addf(&line, "%-9s %s  key ", dd_json_text_or(row, "diff", "row"),
+                dd_json_text_or(row, "check", ""));
     dd_json_join(&line, json_object_get(row, "key"), ", ");
     dd_buf_add(&line, json_array_size(columns) ? "  columns " : "");
     dd_json_join(&line, columns, ", ");

@@ -53,12 +53,6 @@ int print_definitions(const struct ledger *ledger, struct dd_error *err)
     return 0;
 }
 
-static const char *text_or(const json_t *record, const char *key, const char *otherwise)
-{
-    const char *text = dd_json_text(record, key);
-    return text ? text : otherwise;
-}
-
 /* Fields of a fixed width come first, so that lines align without being held back. */
 void print_run(const json_t *record)
 {
@@ -66,12 +60,14 @@ void print_run(const json_t *record)
         dd_emit(record);
         return;
     }
-    const char *reason = text_or(record, "reason", "");
-    dd_auto_free char *text = dd_format(
-        "%-5s  %-20s %s  #%-2" PRId64 " %-11s  %-36s  %s%s%s", text_or(record, "status", "due"),
-        text_or(record, "window_start", "all history"), text_or(record, "window_end", ""),
-        dd_json_integer(record, "attempt", 0), text_or(record, "trigger", ""),
-        text_or(record, "run_id", "-"), text_or(record, "check", ""), *reason ? ": " : "", reason);
+    const char *reason = dd_json_text_or(record, "reason", "");
+    dd_auto_free char *text =
+        dd_format("%-5s  %-20s %s  #%-2" PRId64 " %-11s  %-36s  %s%s%s",
+                  dd_json_text_or(record, "status", "due"),
+                  dd_json_text_or(record, "window_start", "all history"),
+                  dd_json_text_or(record, "window_end", ""), dd_json_integer(record, "attempt", 0),
+                  dd_json_text_or(record, "trigger", ""), dd_json_text_or(record, "run_id", "-"),
+                  dd_json_text_or(record, "check", ""), *reason ? ": " : "", reason);
     dd_auto_buf line = {0};
     dd_text_printable(&line, text);
     dd_buf_add_char(&line, '\n');

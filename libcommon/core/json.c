@@ -55,6 +55,12 @@ const char *dd_json_text(const json_t *object, const char *key)
     return text && strlen(text) == json_string_length(value) ? text : NULL;
 }
 
+const char *dd_json_text_or(const json_t *object, const char *key, const char *otherwise)
+{
+    const char *text = dd_json_text(object, key);
+    return text ? text : otherwise;
+}
+
 int64_t dd_json_integer(const json_t *object, const char *key, int64_t otherwise)
 {
     const json_t *value = json_object_get(object, key);

@@ -26,6 +26,7 @@ void dd_json_remove(json_t *object, const char *key);
 
 /* The borrowed string at `key`; NULL when it is absent, no string, or holds a NUL. */
 const char *dd_json_text(const json_t *object, const char *key);
+const char *dd_json_text_or(const json_t *object, const char *key, const char *otherwise);
 int64_t dd_json_integer(const json_t *object, const char *key, int64_t otherwise);
 bool dd_json_flag(const json_t *object, const char *key);
 bool dd_json_contains(const json_t *strings, const char *text);

@@ -3,6 +3,12 @@
 
 CANARY=canary-pw-7f3a9c
 
+# Each test copies databases, which is cheaper in memory, where 4 GiB of that are free.
+if [[ ${BATS_FILE_TMPDIR:-} && ! ${DD_SERVERS:-} && -w /dev/shm ]] && (($(stat -fc '%a * %S' /dev/shm) >> 32)); then
+    # shellcheck disable=SC2034 # for servers_init
+    SERVERS_PARENT=/dev/shm
+fi
+
 # A server named backend, with the roles owner and app, and a migrated database to copy.
 ledger_start() {
     pg_start backend "$@"
@@ -45,7 +51,9 @@ definition() {
 
 # with_manifest [SCOPE]: passes definitions on, and adds their manifest.
 with_manifest() {
-    jq -cs --argjson scope "${1:-{\}}" '.[], {v: 1, kind: "manifest", definitions: length, scope: $scope}'
+    local lines
+    mapfile -t lines
+    printf '%s\n' "${lines[@]}" "{\"v\":1,\"kind\":\"manifest\",\"definitions\":${#lines[@]},\"scope\":${1:-{\}}}"
 }
 
 # import TABLE [JQ]

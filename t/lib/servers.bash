@@ -7,7 +7,7 @@ DD_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 : "${DD_TOOLS:=$DD_ROOT/build/tools}"
 
 servers_init() {
-    DD_SERVERS=$(mktemp -d "${TMPDIR:-/tmp}/ddtools.XXXXXX")
+    DD_SERVERS=$(mktemp -d "${SERVERS_PARENT:-${TMPDIR:-/tmp}}/ddtools.XXXXXX")
     chmod 755 "$DD_SERVERS"
     export DD_SERVERS
 }
@@ -66,13 +66,22 @@ pg_bin() {
     echo "${DD_PG_BIN:-${folders[-1]}}"
 }
 
+# pg_create FOLDER: copying costs a fraction of initdb, so the suites of one t/run share a cluster.
+pg_create() {
+    local kept=${DD_TEST_CACHE:+$DD_TEST_CACHE/postgres$EUID}
+    [[ ! -d $kept ]] || { cp -a "$kept" "$1/data"; return; }
+    as_server_user "$(pg_bin)/initdb" -N -A trust -U postgres -E UTF8 --locale=C.UTF-8 \
+        -D "$1/data" >"$1/init.log" || return
+    [[ $kept ]] || return 0
+    { cp -a "$1/data" "$kept.$$" && mv -T "$kept.$$" "$kept"; } 2>/dev/null || true # another was first
+}
+
 # pg_start NAME [postgresql.conf line]...
 pg_start() {
-    local name=$1 dir=$DD_SERVERS/$1
+    local name=$1
     shift
     server_new "$name" postgres
-    as_server_user "$(pg_bin)/initdb" -N -A trust -U postgres -E UTF8 --locale=C.UTF-8 \
-        -D "$dir/data" >"$dir/init.log"
+    pg_create "$DD_SERVERS/$name"
     pg_configure "$name" "$@"
     server_up "$name"
 }
