@@ -57,33 +57,54 @@ static void add_test(struct dd_buf *sql, const struct choices *choices, const st
 static void add_one_key(struct dd_buf *sql, const struct comparison *comparison, enum dd_side side,
                         const char *const *parts, size_t count, bool by_wire)
 {
-    dd_buf_separate(sql, " OR ");
+    const char *separator = sql->length ? " OR " : "";
     for (size_t part = 0; part < count; part++) {
+        if (!field_is_searchable(&comparison->fields[part], side))
+            continue;
         struct choices only DD_CLEANUP(choices_free) = {.by_wire = by_wire};
         add_choice(&only, comparison, side, part, parts[part]);
-        dd_buf_add(sql, part ? " AND " : "");
+        dd_buf_add(sql, separator);
         add_test(sql, &only, &comparison->fields[part], side);
+        separator = " AND ";
     }
+}
+
+/*
+ * The first part has a list: without an index, it spares most rows the long disjunction. So has
+ * any part without constants, whose wire text would be slow to plan if repeated for every key.
+ */
+static bool is_listed(const struct comparison *comparison, enum dd_side side, size_t part)
+{
+    return part == 0 || !field_is_searchable(&comparison->fields[part], side);
 }
 
 char *keysql_condition(const struct comparison *comparison, enum dd_side side,
                        const struct keyring *keys, bool by_wire)
 {
     const size_t count = comparison->key_count < PARTS_LIMIT ? comparison->key_count : PARTS_LIMIT;
-    struct choices firsts DD_CLEANUP(choices_free) = {.by_wire = by_wire};
+    struct choices lists[PARTS_LIMIT] = {0};
     dd_auto_buf each_key = {0};
     dd_auto_buf storage = {0};
     for (size_t i = 0; i < keys->count; i++) {
         const char *parts[PARTS_LIMIT] = {0};
         key_split(keyring_key(keys, &keys->entries[i]), &storage, parts, count);
-        add_choice(&firsts, comparison, side, 0, parts[0]);
+        for (size_t part = 0; part < count; part++) {
+            lists[part].by_wire = by_wire;
+            if (is_listed(comparison, side, part))
+                add_choice(&lists[part], comparison, side, part, parts[part]);
+        }
         if (count > 1)
             add_one_key(&each_key, comparison, side, parts, count, by_wire);
     }
-    /* The list comes first: without an index, it spares most rows the long disjunction. */
     struct dd_buf sql = {0};
-    add_test(&sql, &firsts, comparison->fields, side);
-    if (count > 1)
+    for (size_t part = 0; part < count; part++) {
+        if (is_listed(comparison, side, part)) {
+            dd_buf_separate(&sql, " AND ");
+            add_test(&sql, &lists[part], &comparison->fields[part], side);
+        }
+        choices_free(&lists[part]);
+    }
+    if (each_key.length)
         dd_buf_addf(&sql, " AND (%s)", each_key.data);
     return sql.data;
 }
