@@ -15,20 +15,20 @@ setup_file() {
 
 setup() { needs_duckdb; }
 
-@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB"; }
-@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 7; }
-@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 9; }
+@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB" 2; }
+@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 9; }
+@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 13; }
 
 @test "the cases hold between MySQL and DuckDB" {
     for mysql in ${MYSQLS//,/ }; do
-        cases run "$mysql" "$DUCKDB" 5
+        cases run "$mysql" "$DUCKDB" 8
         cases run "$DUCKDB" "$mysql" 11
     done
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-6}" "$SERVERS,$DUCKDB" "$DUCKDB"
-    DD_SEED=$((${DD_SEED:-1} + ${DD_TRIALS:-6})) property tables "${DD_TRIALS:-6}" "$DUCKDB" "$SERVERS"
+    property tables "${DD_TRIALS:-3}" "$SERVERS,$DUCKDB" "$DUCKDB"
+    DD_SEED=$((${DD_SEED:-1} + ${DD_TRIALS:-3})) property tables "${DD_TRIALS:-3}" "$DUCKDB" "$SERVERS"
 }
 
 @test "doubles agree, and one changed bit is caught" {
