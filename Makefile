@@ -51,7 +51,7 @@ $(BUILD)/%.a:
 CORE = $(BUILD)/libddcore.a
 BACKEND = $(BUILD)/libddbackend.a
 CONNECTOR = $(BUILD)/libddconnector.a
-$(CORE): $(call objects,$(addprefix libcommon/,core record settings time))
+$(CORE): $(call objects,$(addprefix libcommon/,command core record settings time))
 $(BACKEND): $(call objects,libcommon/backend libcommon/pq)
 $(CONNECTOR): $(filter-out $(call objects,libcommon/connector/duckdb), \
 	$(call objects,libcommon/connector libcommon/pq))

@@ -3,8 +3,8 @@
 
 #include "ddalert/dispatch.h"
 #include "ddalert/wording.h"
+#include "libcommon/command/options.h"
 #include "libcommon/core/json.h"
-#include "libcommon/core/options.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/record/input.h"

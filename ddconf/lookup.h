@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "ddconf/config.h"
+#include "ddconf/yaml/config.h"
 
 /* Each returns a new object, which is void (or NULL) if the config has errors afterwards. */
 json_t *lookup_connection(struct config *config, const char *name);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "libcommon/backend/attempt.h"
-#include "libcommon/core/options.h"
+#include "libcommon/command/options.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
 

@@ -1,9 +1,9 @@
 /* ddpreflight: decides from the source's catalog whether a window may be scanned. */
 #include "ddpreflight/decide.h"
+#include "libcommon/command/options.h"
 #include "libcommon/connector/pool.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
-#include "libcommon/core/options.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/core/text.h"

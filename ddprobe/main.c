@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "ddprobe/probe.h"
-#include "libcommon/core/options.h"
+#include "libcommon/command/options.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/record/output.h"

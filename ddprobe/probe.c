@@ -6,6 +6,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
+#include "libcommon/core/text.h"
 #include "libcommon/record/manifest.h"
 #include "libcommon/record/output.h"
 #include "libcommon/settings/settings.h"
@@ -134,6 +135,10 @@ static int connect_claim_run(struct probe *probe, const json_t *record, const st
         return -1;
     int won = claims ? claim(probe, record, job->run_id, err) : 1;
     if (won == 0) {
+        /* Cron wants silence, but a person would take it for a pass. */
+        const char *trigger = dd_json_text(record, "trigger");
+        if (dd_text_is(trigger, "REMEDIATION") || dd_text_is(trigger, "MANUAL"))
+            dd_say("%s: skipped: %s", job->definition.check, err->message);
         json_auto_t *skipped = dd_result_new(record, DD_SKIPPED, err->message);
         deliver(probe, record, skipped);
     }

@@ -3,7 +3,7 @@
 #include "ddrecord/migrate.h"
 #include "ddrecord/store.h"
 #include "libcommon/backend/backend.h"
-#include "libcommon/core/options.h"
+#include "libcommon/command/options.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/core/text.h"

@@ -22,8 +22,8 @@ setup_file() {
     cases run "$POSTGRES" "$MYSQL"
 }
 
-@test "the cases hold from MariaDB to PostgreSQL" {
-    cases run "$MARIADB" "$POSTGRES"
+@test "the cases hold from MariaDB to PostgreSQL, as command lines" {
+    cases commands "$MARIADB" "$POSTGRES"
 }
 
 @test "the cases hold from MariaDB to MariaDB" {

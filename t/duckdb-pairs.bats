@@ -15,14 +15,14 @@ setup_file() {
 
 setup() { needs_duckdb; }
 
-@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB" 2; }
-@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 9; }
-@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 13; }
+@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB"; }
+@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES"; }
+@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB"; }
 
 @test "the cases hold between MySQL and DuckDB" {
     for mysql in ${MYSQLS//,/ }; do
-        cases run "$mysql" "$DUCKDB" 8
-        cases run "$DUCKDB" "$mysql" 11
+        cases run "$mysql" "$DUCKDB"
+        cases run "$DUCKDB" "$mysql"
     done
 }
 

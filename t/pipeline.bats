@@ -28,7 +28,11 @@ main_job() {
     assert_equal "$(statuses)" 'PASS PASS PASS FAIL PASS'
 
     target_sql "UPDATE copied_orders SET status = 'paid'"
+    late=$(ddplan --run-id "$failed" --remediation-ref OPS-0)
     run_safely -0 ddrun --run-id "$failed" --remediation-ref OPS-1 --timeout 1h --row-limit 5 --rows
+    run_safely -0 ddrun "$late"
+    assert_contains "$stderr" 'skipped: attempt 2 was already claimed'
+    run_safely -0 ddrun --audit --from "$(at 01)" --to "$(at 02)"
     assert_equal "$(watermark)" '05 CONTIGUOUS'
     run_safely -0 sh -c "ddplan --all --now $(at 09) | xargs -r -d '\n' -n1 -P4 ddrun"
     assert_equal "$output$stderr$(watermark)" '09 CONTIGUOUS'

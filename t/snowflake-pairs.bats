@@ -15,10 +15,10 @@ setup_file() {
 }
 
 @test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE"; }
-@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES" 7; }
+@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES"; }
 
 @test "the cases hold from MySQL to Snowflake" {
-    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE" 3; done
+    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE"; done
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {

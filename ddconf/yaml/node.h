@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "ddconf/config.h"
+#include "ddconf/yaml/config.h"
 
 enum node_kind {
     NODE_NULL,

@@ -1,19 +1,37 @@
 """Runs the cases of t/cases on a pair of engines.
 
-    cases.py load ENGINE...     loads both sides of each case that the engine can hold
-    cases.py run SOURCE TARGET  compares each case that both can hold, with and without --rows
-    cases.py run SOURCE TARGET N  only every Nth, from $DD_SEED on, unless $DD_THOROUGH is set
+    cases.py load ENGINE...          loads both sides of each case that the engine can hold
+    cases.py run SOURCE TARGET       compares each case that both can hold, as a stream of records
+    cases.py commands SOURCE TARGET  the same with a command line for each, which is slower
+
+Each case is judged twice: with its rows, and by its digest alone.
 """
 
 import glob
+import json
 import os
 import runpy
+import subprocess
 import sys
 from dataclasses import dataclass, field
 
 from engines import Table, Unsupported, engine, probe
 
 KINDS = ("missing", "extra", "changed", "duplicate")
+EXITS = {"PASS": 0, "FAIL": 1, "ERROR": 2}
+FIELDS = {
+    "--checks": ("checks", lambda text: text.split(",")),
+    "--key": ("key_columns", lambda text: text.split(",")),
+    "--exclude": ("exclude_columns", lambda text: text.split(",")),
+    "--tolerate": ("tolerate", lambda text: text.split(",")),
+    "--map": ("column_map", lambda text: dict(pair.split("=") for pair in text.split(","))),
+    "--timestamp": ("timestamp_column", str),
+    "--from": ("window_start", str),
+    "--to": ("window_end", str),
+    "--where": ("where", str),
+    "--float-digits": ("float_digits", int),
+    "--grace": ("grace_seconds", lambda text: int(text.removesuffix("h")) * 3600),
+}
 
 
 @dataclass
@@ -59,38 +77,68 @@ def all_cases():
         yield from runpy.run_path(path, {"Case": Case, "Table": Table, "values": values})["CASES"]
 
 
-def problems(case, source, target):
-    arguments = (source, target, case.table_name("source"), case.table_name("target"))
+def option_lists(case):
+    """Where no lag is to be excused, --strict leaves the verdict to the digest."""
+    alone = [] if "excused" in case.reason else ["--strict"]
+    return [case.options.split() + extra for extra in (["--rows"], alone)]
+
+
+def definition(case, source, target, options):
+    record = {"v": 1, "kind": "definition", "check": case.name, "compare_columns": "*"}
+    record["checks"] = ["schema_compatibility", "row_count", "row_checksum"]
+    for side, database in (("source", source), ("target", target)):
+        record |= {f"{side}_connection": database.url(), f"{side}_table": case.table_name(side)}
+    words = iter(options)
+    for word in words:
+        if word in FIELDS:
+            record[FIELDS[word][0]] = FIELDS[word][1](next(words))
+        else:
+            record[{"--rows": "print_rows", "--strict": "strict"}[word]] = True
+    return json.dumps(record) + "\n"
+
+
+def by_records(runs, source, target):
+    """Yields what probe() would, for each case and list of options."""
+    records = "".join(definition(case, source, target, options) for case, options in runs)
+    done = subprocess.run(["ddprobe"], input=records.encode(), stdout=subprocess.PIPE, check=False)
+    rows = []
+    for record in map(json.loads, done.stdout.splitlines()):
+        if record["kind"] == "row":
+            rows.append(record)
+        else:
+            yield EXITS.get(record.get("status")), rows, record
+            rows = []
+
+
+def by_commands(runs, source, target):
+    for case, options in runs:
+        yield probe(source, target, case.table_name("source"), case.table_name("target"), *options)
+
+
+def problems(case, options, status, rows, result):
     wanted = sorted(case.rows(), key=repr)
     wanted_exit = case.exit if case.exit is not None else int(bool(wanted))
-    status, rows, result = probe(*arguments, "--rows", *case.options.split())
+    wanted = wanted if "--rows" in options else []
     got = sorted(((row["diff"], row["key"]) for row in rows), key=repr)
     if (status, got) != (wanted_exit, wanted):
         yield f"exit {status} and {got}, not {wanted_exit} and {wanted}: {result.get('reason', result)}"
     columns = sorted({name.lower() for row in rows for name in row.get("columns", [])})
-    if case.columns is not None and columns != sorted(case.columns):
+    if wanted and case.columns is not None and columns != sorted(case.columns):
         yield f"columns {columns}, not {case.columns}"
     if case.reason.lower() not in (result.get("reason") or "").lower():
         yield f"no '{case.reason}' in the reason: {result.get('reason')}"
-    # Where no lag is to be excused, the digest alone must give the same verdict.
-    alone = [] if "excused" in case.reason else ["--strict"]
-    status, rows, result = probe(*arguments, *alone, *case.options.split())
-    if (status, rows) != (wanted_exit, []):
-        yield f"without --rows, exit {status}, not {wanted_exit}: {result.get('reason', result)}"
 
 
-def run(source, target, step=1):
-    ran = failed = 0
-    step = 1 if os.environ.get("DD_THOROUGH") else step
-    for case in list(all_cases())[int(os.environ.get("DD_SEED", "1")) % step :: step]:
-        holds = case.statements(source, "source") and case.statements(target, "target")
-        if holds and case.only(source.kind, target.kind):
-            ran += 1
-            for problem in problems(case, source, target):
-                failed += 1
-                print(f"{case.name}: {problem}")
-    print(f"{ran} cases ran")
-    return 1 if failed or not ran else 0
+def run(means, source, target):
+    cases = [case for case in all_cases() if case.only(source.kind, target.kind)]
+    cases = [c for c in cases if c.statements(source, "source") and c.statements(target, "target")]
+    runs = [(case, options) for case in cases for options in option_lists(case)]
+    failed = not runs
+    for (case, options), outcome in zip(runs, means(runs, source, target), strict=True):
+        for problem in problems(case, options, *outcome):
+            failed = True
+            print(f"{case.name} {' '.join(options)}: {problem}")
+    return int(failed)
 
 
 def load(database):
@@ -99,7 +147,8 @@ def load(database):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "run":
-        sys.exit(run(engine(sys.argv[2]), engine(sys.argv[3]), *map(int, sys.argv[4:])))
+    if sys.argv[1] != "load":
+        means = {"run": by_records, "commands": by_commands}[sys.argv[1]]
+        sys.exit(run(means, engine(sys.argv[2]), engine(sys.argv[3])))
     for spec in sys.argv[2:]:
         load(engine(spec))

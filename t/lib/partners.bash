@@ -1,6 +1,4 @@
-# The other ends of the routes to Snowflake and DuckDB. Each engine's text for a value does not
-# depend on its partner, so most pairs run a share of the cases; DD_THOROUGH=1 runs them all, and
-# adds MySQL proper.
+# The other ends of the routes to Snowflake and DuckDB. DD_THOROUGH=1 adds MySQL proper.
 
 # Sets $POSTGRES, $MYSQLS and $SERVERS, the last two with commas, and loads the cases.
 start_partners() {

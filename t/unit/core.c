@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "libcommon/command/options.h"
 #include "libcommon/core/json.h"
-#include "libcommon/core/options.h"
 #include "libcommon/core/secret.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/core/text.h"

@@ -2,7 +2,7 @@
 #ifndef DDCONF_CONFIG_H
 #define DDCONF_CONFIG_H
 
-#include "ddconf/problems.h"
+#include "ddconf/yaml/problems.h"
 #include "ddconf/yaml/vault.h"
 
 /* What to do about a value that is encrypted, or comes from a variable that is not set. */

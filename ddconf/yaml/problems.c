@@ -1,4 +1,4 @@
-#include "ddconf/problems.h"
+#include "ddconf/yaml/problems.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "libcommon/core/options.h"
+#include "libcommon/command/options.h"
 
 #include <getopt.h>
 #include <stdio.h>

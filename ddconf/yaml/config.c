@@ -1,4 +1,4 @@
-#include "ddconf/config.h"
+#include "ddconf/yaml/config.h"
 
 #include <errno.h>
 #include <libgen.h>
