@@ -43,12 +43,23 @@ char *encoding_text(const struct field *fields, size_t count, enum dd_side side)
     return dd_sql(fields->side[side].dialect, DD_SQL_JOIN, NULL, list.data);
 }
 
+static bool chains_as_value(const struct field *field)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const struct reading *reading = &field->side[side];
+        if (reading->column->type != field->side[DD_SOURCE].column->type ||
+            !field->rule.recipe[side].plain || field->rule.recipe[side].makes_null ||
+            !dd_sql_has(reading->dialect, DD_SQL_CHAIN_VALUE, reading->column))
+            return false;
+    }
+    return true;
+}
+
 static char *chain_link(const struct field *field, enum dd_side side, const char *seed)
 {
     const struct reading *reading = &field->side[side];
-    if (field->side[DD_SOURCE].column->type == DD_TYPE_INTEGER &&
-        field->side[DD_TARGET].column->type == DD_TYPE_INTEGER)
-        return dd_sql(reading->dialect, DD_SQL_CHAIN_INTEGER, NULL, reading->raw, seed);
+    if (chains_as_value(field))
+        return dd_sql(reading->dialect, DD_SQL_CHAIN_VALUE, reading->column, reading->raw, seed);
     return dd_sql(reading->dialect, DD_SQL_CHAIN_TEXT, NULL, reading->text, seed,
                   form_is_variable(field->rule.form) ? field_nullness(field, side) : "0");
 }
@@ -60,7 +71,7 @@ static char *chain(const struct field *fields, size_t count, enum dd_side side)
         dd_auto_free char *seed = hash;
         if (count > GROUP) {
             dd_auto_free char *group = chain(fields + at, group_size(count, at), side);
-            hash = dd_sql(fields->side[side].dialect, DD_SQL_CHAIN_INTEGER, NULL, group, seed);
+            hash = dd_sql(fields->side[side].dialect, DD_SQL_CHAIN_VALUE, NULL, group, seed);
         } else {
             hash = chain_link(&fields[at], side, seed);
         }

@@ -74,9 +74,16 @@ static void add_arithmetic(json_t *quiz, const struct dd_session *session)
 static void add_native_hash(json_t *quiz, const struct dd_session *session)
 {
     dd_auto_free char *text = dd_sql_text(session, "a text longer than one block: é€😀");
-    dd_auto_free char *seed =
-        dd_sql(session->dialect, DD_SQL_CHAIN_INTEGER, NULL, "(-4294967297)", "0");
-    char *hash = dd_sql(session->dialect, DD_SQL_CHAIN_TEXT, NULL, text, seed, "0");
+    char *hash = dd_sql(session->dialect, DD_SQL_CHAIN_TEXT, NULL, text, "0", "0");
+    for (size_t i = 0; hash && i < sample_count; i++) {
+        const struct dd_column *column = &samples[i].column;
+        dd_auto_free char *value = typed_value(session, column, samples[i].input);
+        char *longer = dd_sql(session->dialect, DD_SQL_CHAIN_VALUE, column, value, hash);
+        if (longer) {
+            free(hash);
+            hash = longer;
+        }
+    }
     if (hash)
         add_question(quiz, "native hash", hash, NULL);
 }

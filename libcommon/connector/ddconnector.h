@@ -99,7 +99,9 @@ enum dd_phrase {
     /* ? A faster 64-bit hash of $1, seeded by $2, for use within one dialect. It is never NULL.
        If $1 can be empty, $3 is NULL exactly when $1 is. */
     DD_SQL_CHAIN_TEXT,
-    DD_SQL_CHAIN_INTEGER,
+    /* ? The same of a value of the column, alike for all columns of its dd_type. A dialect that
+       has the above needs this for integers. */
+    DD_SQL_CHAIN_VALUE,
 
     /* ? Advice for people. $1 is the quoted table, $2 the quoted column. */
     DD_SQL_CREATE_INDEX,

@@ -86,6 +86,7 @@ CASES = [
         Table("k varchar; v text", [("AB01", "Ff"), ("CD", "0b"), ("not hex", "01")], key="k"),
         changed=["cd"], missing=["ee"], extra=["not hex"],
     ),
+    Case("nil-uuid", values("uuid", "00000000-0000-0000-0000-000000000000"), values("uuid", None), changed=[1]),
     Case(
         "uuid-loaded-as-text",
         Table("k uuid; v int", [(UUID + "1", 1), (UUID + "2", 1), (UUID + "3", 1)], key="k"),

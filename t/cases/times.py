@@ -26,6 +26,13 @@ CASES = [
         changed=[3],
     ),
     Case(
+        "timestamps-that-a-native-hash-folds",
+        values("timestamp", "2000-01-01 00:00:00.000001", "2000-01-01 00:00:00"),
+        values("timestamp", "2000-01-01 01:11:34.967296", None),
+        changed=[1, 2],
+    ),
+    Case("zoned-and-equal", values("zoned", "2026-03-29 01:30:00", None), values("timestamp", "2026-03-29 01:30:00", None)),
+    Case(
         "times-of-day",
         values("time", "00:00:00", "23:59:59.999999", "10:00:10.1"),
         values("time", "00:00:00", "23:59:59.999999", "10:00:10.01"),

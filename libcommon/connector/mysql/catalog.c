@@ -9,7 +9,8 @@
 
 static const char columns_query[] =
     "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0),"
-    " IS_NULLABLE, CHARACTER_SET_NAME"
+    " IS_NULLABLE, CHARACTER_SET_NAME,"
+    " (SELECT TABLE_TYPE FROM information_schema.TABLES" THE_TABLE ")"
     " FROM information_schema.COLUMNS" THE_TABLE " ORDER BY ORDINAL_POSITION";
 
 #define INDEXES_QUERY(hidden)                                                                      \
@@ -75,7 +76,7 @@ static void read_charset(struct dd_column *column, const char *charset)
 int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
     int64_t scale = 0;
-    if (count != 6 || !cells[1] || !cells[2] || !dd_text_integer(cells[3], &scale))
+    if (count != 7 || !cells[1] || !cells[2] || !dd_text_integer(cells[3], &scale))
         return -1;
     const char *type = cells[1];
     const char *declared = cells[2];
@@ -88,8 +89,9 @@ int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_colum
     }
     if (column->type == DD_TYPE_TEXT)
         read_charset(column, cells[5]);
-    else if (strstr(declared, " zerofill"))
-        column->variant = MY_ZEROFILL;
+    else if (column->variant == MY_PLAIN &&
+             (strstr(declared, " zerofill") || dd_text_is(cells[6], "VIEW")))
+        column->variant = MY_LOOSE;
     column->name = cells[0];
     (void)snprintf(column->type_name, sizeof column->type_name, "%s", type);
     column->scale = (int)scale;

@@ -7,21 +7,22 @@
 #define FULL_TIMESTAMP "CONCAT(CAST($1 AS DATETIME(6)))"
 #define TO_MILLISECONDS(full) WITHOUT_ZEROS("LEFT(" full ", LENGTH(" full ") - 3)")
 
-/* A view's column may print fewer digits than it declares, unless it is cast or added to. */
 static const char *text_of(const struct dd_column *column)
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
     case DD_TYPE_DECIMAL:
-        return column->variant == MY_PLAIN && !column->scale ? "CONCAT($1)" : "CONCAT($1 + 0)";
+        return column->variant == MY_PLAIN ? "CONCAT($1)" : "CONCAT($1 + 0)";
     case DD_TYPE_BINARY:
         return "LOWER(HEX($1))";
     case DD_TYPE_DATE:
         return "CONCAT($1)";
     case DD_TYPE_TIME:
-        return column->scale ? WITHOUT_ZEROS(FULL_TIME) : "CONCAT($1)";
     case DD_TYPE_TIMESTAMP:
-        return column->scale ? WITHOUT_ZEROS(FULL_TIMESTAMP) : "CONCAT(CAST($1 AS DATETIME))";
+        if (column->variant == MY_PLAIN)
+            return column->scale ? WITHOUT_ZEROS("CONCAT($1)") : "CONCAT($1)";
+        return column->type == DD_TYPE_TIME ? WITHOUT_ZEROS(FULL_TIME)
+                                            : WITHOUT_ZEROS(FULL_TIMESTAMP);
     default:
         return column->variant == MY_BYTES ? "HEX($1)" : "CONVERT($1 USING utf8mb4)";
     }

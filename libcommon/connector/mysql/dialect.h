@@ -11,7 +11,7 @@ extern const struct dd_dialect dd_mariadb_dialect;
 enum mysql_variant {
     MY_PLAIN,
     MY_UNLIKE, /* prints, compares or sorts unlike its kind: BIT, YEAR, ENUM, rare charsets */
-    MY_ZEROFILL,
+    MY_LOOSE, /* may print more or fewer digits than it declares: ZEROFILL, and any view's column */
     MY_BYTES, /* geometry and the like */
 };
 

@@ -65,6 +65,29 @@ static const char *sample_of(const struct dd_column *column)
     return column->single ? "($1)::float4" : samples[column->type];
 }
 
+#define NULL_FLAG(value) "CASE WHEN " value " IS NULL THEN 1::bigint ELSE 0 END"
+#define CHAIN_BYTES(bytes) "hashtextextended(coalesce(" bytes "::text, '') COLLATE \"C\", $2)"
+
+/*
+ * The hashes for numeric, bigint and timestamp are blind to some changes. So an integer goes whole
+ * into the seed, and a timestamp as its eight bytes, which is cheaper than printing it.
+ */
+static const char *chain_of(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+        return "hashint4extended(($1 IS NULL)::int, $2 # coalesce($1, 0)::bigint)";
+    case DD_TYPE_TIMESTAMP:
+        return column->zoned ? CHAIN_BYTES("timestamptz_send($1)")
+                             : CHAIN_BYTES("timestamp_send($1)");
+    case DD_TYPE_UUID:
+        return "uuid_hash_extended(coalesce($1, '00000000-0000-0000-0000-000000000000'), $2 # " NULL_FLAG(
+            "$1") ")";
+    default:
+        return NULL;
+    }
+}
+
 #define EXPONENT "greatest(-307, floor(log(abs($1))))"
 
 static const char *const fixed_phrases[] = {
@@ -89,13 +112,8 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_HASH] = "('x' || encode(substr(sha256(textsend($1)), 1, 8), 'hex'))::bit(60)::bigint",
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
-    /*
-     * The hashes for numeric, bigint and timestamp are blind to some changes, so everything goes
-     * as text, or whole into the seed.
-     */
     [DD_SQL_CHAIN_TEXT] =
-        "hashtextextended(coalesce($1, '') COLLATE \"C\", $2 # ($3 IS NULL)::int)",
-    [DD_SQL_CHAIN_INTEGER] = "hashint4extended(($1 IS NULL)::int, $2 # coalesce($1, 0)::bigint)",
+        ("hashtextextended(coalesce($1, '') COLLATE \"C\", $2 # " NULL_FLAG("$3") ")"),
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX CONCURRENTLY ON $1 ($2)",
     [DD_SQL_ANALYZE] = "ANALYZE $1",
     [DD_SQL_FOR_EACH] =
@@ -126,6 +144,8 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
         return column->zoned ? "($1)::timestamptz" : "($1)::timestamp";
     case DD_SQL_LITERAL:
         return literal_for(column);
+    case DD_SQL_CHAIN_VALUE:
+        return chain_of(column);
     case DD_SQL_SAMPLE:
         return sample_of(column);
     default:
@@ -137,7 +157,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
                                       char scratch[DD_SCRATCH_SIZE])
 {
-    if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_INTEGER)
+    if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_VALUE)
         return NULL;
     if (phrase == DD_SQL_LENGTH)
         return "octet_length(textsend($1))::text";
