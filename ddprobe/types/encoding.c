@@ -21,7 +21,7 @@ static void add_pieces(struct dd_buf *list, const struct field *field, enum dd_s
     const struct reading *reading = &field->side[side];
     if (form_is_variable(field->rule.form)) {
         dd_auto_free char *length = dd_sql(reading->dialect, DD_SQL_LENGTH, NULL, reading->text);
-        dd_buf_addf(list, "COALESCE(%s, ''), ", length);
+        dd_buf_addf(list, "%s, ", length);
     }
     dd_buf_addf(list, "COALESCE(%s, '')", reading->text);
 }
@@ -99,9 +99,9 @@ char *encoding_fingerprint(const struct field *field, enum dd_side side, bool na
 int encoding_reference_hash(enum form form, const char *text, uint64_t *hash, struct dd_error *err)
 {
     dd_auto_buf row = {0};
-    if (form_is_variable(form) && text)
-        dd_buf_addf(&row, "%zu", strlen(text));
-    dd_buf_addf(&row, "%s%s", form_is_variable(form) ? "|" : "", text ? text : "");
+    if (form_is_variable(form))
+        dd_buf_addf(&row, "%ld|", text ? (long)strlen(text) : -1);
+    dd_buf_add(&row, text ? text : "");
     unsigned char digest[EVP_MAX_MD_SIZE];
     if (!EVP_Digest(row.data, row.length, digest, NULL, EVP_sha256(), NULL))
         return dd_fail(err, "libcrypto cannot compute SHA-256");

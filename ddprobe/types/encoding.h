@@ -1,7 +1,7 @@
 /*
  * How fields become one hash. A row's text is its fields joined by |, with NULL as nothing. Where
- * a field could be empty or hold a |, its length in bytes comes first, as a field of its own;
- * so one text can be read back in only one way.
+ * a field could be empty or hold a |, its length in bytes (-1 for NULL) comes first, as a field
+ * of its own; so one text can be read back in only one way.
  *
  * `native` asks for the dialect's own chained hash instead of SHA-256 over that text.
  * The functions that return SQL leave it to the caller to free.

@@ -82,7 +82,7 @@ enum dd_phrase {
     DD_SQL_LOWER,         /* A to F in lower case; other letters do not matter */
     DD_SQL_EMPTY_AS_NULL, /* NULL when it has no characters */
     DD_SQL_ZERO_DATE_AS_NULL, /* ? NULL when it is a date whose month or day is zero */
-    DD_SQL_LENGTH,            /* its length in UTF-8 bytes, as text */
+    DD_SQL_LENGTH,            /* its length in UTF-8 bytes, but -1 for NULL, as JOIN takes it */
     DD_SQL_HEX,               /* its UTF-8 bytes in lower-case hex */
     DD_SQL_BYTE_ORDER,        /* it is ASCII: such that MIN and MAX go by byte */
     DD_SQL_HASH,              /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     LOCK_TRIES = 50,
@@ -50,7 +51,11 @@ static int configure(const struct dd_setting *settings, struct duck_config *conf
     for (const struct dd_setting *rule = confinement; rule->key; rule++)
         if (duck.set_config(config, rule->key, rule->value))
             return duck_fail(fault, "this libduckdb does not accept %s", rule->key);
-    int failed = 0;
+    char half_the_cores[24];
+    (void)snprintf(half_the_cores, sizeof half_the_cores, "%ld", sysconf(_SC_NPROCESSORS_ONLN) / 2);
+    int failed =
+        read_setting(&(struct dd_setting){"threads", *half_the_cores == '0' ? "1" : half_the_cores},
+                     config, path, fault);
     for (; settings->key && !failed; settings++)
         failed = read_setting(settings, config, path, fault);
     if (!failed && *path)

@@ -77,7 +77,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_LOWER] = "LOWER($1)",
     [DD_SQL_EMPTY_AS_NULL] = "IF(LENGTH($1) = 0, NULL, $1)",
     [DD_SQL_ZERO_DATE_AS_NULL] = "IF(LOCATE('-00', $1) > 0, NULL, $1)",
-    [DD_SQL_LENGTH] = "CONCAT(LENGTH($1))",
+    [DD_SQL_LENGTH] = "IFNULL(LENGTH($1), -1)",
     [DD_SQL_HEX] = "LOWER(HEX($1))",
     [DD_SQL_BYTE_ORDER] = "CAST($1 AS BINARY)",
     [DD_SQL_HASH] = "CAST(CONV(LEFT(SHA2($1, 256), 15), 16, 10) AS SIGNED)",

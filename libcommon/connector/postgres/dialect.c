@@ -106,7 +106,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_TRIM_SPACES] = "rtrim($1, ' ')",
     [DD_SQL_LOWER] = "translate($1, 'ABCDEF', 'abcdef')",
     [DD_SQL_EMPTY_AS_NULL] = "nullif($1, '')",
-    [DD_SQL_LENGTH] = "octet_length($1)::text",
+    [DD_SQL_LENGTH] = "coalesce(octet_length($1), -1)",
     [DD_SQL_HEX] = "encode(textsend($1), 'hex')",
     [DD_SQL_BYTE_ORDER] = "($1 COLLATE \"C\")",
     [DD_SQL_HASH] = "('x' || encode(substr(sha256(textsend($1)), 1, 8), 'hex'))::bit(60)::bigint",
@@ -160,7 +160,7 @@ static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_col
     if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_VALUE)
         return NULL;
     if (phrase == DD_SQL_LENGTH)
-        return "octet_length(textsend($1))::text";
+        return "coalesce(octet_length(textsend($1)), -1)";
     /* A constant that the encoding lacks would be an error. */
     if ((phrase == DD_SQL_LITERAL || phrase == DD_SQL_SAMPLE) && column->type == DD_TYPE_TEXT)
         return NULL;
