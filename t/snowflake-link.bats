@@ -151,6 +151,13 @@ END
     assert_contains "$(<"$BATS_TEST_TMPDIR/out")" 'interrupted by SIGTERM'
 }
 
+@test "links that fail while they are being cancelled each give an ERROR" {
+    job=$(probe --checks schema_compatibility | jq -c --arg url "${URL%\?*}" 'del(.status, .reason, .results)
+        | .kind = "definition" | .checks = ["row_count"] | .source_connection = $url | .target_connection = $url')
+    run -2 --separate-stderr ddprobe < <(yes "$job" | head -n 500)
+    assert_equal "$(field result .reason | grep -c 'No active warehouse')" 500
+}
+
 @test "a result that breaks off is an ERROR" {
     URL=$URL\&role=broken_results run -2 probe
     assert_contains "$output" 'The next result chunk could not be fetched'

@@ -24,6 +24,12 @@ int dd_fault_from(struct dd_fault *fault, const struct dd_error *err)
     return -1;
 }
 
+int dd_fault_say(struct dd_fault *fault, const char *words)
+{
+    (void)snprintf(fault->message, sizeof fault->message, "%s", words);
+    return -1;
+}
+
 int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part)
 {
     int64_t position = 0;

@@ -17,6 +17,8 @@ extern const struct dd_connector dd_snowflake_connector;
 json_t *dd_settings_object(const struct dd_setting *settings);
 /* Copies an error's words to a fault, and returns -1. A usage error becomes DD_FAULT_SETTINGS. */
 int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
+/* The same for words of the driver's own. */
+int dd_fault_say(struct dd_fault *fault, const char *words);
 /*
  * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
  * primary and unique.

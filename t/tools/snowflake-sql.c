@@ -33,7 +33,7 @@ static int log_in(struct dd_odbc *odbc, const char *url, struct dd_fault *fault)
                        false, NULL, NULL, fault);
 }
 
-static int run_each(const struct dd_odbc *odbc, char *statements, struct dd_fault *fault)
+static int run_each(struct dd_odbc *odbc, char *statements, struct dd_fault *fault)
 {
     for (char *end = NULL; statements && (end = strstr(statements, ";\n")); statements = end + 2) {
         *end = '\0';

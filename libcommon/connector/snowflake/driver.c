@@ -1,6 +1,5 @@
 /* Runs queries through Snowflake's ODBC driver, of either generation. */
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@ struct link {
     struct dd_odbc odbc;
     struct dd_pem key;
     long timeout_seconds;
-    atomic_bool cancelled;
 };
 
 /* Every parameter with which an account or a user could change an answer, or cut it short. */
@@ -103,13 +101,6 @@ static int set_timeout(struct link *link, long seconds, struct dd_fault *fault)
     return 0;
 }
 
-static int refuse(struct dd_fault *fault, const char *why)
-{
-    struct dd_error err = {0};
-    dd_fail(&err, "%s", why);
-    return dd_fault_from(fault, &err);
-}
-
 /* Snowflake has no read-only session, so nothing that could write is sent. */
 static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
                       void *context, struct dd_fault *fault)
@@ -117,13 +108,10 @@ static int link_query(void *handle, const char *sql, long timeout_seconds, dd_ro
     struct link *link = handle;
     const bool lists_names = starts_with(sql, "SHOW ");
     if (!lists_names && !starts_with(sql, "SELECT "))
-        return refuse(fault, "only SELECT and SHOW are sent to Snowflake");
+        return dd_fault_say(fault, "only SELECT and SHOW are sent to Snowflake");
     if (set_timeout(link, timeout_seconds, fault))
         return -1;
-    int failed =
-        link->cancelled ? -1 : dd_odbc_run(&link->odbc, sql, lists_names, sink, context, fault);
-    if (link->cancelled) /* a cancel can close the cursor, which looks like the last row */
-        return refuse(fault, "the query was cancelled");
+    int failed = dd_odbc_run(&link->odbc, sql, lists_names, sink, context, fault);
     const bool is_view =
         fault->cause == DD_FAULT_ABSENT && starts_with(sql, DD_SNOWFLAKE_SHOW_KEYS);
     return is_view ? 0 : failed;
@@ -132,8 +120,7 @@ static int link_query(void *handle, const char *sql, long timeout_seconds, dd_ro
 static void link_cancel(void *handle)
 {
     struct link *link = handle;
-    link->cancelled = true;
-    (void)SQLCancel(link->odbc.statement); /* version 3 reports an error even when it works */
+    dd_odbc_cancel(&link->odbc);
 }
 
 static char *quote_name(void *handle, const char *name)

@@ -65,6 +65,7 @@ static int garbled(struct dd_fault *fault)
 
 int dd_odbc_start(struct dd_odbc *odbc, struct dd_fault *fault)
 {
+    odbc->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, NULL, &odbc->environment)) &&
         SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION,
                                     (SQLPOINTER)SQL_OV_ODBC3, 0)) && /* NOLINT(*-int-to-ptr) */
@@ -112,16 +113,47 @@ int dd_odbc_connect(struct dd_odbc *odbc, const char *login, struct dd_fault *fa
     return explain(SQL_HANDLE_DBC, odbc->connection, fault);
 }
 
-static int execute(SQLHSTMT statement, const char *sql, struct dd_fault *fault)
+/*
+ * unixODBC's SQLCancel frees the statement's diagnostics without a lock, so it may overlap no call
+ * but the execution. After that the server's work is done, and the flag ends the fetch.
+ */
+void dd_odbc_cancel(struct dd_odbc *odbc)
+{
+    (void)pthread_mutex_lock(&odbc->lock);
+    odbc->cancelled = true;
+    if (odbc->executing)
+        (void)SQLCancel(odbc->statement); /* version 3 reports an error even when it works */
+    (void)pthread_mutex_unlock(&odbc->lock);
+}
+
+static void set_executing(struct dd_odbc *odbc, bool executing)
+{
+    (void)pthread_mutex_lock(&odbc->lock);
+    odbc->executing = executing;
+    (void)pthread_mutex_unlock(&odbc->lock);
+}
+
+static int check_cancelled(const struct dd_odbc *odbc, struct dd_fault *fault)
+{
+    return odbc->cancelled ? dd_fault_say(fault, "the query was cancelled") : 0;
+}
+
+static int execute(struct dd_odbc *odbc, const char *sql, struct dd_fault *fault)
 {
     dd_auto_free SQLWCHAR *wide = NULL;
     if (!is_ascii(sql) && !(wide = recode(UTF_16, "UTF-8", sql, strlen(sql))))
         return garbled(fault);
-    const int outcome = wide ? SQLExecDirectW(statement, wide, SQL_NTS)
-                             : SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS);
+    if (check_cancelled(odbc, fault))
+        return -1;
+    set_executing(odbc, true);
+    const int outcome = wide ? SQLExecDirectW(odbc->statement, wide, SQL_NTS)
+                             : SQLExecDirect(odbc->statement, (SQLCHAR *)sql, SQL_NTS);
+    set_executing(odbc, false);
+    if (check_cancelled(odbc, fault))
+        return -1;
     return SQL_SUCCEEDED(outcome) || outcome == SQL_NO_DATA
                ? 0
-               : explain(SQL_HANDLE_STMT, statement, fault);
+               : explain(SQL_HANDLE_STMT, odbc->statement, fault);
 }
 
 /* A zero unit means that the driver wrote UTF-32. */
@@ -162,9 +194,10 @@ static int read_cell(SQLHSTMT statement, size_t column, bool wide, struct dd_buf
     return 0;
 }
 
-static int fetch(SQLHSTMT statement, bool wide, dd_row_sink *sink, void *context,
+static int fetch(const struct dd_odbc *odbc, bool wide, dd_row_sink *sink, void *context,
                  struct dd_fault *fault)
 {
+    SQLHSTMT statement = odbc->statement;
     SQLSMALLINT columns = 0;
     if (!SQL_SUCCEEDED(SQLNumResultCols(statement, &columns)))
         return explain(SQL_HANDLE_STMT, statement, fault);
@@ -173,7 +206,8 @@ static int fetch(SQLHSTMT statement, bool wide, dd_row_sink *sink, void *context
     dd_auto_free const char **cells = dd_alloc(width, sizeof *cells);
     int failed = 0;
     for (SQLRETURN outcome = 0; !failed && (outcome = SQLFetch(statement)) != SQL_NO_DATA;) {
-        failed = SQL_SUCCEEDED(outcome) ? 0 : explain(SQL_HANDLE_STMT, statement, fault);
+        failed = SQL_SUCCEEDED(outcome) ? check_cancelled(odbc, fault)
+                                        : explain(SQL_HANDLE_STMT, statement, fault);
         for (size_t i = 0; i < width && !failed; i++)
             failed = read_cell(statement, i, wide, &texts[i], &cells[i], fault);
         if (!failed)
@@ -184,12 +218,12 @@ static int fetch(SQLHSTMT statement, bool wide, dd_row_sink *sink, void *context
     return failed;
 }
 
-int dd_odbc_run(const struct dd_odbc *odbc, const char *sql, bool wide, dd_row_sink *sink,
-                void *context, struct dd_fault *fault)
+int dd_odbc_run(struct dd_odbc *odbc, const char *sql, bool wide, dd_row_sink *sink, void *context,
+                struct dd_fault *fault)
 {
-    int failed = execute(odbc->statement, sql, fault);
+    int failed = execute(odbc, sql, fault);
     if (!failed && sink)
-        failed = fetch(odbc->statement, wide, sink, context, fault);
+        failed = fetch(odbc, wide, sink, context, fault);
     (void)SQLFreeStmt(odbc->statement, SQL_CLOSE); /* if it fails, so does the next statement */
     return failed;
 }
