@@ -107,6 +107,8 @@ static const struct setting {
     {"driver", value_text, SNOWFLAKE, "odbc_driver"},
     {"dsn", value_text, .engines = SNOWFLAKE},
     {"path", read_path, .engines = DUCKDB | PLUGIN},
+    {"threads", value_text, .engines = DUCKDB},
+    {"memory_limit", value_text, .engines = DUCKDB},
     {"ddl_user", value_text, .engines = BACKEND},
     {"ddl_password", value_exact, .engines = BACKEND},
 };

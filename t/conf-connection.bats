@@ -43,8 +43,8 @@ setup() {
         ' driver: Snowflake ODBC, dsn: n, s3_bucket: b, aws_secret_access_key: s}' >p/target_dwh.yml
     assert_equal "$(setting target:dwh 'keys | join(" ")')" \
         'account dbname driver dsn private_key private_key_passphrase role scheme token user warehouse'
-    printf '%s\n' 'id: dwh' 'type: target-duckdb' 'db_conn: {path: dwh.duckdb}' >p/target_dwh.yml
-    assert_equal "$(setting target:dwh .)" "{\"path\":\"$(pwd -P)/p/dwh.duckdb\",\"scheme\":\"duckdb\"}"
+    printf '%s\n' 'id: dwh' 'type: target-duckdb' 'db_conn: {path: dwh.duckdb, threads: 2, memory_limit: 1GB}' >p/target_dwh.yml
+    assert_equal "$(setting target:dwh '[.[]] | sort | join(" ")')" "$(pwd -P)/p/dwh.duckdb 1GB 2 duckdb"
     edit 's/path/file/' target_dwh.yml
     refused 'p/target_dwh.yml:3: path is missing'
 }

@@ -103,7 +103,7 @@ ddprobe <--format> <json> <--rows>'
         ./ddrun --all -j2 3>&- &
         wait_until 30 both_ready
         kill -$signal $!
-        wait $! || code=$?
+        wait $! && code=0 || code=$?
         assert_equal "$code $(xargs <recorded)" '2 interrupted interrupted'
         rm recorded
     done

@@ -108,6 +108,15 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
     assert_equal "$(jq -r .status results | paste -sd ' ')" 'PASS FAIL'
 }
 
+@test "the file is let go during a recheck's delay, so a loader can catch up" {
+    write 'DELETE FROM u WHERE id = 2'
+    probe --recheck 2s --recheck-rounds 10 --where 'id < (SELECT count(*) FROM range(30000000) AS r(i) WHERE hash(i) > 7)' >results 3>&- &
+    wait_until 30 is_locked READ
+    wait_until 30 write "INSERT INTO u VALUES (2, 'b')"
+    wait $!
+    assert_equal "$(jq -r '"\(.status) \(.rows.reconciled)"' results)" 'PASS 1'
+}
+
 @test "a timeout and a signal each stop the query" {
     URL="duckdb://$PWD/db?threads=1"
     run -2 probe --timeout 1s --where "$SLOW"

@@ -43,7 +43,7 @@ coverage:
 BENCH = probe windows ledger conf
 
 bench:
-	@t/deps test
+	@t/deps test bench
 	@$(MAKE) $(AGAIN) all $(BUILD)/t/tools/duckdb-sql
 	@for name in $(BENCH); do $(IN_THIS_BUILD) t/bench/$$name || exit; done
 

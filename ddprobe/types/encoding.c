@@ -67,9 +67,10 @@ static char *chain_link(const struct field *field, enum dd_side side, const char
 static char *chain(const struct field *fields, size_t count, enum dd_side side)
 {
     char *hash = dd_strdup("0");
-    for (size_t at = 0; at<count; at += count> GROUP ? GROUP : 1) {
+    const size_t step = count > GROUP ? GROUP : 1;
+    for (size_t at = 0; at < count; at += step) {
         dd_auto_free char *seed = hash;
-        if (count > GROUP) {
+        if (step == GROUP) {
             dd_auto_free char *group = chain(fields + at, group_size(count, at), side);
             hash = dd_sql(fields->side[side].dialect, DD_SQL_CHAIN_VALUE, NULL, group, seed);
         } else {

@@ -51,11 +51,10 @@ static int configure(const struct dd_setting *settings, struct duck_config *conf
     for (const struct dd_setting *rule = confinement; rule->key; rule++)
         if (duck.set_config(config, rule->key, rule->value))
             return duck_fail(fault, "this libduckdb does not accept %s", rule->key);
-    char half_the_cores[24];
-    (void)snprintf(half_the_cores, sizeof half_the_cores, "%ld", sysconf(_SC_NPROCESSORS_ONLN) / 2);
-    int failed =
-        read_setting(&(struct dd_setting){"threads", *half_the_cores == '0' ? "1" : half_the_cores},
-                     config, path, fault);
+    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    char half[24];
+    (void)snprintf(half, sizeof half, "%ld", cores > 1 ? cores / 2 : 1);
+    int failed = read_setting(&(struct dd_setting){"threads", half}, config, path, fault);
     for (; settings->key && !failed; settings++)
         failed = read_setting(settings, config, path, fault);
     if (!failed && *path)

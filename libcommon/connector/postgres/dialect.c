@@ -81,8 +81,8 @@ static const char *chain_of(const struct dd_column *column)
         return column->zoned ? CHAIN_BYTES("timestamptz_send($1)")
                              : CHAIN_BYTES("timestamp_send($1)");
     case DD_TYPE_UUID:
-        return "uuid_hash_extended(coalesce($1, '00000000-0000-0000-0000-000000000000'), $2 # " NULL_FLAG(
-            "$1") ")";
+        return "uuid_hash_extended(coalesce($1, '00000000-0000-0000-0000-000000000000'),"
+               " $2 # " NULL_FLAG("$1") ")";
     default:
         return NULL;
     }
@@ -95,8 +95,8 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_LOADED_DOUBLE] = "($1)::text::float8",
     [DD_SQL_EPOCH] = "floor(date_part('epoch', $1))::bigint",
     [DD_SQL_DOUBLE_BITS] =
-        "(CASE WHEN $1 = 'NaN' THEN 'NaN' ELSE (sign($1)::int"
-        " * ('x' || encode(float8send(abs($1)), 'hex'))::bit(64)::bigint)::text END)",
+        ("(CASE WHEN $1 = 'NaN' THEN 'NaN' ELSE (sign($1)::int"
+         " * ('x' || encode(float8send(abs($1)), 'hex'))::bit(64)::bigint)::text END)"),
     [DD_SQL_DOUBLE_DIGITS] =
         "(CASE WHEN $1 = 0 THEN '0' WHEN abs($1) >= 'Infinity' THEN ($1)::text"
         " ELSE (sign($1)::int * ((" EXPONENT "::bigint + 307) * 9 * $2"
