@@ -6,6 +6,9 @@ load lib/pairs
 load lib/partners
 load lib/duckdb
 
+# DuckDB allocates so often that ASan's full bookkeeping doubles the time. duckdb.bats keeps it.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}quarantine_size_mb=2:malloc_context_size=4
+
 setup_file() {
     has_duckdb || return 0
     servers_init

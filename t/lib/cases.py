@@ -87,7 +87,8 @@ def definition(case, source, target, options):
     record = {"v": 1, "kind": "definition", "check": case.name, "compare_columns": "*"}
     record["checks"] = ["schema_compatibility", "row_count", "row_checksum"]
     for side, database in (("source", source), ("target", target)):
-        record |= {f"{side}_connection": database.url(), f"{side}_table": case.table_name(side)}
+        record[f"{side}_connection"] = database.place_of(case.name).url()
+        record[f"{side}_table"] = case.table_name(side)
     words = iter(options)
     for word in words:
         if word in FIELDS:
@@ -112,7 +113,8 @@ def by_records(runs, source, target):
 
 def by_commands(runs, source, target):
     for case, options in runs:
-        yield probe(source, target, case.table_name("source"), case.table_name("target"), *options)
+        places = source.place_of(case.name), target.place_of(case.name)
+        yield probe(*places, case.table_name("source"), case.table_name("target"), *options)
 
 
 def problems(case, options, status, rows, result):
@@ -142,8 +144,13 @@ def run(means, source, target):
 
 
 def load(database):
-    sides = ("source", "target")
-    database.execute("".join(c.statements(database, side) for c in all_cases() for side in sides))
+    scripts = {}
+    for case in all_cases():
+        place = database.place_of(case.name)
+        _, script = scripts.setdefault(place.url(), (place, []))
+        script += [case.statements(place, side) for side in ("source", "target")]
+    for place, script in scripts.values():
+        place.execute("".join(script))
 
 
 if __name__ == "__main__":

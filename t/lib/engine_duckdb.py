@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import zlib
 
 import engines
 
@@ -21,6 +22,10 @@ class Engine(engines.Engine):
 
     def url(self):
         return "duckdb:" + self.path
+
+    def place_of(self, case):
+        """Each job opens its file anew, which is slow for one with hundreds of tables."""
+        return Engine(f"{self.path}.{zlib.crc32(case.encode()) % 16}")
 
     def execute(self, statements):
         subprocess.run(["duckdb-sql", self.path], input=f"BEGIN; {statements} COMMIT;".encode(), check=True)

@@ -43,6 +43,10 @@ class Engine:
     def execute(self, statements):
         raise NotImplementedError
 
+    def place_of(self, case):
+        """The engine that holds the tables of the case with this name."""
+        return self
+
     def name(self, name):
         return '"' + name.replace('"', '""') + '"'
 
