@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddalert: what it prints, its exit status, and the forms of input that all the filters share.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load lib/common
 load lib/conf

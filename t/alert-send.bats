@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddalert: delivery, to a local server that behaves as Slack and VictorOps do.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2154 # a quoted $ is meant as text, and bats sets $stderr
 
 load lib/common
 load lib/conf

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddconf: connections by name, and the one-file config.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2154 # a quoted $ is meant as text, and bats sets $stderr
 
 load lib/common
 load lib/conf

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddconf: Ansible Vault, against what ansible-vault itself writes.
-# shellcheck disable=SC2030,SC2031,SC2154
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load lib/common
 load lib/conf

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddconf: YAML as people save it, templates, and the limits.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# shellcheck disable=SC2016,SC2154 # a quoted $ is meant as text, and bats sets $stderr
 
 load lib/common
 load lib/conf

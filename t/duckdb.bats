@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What is peculiar to DuckDB: its file, its library and its types.
-# shellcheck disable=SC2154,SC2030,SC2031 # bats sets $stderr, and runs each test in a subshell
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load lib/common
 load lib/duckdb

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Lag is not drift: a real logical replica, behind and catching up.
+# shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load lib/common
 load lib/orders

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # ddpreflight on PostgreSQL, MariaDB and MySQL.
+# shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load lib/common
 load lib/orders

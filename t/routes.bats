@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The ways to a source: through PgBouncer, to a standby, and over TLS.
+# shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load lib/common
 load lib/orders

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Logging in to Snowflake's stand-in, and what a session does there.
-# shellcheck disable=SC2154,SC2030,SC2031 # bats sets $stderr, and runs each test in a subshell
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load lib/common
 load lib/snowflake
