@@ -50,6 +50,20 @@ setup() { ledger_new; }
     assert_equal "$(ledger_dump)" "$before"
 }
 
+@test "input that cannot be read is not empty input, in any filter" {
+    for program in ddpreflight ddprobe ddrecord ddalert; do
+        run -2 "$program" <"$BATS_TEST_TMPDIR"
+        assert_contains "$output" 'cannot read standard input'
+    done
+}
+
+@test "with no backend configured, a result is passed on with an error" {
+    import orders
+    result=$(job 10 | verdict PASS)
+    run -3 env -u DD_BACKEND -u DD_CONFIG ddrecord "$result"
+    assert_equal "$(field result '[.status, has("error"), has("coverage")]')" '["PASS",true,false]'
+}
+
 @test "drift that cannot be stored is not skipped in silence" {
     import orders
     rival=$(job 10)

@@ -9,6 +9,15 @@ load lib/outage
 @test "the backend freezes mid-run" { mid_run freeze; }
 @test "a frozen backend is one alert" { from_the_start freeze; }
 
+@test "a backend that stops after planning is one error, and nothing is scanned" {
+    jobs=$(ddplan --all --now "$(at 09)" | ddpreflight)
+    stop
+    run_safely -2 ddprobe --claim <<<"$jobs"
+    revive
+    assert_equal "$(field error .outage) $(field result .status)" 'backend '
+    converge 09
+}
+
 @test "the backend restarts mid-run, and is connected to again" {
     restart_unwatched
     assert_equal "$(statuses)" 'PASS PASS PASS PASS PASS PASS PASS PASS PASS'

@@ -173,6 +173,32 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     done
 }
 
+@test "MySQL warnings too many to list are an ERROR, since a harmful one could be among them" {
+    on maria
+    sql maria "$db" "INSERT INTO t SELECT seq, 'x' FROM seq_3_to_70000; INSERT INTO u SELECT * FROM t WHERE id > 2"
+    run -0 probe --where 'id > 3 OR note = 0'
+    run -2 probe --where 'note = 0'
+    assert_contains "$(field result .reason)" 'too many warnings'
+}
+
+@test "a libpq dsn connects, and its password is never repeated" {
+    on pg
+    audit() {
+        printf 'connections: {source: &db {driver: postgres, dsn: "%s"}, target: *db}
+comparisons: [{source_table: t, target_table: u}]\n' "$1" >"$BATS_TEST_TMPDIR/one.yml"
+        ddrun -C "$BATS_TEST_TMPDIR/one.yml" 2>&1
+    }
+    place="host=127.0.0.1 port=$(server_port pg) dbname=$db"
+    sql pg "$db" 'DELETE FROM u WHERE id = 2'
+    run -1 audit "$place user=postgres password=canary-secret"
+    assert_contains "$output" '1 missing'
+    run -2 audit "$place user=canary-secret password=canary-secret"
+    refute_contains "$output" canary
+    run -3 audit "$place password=two canary"
+    assert_contains "$output" 'neither a URL nor keyword=value pairs'
+    refute_contains "$output" canary
+}
+
 @test "MySQL's own types compare by value, whatever the server's defaults" {
     need_tool mysql
     on my

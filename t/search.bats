@@ -126,7 +126,10 @@ finds_three_cheaply() {
     sql pg "$db" "UPDATE u SET amount = amount + 1"
     TMPDIR=/nonexistent run -2 probe --limit 0
     assert_contains "$(field result .reason)" 'cannot create a temporary file'
-    run -1 probe --limit 0
+    with_small_files() { (trap '' XFSZ && ulimit -f 1000 && "$@"); }
+    run -2 with_small_files probe --limit 0
+    assert_contains "$(field result .reason)" 'cannot write a temporary file'
+    run -1 probe --limit 0 --timestamp ts -j2
     assert_equal "$(field result .rows.changed)" 120000
 }
 
@@ -165,6 +168,12 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     assert_equal "$(field result '[.results[:6][].source]')" '["30000","4285","7","25708","0","4285"]'
     assert_equal "$(field result '.results[6].status')" PASS
     (($(statements 'AS border') >= 4))
+}
+
+@test "duplicates are counted in a key that is NOT NULL but not unique" {
+    pair 2000 'ALTER TABLE t DROP CONSTRAINT t_pkey; INSERT INTO t SELECT * FROM t WHERE id < 4;'
+    run -1 probe --key id --checks distinct_key_count,duplicate_key_count
+    assert_equal "$(field result '.results[] | "\(.status) \(.source)"' | xargs)" 'PASS 2000 FAIL 3'
 }
 
 @test "a NOT NULL that was never validated hides no NULL key" {

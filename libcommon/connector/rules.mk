@@ -22,13 +22,17 @@ test-programs: $(CONNECTOR_TOOLS) $(BUILD)/t/snowflake/driver.so
 $(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
 	$(LINK) -o $@ $^ $(call libs,$(ddprobe_PACKAGES) jansson) -ldl -lm
 
+test-programs: $(BUILD)/t/tools/ddconnector-faulty.so
+$(BUILD)/t/tools/ddconnector-faulty.so: $(BUILD)/t/tools/faulty.o $(CONNECTOR) $(CORE)
+	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(call libs,libpq jansson) -lm
+
 # Its own SQLDisconnect, not the driver manager's.
 $(BUILD)/t/snowflake/driver.so: $(BUILD)/t/snowflake/driver.o
 	$(LINK) -shared -Wl,-Bsymbolic -o $@ $^
 
-# make conformance URL=... [SLOW=QUERY]; both reach the shell through the environment.
+# make conformance URL=... [SLOW=QUERY [BROKEN=QUERY]]; they reach the shell through the environment.
 conformance: all $(BUILD)/t/tools/conformance
 	@DD_CONNECTOR_PATH="$$DD_CONNECTOR_PATH:$(abspath $(BIN))" \
-		$(BUILD)/t/tools/conformance "$$URL" $${SLOW:+"$$SLOW"}
+		$(BUILD)/t/tools/conformance "$$URL" $${SLOW:+"$$SLOW" $${BROKEN:+"$$BROKEN"}}
 
 .PHONY: conformance

@@ -1,9 +1,9 @@
 /*
- * conformance URL [SLOW-QUERY]
+ * conformance URL [SLOW-QUERY [BROKEN-QUERY]]
  *
  * Holds any connector to the promises of ddconnector.h, and prints TAP. Use a scratch database:
  * one test tries to create a table. SLOW-QUERY, which must run for half a minute, adds the tests
- * of timeouts and cancelling.
+ * of timeouts and cancelling. BROKEN-QUERY must fail after it has sent some rows.
  */
 #include "ddprobe/types/known.h"
 #include "libcommon/connector/sql.h"
@@ -20,7 +20,7 @@ static const char *const awkward_texts[] = {
 };
 
 static struct dd_session *session;
-static const char *slow_query;
+static const char *slow_query, *broken_query;
 static struct dd_error err;
 
 /* The first cell, which the caller frees. If the query fails, NULL, and `err` says why. */
@@ -179,6 +179,12 @@ static void drop_row(void *context, const char *const *cells, size_t count)
     (void)count;
 }
 
+static void fails_half_way(void)
+{
+    EXPECT(dd_session_run(session, &(struct dd_query){broken_query, .raw = drop_row}, &err) != 0);
+    expect_answer("SELECT 1", "1");
+}
+
 static void cancels_from_another_thread(void)
 {
     dd_session_send(session, &(struct dd_query){slow_query, .raw = drop_row});
@@ -212,6 +218,8 @@ static void run_tests(void)
     RUN(refuses_to_write);
     RUN(keeps_values_out_of_errors);
     RUN(knows_an_absent_table);
+    if (broken_query)
+        RUN(fails_half_way);
     if (slow_query) {
         RUN(times_a_query_out);
         RUN(cancels_from_another_thread);
@@ -221,13 +229,14 @@ static void run_tests(void)
 int main(int argc, char **argv)
 {
     dd_program_start("conformance");
-    dd_refuse(&err, "usage: conformance URL [SLOW-QUERY]");
-    json_auto_t *settings = argc == 2 || argc == 3 ? dd_url_parse(argv[1], &err) : NULL;
+    dd_refuse(&err, "usage: conformance URL [SLOW-QUERY [BROKEN-QUERY]]");
+    json_auto_t *settings = argc >= 2 && argc <= 4 ? dd_url_parse(argv[1], &err) : NULL;
     if (!settings || !(session = dd_session_new("the connector", settings, NULL, &err))) {
         dd_say("%s", err.message);
         return DD_EXIT_USAGE;
     }
     slow_query = argv[2];
+    broken_query = slow_query ? argv[3] : NULL;
     RUN(connects);
     if (!unit.failed)
         run_tests();

@@ -1,0 +1,121 @@
+/*
+ * The plugin for faulty:// URLs. It is PostgreSQL, except that with ?fault=KIND&at=N the Nth call
+ * of connect or query goes wrong, and says so on standard error.
+ */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "libcommon/connector/builtin.h"
+#include "libcommon/core/memory.h"
+#include "libcommon/core/text.h"
+
+static const struct dd_driver *const real = &dd_postgres_connector.driver;
+
+struct link {
+    void *real;
+    const char *fault;
+    int64_t at;
+};
+
+struct relay {
+    const char *fault;
+    dd_row_sink *sink;
+    void *context;
+    size_t rows;
+};
+
+static bool is_due(const struct link *link)
+{
+    static atomic_long calls;
+    if (!link->fault || ++calls != link->at)
+        return false;
+    (void)fputs("faulty: struck\n", stderr);
+    return true;
+}
+
+static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+{
+    struct link link = {0};
+    struct dd_setting others[16] = {{0}};
+    for (size_t count = 0; settings->key && count + 1 < DD_COUNT(others); settings++) {
+        if (dd_text_is(settings->key, "fault"))
+            link.fault = settings->value;
+        else if (!dd_text_is(settings->key, "at") || !dd_text_integer(settings->value, &link.at))
+            others[count++] = *settings;
+    }
+    if (is_due(&link) ? dd_fault_say(fault, "refused")
+                      : !(link.real = real->connect(others, fault)))
+        return NULL;
+    struct link *kept = dd_alloc(1, sizeof *kept);
+    *kept = link;
+    return kept;
+}
+
+static void spoil_row(void *context, const char *const *cells, size_t count)
+{
+    struct relay *relay = context;
+    dd_auto_free const char **spoilt = dd_alloc(count, sizeof *spoilt);
+    for (size_t i = 0; i < count && dd_text_is(relay->fault, "garbage"); i++)
+        spoilt[i] = "\xff";
+    if (dd_text_is(relay->fault, "narrow"))
+        relay->sink(relay->context, cells, count - 1);
+    else if (dd_text_is(relay->fault, "garbage") || dd_text_is(relay->fault, "nulls"))
+        relay->sink(relay->context, spoilt, count);
+    else if (dd_text_is(relay->fault, "cut") && relay->rows++ == 0)
+        relay->sink(relay->context, cells, count);
+}
+
+static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
+                      void *context, struct dd_fault *fault)
+{
+    const struct link *link = handle;
+    if (!is_due(link))
+        return real->query(link->real, sql, timeout_seconds, sink, context, fault);
+    struct relay relay = {link->fault, sink, context, 0};
+    int failed = real->query(link->real, sql, timeout_seconds, spoil_row, &relay, fault);
+    if (dd_text_is(link->fault, "cut"))
+        fault->cause = DD_FAULT_CONNECTION;
+    else if (!dd_text_is(link->fault, "error"))
+        return failed;
+    return dd_fault_say(fault, "broken");
+}
+
+static void *inner(void *handle)
+{
+    return ((struct link *)handle)->real;
+}
+
+static const struct dd_dialect *link_dialect(void *handle)
+{
+    return real->dialect(inner(handle));
+}
+
+static void link_cancel(void *handle)
+{
+    real->cancel(inner(handle));
+}
+
+static void link_close(void *handle)
+{
+    real->close(inner(handle));
+    free(handle);
+}
+
+static char *quote_name(void *handle, const char *name)
+{
+    return real->quote_name(inner(handle), name);
+}
+
+static char *quote_text(void *handle, const char *text)
+{
+    return real->quote_text(inner(handle), text);
+}
+
+/* Exclusive, so that a recheck connects again. */
+const struct dd_connector ddconnector = {
+    DD_CONNECTOR_ABI,
+    .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
+               quote_text},
+    .exclusive = true,
+};
