@@ -101,6 +101,25 @@ static int decode(struct dd_buf *out, struct span part)
     return strlen(text) == out->length && dd_utf8_valid(text, out->length) ? 0 : -1;
 }
 
+/* Other tools' URLs put secrets where ours has a path or a user: jdbc:…?password=…, or ;pwd=…. */
+static bool remember_stray_secrets(struct span part)
+{
+    bool found = false;
+    while (part.length) {
+        struct span name = part;
+        size_t length = strcspn(name.start, "&;?");
+        part = cut_at(&name, length < name.length ? name.start + length : NULL);
+        const struct span value = cut(&name, '=');
+        dd_auto_free char *key = dd_strndup(name.start, name.length);
+        if (value.start && dd_setting_is_secret(key)) {
+            dd_auto_free char *secret = dd_strndup(value.start, value.length);
+            dd_secret_remember(secret);
+            found = true;
+        }
+    }
+    return found;
+}
+
 static int set_part(json_t *settings, const char *key, struct span part, struct dd_error *err)
 {
     if (!part.length)
@@ -114,6 +133,8 @@ static int set_part(json_t *settings, const char *key, struct span part, struct 
         dd_auto_free char *written = dd_strndup(part.start, part.length);
         dd_secret_remember(written);
         dd_secret_remember(value.data);
+    } else {
+        (void)remember_stray_secrets((struct span){value.data, value.length});
     }
     dd_json_set_text(settings, key, value.data);
     return 0;
@@ -172,6 +193,7 @@ static int set_parts(json_t *settings, const struct parts *parts, struct dd_erro
     }
     dd_json_set(settings, "scheme", dd_json_bytes(parts->scheme.start, parts->scheme.length));
     if (!parts->has_authority) {
+        (void)remember_stray_secrets(parts->path);
         dd_json_set(settings, "path", dd_json_bytes(parts->path.start, parts->path.length));
         return 0;
     }
@@ -194,7 +216,8 @@ char *dd_url_label(const char *url)
 {
     const struct parts parts = split(url);
     json_auto_t *settings = dd_url_parse(url, &(struct dd_error){0});
-    if (!settings || (!parts.has_authority && strchr(url, '@')))
+    if (!settings || (!parts.has_authority && strchr(url, '@')) ||
+        remember_stray_secrets(parts.address) || remember_stray_secrets(parts.path))
         return dd_strdup("(URL)"); /* malformed, so a password could be anywhere */
     if (!parts.has_authority)
         return dd_strdup(url);

@@ -64,6 +64,15 @@ static void secrets_are_masked_from_then_on(void)
     EXPECT_TEXT(err.message, "***, ***, ***");
 }
 
+static void so_are_those_in_other_tools_urls(void)
+{
+    struct dd_error err = {0};
+    json_decref(dd_url_parse("postgres://h/db?user=u;password=five5;x=y", &err));
+    json_decref(dd_url_parse("duckdb:md:db?motherduck_token=six6", &err));
+    dd_fail(&err, "u;password=five5;x=y, six6");
+    EXPECT_TEXT(err.message, "u;password=***;x=y, ***");
+}
+
 static void labels_hold_no_secret(void)
 {
     const char *const labels[][2] = {
@@ -75,6 +84,9 @@ static void labels_hold_no_secret(void)
         {"postgres://u:canary", "(URL)"},
         {"postgres:/u:canary@h", "(URL)"},
         {"host=h password=canary", "(URL)"},
+        {"jdbc:mysql://h/db?user=u&password=canary", "(URL)"},
+        {"mysql://h/db;Pwd=canary", "(URL)"},
+        {"duckdb:day=1/tokens.db", "duckdb:day=1/tokens.db"},
         {"duckdb:a.db", "duckdb:a.db"},
     };
     for (size_t i = 0; i < DD_COUNT(labels); i++) {
@@ -89,6 +101,7 @@ int main(void)
     RUN(a_password_may_hold_bare_punctuation);
     RUN(errors_never_quote_the_url);
     RUN(secrets_are_masked_from_then_on);
+    RUN(so_are_those_in_other_tools_urls);
     RUN(labels_hold_no_secret);
     return DONE;
 }
