@@ -10,6 +10,10 @@ enum {
     NAMED_LIMIT = 20
 };
 
+enum {
+    DAY_SECONDS = 86400
+};
+
 static json_t *preflight_new(const struct dd_definition *definition)
 {
     return json_pack("{sssnsIsbs[]s[]}", "status", "PASS", "table_rows", "row_limit",
@@ -127,6 +131,17 @@ static void judge_key(json_t *preflight, const struct preflight_facts *facts)
                                "look-up of each batch of rows reads the whole table");
 }
 
+static void judge_dates(json_t *preflight, const struct preflight_facts *facts)
+{
+    const struct dd_definition *definition = facts->definition;
+    if (facts->timestamp->type == DD_TYPE_DATE && definition->frequency &&
+        definition->window_end_seconds < DAY_SECONDS)
+        add_finding(preflight,
+                    "%s is a date, so a row written after its midnight was checked is in no later "
+                    "window; set window_end to -1d or further back",
+                    facts->timestamp->name);
+}
+
 json_t *preflight_decide(const struct preflight_facts *facts)
 {
     json_t *preflight = preflight_new(facts->definition);
@@ -135,6 +150,7 @@ json_t *preflight_decide(const struct preflight_facts *facts)
         add_finding(preflight, "there is no timestamp column, so the whole table is read");
         return preflight;
     }
+    judge_dates(preflight, facts);
     const bool indexed = dd_table_index(facts->table, facts->timestamp->name) != NULL;
     dd_json_set(preflight, "has_leading_index", json_boolean(indexed));
     if (!facts->create_index) {

@@ -50,6 +50,15 @@ blocked_naming() {
     done
 }
 
+@test "a date for a timestamp draws a finding, unless windows wait for its day to end" {
+    on pg 'ALTER TABLE t ALTER ts TYPE date; CREATE INDEX ON t (ts)'
+    schedule='.frequency = "0 * * * *" | .window_start_seconds = 172800 | .window_end_seconds'
+    run -0 preflight "$schedule = 86399"
+    assert_contains "$(field definition '.preflight.findings[]')" 'ts is a date'
+    run -0 preflight "$schedule = 86400"
+    assert_equal "$(field definition .preflight.findings)" '[]'
+}
+
 @test "a large one is blocked, and the advised statement unblocks it" {
     need_tool mysql
     for server in pg maria my; do
