@@ -59,6 +59,16 @@ static void add_reasons(struct dd_buf *reason, const struct verdict *verdict)
         dd_buf_addf(reason, ": %s", unsaid);
 }
 
+static void add_excuse(struct dd_buf *reason, const struct search_totals *totals)
+{
+    const int64_t in_flight = totals->found[FOUND_IN_FLIGHT];
+    const int64_t reconciled = totals->found[FOUND_RECONCILED];
+    dd_buf_addf(reason, "excused as lag: %" PRId64 " in flight, %" PRId64 " reconciled", in_flight,
+                reconciled);
+    if (!in_flight && !reconciled)
+        dd_buf_add(reason, "; the sides agreed when read again");
+}
+
 json_t *verdict_result(const struct verdict *verdict, const json_t *record)
 {
     enum dd_status status = DD_PASS;
@@ -71,11 +81,9 @@ json_t *verdict_result(const struct verdict *verdict, const json_t *record)
             status = check->status;
     }
     dd_auto_buf reason = {0};
-    const int64_t *found = verdict->totals.found;
     add_reasons(&reason, verdict);
     if (status == DD_PASS && verdict->searched)
-        dd_buf_addf(&reason, "excused as lag: %" PRId64 " in flight, %" PRId64 " reconciled",
-                    found[FOUND_IN_FLIGHT], found[FOUND_RECONCILED]);
+        add_excuse(&reason, &verdict->totals);
 
     json_t *result = dd_result_new(record, status, reason.data);
     dd_json_set(result, "results", results);

@@ -77,14 +77,21 @@ static bool matches_pattern(const char *text, const char *pattern)
     return !*text && !*pattern;
 }
 
+/* What MySQL calls latin1 has other characters in the place of the C1 controls. */
+static bool has_character(const struct dd_column *column, uint32_t point)
+{
+    const bool is_c1 = point >= 0x80 && point <= 0x9F;
+    return point && (!column->last_character || (point <= column->last_character && !is_c1));
+}
+
 /* Whether the column could hold the canonical text; the other side may hold anything. */
 static bool fits(const struct dd_column *column, const struct dd_buf *text)
 {
     const char *chars = dd_buf_text(text);
     uint32_t point = 0;
     for (size_t at = 0, width = 0; at < text->length; at += width)
-        if (!(width = dd_utf8_decode(chars + at, text->length - at, &point)) || !point ||
-            (column->last_character && point > column->last_character))
+        if (!(width = dd_utf8_decode(chars + at, text->length - at, &point)) ||
+            !has_character(column, point))
             return false;
     if (column->type == DD_TYPE_UUID)
         return matches_pattern(chars, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");

@@ -62,6 +62,12 @@ CASES = [
         changed=["café"], extra=["😀"],
     ),
     Case(
+        "misread-charset",
+        Table("k latin1", [("a",), ("it’s",)], key="k"),
+        Table("k varchar", [("a",), ("it\x92s",)], key="k"),
+        missing=["it’s"], extra=["it\x92s"],
+    ),
+    Case(
         "padding",
         Table("id int; c char(5); v text", [(1, "EU", "a"), (2, "EU", "a "), (3, "US", "z\n"), (4, "US", "b")]),
         Table("id int; c varchar; v varchar", [(1, "EU   ", "a"), (2, "EU", "a"), (3, "US", "z"), (4, "US\t", "b")]),
