@@ -2,6 +2,7 @@
 
 #include "ddprobe/compare.h"
 #include "ddprobe/report.h"
+#include "ddprobe/standby.h"
 #include "libcommon/backend/claim.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
@@ -32,7 +33,7 @@ static int watch_over(void *context, struct dd_error *err)
 
 void probe_init(struct probe *probe, const struct request *request)
 {
-    *probe = (struct probe){.request = request, .watch = {watch_over, probe}};
+    *probe = (struct probe){request, {watch_over, probe}, .late_standbys = json_object()};
     probe->pool = (struct dd_pool){request->config, .watch = &probe->watch};
 }
 
@@ -42,6 +43,7 @@ void probe_free(struct probe *probe)
     dd_table_free(&probe->tables[DD_SOURCE]);
     dd_table_free(&probe->tables[DD_TARGET]);
     dd_backend_close(probe->backend);
+    json_decref(probe->late_standbys);
 }
 
 static int connect_lanes(struct probe *probe, struct comparison *comparison, struct dd_error *err)
@@ -75,6 +77,25 @@ static int claim(struct probe *probe, const json_t *record, const char *run_id,
     probe->claimed_run = won > 0 ? run_id : NULL;
     probe->last_sign_of_life = dd_clock();
     return won;
+}
+
+/* Returns 1 to scan, 0 to skip with the reason in `err`, or -1. A standby is reported once. */
+static int win_turn(struct probe *probe, const json_t *record, const struct comparison *comparison,
+                    struct dd_error *err)
+{
+    const struct dd_job *job = comparison->job;
+    const char *source = job->definition.connection[DD_SOURCE];
+    if (!job->run_id || probe->request->explain)
+        return 1;
+    const enum readiness readiness =
+        standby_readiness(comparison->side[DD_SOURCE].session, job->window_end, err);
+    if (readiness == READY)
+        return probe->request->claim ? claim(probe, record, job->run_id, err) : 1;
+    if (readiness == READY_LATE && !dd_json_flag(probe->late_standbys, source)) {
+        dd_json_set(probe->late_standbys, source, json_true());
+        return -1;
+    }
+    return readiness == READINESS_UNKNOWN ? -1 : 0;
 }
 
 /* With no reader to count on, an attempt that stayed RUNNING would hold its slot for hours. */
@@ -127,13 +148,13 @@ static int run(struct probe *probe, const json_t *record, struct comparison *com
 }
 
 static int connect_claim_run(struct probe *probe, const json_t *record, const struct dd_job *job,
-                             bool claims, struct dd_error *err)
+                             struct dd_error *err)
 {
     struct comparison comparison DD_CLEANUP(comparison_free) = {
         job, probe->request->pace, &probe->progress, .cutoff = DD_NO_INSTANT};
     if (connect_lanes(probe, &comparison, err))
         return -1;
-    int won = claims ? claim(probe, record, job->run_id, err) : 1;
+    int won = win_turn(probe, record, &comparison, err);
     if (won == 0) {
         /* Cron wants silence, but a person would take it for a pass. */
         const char *trigger = dd_json_text(record, "trigger");
@@ -166,7 +187,7 @@ int probe_record(json_t *record, void *context, struct dd_error *err)
         dd_pool_is_down(&probe->pool, job.definition.connection[DD_TARGET]) ||
         (claims && probe->backend_is_down))
         return 0;
-    int failed = connect_claim_run(probe, record, &job, claims, err);
+    int failed = connect_claim_run(probe, record, &job, err);
     dd_pool_return(&probe->pool);
     return failed;
 }

@@ -13,6 +13,7 @@ struct probe {
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];
     struct progress progress;
+    json_t *late_standbys; /* the sources that have been reported as such */
 
     struct dd_backend *backend;
     bool backend_is_down;

@@ -45,6 +45,25 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     run -0 probe
 }
 
+@test "a small window reads few rows of a MySQL source, whatever its indexes' types and order" {
+    need_tool mysql
+    reads() { sql "$server" '' "SHOW GLOBAL STATUS LIKE 'Handler_read%'" | awk '{ sum += $2 } END { print sum }'; }
+    for server in maria my; do
+        for shape in 'id int PRIMARY KEY, ts datetime, KEY (ts)' 'id varchar(9), ts timestamp NULL, KEY (ts)' \
+            'id varchar(9), ts datetime, KEY (ts DESC)'; do
+            db=$(new_database "$server")
+            SOURCE=$(url "$server" "$db") TARGET=$(url "$server" "$db")
+            sql "$server" "$db" "CREATE TABLE t ($shape);
+                INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 199)
+                SELECT a.i * 200 + b.i, '2026-01-01' + INTERVAL a.i * 200 + b.i MINUTE FROM n a, n b;
+                ANALYZE TABLE t; CREATE VIEW u AS SELECT * FROM t" >/dev/null
+            before=$(reads)
+            run -0 probe --key id --timestamp ts --from 2026-01-10 --to '2026-01-10 01:00'
+            (($(reads) - before < 10000)) || fail "$server, $shape: $(($(reads) - before)) reads"
+        done
+    done
+}
+
 @test "a column that the role cannot read is an error, not left out" {
     on maria
     sql maria "$db" "GRANT SELECT (id) ON t TO reader; UPDATE u SET note = 'x'"

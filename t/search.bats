@@ -202,6 +202,18 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     run -0 probe --strict --checks row_count,distinct_key_count,min_key,max_key,row_checksum
 }
 
+@test "chunk borders come from the index, whichever way it sorts NULLs" {
+    for order in 'DESC NULLS LAST' 'NULLS FIRST' DESC; do
+        sql pg "$db" 'DROP TABLE IF EXISTS t, u'
+        pair 30000 "$(widen) ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE INDEX ON t (ts $order);"
+        run -0 probe --strict --key id --timestamp ts
+        border=$(tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -om1 'SELECT .* AS border')
+        plan=$(sql pg "$db" "EXPLAIN $border")
+        assert_contains "$plan" 'Index Only Scan'
+        refute_contains "$plan" Sort
+    done
+}
+
 @test "a long scan shows its progress on a terminal, and wipes it" {
     pair 30000 "$(widen)"
     TERM=xterm run -0 script -qec "ddprobe --source $SOURCE --target $TARGET --table t \

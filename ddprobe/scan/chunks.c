@@ -88,6 +88,8 @@ void chunker_init(struct chunker *chunker, const struct comparison *comparison, 
     const struct dd_session *session = comparison->side[side].session;
     dd_auto_free char *raw = dd_sql_name(session, column->name);
     chunker->axis.side[side].column = column;
+    const struct dd_index *index = dd_table_index(comparison->side[side].table, column->name);
+    chunker->nulls_first = index && index->nulls_first;
     if (field_bind(&chunker->axis, side, session->dialect, raw))
         chunker->axis.name = column->name;
     chunker->dense = chunker->axis.name && is_dense(chunker, grid);
@@ -114,9 +116,11 @@ char *chunker_border_query(const struct chunker *chunker)
         dd_buf_addf(&beyond, "%s IS NOT NULL", axis->raw);
     if (comparison_is_windowed(chunker->comparison))
         dd_buf_addf(&beyond, " AND %s", side->window);
-    return dd_format("SELECT %s FROM (SELECT %s FROM %s WHERE %s ORDER BY 1 LIMIT 1 OFFSET %" PRId64
-                     ") AS border",
-                     axis->wire, axis->raw, side->table->sql, beyond.data, chunker->size);
+    const char *order = chunker->nulls_first ? "1 NULLS FIRST" : "1";
+    return dd_format(
+        "SELECT %s FROM (SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %" PRId64
+        ") AS border",
+        axis->wire, axis->raw, side->table->sql, beyond.data, order, chunker->size);
 }
 
 static char *next_border(struct chunker *chunker, const struct dd_session *session,

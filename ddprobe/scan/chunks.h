@@ -20,6 +20,7 @@ struct chunker {
     struct field axis; /* a column paired with itself; without a name, there is just one chunk */
     char *from;        /* where the next chunk starts; NULL for the first */
     int64_t size;      /* of the next chunk, in rows */
+    bool nulls_first;  /* as the axis's index sorts them */
     bool done;
     bool dense; /* unique integers with few gaps: borders need no query */
     int64_t at, high;

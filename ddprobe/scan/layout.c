@@ -44,8 +44,11 @@ static int measure(struct comparison *comparison, const struct field *axis, stru
     dd_auto_free char *least = end_of(axis, side, "MIN");
     dd_auto_free char *greatest = end_of(axis, side, "MAX");
     dd_auto_free char *within = buckets_between(comparison, axis, side, span->low, span->high);
-    dd_auto_free char *sql = dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest,
-                                       comparison->side[side].table->sql, within);
+    const char *table = comparison->side[side].table->sql;
+    dd_auto_free char *edges =
+        dd_sql(axis->side[side].dialect, DD_SQL_EDGES, NULL, table, axis->side[side].raw, within);
+    dd_auto_free char *sql =
+        dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table, within);
     char *ends[2] = {0};
     int failed = dd_session_row(comparison->side[side].session, sql, ends, DD_COUNT(ends), err);
     if (!dd_text_integer(ends[0], &span->low) || !dd_text_integer(ends[1], &span->high))

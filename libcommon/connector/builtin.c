@@ -33,7 +33,7 @@ int dd_fault_say(struct dd_fault *fault, const char *words)
 int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part)
 {
     int64_t position = 0;
-    if (count != 6 || !dd_text_integer(cells[1], &position))
+    if (count != 7 || !dd_text_integer(cells[1], &position))
         return -1;
     *part = (struct dd_index_part){
         .index = cells[0],
@@ -42,6 +42,7 @@ int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_pa
         .problem = cells[3],
         .primary = dd_text_is(cells[4], "1"),
         .unique = dd_text_is(cells[5], "1"),
+        .nulls_first = dd_text_is(cells[6], "1"),
     };
     return 0;
 }

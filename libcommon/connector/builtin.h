@@ -21,7 +21,7 @@ int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
 int dd_fault_say(struct dd_fault *fault, const char *words);
 /*
  * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
- * primary and unique.
+ * primary, unique and nulls_first.
  */
 int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part);
 

@@ -49,7 +49,12 @@ static struct dd_index *index_for(struct dd_table *table, const struct dd_index_
         return &table->indexes[table->index_count - 1];
     table->indexes = dd_resize(table->indexes, table->index_count + 1, sizeof *table->indexes);
     table->indexes[table->index_count] = (struct dd_index){
-        dd_strdup(part->index), NULL, json_array(), part->primary, part->unique, part->primary,
+        .name = dd_strdup(part->index),
+        .columns = json_array(),
+        .primary = part->primary,
+        .unique = part->unique,
+        .nulls_first = part->nulls_first,
+        .in_order = part->primary,
     };
     return &table->indexes[table->index_count++];
 }

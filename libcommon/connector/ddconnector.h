@@ -38,7 +38,7 @@ struct dd_column {
     bool single;             /* a four-byte float */
     bool zoned;              /* a timestamp with an offset or a zone, where that needs other SQL */
     bool flag;               /* an integer that stands for a boolean */
-    unsigned last_character; /* the highest code point that a constant may hold; 0 for any */
+    unsigned last_character; /* constants stop at this code point, and skip C1; 0 for no limit */
     int variant; /* the dialect's own note; 0 in the columns made up for DD_SQL_SAMPLE */
 };
 
@@ -49,7 +49,8 @@ struct dd_index_part {
     const char *problem; /* why it cannot serve a range scan, or NULL */
     int position;        /* orders the parts of an index */
     bool primary;
-    bool unique; /* enforced, over every row of the table */
+    bool unique;      /* enforced, over every row of the table */
+    bool nulls_first; /* it serves ORDER BY only with NULLS FIRST */
 };
 
 /*
@@ -115,6 +116,12 @@ enum dd_phrase {
     /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
        if that, through an index, is faster than GROUP BY. */
     DD_SQL_FOR_EACH,
+    /* ? One row: for a standby that is behind, the seconds since 1970 of the last commit that it
+       has replayed, or 0 if that is unknown; else NULL. */
+    DD_SQL_REPLAYED,
+    /* ? In the place of the table $1, its two rows with the least and the greatest column $2 among
+       those that meet $3. Offer it if MIN and MAX would read a whole index. */
+    DD_SQL_EDGES,
 };
 
 enum dd_folding {

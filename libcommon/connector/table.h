@@ -9,7 +9,7 @@ struct dd_index {
     char *name;
     char *problem;   /* why it cannot serve a range scan, or NULL */
     json_t *columns; /* names; null for an expression */
-    bool primary, unique;
+    bool primary, unique, nulls_first;
     bool in_order; /* the rows are stored roughly in its order */
 };
 

@@ -18,7 +18,7 @@ static const char columns_query[] =
     " CASE WHEN SEQ_IN_INDEX > 1 THEN NULL WHEN COLUMN_NAME IS NULL THEN 'expression'"             \
     " WHEN INDEX_TYPE <> 'BTREE' THEN LOWER(INDEX_TYPE) WHEN SUB_PART IS NOT NULL THEN 'prefix'"   \
     " WHEN COMMENT = 'disabled' THEN 'disabled' " hidden " END,"                                   \
-    " INDEX_NAME = 'PRIMARY', NON_UNIQUE = 0 AND COMMENT = ''"                                     \
+    " INDEX_NAME = 'PRIMARY', NON_UNIQUE = 0 AND COMMENT = '', 0"                                  \
     " FROM information_schema.STATISTICS" THE_TABLE " ORDER BY INDEX_NAME, SEQ_IN_INDEX"
 
 /* No rows in more than one page means no statistics: then a dense 250 rows a page. */

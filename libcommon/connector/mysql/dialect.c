@@ -88,6 +88,9 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_MOMENT] = "CAST($1 AS DATETIME(6))",
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX dd_timestamp ON $1 ($2) ALGORITHM=INPLACE LOCK=NONE",
     [DD_SQL_EVERY_COLUMN] = "SELECT * FROM $1 LIMIT 0",
+    /* For MIN and MAX it reads a descending index whole, and any if a bound is beyond its type. */
+    [DD_SQL_EDGES] = ("((SELECT $2 FROM $1 WHERE $3 ORDER BY 1 LIMIT 1)"
+                      " UNION ALL (SELECT $2 FROM $1 WHERE $3 ORDER BY 1 DESC LIMIT 1)) AS edges"),
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
 };
 

@@ -5,6 +5,7 @@
 #include "libcommon/connector/postgres/dialect.h"
 #include "libcommon/connector/postgres/indexes.sql.h"
 #include "libcommon/connector/postgres/ordered.sql.h"
+#include "libcommon/connector/postgres/replayed.sql.h"
 #include "libcommon/connector/postgres/size.sql.h"
 #include "libcommon/core/text.h"
 
@@ -42,10 +43,9 @@ static const struct known_type {
 const char *dd_postgres_catalog_query(enum dd_phrase phrase)
 {
     static const char *const queries[] = {
-        [DD_SQL_COLUMNS] = columns_sql,
-        [DD_SQL_INDEXES] = indexes_sql,
-        [DD_SQL_SIZE] = size_sql,
-        [DD_SQL_ORDERED_COLUMNS] = ordered_sql,
+        [DD_SQL_COLUMNS] = columns_sql,   [DD_SQL_INDEXES] = indexes_sql,
+        [DD_SQL_SIZE] = size_sql,         [DD_SQL_ORDERED_COLUMNS] = ordered_sql,
+        [DD_SQL_REPLAYED] = replayed_sql,
     };
     return phrase < DD_COUNT(queries) ? queries[phrase] : NULL;
 }

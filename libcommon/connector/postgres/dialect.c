@@ -128,6 +128,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_INDEXES:
     case DD_SQL_SIZE:
     case DD_SQL_ORDERED_COLUMNS:
+    case DD_SQL_REPLAYED:
         return dd_postgres_catalog_query(phrase);
     case DD_SQL_TEXT:
         return text_of(column);

@@ -11,7 +11,7 @@ WITH RECURSIVE tree AS (
                   AND NOT (relkind = 'r' AND relhassubclass AND pg_catalog.pg_relation_size(oid) = 0)
            FROM pg_catalog.pg_class WHERE oid = relation)
 ), judged AS (
-    SELECT indexrelid, indrelid, indkey, indnkeyatts, indisprimary, relname, relispartition,
+    SELECT indexrelid, indrelid, indkey, indnkeyatts, indisprimary, indoption, relname, relispartition,
            indrelid = pg_catalog.to_regclass($2) AS root,
            indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
                AND (relkind = 'I' OR (SELECT count(*) FROM tree) = 1) AS enforced,
@@ -44,7 +44,8 @@ SELECT CASE WHEN root THEN relname::text ELSE indexrelid::regclass::text END,
        coalesce(problem, CASE WHEN leader <> ALL (ARRAY(SELECT leader FROM everywhere))
                                AND EXISTS (SELECT FROM stored) THEN 'not on every partition' END),
        (root AND indisprimary)::int,
-       (root AND enforced)::int
+       (root AND enforced)::int,
+       (indoption[0] IN (1, 2))::int -- DESC NULLS LAST, or ASC NULLS FIRST
 FROM judged, generate_series(1, indnkeyatts) AS position
 WHERE root OR NOT relispartition
 ORDER BY NOT root, 1, position

@@ -1,0 +1,28 @@
+#include "ddprobe/standby.h"
+
+#include "libcommon/connector/sql.h"
+#include "libcommon/core/text.h"
+
+enum {
+    PATIENCE_SECONDS = 300
+};
+
+enum readiness standby_readiness(struct dd_session *source, dd_instant window_end,
+                                 struct dd_error *err)
+{
+    dd_auto_free char *sql = dd_sql(source->dialect, DD_SQL_REPLAYED, NULL, NULL);
+    dd_auto_free char *answer = NULL;
+    /* Some servers that speak PostgreSQL's protocol refuse the question, and are no standbys. */
+    if (sql && dd_session_row(source, sql, &answer, 1, err) && !source->worker)
+        return READINESS_UNKNOWN;
+    *err = (struct dd_error){0};
+    int64_t replayed = 0;
+    if (!dd_text_integer(answer, &replayed) || replayed >= window_end / DD_SECOND)
+        return READY;
+    dd_hint(err, "later windows stay due until it catches up");
+    dd_fail(err, "%s is a standby that is behind: it has replayed %s%s", source->label,
+            replayed > 0 ? "only through " : "nothing since it started",
+            replayed > 0 ? dd_instant_text(replayed * DD_SECOND).text : "");
+    dd_blame(err, source->label);
+    return dd_now() - window_end < PATIENCE_SECONDS * DD_SECOND ? READY_SOON : READY_LATE;
+}
