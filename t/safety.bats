@@ -260,7 +260,7 @@ comparisons: [{source_table: t, target_table: u}]\n' "$1" >"$BATS_TEST_TMPDIR/on
     HOME=$BATS_TEST_TMPDIR run -0 ddprobe --source "$SOURCE" --target "$TARGET" --table t
     HOME=/nonexistent run -2 probe
     for query in ssl-mode=REQUIRED sslmode=yes port=x; do
-        run -3 ddprobe --source "$SOURCE?$query" --target "$TARGET" --table t
+        HOME=$BATS_TEST_TMPDIR run -3 ddprobe --source "$SOURCE?$query" --target "$TARGET" --table t
     done
 }
 

@@ -2,9 +2,9 @@
 
     cases.py load ENGINE...          loads both sides of each case that the engine can hold
     cases.py run SOURCE TARGET       compares each case that both can hold, as a stream of records
-    cases.py commands SOURCE TARGET  the same with a command line for each, which is slower
+    cases.py commands SOURCE TARGET  the same as command lines, and again with --strict
 
-Each case is judged twice: with its rows, and by its digest alone.
+Unless a case has lag to excuse, a pass must come from the digest alone, with no search.
 """
 
 import glob
@@ -61,6 +61,9 @@ class Case:
         except Unsupported:
             return ""
 
+    def has_lag(self):
+        return "excused" in self.reason
+
     def rows(self):
         keys = [(kind, key) for kind in KINDS for key in getattr(self, kind)]
         keys = [(kind, key if isinstance(key, tuple) else (key,)) for kind, key in keys]
@@ -75,12 +78,6 @@ def values(kind, *each):
 def all_cases():
     for path in sorted(glob.glob(os.path.join(os.path.dirname(__file__), "../cases/*.py"))):
         yield from runpy.run_path(path, {"Case": Case, "Table": Table, "values": values})["CASES"]
-
-
-def option_lists(case):
-    """Where no lag is to be excused, --strict leaves the verdict to the digest."""
-    alone = [] if "excused" in case.reason else ["--strict"]
-    return [case.options.split() + extra for extra in (["--rows"], alone)]
 
 
 def definition(case, source, target, options):
@@ -124,6 +121,8 @@ def problems(case, options, status, rows, result):
     got = sorted(((row["diff"], row["key"]) for row in rows), key=repr)
     if (status, got) != (wanted_exit, wanted):
         yield f"exit {status} and {got}, not {wanted_exit} and {wanted}: {result.get('reason', result)}"
+    if status == 0 and "rows" in result and not case.has_lag():
+        yield f"the digests differed, though the rows do not: {result['reason']}"
     columns = sorted({name.lower() for row in rows for name in row.get("columns", [])})
     if wanted and case.columns is not None and columns != sorted(case.columns):
         yield f"columns {columns}, not {case.columns}"
@@ -134,7 +133,9 @@ def problems(case, options, status, rows, result):
 def run(means, source, target):
     cases = [case for case in all_cases() if case.only(source.kind, target.kind)]
     cases = [c for c in cases if c.statements(source, "source") and c.statements(target, "target")]
-    runs = [(case, options) for case in cases for options in option_lists(case)]
+    runs = [(case, case.options.split() + ["--rows"]) for case in cases]
+    if means is by_commands:
+        runs += [(case, case.options.split() + ["--strict"]) for case in cases if not case.has_lag()]
     failed = not runs
     for (case, options), outcome in zip(runs, means(runs, source, target), strict=True):
         for problem in problems(case, options, *outcome):
