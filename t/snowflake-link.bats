@@ -158,6 +158,12 @@ END
     assert_equal "$(field result .reason | grep -c 'No active warehouse')" 500
 }
 
+@test "links that start at once all find the driver" {
+    run -0 xargs -P6 -I{} ddprobe --source "$URL" --target "$URL" --table t --checks schema_compatibility -j4 \
+        < <(seq "${DD_TRIALS:-50}")
+    assert_equal "$(field result .status | grep -c PASS)" "${DD_TRIALS:-50}"
+}
+
 @test "a result that breaks off is an ERROR" {
     URL=$URL\&role=broken_results run -2 probe
     assert_contains "$output" 'The next result chunk could not be fetched'

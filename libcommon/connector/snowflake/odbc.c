@@ -63,36 +63,54 @@ static int garbled(struct dd_fault *fault)
     return dd_fault_from(fault, &err);
 }
 
-int dd_odbc_start(struct dd_odbc *odbc, struct dd_fault *fault)
+static bool ask_for_version_3(SQLHENV environment)
 {
-    odbc->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, NULL, &odbc->environment)) &&
-        SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION,
-                                    (SQLPOINTER)SQL_OV_ODBC3, 0)) && /* NOLINT(*-int-to-ptr) */
-        SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->connection)))
-        return 0;
-    return explain(SQL_HANDLE_ENV, odbc->environment, fault);
+    SQLPOINTER version = (SQLPOINTER)SQL_OV_ODBC3; /* NOLINT(*-int-to-ptr) */
+    return SQL_SUCCEEDED(SQLSetEnvAttr(environment, SQL_ATTR_ODBC_VERSION, version, 0));
 }
 
-static bool has_driver(const struct dd_odbc *odbc, const char *name)
+static bool has_driver(SQLHENV environment, const char *name)
 {
     SQLCHAR found[256];
     SQLCHAR attributes[PIECE_BYTES];
     SQLSMALLINT lengths[2];
     for (SQLUSMALLINT which = SQL_FETCH_FIRST;
-         SQL_SUCCEEDED(SQLDrivers(odbc->environment, which, found, sizeof found, &lengths[0],
-                                  attributes, sizeof attributes, &lengths[1]));
+         SQL_SUCCEEDED(SQLDrivers(environment, which, found, sizeof found, &lengths[0], attributes,
+                                  sizeof attributes, &lengths[1]));
          which = SQL_FETCH_NEXT)
         if (strcasecmp((char *)found, name) == 0)
             return true;
     return false;
 }
 
+/* unixODBC works out its files' names on first use, and a second thread can see them half made. */
+static void warm_up(void)
+{
+    SQLHENV environment = NULL;
+    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, NULL, &environment)))
+        return; /* the link's own attempt will say why */
+    if (ask_for_version_3(environment))
+        (void)has_driver(environment, "");
+    (void)SQLFreeHandle(SQL_HANDLE_ENV, environment);
+}
+
+int dd_odbc_start(struct dd_odbc *odbc, struct dd_fault *fault)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, warm_up);
+    odbc->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, NULL, &odbc->environment)) &&
+        ask_for_version_3(odbc->environment) &&
+        SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->connection)))
+        return 0;
+    return explain(SQL_HANDLE_ENV, odbc->environment, fault);
+}
+
 const char *dd_odbc_find_driver(const struct dd_odbc *odbc)
 {
     static const char *const names[] = {"Snowflake ODBC", "SnowflakeDSIIDriver"};
     for (size_t i = 0; i < DD_COUNT(names); i++)
-        if (has_driver(odbc, names[i]))
+        if (has_driver(odbc->environment, names[i]))
             return names[i];
     return NULL;
 }
