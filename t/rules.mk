@@ -51,8 +51,11 @@ C_FILES = $(shell find dd* libcommon t -name '*.[ch]' 2>/dev/null | sort)
 SHELL_FILES = $(shell find t man -name '*.bats' -o -name '*.bash' | sort) \
 	$(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' bin t .ci 2>/dev/null)
 
+# A third of the analyzer's default budget for each function, which halves the time.
+ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=75000
+
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) >$@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(ANALYZER) >$@ 2>&1 || { cat $@; exit 1; }
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 	@clang-format --dry-run -Werror $(C_FILES)
