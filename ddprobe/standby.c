@@ -12,12 +12,14 @@ enum readiness standby_readiness(struct dd_session *source, dd_instant window_en
 {
     dd_auto_free char *sql = dd_sql(source->dialect, DD_SQL_REPLAYED, NULL, NULL);
     dd_auto_free char *answer = NULL;
-    /* Some servers that speak PostgreSQL's protocol refuse the question, and are no standbys. */
-    if (sql && dd_session_row(source, sql, &answer, 1, err) && !source->worker)
+    int64_t replayed = INT64_MAX;
+    if ((sql && dd_session_row(source, sql, &answer, 1, err)) ||
+        (answer && !dd_text_integer(answer, &replayed) &&
+         dd_fail(err, "the answer is no number"))) {
+        dd_wrap(err, "cannot tell whether the source is a standby that is behind");
         return READINESS_UNKNOWN;
-    *err = (struct dd_error){0};
-    int64_t replayed = 0;
-    if (!dd_text_integer(answer, &replayed) || replayed >= window_end / DD_SECOND)
+    }
+    if (replayed >= window_end / DD_SECOND)
         return READY;
     dd_hint(err, "later windows stay due until it catches up");
     dd_fail(err, "%s is a standby that is behind: it has replayed %s%s", source->label,

@@ -6,7 +6,7 @@
 #include "libcommon/time/instant.h"
 
 enum readiness {
-    READINESS_UNKNOWN = -1, /* the link was lost */
+    READINESS_UNKNOWN = -1, /* the question failed */
     READY,
     READY_SOON, /* it is behind, but the window has only just ended */
     READY_LATE,

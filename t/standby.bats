@@ -70,3 +70,13 @@ forget_commits() {
     run_safely -0 ddrun --all --now "$(minute -17)"
     refute_contains "$(ddplan --all --now "$(minute -17)")" job
 }
+
+@test "a source that will not say whether it is behind vouches for nothing" {
+    project_new
+    source_sql 'REVOKE EXECUTE ON FUNCTION pg_is_in_recovery FROM PUBLIC'
+    run_safely -2 ddrun --all --now "$(at 04)"
+    assert_contains "$output" 'cannot tell whether the source is a standby'
+    assert_equal "$(alerts) $(statuses)" '1 PASS'
+    source_sql 'GRANT EXECUTE ON FUNCTION pg_is_in_recovery TO PUBLIC'
+    converge 04
+}
