@@ -7,15 +7,22 @@ enum {
     PATIENCE_SECONDS = 300
 };
 
-enum readiness standby_readiness(struct dd_session *source, dd_instant window_end,
-                                 struct dd_error *err)
+/* Leaves `seconds` as it is for a source that is current. */
+static int ask_replayed(struct dd_session *source, int64_t *seconds, struct dd_error *err)
 {
     dd_auto_free char *sql = dd_sql(source->dialect, DD_SQL_REPLAYED, NULL, NULL);
     dd_auto_free char *answer = NULL;
+    if (sql && dd_session_row(source, sql, &answer, 1, err))
+        return -1;
+    return !answer || dd_text_integer(answer, seconds) ? 0
+                                                       : dd_fail(err, "the answer is no number");
+}
+
+enum readiness standby_readiness(struct dd_session *source, dd_instant window_end,
+                                 struct dd_error *err)
+{
     int64_t replayed = INT64_MAX;
-    if ((sql && dd_session_row(source, sql, &answer, 1, err)) ||
-        (answer && !dd_text_integer(answer, &replayed) &&
-         dd_fail(err, "the answer is no number"))) {
+    if (ask_replayed(source, &replayed, err)) {
         dd_wrap(err, "cannot tell whether the source is a standby that is behind");
         return READINESS_UNKNOWN;
     }

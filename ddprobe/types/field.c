@@ -77,7 +77,7 @@ static bool matches_pattern(const char *text, const char *pattern)
     return !*text && !*pattern;
 }
 
-/* What MySQL calls latin1 has other characters in the place of the C1 controls. */
+/* A charset called latin1 may be cp1252, which lacks most of the C1 controls. */
 static bool has_character(const struct dd_column *column, uint32_t point)
 {
     const bool is_c1 = point >= 0x80 && point <= 0x9F;
