@@ -1,6 +1,6 @@
 # make                 builds the programs into bin/, and installs no package
 # make demo            shows the main job on a throwaway PostgreSQL (KEEP=1 leaves it up)
-# make test            unit tests and bats suites against throwaway servers (T=t/NAME.bats for one)
+# make test            unit tests and bats suites against throwaway servers (T=t/FOLDER/NAME.bats for one)
 # make test-sanitized  the same under ASan and UBSan; `make coverage` likewise under gcov
 # make bench           the figures of ddtools-speed(7) (ROWS=1000000; BENCH=probe for one part)
 # make lint            clang-format, clang-tidy, shellcheck and mandoc; `make format` mends the first

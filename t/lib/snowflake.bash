@@ -1,4 +1,4 @@
-# For suites that use Snowflake: the stand-in of t/snowflake, or under t/snowflake-live.bats a real
+# For suites that use Snowflake: the stand-in of t/snowflake, or under t/snowflake/live.bats a real
 # account. Either way $SNOWFLAKE_URL reaches a database in which schemas can be made.
 
 export PATH=$DD_BUILD/t/tools:$PATH

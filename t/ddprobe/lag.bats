@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# Lag is not drift: a real logical replica, behind and catching up.
+# shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
+
+load ../lib/common
+load ../lib/orders
+
+setup_file() {
+    servers_init
+    pg_start source "wal_level = logical"
+    pg_start replica "wal_retrieve_retry_interval = 50ms"
+}
+
+setup() {
+    db=$(new_database source)
+    sql replica '' "CREATE DATABASE $db"
+    SOURCE=$(url source "$db") TARGET=$(url replica "$db")
+    orders source "$db" t 3000
+    orders replica "$db" t 0
+    sql source "$db" "CREATE INDEX ON t (ts); CREATE PUBLICATION everything FOR TABLE t"
+    sql replica "$db" "CREATE VIEW u AS SELECT * FROM t;
+                       CREATE SUBSCRIPTION $db CONNECTION '$SOURCE' PUBLICATION everything"
+    wait_until 60 is_streaming
+}
+
+teardown() {
+    stop_writing
+    sql replica "$db" "DROP SUBSCRIPTION $db"
+}
+
+is_streaming() { [[ $(sql replica "$db" "SELECT srsubstate FROM pg_subscription_rel") == r ]]; }
+is_paused() { [[ -z $(sql replica "$db" "SELECT pid FROM pg_stat_subscription WHERE subname = '$db'") ]]; }
+resume() { sql replica "$db" "ALTER SUBSCRIPTION $db ENABLE"; }
+
+pause() {
+    sql replica "$db" "ALTER SUBSCRIPTION $db DISABLE"
+    wait_until 60 is_paused
+}
+
+# Inserts, updates and deletes, about fifty of each a second, sparing row 1.
+keep_writing() {
+    local i
+    for ((i = 2; i < 3000; i++)); do
+        echo "INSERT INTO t VALUES (10000 + $i, 'new', 1, now());
+              UPDATE t SET amount = amount + 1, ts = now() WHERE id = $((i * 7 % 2998 + 2));
+              DELETE FROM t WHERE id = $((i * 13 % 2998 + 2)); SELECT pg_sleep(0.02);"
+    done >"$BATS_TEST_TMPDIR/writes.sql"
+    PGTZ=UTC "$(pg_bin)/psql" -Xq "$SOURCE" -f "$BATS_TEST_TMPDIR/writes.sql" >/dev/null 2>&1 3>&- &
+    writer=$!
+}
+
+stop_writing() { [[ -z ${writer:-} ]] || { kill "$writer" && wait "$writer"; } || true; }
+has_written() { (($(sql source "$db" "SELECT count(*) FROM t WHERE customer = 'new'") > $1)); }
+
+has_looked_up() {
+    [[ $(sql source "$db" "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'ddprobe'
+        AND state = 'idle' AND state_change < now() - interval '0.5s'") != 0 ]]
+}
+
+# Starts ddprobe against the paused replica, and resumes that once ddprobe is waiting.
+probe_while_catching_up() {
+    probe --rows --timestamp ts --recheck 1s "$@" >"$BATS_TEST_TMPDIR/out" 3>&- &
+    local prober=$!
+    wait_until 60 has_looked_up
+    resume
+    status=0
+    wait "$prober" || status=$?
+    output=$(<"$BATS_TEST_TMPDIR/out")
+}
+
+@test "a paused replica under constant writes raises no alarm" {
+    keep_writing
+    pause
+    wait_until 60 has_written "$(($(sql replica "$db" "SELECT count(*) FROM t WHERE id > 9999") + 20))"
+    run -1 probe --timestamp ts --grace 1h --strict
+    probe_while_catching_up --grace 1h --recheck-rounds 30
+    assert_equal "$status $(differences)" '0 '
+    assert_equal "$(field result '.rows | [.in_flight > 0, .reconciled > 0]')" '[true,true]'
+    assert_contains "$(field result .reason)" 'excused as lag'
+    for _ in 1 2 3; do
+        run -0 probe --timestamp ts --grace 1h --recheck 1s --recheck-rounds 30
+    done
+}
+
+@test "one row damaged by hand is found among the lagging ones" {
+    keep_writing
+    pause
+    wait_until 60 has_written "$(($(sql replica "$db" "SELECT count(*) FROM t WHERE id > 9999") + 20))"
+    sql replica "$db" "UPDATE t SET amount = -1 WHERE id = 1"
+    probe_while_catching_up --grace 1h --recheck-rounds 6
+    assert_equal "$status $(differences)" '1 changed 1'
+}
+
+@test "a delete on its way is drift until it is rechecked" {
+    pause
+    sql source "$db" "DELETE FROM t WHERE id = 5"
+    run -1 probe --rows --timestamp ts
+    assert_equal "$(differences)" 'extra 5'
+    probe_while_catching_up --recheck-rounds 30
+    assert_equal "$status $(field result .rows.reconciled)" '0 1'
+}
+
+@test "more lagging rows than the limit are still only lag" {
+    pause
+    sql source "$db" "UPDATE t SET amount = 0"
+    probe_while_catching_up --limit 10 --recheck-rounds 30
+    assert_equal "$status $(field result '.rows | [.reconciled, .truncated]')" '0 [2997,false]'
+}
+
+@test "lag never excuses a NULL or duplicate key check" {
+    pause
+    sql source "$db" "UPDATE t SET ts = now() WHERE id = 5"
+    window=(--timestamp ts --to 2026-01-02)
+    run -0 probe "${window[@]}" --checks row_count,null_key_count
+    sql source "$db" "INSERT INTO t VALUES (0, NULL, 0, '2026-01-01')"
+    sql replica "$db" "INSERT INTO t VALUES (0, NULL, 0, '2026-01-01')"
+    run -1 probe "${window[@]}" --checks row_count,null_key_count --key id,customer
+    assert_equal "$(field result '[.results[].status]')" '["PASS","FAIL"]'
+}

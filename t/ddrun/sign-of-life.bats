@@ -1,0 +1,27 @@
+#!/usr/bin/env bats
+# Takes over a minute, nearly all of it asleep.
+# shellcheck disable=SC2154 # the libraries set $stderr and others
+load ../lib/common
+load ../lib/project
+
+setup_file() { servers_init && ledger_start && admit_reader backend; }
+
+@test "a long scan gives a sign of life after a minute, and so keeps its claim" {
+    project_new
+    pace 300
+    launch ddrun --all --now "$(at 02)"
+    wait_until 30 queries_running 1
+    sleep 45
+    assert_equal "$(plan 02 --stale-after 40s)" 02:2:RETRY
+
+    has_given_sign() {
+        sleep 1
+        [[ $(ledger "SELECT count(*) FROM dd_runs WHERE last_sign_of_life > started_at + '59 s'") == 1 ]]
+    }
+    wait_until 60 has_given_sign
+    assert_equal "$(plan 02 --stale-after 40s)" ''
+    assert_equal "$(statuses)" 'PASS RUNNING'
+    kill "$SESSION"
+    land
+    refute_contains "$stderr" 'sign of life'
+}

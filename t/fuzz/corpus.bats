@@ -1,0 +1,15 @@
+#!/usr/bin/env bats
+# Replays the fuzzers' seeds, and every input that once made one fail.
+
+load ../lib/common
+
+replay() { "$DD_BUILD/t/fuzz/$1.replay" "$DD_ROOT/t/fuzz/corpus/$1"/*; }
+
+@test "durations" { replay duration; }
+@test "times" { replay instant; }
+@test "cron schedules" { replay cron; }
+@test "URLs" { replay url; }
+@test "vault envelopes" { replay vault; }
+@test "templates" { replay template; }
+@test "configs" { replay config; }
+@test "records" { replay record; }
