@@ -22,61 +22,80 @@ const char *const dd_tolerance_names[DD_TOLERANCE_COUNT] = {
     "zero-date-as-null",
     "milliseconds",
 };
+const char *const dd_hashing_names[DD_HASHING_COUNT] = {"auto", "server", "client"};
+const char *const dd_timestamp_units[DD_TIMESTAMP_UNIT_COUNT] = {"s", "ms", "us"};
 const char *const dd_side_names[DD_SIDES] = {"source", "target"};
 
 enum shape {
     TEXT,
     FLAG,
+    FLAG_OR_OVERLAP,
     NUMBER,
     NAMES,
     NAMES_OR_ALL,
     NAME_MAP,
     CHECKS,
-    TOLERANCES
+    TOLERANCES,
+    COLUMN_RULES,
+    TIMESTAMP_UNIT,
+    HASHING,
 };
 
-#define AT(member) offsetof(struct dd_definition, member)
+#define FIELD(key, member, form)                                                                   \
+    .name = (key), .offset = offsetof(struct dd_definition, member), .shape = (form)
+#define DURATION(key, member) FIELD(key, member, NUMBER), .most = DD_DURATION_LIMIT
 
 static const struct field {
     const char *name;
     size_t offset;
     enum shape shape;
-    bool required;
+    bool required, operating;
     int64_t least, most;
 } fields[] = {
-    {"check", AT(check), TEXT, .required = true},
-    {"tap_id", AT(tap_id), .shape = TEXT},
-    {"target_id", AT(target_id), .shape = TEXT},
-    {"source_connection", AT(connection[DD_SOURCE]), TEXT, .required = true},
-    {"source_database", AT(table[DD_SOURCE].database), .shape = TEXT},
-    {"source_schema", AT(table[DD_SOURCE].schema), .shape = TEXT},
-    {"source_table", AT(table[DD_SOURCE].table), TEXT, .required = true},
-    {"target_connection", AT(connection[DD_TARGET]), TEXT, .required = true},
-    {"target_database", AT(table[DD_TARGET].database), .shape = TEXT},
-    {"target_schema", AT(table[DD_TARGET].schema), .shape = TEXT},
-    {"target_table", AT(table[DD_TARGET].table), TEXT, .required = true},
-    {"checks", AT(checks), CHECKS, .required = true},
-    {"key_columns", AT(key_columns), .shape = NAMES},
-    {"timestamp_column", AT(timestamp_column), .shape = TEXT},
-    {"compare_columns", AT(compare_columns), .shape = NAMES_OR_ALL},
-    {"exclude_columns", AT(exclude_columns), .shape = NAMES},
-    {"column_map", AT(column_map), .shape = NAME_MAP},
-    {"where", AT(where), .shape = TEXT},
-    {"tolerate", AT(tolerate), .shape = TOLERANCES},
-    {"float_digits", AT(float_digits), NUMBER, .least = 1, .most = DD_FLOAT_DIGITS_LIMIT},
-    {"strict", AT(strict), .shape = FLAG},
-    {"print_rows", AT(print_rows), .shape = FLAG},
-    {"limit", AT(limit), NUMBER, .most = INT64_MAX},
-    {"grace_seconds", AT(grace_seconds), NUMBER, .most = DD_DURATION_LIMIT},
-    {"recheck_delay_seconds", AT(recheck_delay_seconds), NUMBER, .most = DD_DURATION_LIMIT},
-    {"recheck_rounds", AT(recheck_rounds), NUMBER, .most = INT32_MAX},
-    {"statement_timeout_seconds", AT(timeout_seconds), NUMBER, .least = 1,
-     .most = DD_DURATION_LIMIT},
-    {"row_limit", AT(row_limit), NUMBER, .most = INT64_MAX},
-    {"frequency", AT(frequency), .shape = TEXT},
-    {"window_start_seconds", AT(window_start_seconds), NUMBER, .most = DD_DURATION_LIMIT},
-    {"window_end_seconds", AT(window_end_seconds), NUMBER, .most = DD_DURATION_LIMIT},
-    {"initial_full_scan", AT(initial_full_scan), .shape = FLAG},
+    {FIELD("check", check, TEXT), .required = true},
+    {FIELD("tap_id", tap_id, TEXT)},
+    {FIELD("target_id", target_id, TEXT)},
+    {FIELD("source_connection", connection[DD_SOURCE], TEXT), .required = true},
+    {FIELD("source_database", table[DD_SOURCE].database, TEXT)},
+    {FIELD("source_schema", table[DD_SOURCE].schema, TEXT)},
+    {FIELD("source_table", table[DD_SOURCE].table, TEXT), .required = true},
+    {FIELD("target_connection", connection[DD_TARGET], TEXT), .required = true},
+    {FIELD("target_database", table[DD_TARGET].database, TEXT)},
+    {FIELD("target_schema", table[DD_TARGET].schema, TEXT)},
+    {FIELD("target_table", table[DD_TARGET].table, TEXT), .required = true},
+    {FIELD("checks", checks, CHECKS), .required = true},
+    {FIELD("key_columns", key_columns, NAMES)},
+    {FIELD("timestamp_column", timestamp_column, TEXT)},
+    {FIELD("timestamp_unit", timestamp_unit, TIMESTAMP_UNIT)},
+    {FIELD("source_zone", zone[DD_SOURCE], TEXT)},
+    {FIELD("target_zone", zone[DD_TARGET], TEXT)},
+    {FIELD("compare_columns", compare_columns, NAMES_OR_ALL)},
+    {FIELD("exclude_columns", exclude_columns, NAMES)},
+    {FIELD("column_map", column_map, NAME_MAP)},
+    {FIELD("column_rules", column_rules, COLUMN_RULES)},
+    {FIELD("where", where, TEXT)},
+    {FIELD("source_where", side_where[DD_SOURCE], TEXT)},
+    {FIELD("target_where", side_where[DD_TARGET], TEXT)},
+    {FIELD("tolerate", tolerate, TOLERANCES)},
+    {FIELD("float_digits", float_digits, NUMBER), .least = 1, .most = DD_FLOAT_DIGITS_LIMIT},
+    {FIELD("strict", strict, FLAG)},
+    {FIELD("print_rows", print_rows, FLAG)},
+    {FIELD("limit", limit, NUMBER), .most = INT64_MAX},
+    {DURATION("grace_seconds", grace_seconds)},
+    {DURATION("recheck_delay_seconds", recheck_delay_seconds)},
+    {FIELD("recheck_rounds", recheck_rounds, NUMBER), .most = INT32_MAX},
+    {DURATION("statement_timeout_seconds", timeout_seconds), .least = 1},
+    {FIELD("row_limit", row_limit, NUMBER), .most = INT64_MAX},
+    {FIELD("frequency", frequency, TEXT)},
+    {DURATION("window_start_seconds", window_start_seconds)},
+    {DURATION("window_end_seconds", window_end_seconds)},
+    {FIELD("initial_full_scan", initial_full_scan, FLAG_OR_OVERLAP)},
+    {FIELD("audit_frequency", audit_frequency, TEXT), .operating = true},
+    {DURATION("retry_failed_seconds", retry_failed_seconds), .operating = true},
+    {DURATION("confirm_after_seconds", confirm_after_seconds), .operating = true},
+    {FIELD("detect_stall", detect_stall, FLAG), .operating = true},
+    {DURATION("settle_seconds", settle_seconds), .operating = true},
+    {FIELD("hash", hash, HASHING), .operating = true},
 };
 
 static bool is_name(const json_t *value)
@@ -101,22 +120,69 @@ static bool is_name_map(json_t *value)
     return json_is_object(value);
 }
 
-static int decode_set(const json_t *value, const char *const *names, size_t count, bool *members,
+/* The index of `value` among `names`, or -1. */
+static int decode_choice(const json_t *value, const char *const *names, int count,
+                         struct dd_error *err)
+{
+    dd_auto_buf known = {0};
+    if (!is_name(value))
+        return dd_refuse(err, "must be text, and not empty");
+    for (int i = 0; i < count; i++) {
+        if (dd_text_is(json_string_value(value), names[i]))
+            return i;
+        dd_buf_separate(&known, ", ");
+        dd_buf_add(&known, names[i]);
+    }
+    return dd_refuse(err, "'%s' is none of %s", json_string_value(value), known.data);
+}
+
+static int decode_set(const json_t *value, const char *const *names, int count, bool *members,
                       struct dd_error *err)
 {
     if (!is_name_list(value))
         return dd_refuse(err, "must be a list of names");
-    dd_auto_buf known = {0};
-    for (size_t i = 0; i < count; i++)
-        dd_buf_addf(&known, "%s%s", i ? ", " : "", names[i]);
     dd_json_each(value, item) {
-        size_t index = 0;
-        while (index < count && !dd_text_is(json_string_value(item), names[index]))
-            index++;
-        if (index == count)
-            return dd_refuse(err, "'%s' is none of %s", json_string_value(item), known.data);
+        int index = decode_choice(item, names, count, err);
+        if (index < 0)
+            return -1;
         members[index] = true;
     }
+    return 0;
+}
+
+static int check_rule_setting(const char *name, const json_t *value, struct dd_error *err)
+{
+    bool tolerated[DD_TOLERANCE_COUNT];
+    if (dd_text_is(name, "tolerate"))
+        return decode_set(value, dd_tolerance_names, DD_TOLERANCE_COUNT, tolerated, err);
+    if (!dd_text_is(name, "source_expr") && !dd_text_is(name, "target_expr") &&
+        !dd_text_is(name, "within"))
+        return dd_refuse(err, "is none of source_expr, target_expr, within, tolerate");
+    return is_name(value) ? 0 : dd_refuse(err, "must be text, and not empty");
+}
+
+static int check_column_rules(json_t *rules, struct dd_error *err)
+{
+    const char *column = NULL, *name = NULL;
+    json_t *rule = NULL, *value = NULL;
+    if (!json_is_object(rules))
+        return dd_refuse(err, "must map column names to rules");
+    json_object_foreach(rules, column, rule) {
+        if (!json_is_object(rule))
+            return dd_refuse(err, "%s: must be an object", column);
+        json_object_foreach(rule, name, value)
+            if (check_rule_setting(name, value, err))
+                return dd_wrap(err, "%s: %s", column, name);
+    }
+    return 0;
+}
+
+static int decode_hashing(const json_t *value, enum dd_hashing *hashing, struct dd_error *err)
+{
+    int index = decode_choice(value, dd_hashing_names, DD_HASHING_COUNT, err);
+    if (index < 0)
+        return -1;
+    *hashing = (enum dd_hashing)index;
     return 0;
 }
 
@@ -141,6 +207,12 @@ static int decode_field(const struct field *field, json_t *value, struct dd_defi
     case FLAG:
         *(bool *)member = json_is_true(value);
         return json_is_boolean(value) ? 0 : dd_refuse(err, "must be true or false");
+    case FLAG_OR_OVERLAP:
+        definition->initial_overlap = dd_text_is(json_string_value(value), "overlap");
+        *(bool *)member = json_is_true(value) || definition->initial_overlap;
+        if (json_is_boolean(value) || definition->initial_overlap)
+            return 0;
+        return dd_refuse(err, "must be true, false or \"overlap\"");
     case NUMBER:
         return decode_number(field, value, member, err);
     case NAMES_OR_ALL:
@@ -157,6 +229,14 @@ static int decode_field(const struct field *field, json_t *value, struct dd_defi
         if (json_is_array(value) && json_array_size(value) == 0)
             return dd_refuse(err, "must name at least one check");
         return decode_set(value, dd_check_names, DD_CHECK_COUNT, member, err);
+    case COLUMN_RULES:
+        *(const json_t **)member = value;
+        return check_column_rules(value, err);
+    case TIMESTAMP_UNIT:
+        *(const char **)member = json_string_value(value);
+        return decode_choice(value, dd_timestamp_units, DD_TIMESTAMP_UNIT_COUNT, err) < 0 ? -1 : 0;
+    case HASHING:
+        return decode_hashing(value, member, err);
     default:
         return decode_set(value, dd_tolerance_names, DD_TOLERANCE_COUNT, member, err);
     }
@@ -176,6 +256,7 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
         .row_limit = DD_DEFAULT_ROW_LIMIT,
         .limit = DD_DEFAULT_LIMIT,
         .recheck_rounds = present(record, "recheck_delay_seconds") ? 1 : 0,
+        .detect_stall = true,
     };
     for (size_t i = 0; i < DD_COUNT(fields); i++) {
         json_t *value = present(record, fields[i].name);
@@ -187,13 +268,23 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
     return 0;
 }
 
-json_t *dd_definition_extract(const json_t *record)
+static json_t *extract(const json_t *record, bool operating)
 {
-    json_t *definition = json_object();
+    json_t *extracted = json_object();
     for (size_t i = 0; i < DD_COUNT(fields); i++) {
         json_t *value = present(record, fields[i].name);
-        if (value)
-            dd_json_set(definition, fields[i].name, json_incref(value));
+        if (value && fields[i].operating == operating)
+            dd_json_set(extracted, fields[i].name, json_incref(value));
     }
-    return definition;
+    return extracted;
+}
+
+json_t *dd_definition_extract(const json_t *record)
+{
+    return extract(record, false);
+}
+
+json_t *dd_definition_extract_operating(const json_t *record)
+{
+    return extract(record, true);
 }

@@ -10,13 +10,21 @@
  *   checks                                    names, in the order of enum dd_check
  *   key_columns                               absent: the source's primary key
  *   timestamp_column
+ *   timestamp_unit                            s, ms or us: the timestamp is an integer since 1970
+ *   source_zone target_zone                   the zone of that side's zoneless columns
  *   compare_columns                           a list, or "*"; absent: none
- *   exclude_columns column_map where tolerate float_digits strict print_rows limit
- *   grace_seconds recheck_delay_seconds recheck_rounds
- *   statement_timeout_seconds row_limit
+ *   exclude_columns column_map tolerate float_digits strict print_rows limit
+ *   where source_where target_where
+ *   column_rules                              {COLUMN: {source_expr, target_expr, within,
+ * tolerate}} grace_seconds recheck_delay_seconds recheck_rounds statement_timeout_seconds row_limit
  *   frequency                                 absent: no schedule
  *   window_start_seconds window_end_seconds   back from the fire time, so never negative
- *   initial_full_scan
+ *   initial_full_scan                         true, or "overlap"
+ *
+ * Operating fields say how a check is run, and not what it proves. They are outside config_hash,
+ * so changing one makes no new revision.
+ *
+ *   audit_frequency retry_failed_seconds confirm_after_seconds detect_stall settle_seconds hash
  */
 #ifndef DD_DEFINITION_H
 #define DD_DEFINITION_H
@@ -46,6 +54,13 @@ enum dd_tolerance {
     DD_TOLERANCE_COUNT,
 };
 
+/* Where rows are hashed. */
+enum dd_hashing {
+    DD_HASH_AUTO,
+    DD_HASH_SERVER,
+    DD_HASH_CLIENT,
+};
+
 enum dd_side {
     DD_SOURCE,
     DD_TARGET,
@@ -57,10 +72,14 @@ enum {
     DD_DEFAULT_ROW_LIMIT = 100000,
     DD_DEFAULT_LIMIT = 1000,
     DD_FLOAT_DIGITS_LIMIT = 15,
+    DD_HASHING_COUNT = DD_HASH_CLIENT + 1,
+    DD_TIMESTAMP_UNIT_COUNT = 3,
 };
 
 extern const char *const dd_check_names[DD_CHECK_COUNT];
 extern const char *const dd_tolerance_names[DD_TOLERANCE_COUNT];
+extern const char *const dd_hashing_names[DD_HASHING_COUNT];
+extern const char *const dd_timestamp_units[DD_TIMESTAMP_UNIT_COUNT];
 extern const char *const dd_side_names[DD_SIDES];
 
 struct dd_table_name {
@@ -76,10 +95,12 @@ struct dd_definition {
     struct dd_table_name table[DD_SIDES];
     bool checks[DD_CHECK_COUNT];
     const json_t *key_columns;
-    const char *timestamp_column;
+    const char *timestamp_column, *timestamp_unit;
+    const char *zone[DD_SIDES];
     bool all_columns;
     const json_t *compare_columns, *exclude_columns, *column_map;
-    const char *where;
+    const json_t *column_rules;
+    const char *where, *side_where[DD_SIDES];
     bool tolerate[DD_TOLERANCE_COUNT];
     int64_t float_digits; /* 0: exact */
     bool strict, print_rows;
@@ -88,7 +109,13 @@ struct dd_definition {
     int64_t timeout_seconds, row_limit;
     const char *frequency;
     int64_t window_start_seconds, window_end_seconds;
-    bool initial_full_scan;
+    bool initial_full_scan; /* true for "overlap" too */
+    bool initial_overlap;
+
+    const char *audit_frequency;
+    int64_t retry_failed_seconds, confirm_after_seconds, settle_seconds; /* 0: off */
+    bool detect_stall;
+    enum dd_hashing hash;
 };
 
 /* Checks every field's type and range. Refuses with exit 3. */
@@ -96,5 +123,7 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
                          struct dd_error *err);
 /* A new object of the record's definition fields alone: what is hashed, stored and compared. */
 json_t *dd_definition_extract(const json_t *record);
+/* A new object of the record's operating fields alone, which the other one leaves out. */
+json_t *dd_definition_extract_operating(const json_t *record);
 
 #endif
