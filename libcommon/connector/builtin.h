@@ -10,6 +10,8 @@
 extern const struct dd_connector dd_postgres_connector;
 extern const struct dd_connector dd_mysql_connector;
 extern const struct dd_connector dd_snowflake_connector;
+extern const struct dd_extension dd_postgres_extension;
+extern const struct dd_extension dd_mysql_extension;
 
 /* How long a query may wait for a lock before it gives way. */
 #define DD_LOCK_TIMEOUT_SECONDS "2"

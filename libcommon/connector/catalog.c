@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libcommon/connector/ask.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/connector/table.h"
 #include "libcommon/core/json.h"
@@ -17,15 +18,20 @@ enum {
 struct reading {
     struct dd_table *table;
     struct dd_session *session;
-    char *name_literal, *schema_literal, *table_literal;
     bool garbled;
 };
 
-static void reading_free(struct reading *reading)
+static int read_detail(const struct dd_session *session, const char *const *cells, size_t count,
+                       const struct dd_column *column, struct dd_detail *detail)
 {
-    free(reading->name_literal);
-    free(reading->schema_literal);
-    free(reading->table_literal);
+    if (!session->extension.read_detail)
+        detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+    else if (session->extension.read_detail(cells, count, column, detail))
+        return -1;
+    if (!detail->declared[0])
+        memcpy(detail->declared, column->type_name, sizeof detail->declared);
+    detail->element.name = "";
+    return 0;
 }
 
 static void take_column(void *context, const char *const *cells, size_t count)
@@ -33,13 +39,17 @@ static void take_column(void *context, const char *const *cells, size_t count)
     struct reading *reading = context;
     struct dd_table *table = reading->table;
     struct dd_column column = {0};
+    struct dd_detail detail = {0};
     if (reading->session->dialect->read_column(cells, count, &column) || !column.name ||
-        !dd_utf8_valid(column.name, strlen(column.name))) {
+        !dd_utf8_valid(column.name, strlen(column.name)) ||
+        read_detail(reading->session, cells, count, &column, &detail)) {
         reading->garbled = true;
         return;
     }
     column.name = dd_strdup(column.name);
     table->columns = dd_resize(table->columns, table->column_count + 1, sizeof column);
+    table->details = dd_resize(table->details, table->column_count + 1, sizeof detail);
+    table->details[table->column_count] = detail;
     table->columns[table->column_count++] = column;
 }
 
@@ -94,58 +104,56 @@ static void take_ordered_column(void *context, const char *const *cells, size_t 
             reading->table->indexes[i].in_order = true;
 }
 
-static int ask(struct reading *reading, enum dd_phrase phrase, dd_row_sink *take,
+/* Returns as dd_ask() does. */
+static int ask(struct reading *reading, enum dd_topic topic, dd_row_sink *take,
                struct dd_error *err)
 {
-    dd_auto_free char *sql =
-        dd_sql(reading->session->dialect, phrase, NULL, reading->table->sql, reading->name_literal,
-               reading->schema_literal, reading->table_literal);
-    if (sql && dd_session_run(reading->session,
-                              &(struct dd_query){sql, .raw = take, .context = reading}, err))
-        return -1;
-    if (reading->garbled)
+    const struct dd_question question = dd_question_about(reading->table, topic);
+    int status = dd_ask(reading->session, &question, take, reading, err);
+    if (status == 0 && reading->garbled)
         return dd_fail(err, "%s: the catalog's answer makes no sense", reading->session->label);
-    return 0;
+    return status;
 }
 
 static char *fold(const char *name, enum dd_folding folding)
 {
+    if (!name)
+        return NULL;
     if (folding == DD_FOLD_NONE)
         return dd_strdup(name);
     return dd_text_change_case(name, folding == DD_FOLD_UPPER);
 }
 
-static void spell(struct reading *reading, const struct dd_table_name *name,
-                  enum dd_folding folding)
+static void spell(struct dd_table *table, const struct dd_session *session,
+                  const struct dd_table_name *name, enum dd_folding folding)
 {
-    const char *const parts[] = {name->database, name->schema, name->table};
+    table->database = fold(name->database, folding);
+    table->schema = fold(name->schema, folding);
+    table->name = fold(name->table, folding);
+    const char *const parts[] = {table->database, table->schema, table->name};
     struct dd_buf qualified = {0};
     for (size_t i = 0; i < DD_COUNT(parts); i++) {
         if (!parts[i])
             continue;
-        dd_auto_free char *folded = fold(parts[i], folding);
-        dd_auto_free char *quoted = dd_sql_name(reading->session, folded);
+        dd_auto_free char *quoted = dd_sql_name(session, parts[i]);
         dd_buf_separate(&qualified, ".");
         dd_buf_add(&qualified, quoted);
-        free(reading->schema_literal);
-        reading->schema_literal =
-            reading->table_literal ? reading->table_literal : dd_strdup("NULL");
-        reading->table_literal = dd_sql_text(reading->session, folded);
     }
-    reading->table->sql = dd_buf_detach(&qualified);
-    reading->name_literal = dd_sql_text(reading->session, reading->table->sql);
+    table->sql = dd_buf_detach(&qualified);
 }
 
 /* Only a large scan cares, so a small table is spared the query. */
 static int read_order(struct reading *reading, struct dd_error *err)
 {
     struct dd_table *table = reading->table;
-    if (table->rows <= SMALL_TABLE_ROWS ||
-        !dd_sql_has(reading->session->dialect, DD_SQL_ORDERED_COLUMNS, NULL))
+    if (table->rows <= SMALL_TABLE_ROWS)
         return 0;
     for (size_t i = 0; i < table->index_count; i++)
         table->indexes[i].in_order = false;
-    return ask(reading, DD_SQL_ORDERED_COLUMNS, take_ordered_column, err);
+    int status = ask(reading, DD_ASK_ORDERED_COLUMNS, take_ordered_column, err);
+    for (size_t i = 0; status == DD_UNANSWERED && i < table->index_count; i++)
+        table->indexes[i].in_order = table->indexes[i].primary;
+    return status < 0 ? -1 : 0;
 }
 
 /* Leaves the table without columns when it does not exist under this spelling. */
@@ -153,18 +161,28 @@ static int read_table(struct dd_table *table, struct dd_session *session,
                       const struct dd_table_name *name, enum dd_folding folding,
                       struct dd_error *err)
 {
-    struct reading reading DD_CLEANUP(reading_free) = {.table = table, .session = session};
+    struct reading reading = {.table = table, .session = session};
     dd_table_free(table);
     table->rows = -1;
-    spell(&reading, name, folding);
-    if (ask(&reading, DD_SQL_COLUMNS, take_column, err))
+    spell(table, session, name, folding);
+    if (ask(&reading, DD_ASK_COLUMNS, take_column, err) < 0)
         return session->outcome == DD_FAILED_ABSENT && !table->column_count ? 0 : -1;
     if (!table->column_count)
         return 0;
-    if (ask(&reading, DD_SQL_INDEXES, take_index_part, err) ||
-        ask(&reading, DD_SQL_SIZE, take_size, err))
+    if (ask(&reading, DD_ASK_INDEXES, take_index_part, err) < 0 ||
+        ask(&reading, DD_ASK_SIZE, take_size, err) < 0)
         return -1;
     return read_order(&reading, err);
+}
+
+int dd_table_describe_expressions(struct dd_table *result, struct dd_session *session,
+                                  const struct dd_table *table, const char *expressions,
+                                  struct dd_error *err)
+{
+    struct reading reading = {.table = result, .session = session};
+    dd_table_free(result);
+    result->sql = dd_format("SELECT %s\nFROM %s WHERE 1 = 0", expressions, table->sql);
+    return ask(&reading, DD_ASK_DESCRIBE, take_column, err) < 0 ? -1 : 0;
 }
 
 static char *identify(const struct dd_session *session, const struct dd_table_name *name)
@@ -182,6 +200,9 @@ int dd_table_describe(struct dd_table *table, struct dd_session *session,
     dd_auto_free char *identity = identify(session, name);
     if (dd_text_is(table->identity, identity) && dd_clock() - table->read_at < FRESH_SECONDS)
         return 0;
+    static const struct dd_table_name only_table = {.table = "data"};
+    if (session->traits & DD_ONE_TABLE)
+        name = &only_table;
     enum dd_folding folding = session->dialect->folding;
     if (read_table(table, session, name, DD_FOLD_NONE, err) ||
         (!table->column_count && folding && read_table(table, session, name, folding, err)))

@@ -4,12 +4,14 @@
  * A connector is a driver, which runs queries, and a dialect, which words them. A plugin is a
  * shared object named ddconnector-SCHEME.so that defines `ddconnector` and needs no other header.
  * Within one ABI version, enumerations only grow at their ends and structures do not change.
+ * Later abilities come through `ddconnector_extension`, the optional second half of this header.
  */
 #ifndef DDCONNECTOR_H
 #define DDCONNECTOR_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define DD_CONNECTOR_ABI 1
 
@@ -194,5 +196,167 @@ struct dd_connector {
 };
 
 extern const struct dd_connector ddconnector;
+
+/*
+ * The extension. Every part of it is optional. Its enumerations and structures grow at their ends,
+ * so a connector must answer NULL, or DD_UNANSWERED, to a value that it does not know. Nothing
+ * declared below is ever passed to a function declared above.
+ */
+
+/* What a column is, where enum dd_type cannot say. Each kind has a text, for DD_EXTRA_TEXT. */
+enum dd_kind {
+    DD_KIND_PLAIN,    /* nothing to add; of DD_TYPE_OTHER, the text is what the engine prints */
+    DD_KIND_JSON,     /* JSON, spaced and ordered in any way */
+    DD_KIND_ARRAY,    /* a JSON array; elements that JSON lacks are strings, with times in ISO 8601
+                         and bytes in hex, which may follow \x */
+    DD_KIND_SET,      /* of DD_TYPE_TEXT: its members, joined by commas */
+    DD_KIND_MAP,      /* a JSON object of strings and nulls, as of hstore */
+    DD_KIND_BITS,     /* of DD_TYPE_OTHER, 0s and 1s; of any other type, that type's text */
+    DD_KIND_SPATIAL,  /* in lower-case hex, a four-byte SRID and then WKB, both little-endian */
+    DD_KIND_INTERVAL, /* this and the next four: what the engine prints */
+    DD_KIND_TIMETZ,
+    DD_KIND_ADDRESS, /* of a host, a network or a network card */
+    DD_KIND_RANGE,
+    DD_KIND_XML,
+    DD_KIND_BYTES, /* of DD_TYPE_TEXT, in no declared encoding: its bytes in lower-case hex */
+};
+
+/* More about a column than struct dd_column has room for. */
+struct dd_detail {
+    enum dd_kind kind;
+    char declared[128];       /* the type as its owner wrote it, such as numeric(12,2) */
+    int length;               /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
+    bool generated;           /* computed by the server, so it cannot be assigned */
+    bool identity;            /* an INSERT must say DD_EXTRA_OVERRIDE to give it a value */
+    bool zoneless;            /* a timestamp that is a wall clock's reading, and not an instant */
+    bool keeps_padding;       /* a CHAR(n) whose text is always n characters long */
+    bool rounded;             /* FLOAT(m,d) or DOUBLE(m,d), whose d is the column's scale */
+    struct dd_column element; /* of an array; it has no name */
+    enum dd_kind element_kind;
+    int variant; /* the dialect's own note */
+};
+
+/* How one value of a streamed row is held. */
+enum dd_cell_type {
+    DD_CELL_NULL,
+    DD_CELL_INTEGER,   /* integer; a boolean is 0 or 1. One beyond 64 bits comes as a decimal */
+    DD_CELL_DECIMAL,   /* bytes: -0.50, never with an exponent; NaN, Infinity or -Infinity */
+    DD_CELL_FLOAT,     /* real, which a four-byte float holds exactly */
+    DD_CELL_DOUBLE,    /* real */
+    DD_CELL_DATE,      /* integer: days since 1970; INT64_MAX is infinity, INT64_MIN -infinity */
+    DD_CELL_TIME,      /* integer: microseconds since midnight; may be negative or exceed a day */
+    DD_CELL_TIMESTAMP, /* integer: microseconds since 1970, with a date's infinities */
+    DD_CELL_UUID,      /* bytes: 16, in the order in which they are printed */
+    DD_CELL_BYTES,     /* bytes */
+    DD_CELL_TEXT,      /* bytes: UTF-8, which may hold NUL */
+};
+
+struct dd_cell {
+    enum dd_cell_type type;
+    union {
+        int64_t integer;
+        double real;
+        const char *bytes; /* need not end in NUL, and lasts only until the sink returns */
+    };
+    size_t length; /* of bytes */
+};
+
+/* One row. The sink may overwrite the cells, but not the bytes that they point to. */
+typedef void dd_cell_sink(void *context, struct dd_cell *cells, size_t count);
+
+struct dd_stream {
+    const char *sql; /* one SELECT, each column worded by DD_EXTRA_CELL */
+    long timeout_seconds;
+    /*
+     * The type wanted of each column. A driver may always give DD_CELL_TEXT instead, with the
+     * value's canonical text (for a float, any decimal that reads back as the same double), and
+     * must do so for a value that the type cannot hold, such as February 30.
+     */
+    const enum dd_cell_type *types;
+    size_t width;
+    int64_t max_rows; /* with DD_PLAIN_SQL, stands for a LIMIT; else, or for no limit, 0 */
+    dd_cell_sink *sink;
+    void *context;
+};
+
+/* More phrases, written like those of enum dd_phrase. Any may be absent. */
+enum dd_extra {
+    /* Of $1, a value of the column. */
+    DD_EXTRA_CELL, /* what to select so that `stream` can read it; absent if it cannot */
+    DD_EXTRA_TEXT, /* the text of its kind; absent where DD_SQL_TEXT says all there is to say */
+    /* Of a text: as a canonical UUID if it is 32 hex digits or 8-4-4-4-12 of them; else itself. */
+    DD_EXTRA_UUID_TEXT,
+    /* Of an exact number: the condition that DD_SQL_DOUBLE would overflow or underflow. */
+    DD_EXTRA_BEYOND_DOUBLE,
+
+    /* Queries that answer the dd_question of the same name, with DD_SQL_COLUMNS's arguments. */
+    DD_EXTRA_TABLES,   /* only $3 is given */
+    DD_EXTRA_DESCRIBE, /* only $1 is given, and it is the query */
+    DD_EXTRA_NEXT_VALUES,
+    DD_EXTRA_ZONE, /* none is given */
+
+    /* For SQL that people run themselves. */
+    DD_EXTRA_PREAMBLE, /* statements, each ended by ;, after which constants mean what they say */
+    /* A constant to assign to the column, losing nothing. $1 is a quoted literal of the value's
+       text: its kind's, else its canonical one, and for a float any decimal that reads back. */
+    DD_EXTRA_CONSTANT,
+    DD_EXTRA_IDENTICAL, /* the column $1 holds exactly the constant $2, whatever its collation */
+    DD_EXTRA_OVERRIDE,  /* stands before VALUES or SELECT in an INSERT; see dd_detail.identity */
+};
+
+/* What ddtools asks of a catalog, and the rows that answer it. */
+enum dd_topic {
+    DD_ASK_COLUMNS,         /* as DD_SQL_COLUMNS */
+    DD_ASK_INDEXES,         /* as DD_SQL_INDEXES */
+    DD_ASK_SIZE,            /* as DD_SQL_SIZE */
+    DD_ASK_ORDERED_COLUMNS, /* as DD_SQL_ORDERED_COLUMNS */
+    /* For each base table of the schema, readable or not, and a partitioned one once: its schema,
+       its name, and its estimated rows or NULL. */
+    DD_ASK_TABLES,
+    DD_ASK_DESCRIBE,    /* for each column of the query's result, a row for read_column */
+    DD_ASK_NEXT_VALUES, /* for each column that an ascending counter fills: its name, its next value
+                         */
+    DD_ASK_ZONE,        /* one row: the time zone that the server gives its other clients */
+};
+
+struct dd_question {
+    enum dd_topic topic;
+    const char *database, *schema, *table; /* unquoted; NULL where not given */
+    const char *sql;                       /* the quoted table, or DD_ASK_DESCRIBE's query */
+    long timeout_seconds;
+};
+
+enum {
+    DD_UNANSWERED = 1
+};
+
+enum dd_trait {
+    DD_CANNOT_HASH = 1, /* rows cannot be hashed in SQL, and DD_SQL_TEXT and its like are absent */
+    DD_PLAIN_SQL = 2,   /* no LIMIT, OFFSET, NULLS FIRST, row values, or ordinals in GROUP BY */
+    DD_BILLS_SCANS = 4, /* a warehouse, where each pass over a table costs money */
+    DD_ONE_TABLE = 8,   /* it has one table, named data, which stands for any that is asked for */
+};
+
+struct dd_extension {
+    size_t size; /* sizeof(struct dd_extension) */
+    /* Like dd_driver.query, by the engine's fastest path and with no allocation for each value. */
+    int (*stream)(void *link, const struct dd_stream *stream, struct dd_fault *fault);
+    /* Like dd_dialect.phrase, for the dialect that the link gave. Neither structure is NULL. */
+    const char *(*phrase)(const struct dd_dialect *dialect, enum dd_extra phrase,
+                          const struct dd_column *column, const struct dd_detail *detail,
+                          char scratch[DD_SCRATCH_SIZE]);
+    /* Fills in a zeroed structure from the row of which read_column made `column`; -1 rejects. */
+    int (*read_detail)(const char *const *cells, size_t count, const struct dd_column *column,
+                       struct dd_detail *detail);
+    /* Answers, as dd_driver.query would, a question that has no phrase; or says DD_UNANSWERED. */
+    int (*ask)(void *link, const struct dd_question *question, dd_row_sink *sink, void *context,
+               struct dd_fault *fault);
+    /* These two are called once, after connect. */
+    unsigned (*traits)(void *link); /* the sum of some dd_traits */
+    /* What the link could not promise, in sentences for every result. The list ends with NULL. */
+    const char *const *(*notes)(void *link);
+};
+
+extern const struct dd_extension ddconnector_extension;
 
 #endif

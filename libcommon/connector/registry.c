@@ -11,11 +11,22 @@
 static const struct {
     const char *scheme;
     const struct dd_connector *connector;
+    const struct dd_extension *extension;
 } builtins[] = {
-    {"postgres", &dd_postgres_connector},   {"postgresql", &dd_postgres_connector},
-    {"mysql", &dd_mysql_connector},         {"mariadb", &dd_mysql_connector},
-    {"snowflake", &dd_snowflake_connector},
+    {"postgres", &dd_postgres_connector, &dd_postgres_extension},
+    {"postgresql", &dd_postgres_connector, &dd_postgres_extension},
+    {"mysql", &dd_mysql_connector, &dd_mysql_extension},
+    {"mariadb", &dd_mysql_connector, &dd_mysql_extension},
+    {"snowflake", &dd_snowflake_connector, NULL},
 };
+
+/* A plugin's extension may be shorter or longer than ours. */
+static void copy_extension(struct dd_extension *copy, const struct dd_extension *given)
+{
+    *copy = (struct dd_extension){0};
+    if (given)
+        memcpy(copy, given, given->size < sizeof *copy ? given->size : sizeof *copy);
+}
 
 /* Those beside the program come before the install's, so that a build tree uses its own. */
 static void add_folders(struct dd_buf *folders)
@@ -60,7 +71,8 @@ static int check_plugin(const struct dd_connector *connector, const char *path,
     return 0;
 }
 
-static const struct dd_connector *load_plugin(const char *path, struct dd_error *err)
+static const struct dd_connector *load_plugin(const char *path, struct dd_extension *extension,
+                                              struct dd_error *err)
 {
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!plugin) {
@@ -68,19 +80,24 @@ static const struct dd_connector *load_plugin(const char *path, struct dd_error 
         return NULL;
     }
     const struct dd_connector *connector = dlsym(plugin, "ddconnector");
+    copy_extension(extension, dlsym(plugin, "ddconnector_extension"));
     return check_plugin(connector, path, err) ? NULL : connector;
 }
 
-const struct dd_connector *dd_connector_find(const char *scheme, struct dd_error *err)
+const struct dd_connector *dd_connector_find(const char *scheme, struct dd_extension *extension,
+                                             struct dd_error *err)
 {
-    for (size_t i = 0; i < DD_COUNT(builtins); i++)
-        if (dd_text_is(scheme, builtins[i].scheme))
+    for (size_t i = 0; i < DD_COUNT(builtins); i++) {
+        if (dd_text_is(scheme, builtins[i].scheme)) {
+            copy_extension(extension, builtins[i].extension);
             return builtins[i].connector;
+        }
+    }
     dd_auto_buf folders = {0};
     add_folders(&folders);
     dd_auto_free char *path = scheme && !strchr(scheme, '/') ? locate(scheme, folders.data) : NULL;
     if (path)
-        return load_plugin(path, err);
+        return load_plugin(path, extension, err);
     dd_hint(err, "postgres, mysql and snowflake are built in; ddconnector-%s.so is not in %s",
             scheme ? scheme : "", folders.data);
     dd_refuse(err, "no connector for the scheme '%s'", scheme ? scheme : "");

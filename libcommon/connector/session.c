@@ -1,6 +1,8 @@
 #include "libcommon/connector/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +22,9 @@ enum {
 struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,
                                   struct dd_error *err)
 {
-    const struct dd_connector *connector = dd_connector_find(dd_json_text(settings, "scheme"), err);
+    struct dd_extension extension;
+    const struct dd_connector *connector =
+        dd_connector_find(dd_json_text(settings, "scheme"), &extension, err);
     if (!connector)
         return NULL;
     struct dd_session *session = dd_alloc(1, sizeof *session);
@@ -28,6 +32,8 @@ struct dd_session *dd_session_new(const char *label, json_t *settings, const str
         .label = dd_strdup(label),
         .settings = json_incref(settings),
         .connector = connector,
+        .extension = extension,
+        .notes = json_array(),
         .watch = watch,
         .timeout_seconds = DD_DEFAULT_TIMEOUT_SECONDS,
         .outcome = DD_DONE,
@@ -41,6 +47,7 @@ void dd_session_free(struct dd_session *session)
         return;
     dd_session_disconnect(session);
     json_decref(session->settings);
+    json_decref(session->notes);
     free(session->label);
     free(session);
 }
@@ -56,7 +63,8 @@ int dd_session_connect(struct dd_session *session, struct dd_error *err)
 {
     if (session->worker)
         return 0;
-    if (!(session->worker = dd_worker_start(session->connector, session->settings, err)))
+    if (!(session->worker =
+              dd_worker_start(session->connector, &session->extension, session->settings, err)))
         return -1;
     session->connecting = true;
     session->voucher[0] = '\0';
@@ -75,13 +83,32 @@ void dd_session_disconnect(struct dd_session *session)
 
 void dd_session_send(struct dd_session *session, const struct dd_query *query)
 {
-    dd_worker_send(session->worker, query, session->timeout_seconds);
+    struct dd_query sent = *query;
+    dd_auto_free char *limited = NULL;
+    if (query->max_rows && !(session->traits & DD_PLAIN_SQL)) {
+        sent.sql = limited = dd_format("%s\nLIMIT %" PRId64, query->sql, query->max_rows);
+        sent.max_rows = 0;
+    }
+    dd_worker_send(session->worker, &sent, session->timeout_seconds);
     begin(session, session->timeout_seconds + SERVER_FIRST_SECONDS);
 }
 
 bool dd_session_busy(const struct dd_session *session)
 {
     return session->outcome == DD_BUSY;
+}
+
+static void learn_link(struct dd_session *session)
+{
+    void *link = dd_worker_link(session->worker);
+    const struct dd_extension *extension = &session->extension;
+    session->dialect = session->connector->driver.dialect(link);
+    session->traits = extension->traits ? extension->traits(link) : 0;
+    const char *const *note = extension->notes ? extension->notes(link) : NULL;
+    for (; note && *note; note++)
+        if (!dd_json_contains(session->notes, *note))
+            dd_json_append(session->notes, dd_json_string(*note));
+    session->connecting = false;
 }
 
 static int collect(struct dd_session *session, struct dd_error *err)
@@ -98,10 +125,8 @@ static int collect(struct dd_session *session, struct dd_error *err)
     if (session->outcome > DD_DONE)
         return dd_wrap(err, "%s%s", session->connecting ? "cannot connect to " : "",
                        session->label);
-    if (session->outcome == DD_DONE && session->connecting) {
-        session->dialect = session->connector->driver.dialect(dd_worker_link(session->worker));
-        session->connecting = false;
-    }
+    if (session->outcome == DD_DONE && session->connecting)
+        learn_link(session);
     return 0;
 }
 
@@ -127,7 +152,7 @@ static int doze(struct dd_session *const *sessions, size_t count, double until,
     }
     waits[count] = (struct pollfd){dd_stop_fd(), POLLIN, 0};
     double left = until == 0 ? TICK_MILLISECONDS : (until - dd_clock()) * 1000 + 1;
-    int timeout = left < 0 ? 0 : left > TICK_MILLISECONDS ? TICK_MILLISECONDS : (int)left;
+    int timeout = (int)fmax(0, fmin(left, TICK_MILLISECONDS));
     if (poll(waits, count + 1, timeout) < 0 && errno != EINTR)
         return dd_fail(err, "cannot wait for the servers: %s", strerror(errno));
     if (dd_stop_signal())

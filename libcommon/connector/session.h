@@ -19,12 +19,15 @@ struct dd_session {
     char *label;
     json_t *settings;
     const struct dd_connector *connector;
+    struct dd_extension extension; /* NULL for each function that the connector lacks */
     const struct dd_watch *watch;
     int64_t timeout_seconds; /* for each query; set it at will */
 
     struct dd_worker *worker;         /* NULL when disconnected */
     const struct dd_dialect *dialect; /* NULL until first connected */
-    enum dd_outcome outcome;          /* of the last thing sent */
+    unsigned traits;                  /* the link's dd_traits, once connected */
+    json_t *notes; /* an array of sentences for the result: what the link could not promise */
+    enum dd_outcome outcome; /* of the last thing sent */
     double sent_at, deadline, idle_since;
     bool connecting;
     char voucher[32]; /* for the program to note that it has tested the link; empty on a new one */

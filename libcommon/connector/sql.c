@@ -1,7 +1,9 @@
 #include "libcommon/connector/sql.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "libcommon/connector/cell.h"
 #include "libcommon/core/buf.h"
 
 char *dd_sql_name(const struct dd_session *session, const char *name)
@@ -29,11 +31,8 @@ bool dd_sql_has(const struct dd_dialect *dialect, enum dd_phrase phrase,
     return dialect->phrase(phrase, column ? column : &no_column, scratch) != NULL;
 }
 
-char *dd_sql_expand(const struct dd_dialect *dialect, enum dd_phrase phrase,
-                    const struct dd_column *column, const char *const arguments[4])
+static char *fill_in(const char *at, const char *const arguments[4])
 {
-    char scratch[DD_SCRATCH_SIZE];
-    const char *at = dialect->phrase(phrase, column ? column : &no_column, scratch);
     dd_auto_buf sql = {0};
     while (at && *at) {
         if (at[0] == '$' && at[1] >= '1' && at[1] <= '4') {
@@ -48,4 +47,57 @@ char *dd_sql_expand(const struct dd_dialect *dialect, enum dd_phrase phrase,
         }
     }
     return at ? dd_buf_detach(&sql) : NULL;
+}
+
+char *dd_sql_expand(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                    const struct dd_column *column, const char *const arguments[4])
+{
+    char scratch[DD_SCRATCH_SIZE];
+    return fill_in(dialect->phrase(phrase, column ? column : &no_column, scratch), arguments);
+}
+
+static const char *extra_phrase(const struct dd_session *session, enum dd_extra phrase,
+                                const struct dd_column *column, const struct dd_detail *detail,
+                                char scratch[DD_SCRATCH_SIZE])
+{
+    static const struct dd_detail no_detail;
+    if (!session->extension.phrase)
+        return NULL;
+    return session->extension.phrase(session->dialect, phrase, column ? column : &no_column,
+                                     detail ? detail : &no_detail, scratch);
+}
+
+char *dd_sql_expand_extra(const struct dd_session *session, enum dd_extra phrase,
+                          const struct dd_column *column, const struct dd_detail *detail,
+                          const char *const arguments[4])
+{
+    char scratch[DD_SCRATCH_SIZE];
+    return fill_in(extra_phrase(session, phrase, column, detail, scratch), arguments);
+}
+
+bool dd_sql_has_extra(const struct dd_session *session, enum dd_extra phrase,
+                      const struct dd_column *column, const struct dd_detail *detail)
+{
+    char scratch[DD_SCRATCH_SIZE];
+    return extra_phrase(session, phrase, column, detail, scratch) != NULL;
+}
+
+/* Without a stream of its own a connector sends text, which dd_cells_from_row() reads. */
+char *dd_sql_cell(const struct dd_session *session, const struct dd_column *column,
+                  const struct dd_detail *detail, const char *value)
+{
+    if (session->extension.stream)
+        return dd_sql_extra(session, DD_EXTRA_CELL, column, detail, value);
+    if (column->type == DD_TYPE_FLOAT) {
+        dd_auto_free char *widened = dd_sql(session->dialect, DD_SQL_DOUBLE, column, value);
+        return dd_sql(session->dialect, DD_SQL_DOUBLE_BITS, column, widened);
+    }
+    char *text = dd_sql_extra(session, DD_EXTRA_TEXT, column, detail, value);
+    if (!text)
+        text = dd_sql(session->dialect, DD_SQL_TEXT, column, value);
+    if (dd_cell_type_of(column, detail) != DD_CELL_TEXT)
+        return text;
+    char *hex = dd_sql(session->dialect, DD_SQL_HEX, column, text); /* a NUL would end it early */
+    free(text);
+    return hex;
 }

@@ -15,7 +15,11 @@ void dd_table_free(struct dd_table *table)
         free(table->indexes[i].problem);
         json_decref(table->indexes[i].columns);
     }
+    free(table->database);
+    free(table->schema);
+    free(table->name);
     free(table->columns);
+    free(table->details);
     free(table->indexes);
     free(table->sql);
     free(table->identity);
@@ -35,6 +39,12 @@ const struct dd_column *dd_table_column(const struct dd_table *table, const char
         }
     }
     return matches == 1 ? alike : NULL;
+}
+
+const struct dd_detail *dd_table_detail(const struct dd_table *table,
+                                        const struct dd_column *column)
+{
+    return &table->details[column - table->columns];
 }
 
 bool dd_index_leads_with(const struct dd_index *index, const char *column)

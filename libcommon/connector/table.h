@@ -15,8 +15,10 @@ struct dd_index {
 
 /* Start it as {0}. */
 struct dd_table {
-    char *sql; /* quoted and qualified */
+    char *sql;                      /* quoted and qualified */
+    char *database, *schema, *name; /* unquoted, as they were found; NULL where none was given */
     struct dd_column *columns;
+    struct dd_detail *details; /* one for each column */
     size_t column_count;
     struct dd_index *indexes;
     size_t index_count;
@@ -33,8 +35,18 @@ struct dd_table {
  */
 int dd_table_describe(struct dd_table *table, struct dd_session *session,
                       const struct dd_table_name *name, struct dd_error *err);
+/*
+ * Replaces `result` with the columns that selecting `expressions`, a list in SQL, from `table`
+ * would give. It reads no row. A connector that cannot tell leaves `result` without columns.
+ */
+int dd_table_describe_expressions(struct dd_table *result, struct dd_session *session,
+                                  const struct dd_table *table, const char *expressions,
+                                  struct dd_error *err);
 void dd_table_free(struct dd_table *table);
 
+/* `column` must be one of this table's. A connector with no extension has only plain details. */
+const struct dd_detail *dd_table_detail(const struct dd_table *table,
+                                        const struct dd_column *column);
 /* By exact name, then by a unique match that ignores case; else NULL. */
 const struct dd_column *dd_table_column(const struct dd_table *table, const char *name);
 bool dd_index_leads_with(const struct dd_index *index, const char *column);

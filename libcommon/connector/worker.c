@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "libcommon/connector/cell.h"
 #include "libcommon/time/instant.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
 
 struct dd_worker {
     const struct dd_driver *driver;
+    struct dd_extension extension;
     struct dd_setting *settings;
     void *link;
     pthread_t thread;
@@ -25,8 +27,10 @@ struct dd_worker {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct dd_query query;
-    char *sql; /* owned; set while a query is waiting or running */
+    struct dd_query query; /* a deep copy, since an abandoned driver may still be reading it */
+    struct dd_question question;
+    struct dd_cell_room room;
+    bool pending; /* a query is waiting or running */
     long timeout_seconds;
     enum dd_outcome outcome;
     struct dd_error error;
@@ -50,6 +54,46 @@ static void announce(struct dd_worker *worker)
     (void)eventfd_write(worker->news, 1);
 }
 
+static char *copy_text(const char *text)
+{
+    return text ? dd_strdup(text) : NULL;
+}
+
+static void keep_query(struct dd_worker *worker, const struct dd_query *query)
+{
+    worker->query = *query;
+    worker->query.sql = copy_text(query->sql);
+    if (query->types)
+        worker->query.types = memcpy(dd_alloc(query->width, sizeof *query->types), query->types,
+                                     query->width * sizeof *query->types);
+    if (query->question) {
+        worker->question = (struct dd_question){
+            .topic = query->question->topic,
+            .database = copy_text(query->question->database),
+            .schema = copy_text(query->question->schema),
+            .table = copy_text(query->question->table),
+            .sql = copy_text(query->question->sql),
+            .timeout_seconds = worker->timeout_seconds,
+        };
+        worker->query.question = &worker->question;
+    }
+    worker->pending = true;
+}
+
+static void forget_query(struct dd_worker *worker)
+{
+    free((char *)worker->query.sql);
+    free((enum dd_cell_type *)worker->query.types);
+    free((char *)worker->question.database);
+    free((char *)worker->question.schema);
+    free((char *)worker->question.table);
+    free((char *)worker->question.sql);
+    dd_cell_room_free(&worker->room);
+    worker->query = (struct dd_query){0};
+    worker->question = (struct dd_question){0};
+    worker->pending = false;
+}
+
 static void destroy(struct dd_worker *worker)
 {
     for (struct dd_setting *setting = worker->settings; setting->key; setting++) {
@@ -58,44 +102,116 @@ static void destroy(struct dd_worker *worker)
     }
     (void)close(worker->news);
     free(worker->settings);
-    free(worker->sql);
+    forget_query(worker);
     free(worker);
 }
 
-/* Holds the lock throughout, so that a handler never outlives dd_worker_cancel(). */
+static int check_width(struct dd_worker *worker, size_t count)
+{
+    if (count == worker->query.width)
+        return 0;
+    return dd_fail(&worker->error, "a row has %zu cells, not %zu", count, worker->query.width);
+}
+
+static int hand_over_cells(struct dd_worker *worker, struct dd_cell *cells, size_t count)
+{
+    const struct dd_query *query = &worker->query;
+    if (check_width(worker, count) ||
+        dd_cells_convert(cells, query->types, count, &worker->room, &worker->error))
+        return -1;
+    return query->handle_cells(query->context, cells, &worker->error);
+}
+
+static int hand_over_row(struct dd_worker *worker, const char *const *cells, size_t count)
+{
+    const struct dd_query *query = &worker->query;
+    if (query->raw) {
+        query->raw(query->context, cells, count);
+        return 0;
+    }
+    if (check_width(worker, count))
+        return -1;
+    if (query->handle)
+        return query->handle(query->context, cells, &worker->error);
+    struct dd_cell *typed = dd_cells_from_row(cells, query->types, count, &worker->room);
+    return hand_over_cells(worker, typed, count);
+}
+
+static bool wants_rows(const struct dd_worker *worker)
+{
+    return !worker->retiring && !worker->rows_refused;
+}
+
+static void refuse_rows(struct dd_worker *worker)
+{
+    worker->rows_refused = true;
+    announce(worker);
+}
+
+/*
+ * Both sinks hold the lock throughout, so that a handler never outlives dd_worker_cancel(). The
+ * main thread wants it only a few times a second, so it costs a row two atomic instructions.
+ */
 static void take_row(void *context, const char *const *cells, size_t count)
 {
     struct dd_worker *worker = context;
-    const struct dd_query *query = &worker->query;
     lock(worker);
-    if (worker->retiring || worker->rows_refused) {
-        /* nobody wants it */
-    } else if (query->raw) {
-        query->raw(query->context, cells, count);
-    } else if (count != query->width
-                   ? dd_fail(&worker->error, "a row has %zu cells, not %zu", count, query->width)
-                   : query->handle(query->context, cells, &worker->error)) {
-        worker->rows_refused = true;
-        announce(worker);
-    }
+    if (wants_rows(worker) && hand_over_row(worker, cells, count))
+        refuse_rows(worker);
     unlock(worker);
 }
 
-/* With the lock held. */
-static void conclude(struct dd_worker *worker, bool failed, struct dd_fault *fault)
+static void take_cells(void *context, struct dd_cell *cells, size_t count)
 {
-    worker->outcome = !failed                                                ? DD_DONE
-                      : !worker->link || fault->cause == DD_FAULT_CONNECTION ? DD_FAILED_LINK
-                      : fault->cause == DD_FAULT_ABSENT                      ? DD_FAILED_ABSENT
-                                                                             : DD_FAILED;
-    if (failed && !worker->rows_refused) {
+    struct dd_worker *worker = context;
+    lock(worker);
+    if (wants_rows(worker) && hand_over_cells(worker, cells, count))
+        refuse_rows(worker);
+    unlock(worker);
+}
+
+/* Without the lock. A connector that cannot stream gives a stream's rows as text. */
+static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *fault)
+{
+    const struct dd_query *query = &worker->query;
+    int status = 0;
+    if (query->question) {
+        status = worker->extension.ask(worker->link, query->question, take_row, worker, fault);
+        if (status == DD_UNANSWERED)
+            return DD_FAILED_UNANSWERED;
+    } else if (query->handle_cells && worker->extension.stream) {
+        const struct dd_stream stream = {
+            .sql = query->sql,
+            .timeout_seconds = worker->timeout_seconds,
+            .types = query->types,
+            .width = query->width,
+            .max_rows = query->max_rows,
+            .sink = take_cells,
+            .context = worker,
+        };
+        status = worker->extension.stream(worker->link, &stream, fault);
+    } else {
+        status = worker->driver->query(worker->link, query->sql, worker->timeout_seconds, take_row,
+                                       worker, fault);
+    }
+    if (status == 0)
+        return DD_DONE;
+    if (fault->cause == DD_FAULT_CONNECTION)
+        return DD_FAILED_LINK;
+    return fault->cause == DD_FAULT_ABSENT ? DD_FAILED_ABSENT : DD_FAILED;
+}
+
+/* With the lock held. */
+static void conclude(struct dd_worker *worker, enum dd_outcome outcome, struct dd_fault *fault)
+{
+    worker->outcome = outcome;
+    if (outcome != DD_DONE && !worker->rows_refused) {
         dd_error_set(&worker->error,
                      fault->cause == DD_FAULT_SETTINGS ? DD_EXIT_USAGE : DD_EXIT_ERROR, "%.*s",
                      (int)sizeof fault->message, fault->message);
         dd_hint(&worker->error, "%.*s", (int)sizeof fault->hint, fault->hint);
     }
-    free(worker->sql);
-    worker->sql = NULL;
+    forget_query(worker);
     announce(worker);
 }
 
@@ -103,19 +219,17 @@ static void conclude(struct dd_worker *worker, bool failed, struct dd_fault *fau
 static void serve(struct dd_worker *worker)
 {
     while (!worker->retiring || worker->cancelling) {
-        if (!worker->sql || worker->retiring) {
+        if (!worker->pending || worker->retiring) {
             (void)pthread_cond_wait(&worker->changed, &worker->lock);
             continue;
         }
         struct dd_fault fault = {0};
         unlock(worker);
-        int failed = worker->driver->query(worker->link, worker->sql, worker->timeout_seconds,
-                                           take_row, worker, &fault);
+        enum dd_outcome outcome = run_query(worker, &fault);
         lock(worker);
-        conclude(worker, failed, &fault);
+        conclude(worker, outcome, &fault);
     }
-    free(worker->sql); /* sent, but never started: there is nothing to cancel */
-    worker->sql = NULL;
+    forget_query(worker); /* sent, but never started: there is nothing to cancel */
 }
 
 static void *work(void *context)
@@ -125,7 +239,7 @@ static void *work(void *context)
     void *link = worker->driver->connect(worker->settings, &fault);
     lock(worker);
     worker->link = link;
-    conclude(worker, !link, &fault);
+    conclude(worker, link ? DD_DONE : DD_FAILED_LINK, &fault);
     serve(worker);
     unlock(worker);
     if (link)
@@ -166,12 +280,14 @@ static struct dd_setting *copy_settings(json_t *settings)
     return list;
 }
 
-struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *settings,
+struct dd_worker *dd_worker_start(const struct dd_connector *connector,
+                                  const struct dd_extension *extension, json_t *settings,
                                   struct dd_error *err)
 {
     struct dd_worker *worker = dd_alloc(1, sizeof *worker);
     *worker = (struct dd_worker){
         .driver = &connector->driver,
+        .extension = *extension,
         .settings = copy_settings(settings),
         .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -188,9 +304,8 @@ struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *
 void dd_worker_send(struct dd_worker *worker, const struct dd_query *query, long timeout_seconds)
 {
     lock(worker);
-    worker->query = *query;
-    worker->sql = dd_strdup(query->sql);
     worker->timeout_seconds = timeout_seconds;
+    keep_query(worker, query);
     worker->outcome = DD_BUSY;
     (void)pthread_cond_broadcast(&worker->changed);
     unlock(worker);
@@ -234,7 +349,7 @@ void dd_worker_cancel(struct dd_worker *worker)
 {
     pthread_t canceller;
     lock(worker);
-    if (worker->sql && !worker->cancelling && spawn(&canceller, cancel_query, worker) == 0) {
+    if (worker->pending && !worker->cancelling && spawn(&canceller, cancel_query, worker) == 0) {
         worker->cancelling = true;
         (void)pthread_detach(canceller);
     }

@@ -15,24 +15,38 @@ struct dd_worker;
 /* Runs on the worker's thread. After it fails, the remaining rows are dropped. */
 typedef int dd_row_handler(void *context, const char *const *cells, struct dd_error *err);
 
+/* The same for a stream. Each cell is NULL, of the type wanted, or as dd_cell_convert() says. */
+typedef int dd_cell_handler(void *context, const struct dd_cell *cells, struct dd_error *err);
+
+/* Give one of `handle`, `raw` and `handle_cells`. Only `context` need outlive the sending. */
 struct dd_query {
     const char *sql;
     size_t width; /* the cells that each row must have; 0 for any, with `raw` */
     dd_row_handler *handle;
     dd_row_sink *raw;
     void *context;
+
+    /* A stream: `sql` selects dd_sql_cell() of each column, whose dd_cell_type_of() is in `types`.
+     */
+    dd_cell_handler *handle_cells;
+    const enum dd_cell_type *types;
+    int64_t max_rows; /* a LIMIT in whatever form the engine takes; 0 for none */
+
+    const struct dd_question *question; /* in place of `sql`, for the extension's `ask` */
 };
 
 enum dd_outcome {
     DD_BUSY,
     DD_DONE,
     DD_FAILED,
-    DD_FAILED_ABSENT, /* no such table */
-    DD_FAILED_LINK,   /* nothing more can be sent */
+    DD_FAILED_ABSENT,     /* no such table */
+    DD_FAILED_UNANSWERED, /* the connector does not answer such a question */
+    DD_FAILED_LINK,       /* nothing more can be sent */
 };
 
 /* Starts connecting; the outcome is polled like a query's. */
-struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *settings,
+struct dd_worker *dd_worker_start(const struct dd_connector *connector,
+                                  const struct dd_extension *extension, json_t *settings,
                                   struct dd_error *err);
 void dd_worker_send(struct dd_worker *worker, const struct dd_query *query, long timeout_seconds);
 /* Readable when dd_worker_poll() may have news. */

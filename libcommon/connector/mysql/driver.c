@@ -194,3 +194,5 @@ const struct dd_connector dd_mysql_connector = {
     .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
                quote_text},
 };
+
+const struct dd_extension dd_mysql_extension = {.size = sizeof(struct dd_extension)};

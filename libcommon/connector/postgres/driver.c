@@ -146,3 +146,5 @@ const struct dd_connector dd_postgres_connector = {
     .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
                quote_text},
 };
+
+const struct dd_extension dd_postgres_extension = {.size = sizeof(struct dd_extension)};
