@@ -1,3 +1,9 @@
+/*
+ * A check's stored history hangs on its config_hash, so two configs that mean the same must give
+ * the same hash, in this release and in every later one. Before hashing, lists whose order does
+ * not matter are sorted, and every field that has its default is dropped. That is also why a new
+ * optional key changes no existing hash. Operating fields are added after the hash is taken.
+ */
 #include "ddconf/catalog.h"
 
 #include <openssl/sha.h>
@@ -36,38 +42,51 @@ static void sort_names(json_t *fields, const char *key)
     dd_json_set(fields, key, sorted);
 }
 
-static bool is_nothing(const json_t *value)
+static bool is_empty(const json_t *value)
 {
     return json_is_false(value) || (json_is_array(value) && !json_array_size(value)) ||
            (json_is_object(value) && !json_object_size(value)) ||
            dd_text_is(json_string_value(value), "");
 }
 
-static void drop_defaults(json_t *fields)
+static bool is_default(const char *field, const json_t *value)
 {
     static const struct {
         const char *field;
         int64_t value;
-    } defaults[] = {
-        {"limit", DD_DEFAULT_LIMIT},
-        {"row_limit", DD_DEFAULT_ROW_LIMIT},
-        {"statement_timeout_seconds", DD_DEFAULT_TIMEOUT_SECONDS},
-        {"grace_seconds", 0},
-        {"window_end_seconds", 0},
-        {"recheck_rounds", 0},
-        {"recheck_rounds", 1},
+    } numbers[] = {
+        {.field = "limit", .value = DD_DEFAULT_LIMIT},
+        {.field = "row_limit", .value = DD_DEFAULT_ROW_LIMIT},
+        {.field = "statement_timeout_seconds", .value = DD_DEFAULT_TIMEOUT_SECONDS},
+        {.field = "grace_seconds", .value = 0},
+        {.field = "window_end_seconds", .value = 0},
+        {.field = "recheck_rounds", .value = 1},
+        {.field = "settle_seconds", .value = 0},
+        {.field = "retry_failed_seconds", .value = 0},
+        {.field = "confirm_after_seconds", .value = 0},
     };
-    if (dd_json_integer(fields, "recheck_rounds", 0) == 0)
+    for (size_t i = 0; i < DD_COUNT(numbers); i++)
+        if (dd_text_is(field, numbers[i].field))
+            return json_integer_value(value) == numbers[i].value;
+    if (dd_text_is(field, "detect_stall"))
+        return json_is_true(value);
+    if (dd_text_is(field, "hash"))
+        return dd_text_is(json_string_value(value), dd_hashing_names[DD_HASH_AUTO]);
+    return is_empty(value);
+}
+
+static void drop_defaults(json_t *fields)
+{
+    if (dd_json_integer(fields, "recheck_rounds", 0) == 0) {
+        dd_json_remove(fields, "recheck_rounds");
         dd_json_remove(fields, "recheck_delay_seconds");
-    for (size_t i = 0; i < DD_COUNT(defaults); i++)
-        if (dd_json_integer(fields, defaults[i].field, -1) == defaults[i].value)
-            dd_json_remove(fields, defaults[i].field);
-    const char *key = NULL;
+    }
+    const char *field = NULL;
     json_t *value = NULL;
     void *next = NULL;
-    json_object_foreach_safe(fields, next, key, value)
-        if (is_nothing(value))
-            dd_json_remove(fields, key);
+    json_object_foreach_safe(fields, next, field, value)
+        if (is_default(field, value))
+            dd_json_remove(fields, field);
 }
 
 static json_t *config_hash(const json_t *definition)
@@ -88,8 +107,9 @@ static json_t *make_record(json_t *fields)
     sort_names(fields, "exclude_columns");
     drop_defaults(fields);
     json_auto_t *definition = dd_definition_extract(fields);
+    json_auto_t *operating = dd_definition_extract_operating(fields);
     json_t *record = dd_record_new("definition");
-    if (json_object_update(record, definition))
+    if (json_object_update(record, definition) || json_object_update(record, operating))
         dd_out_of_memory();
     dd_json_set(record, "config_hash", config_hash(definition));
     return record;
@@ -105,6 +125,30 @@ static bool is_new(struct catalog *catalog, const char *check, const struct node
     else
         dd_json_set(catalog->lines, check, json_integer(place->line));
     return !line;
+}
+
+bool catalog_selects(const struct catalog *catalog, const char *name)
+{
+    if (!catalog->check)
+        return true;
+    while (name && !dd_text_is(name, catalog->check))
+        if ((name = strchr(name, '/')))
+            name++;
+    return name != NULL;
+}
+
+void catalog_add_unchecked(struct catalog *catalog, json_t *name)
+{
+    if (!catalog->unchecked)
+        catalog->unchecked = json_array();
+    dd_json_append(catalog->unchecked, name);
+}
+
+void catalog_add_unread_tap(struct catalog *catalog, const char *id)
+{
+    if (!catalog->unread_taps)
+        catalog->unread_taps = json_array();
+    dd_json_append(catalog->unread_taps, dd_json_string(id));
 }
 
 void catalog_add(struct catalog *catalog, json_t *fields, const struct node *place)
@@ -133,7 +177,9 @@ json_t *catalog_manifest(const struct catalog *catalog, const struct config *con
     dd_json_set(manifest, "scope", scope);
     if (catalog->lacks_backend)
         dd_json_set(manifest, "backend", json_false());
-    if (config->is_one_file)
+    if (catalog->unread_taps)
+        dd_json_set(manifest, "unread_taps", json_incref(catalog->unread_taps));
+    if (config->is_one_file || catalog->check)
         dd_json_set(manifest, "importable", json_false());
     return manifest;
 }
@@ -142,5 +188,7 @@ void catalog_free(struct catalog *catalog)
 {
     json_decref(catalog->only);
     json_decref(catalog->lines);
+    json_decref(catalog->unchecked);
+    json_decref(catalog->unread_taps);
     dd_buf_free(&catalog->records);
 }

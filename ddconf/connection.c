@@ -10,11 +10,14 @@
 #include "libcommon/core/text.h"
 #include "libcommon/settings/url.h"
 
+/* Sets of connections, to say which of them take a setting. */
 enum {
     POSTGRES = 1 << ENGINE_POSTGRES,
     MYSQL = 1 << ENGINE_MYSQL,
     SNOWFLAKE = 1 << ENGINE_SNOWFLAKE,
     DUCKDB = 1 << ENGINE_DUCKDB,
+    PARQUET = 1 << ENGINE_PARQUET,
+    ODBC = 1 << ENGINE_ODBC,
     PLUGIN = 1 << ENGINE_OTHER,
     BACKEND = PLUGIN << 1,
     CLASSIC = POSTGRES | MYSQL | PLUGIN,
@@ -84,56 +87,69 @@ static const struct setting {
     int engines;
     const char *synonym;
 } settings_known[] = {
-    {"host", value_text, .engines = SERVERS},
-    {"port", read_port, .engines = SERVERS},
-    {"user", value_text, .engines = SERVERS},
-    {"password", value_exact, .engines = SERVERS},
-    {"dbname", value_text, SERVERS, "database"},
-    {"ssl", read_ssl, .engines = CLASSIC},
-    {"sslmode", read_sslmode, .engines = CLASSIC},
-    {"ssl_ca", read_pem, CLASSIC, "sslrootcert"},
-    {"ssl_cert", read_pem, CLASSIC, "sslcert"},
-    {"ssl_key", read_pem, CLASSIC, "sslkey"},
-    {"connect_timeout", value_text, .engines = POSTGRES},
-    {"engine", read_lower_case, .engines = MYSQL},
-    {"account", value_text, .engines = SNOWFLAKE},
-    {"schema", value_text, .engines = SNOWFLAKE},
-    {"warehouse", value_text, .engines = SNOWFLAKE},
-    {"role", value_text, .engines = SNOWFLAKE},
-    {"token", value_text, .engines = SNOWFLAKE},
-    {"authenticator", value_text, .engines = SNOWFLAKE},
-    {"private_key", read_pem, .engines = SNOWFLAKE},
-    {"private_key_passphrase", value_exact, .engines = SNOWFLAKE},
-    {"driver", value_text, SNOWFLAKE, "odbc_driver"},
-    {"dsn", value_text, .engines = SNOWFLAKE},
-    {"path", read_path, .engines = DUCKDB | PLUGIN},
-    {"threads", value_text, .engines = DUCKDB},
-    {"memory_limit", value_text, .engines = DUCKDB},
-    {"ddl_user", value_text, .engines = BACKEND},
-    {"ddl_password", value_exact, .engines = BACKEND},
+    {.name = "host", .read = value_text, .engines = SERVERS},
+    {.name = "port", .read = read_port, .engines = SERVERS},
+    {.name = "user", .read = value_text, .engines = SERVERS | ODBC},
+    {.name = "password", .read = value_exact, .engines = SERVERS | ODBC},
+    {.name = "dbname", .read = value_text, .engines = SERVERS, .synonym = "database"},
+    {.name = "ssl", .read = read_ssl, .engines = CLASSIC},
+    {.name = "sslmode", .read = read_sslmode, .engines = CLASSIC},
+    {.name = "ssl_ca", .read = read_pem, .engines = CLASSIC, .synonym = "sslrootcert"},
+    {.name = "ssl_cert", .read = read_pem, .engines = CLASSIC, .synonym = "sslcert"},
+    {.name = "ssl_key", .read = read_pem, .engines = CLASSIC, .synonym = "sslkey"},
+    {.name = "connect_timeout", .read = value_text, .engines = POSTGRES},
+    {.name = "engine", .read = read_lower_case, .engines = MYSQL},
+    {.name = "account", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "schema", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "warehouse", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "role", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "token", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "authenticator", .read = value_text, .engines = SNOWFLAKE},
+    {.name = "private_key", .read = read_pem, .engines = SNOWFLAKE},
+    {.name = "private_key_passphrase", .read = value_exact, .engines = SNOWFLAKE},
+    {.name = "driver", .read = value_text, .engines = SNOWFLAKE, .synonym = "odbc_driver"},
+    {.name = "dsn", .read = value_text, .engines = SNOWFLAKE | ODBC},
+    {.name = "path", .read = read_path, .engines = DUCKDB | PARQUET | PLUGIN},
+    {.name = "threads", .read = value_text, .engines = DUCKDB | PARQUET},
+    {.name = "memory_limit", .read = value_text, .engines = DUCKDB | PARQUET},
+    {.name = "ddl_user", .read = value_text, .engines = BACKEND},
+    {.name = "ddl_password", .read = value_exact, .engines = BACKEND},
 };
+
+/* A tap's replica_host, replica_port, replica_user or replica_password, unless it is empty. */
+static const struct node *find_replica_setting(const struct node *map, const char *name)
+{
+    static const char *const replaceable[] = {"host", "port", "user", "password"};
+    for (size_t i = 0; i < DD_COUNT(replaceable); i++) {
+        if (!dd_text_is(name, replaceable[i]))
+            continue;
+        dd_auto_free char *key = dd_format("replica_%s", name);
+        const struct node *node = node_get(map, key);
+        return node && node->kind == NODE_TEXT && !*node->text ? NULL : node;
+    }
+    return NULL;
+}
 
 static const struct node *find_setting(const struct node *map, const struct setting *setting,
                                        enum role role)
 {
-    static const char *const replicated[] = {"host", "port", "user", "password"};
-    for (size_t i = 0; role == ROLE_TAP && i < DD_COUNT(replicated); i++) {
-        if (!dd_text_is(setting->name, replicated[i]))
-            continue;
-        dd_auto_free char *key = dd_format("replica_%s", setting->name);
-        const struct node *replica = node_get(map, key);
-        if (replica && !(replica->kind == NODE_TEXT && !*replica->text))
-            return replica;
-    }
+    const struct node *node = role == ROLE_TAP ? find_replica_setting(map, setting->name) : NULL;
     bool names_the_engine = role == ROLE_ONE_FILE && dd_text_is(setting->name, "driver");
-    const struct node *node = names_the_engine ? NULL : node_get(map, setting->name);
-    return node || !setting->synonym ? node : node_get(map, setting->synonym);
+    if (!node && !names_the_engine)
+        node = node_get(map, setting->name);
+    if (!node && setting->synonym)
+        node = node_get(map, setting->synonym);
+    return node;
 }
 
 static void check_essentials(const struct node *map, enum engine engine)
 {
     if (engine == ENGINE_DUCKDB && !node_get(map, "dsn"))
         (void)value_require(map, "path");
+    if (engine == ENGINE_PARQUET)
+        (void)value_require(map, "path");
+    if (engine == ENGINE_ODBC)
+        (void)value_require(map, "dsn");
     if (engine == ENGINE_SNOWFLAKE && !node_get(map, "dsn") && !node_get(map, "host"))
         (void)value_require(map, "account");
 }
@@ -156,15 +172,36 @@ static json_t *read_settings(const struct node *map, enum engine engine, const c
     return settings;
 }
 
+/*
+ * The primary is only asked how far the replica should be. A config may well keep the primary's
+ * password out of our reach, so settings that cannot be read are left out, and are no error.
+ */
+static void add_primary(json_t *settings, const struct node *map, enum engine engine)
+{
+    struct problems *problems = &map->document->config->problems;
+    const struct problems before = *problems;
+    json_auto_t *primary = read_settings(map, engine, engine_schemes[engine], ROLE_PRIMARY);
+    if (problems->errors == before.errors && json_object_get(primary, "host"))
+        dd_json_set(settings, "primary", json_incref(primary));
+    problems_rewind(problems, &before);
+}
+
 json_t *connection_of_file(const struct node *root, enum role role)
 {
-    enum engine engine = engine_of_type(root, role);
+    enum engine engine = engine_of_file(root, role);
     if (engine == ENGINE_OTHER) {
-        engine_refuse_type(root, role);
+        dd_auto_free char *why = engine_describe_unknown(root, role);
+        if (why)
+            node_error(node_get(root, "type"), "%s", why);
         return NULL;
     }
     const struct node *map = value_map(value_require(root, "db_conn"));
-    return map ? read_settings(map, engine, engine_schemes[engine], role) : NULL;
+    if (!map)
+        return NULL;
+    json_t *settings = read_settings(map, engine, engine_schemes[engine], role);
+    if (role == ROLE_TAP && find_replica_setting(map, "host"))
+        add_primary(settings, map, engine);
+    return settings;
 }
 
 json_t *connection_of_backend(const struct node *node)
@@ -190,7 +227,7 @@ static void refuse_unknown_keys(const struct node *map)
 static void add_dsn(json_t *settings, const struct node *node, enum engine engine)
 {
     const char *dsn = value_text(node);
-    if (!dsn || !*dsn)
+    if (!dsn || !*dsn || engine == ENGINE_ODBC || engine == ENGINE_PARQUET)
         return;
     size_t scheme_length = strcspn(dsn, ":= ");
     if (strncmp(dsn + scheme_length, "://", 3) == 0 && engine != ENGINE_DUCKDB) {
@@ -205,11 +242,12 @@ static void add_dsn(json_t *settings, const struct node *node, enum engine engin
     }
 }
 
-/* Any word may be a plugin's scheme, but one close to a built-in's is a slip. */
+/* Any word may be a plugin's scheme, but one close to a built-in's is a slip.
+ * "odbc" is too short for that: adbc and db2 are as close to it as a slip would be. */
 static void check_plugin_name(const struct node *driver, const char *name)
 {
     bool is_mistake = name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789+-_")] != '\0';
-    for (enum engine known = ENGINE_POSTGRES; known < ENGINE_OTHER; known++)
+    for (enum engine known = ENGINE_POSTGRES; known < ENGINE_ODBC; known++)
         is_mistake = is_mistake || suggest_is_near(name, engine_schemes[known]);
     if (is_mistake)
         suggest_error(driver, "driver", name, engine_schemes, ENGINE_OTHER);

@@ -37,11 +37,16 @@ static void split_table(json_t *fields, enum dd_side side, enum engine engine,
 static void fill_defaults(json_t *fields)
 {
     json_t *table = json_object_get(fields, "source_table");
-    json_auto_t *defaults =
-        json_pack("{s:O, s:O, s:s, s:s, s:[sss], s:s, s:b}", "check", table, "target_table", table,
-                  "source_connection", "source", "target_connection", "target", "checks",
-                  dd_check_names[DD_CHECK_SCHEMA], dd_check_names[DD_CHECK_ROW_COUNT],
-                  dd_check_names[DD_CHECK_CHECKSUM], "compare_columns", "*", "print_rows", true);
+    json_auto_t *defaults = json_object();
+    dd_json_set(defaults, "check", json_incref(table));
+    dd_json_set(defaults, "target_table", json_incref(table));
+    dd_json_set_text(defaults, "source_connection", "source");
+    dd_json_set_text(defaults, "target_connection", "target");
+    dd_json_set(defaults, "checks",
+                json_pack("[sss]", dd_check_names[DD_CHECK_SCHEMA],
+                          dd_check_names[DD_CHECK_ROW_COUNT], dd_check_names[DD_CHECK_CHECKSUM]));
+    dd_json_set_text(defaults, "compare_columns", "*");
+    dd_json_set(defaults, "print_rows", json_true());
     if (json_object_update_missing(fields, defaults))
         dd_out_of_memory();
 }
@@ -62,6 +67,9 @@ static void define(struct catalog *catalog, const struct node *comparison,
         node_warn(node_get(comparison, "grace"), "grace has no effect without watermark_column");
         dd_json_remove(fields, "grace_seconds");
     }
+    if (node_get(comparison, "timestamp_unit") && !node_get(comparison, "watermark_column"))
+        node_error(node_get(comparison, "timestamp_unit"),
+                   "timestamp_unit needs a watermark_column");
     catalog_add(catalog, fields, comparison);
 }
 
@@ -100,7 +108,7 @@ void driftwatch_read(struct catalog *catalog, const struct node *root)
     json_auto_t *picked = json_array();
     node_each(comparisons, comparison) {
         const char *name = name_of(value_map(comparison));
-        if (comparison->kind != NODE_MAP ||
+        if (comparison->kind != NODE_MAP || !catalog_selects(catalog, name) ||
             (catalog->only && !dd_json_contains(catalog->only, name)))
             continue;
         dd_json_append(picked, dd_json_string(name));

@@ -27,6 +27,7 @@ static const char settings[] =
     "\n"
     "# Alerts are always printed. They also go to each handler given here.\n"
     "alert_handlers:\n"
+    "  group: check # one alert for each table in a run, however many of its windows failed\n"
     "  # slack: {token: \"{{ env_var['SLACK_TOKEN'] }}\", channel: \"#data\"}\n"
     "  # victorops: {base_url: \"{{ env_var['VICTOROPS_URL'] }}\", routing_key: data}\n"
     "  # webhook: {url: \"{{ env_var['ALERT_URL'] }}\"}\n";
@@ -64,6 +65,15 @@ static const char tap[] =
     "  window_end: -3h\n"
     "  statement_timeout: 5min\n"
     "  checks: [schema_compatibility, row_count, row_checksum]\n"
+    "  compare_columns: \"*\" # or a list, such as [amount, status]\n"
+    "  # Windows cannot see a lost delete of an old row, so compare whole tables every night.\n"
+    "  audit_frequency: \"30 2 * * *\"\n"
+    "  # Watch differing rows for this long, in case the copy is only a moment behind.\n"
+    "  settle: 1min\n"
+    "  # Send an alert only if a second comparison, this much later, fails too.\n"
+    "  confirm_after: 15min\n"
+    "  # Keep trying a failed comparison for this long. A pass unblocks the table.\n"
+    "  retry_failed: 3d\n"
     "\n"
     "schemas:\n"
     "  - source_schema: public\n"
@@ -73,12 +83,17 @@ static const char tap[] =
     "        data_diff:\n"
     "          key_column: id\n"
     "          timestamp_column: updated_at # 'ddconf | ddpreflight' says if it needs an index\n"
-    "          compare_columns: \"*\" # or a list, such as [amount, status]\n"
+    "      # - table_name: countries # has no timestamp, so it is only audited\n"
+    "      #   data_diff: {key_column: code}\n"
     "      - table_name: sessions # has no data_diff, so it is not checked\n";
 
 static const struct {
     const char *name, *text;
-} files[] = {{"config.yml", settings}, {"target_dwh.yml", target}, {"tap_shop.yml", tap}};
+} files[] = {
+    {.name = "config.yml", .text = settings},
+    {.name = "target_dwh.yml", .text = target},
+    {.name = "tap_shop.yml", .text = tap},
+};
 
 static int write_file(const char *path, const char *text, struct dd_error *err)
 {

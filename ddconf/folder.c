@@ -6,12 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ddconf/glance.h"
 #include "ddconf/yaml/file.h"
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
-
-#define PLAIN_ID "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 const char *folder_role_name(enum role role)
 {
@@ -64,18 +63,14 @@ enum likelihood {
 };
 
 /* Parsing a thousand files to open one connection would be slow; a glance at `id:` is not. */
-static enum likelihood glance(const char *text, bool is_named_so, const char *id)
+static enum likelihood guess_owner(const char *text, bool is_named_so, const char *id)
 {
-    const char *at = strncmp(text, "id:", 3) == 0 ? text : strstr(text, "\nid:");
-    if (at) {
-        at = strchr(at, ':') + 1;
-        at += strspn(at, " \"'");
-        size_t length = strspn(at, PLAIN_ID);
-        const char *rest = at + length + strspn(at + length, " \"'");
-        if (length && strchr("#\r\n", *rest))
-            return length == strlen(id) && strncmp(at, id, length) == 0 ? CLAIMED : UNLIKELY;
-    }
-    return is_named_so ? CLAIMED : vault_is_sealed(text) ? UNLIKELY : POSSIBLE;
+    dd_auto_free char *stated = glance_at_id(text);
+    if (stated)
+        return dd_text_is(stated, id) ? CLAIMED : UNLIKELY;
+    if (is_named_so)
+        return CLAIMED;
+    return vault_is_sealed(text) ? UNLIKELY : POSSIBLE;
 }
 
 struct search {
@@ -83,7 +78,7 @@ struct search {
     enum role role;
     const char *id;
     struct document *found;
-    bool thorough;
+    bool thorough; /* parse even the files that seem to be another's */
 };
 
 /* Returns 1 when the file has the id, or -1 when it seems to but cannot be read. */
@@ -93,7 +88,7 @@ static int try_file(const struct search *search, struct document *document, cons
     const struct problems before = *problems;
     dd_auto_buf bytes = {0};
     bool readable = file_read(search->config, path, &bytes) == 0;
-    enum likelihood likelihood = glance(
+    enum likelihood likelihood = guess_owner(
         dd_buf_text(&bytes), is_named_for(basename(path), search->role, search->id), search->id);
     if (readable && (likelihood != UNLIKELY || search->thorough) &&
         document_decode(document, search->config, path, &bytes) == 0 &&
@@ -125,7 +120,7 @@ static int search_files(const struct search *search, const json_t *paths)
 int folder_find(struct document *document, struct config *config, enum role role, const char *id)
 {
     json_auto_t *paths = folder_list(config, role);
-    struct search search = {config, role, id, document, .thorough = false};
+    struct search search = {.config = config, .role = role, .id = id, .found = document};
     int found = search_files(&search, paths);
     search.thorough = true;
     return found ? found : search_files(&search, paths);

@@ -29,8 +29,10 @@ static int parse_request(struct request *request, struct catalog *catalog, int a
          .text = &request->secret},
         {"tap", "ID", "only this tap's checks", .text = &catalog->tap},
         {"target", "ID", "only this target's checks", .text = &catalog->target},
+        {"check", "NAME", "only this check: [[[target/]tap/]schema/]table, or a comparison",
+         .text = &catalog->check},
         {"only", "NAME,...", "only these comparisons of a one-file config", .list = &catalog->only},
-        {"validate", NULL, "print only problems, and a count of tables",
+        {"validate", NULL, "print only problems, the unchecked tables and a count",
          .flag = &request->validate},
         {"example", "DIR", "write a commented project to start from", .text = &request->example},
         {"connection", "NAME", "print the settings of tap:ID, target:ID, backend, source or target",
@@ -47,7 +49,8 @@ static int parse_request(struct request *request, struct catalog *catalog, int a
         return -1;
     if (first < argc)
         return dd_refuse(err, "unexpected argument; give the config as -C DIR or -C FILE");
-    bool selects = request->validate || catalog->tap || catalog->target || catalog->only;
+    bool selects =
+        request->validate || catalog->tap || catalog->target || catalog->check || catalog->only;
     if (selects + !!request->example + !!request->connection + request->alert_handlers +
             !!request->alert_route >
         1)
@@ -74,9 +77,13 @@ static int answer_backend_url(const char *url, struct dd_error *err)
 
 static void answer(const struct request *request, struct config *config)
 {
-    json_auto_t *found = request->connection    ? lookup_connection(config, request->connection)
-                         : request->alert_route ? lookup_alert_route(config, request->alert_route)
-                                                : lookup_alert_handlers(config);
+    json_auto_t *found = NULL;
+    if (request->connection)
+        found = lookup_connection(config, request->connection);
+    else if (request->alert_route)
+        found = lookup_alert_route(config, request->alert_route);
+    else
+        found = lookup_alert_handlers(config);
     problems_report(&config->problems);
     if (!config->problems.errors)
         print_answer(found);
@@ -85,9 +92,9 @@ static void answer(const struct request *request, struct config *config)
 static int fill_catalog(struct catalog *catalog, struct config *config, struct dd_error *err)
 {
     if (config->is_one_file && (catalog->tap || catalog->target))
-        return dd_refuse(err, "a one-file config has no taps or targets; pick with --only NAME");
+        return dd_refuse(err, "a one-file config has no taps or targets; select with --check NAME");
     if (!config->is_one_file && catalog->only)
-        return dd_refuse(err, "--only is for a one-file config; narrow with --tap or --target");
+        return dd_refuse(err, "--only is for a one-file config; select with --check NAME");
     auto_document file = {0};
     if (!config->is_one_file)
         project_read(catalog, config);
@@ -97,12 +104,31 @@ static int fill_catalog(struct catalog *catalog, struct config *config, struct d
     return 0;
 }
 
-static int refuse_emptiness(const struct catalog *catalog, const struct config *config,
-                            struct dd_error *err)
+static int refuse_empty_selection(const struct catalog *catalog, const struct config *config,
+                                  struct dd_error *err)
 {
-    return dd_refuse(err, "%s: no check matches%s%s%s%s", config->path,
-                     catalog->tap ? " --tap " : "", catalog->tap ? catalog->tap : "",
-                     catalog->target ? " --target " : "", catalog->target ? catalog->target : "");
+    dd_auto_buf selection = {0};
+    if (catalog->tap)
+        dd_buf_addf(&selection, " --tap %s", catalog->tap);
+    if (catalog->target)
+        dd_buf_addf(&selection, " --target %s", catalog->target);
+    if (catalog->check)
+        dd_buf_addf(&selection, " --check %s", catalog->check);
+    return dd_refuse(err, "%s: no check matches%s", config->path, dd_buf_text(&selection));
+}
+
+static void print_validation(const struct catalog *catalog, const struct config *config)
+{
+    dd_auto_buf line = {0};
+    if (config->problems.errors) {
+        dd_buf_add(&line, "the config is not valid, so no table is checked\n");
+    } else {
+        dd_json_each(catalog->unchecked, name)
+            dd_say("not checked: %s", json_string_value(name));
+        dd_buf_addf(&line, "%zu table%s checked, %zu unchecked\n", catalog->checked,
+                    catalog->checked == 1 ? "" : "s", json_array_size(catalog->unchecked));
+    }
+    dd_write(line.data, line.length);
 }
 
 static int define(const struct request *request, struct catalog *catalog, struct config *config,
@@ -111,19 +137,15 @@ static int define(const struct request *request, struct catalog *catalog, struct
     catalog->secrets = request->validate ? SECRETS_TRIED : SECRETS_SKIPPED;
     if (fill_catalog(catalog, config, err))
         return -1;
-    if (request->validate) {
-        dd_auto_free char *count =
-            dd_format("%zu table%s checked, %zu unchecked\n", catalog->checked,
-                      catalog->checked == 1 ? "" : "s", catalog->unchecked);
-        dd_write(count, strlen(count));
-    }
+    if (request->validate)
+        print_validation(catalog, config);
     if (config->problems.errors)
         return 0;
     /* A whole project may be empty, so that importing it can retire the last check. */
-    bool may_be_empty =
-        !request->validate && !catalog->tap && !catalog->target && !config->is_one_file;
+    bool may_be_empty = !request->validate && !catalog->tap && !catalog->target &&
+                        !catalog->check && !config->is_one_file;
     if (!catalog->checked && !may_be_empty)
-        return refuse_emptiness(catalog, config, err);
+        return refuse_empty_selection(catalog, config, err);
     if (!request->validate) {
         json_auto_t *manifest = catalog_manifest(catalog, config);
         dd_write(catalog->records.data, catalog->records.length);

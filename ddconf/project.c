@@ -1,14 +1,21 @@
+/*
+ * A project folder belongs to replication first, so it may hold taps and targets that we cannot
+ * read: those of other databases, and files written with Jinja statements. Such a file must not
+ * stop the checks of the others. It draws a warning, its tables count as unchecked, and the
+ * manifest names the tap, so that an import leaves its stored checks alone. Every other fault is
+ * an error, and then no definition is printed at all.
+ */
 #include "ddconf/project.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ddconf/block.h"
 #include "ddconf/connection.h"
 #include "ddconf/folder.h"
+#include "ddconf/glance.h"
 #include "ddconf/routing.h"
 #include "ddconf/suggest.h"
-#include "ddconf/table.h"
+#include "ddconf/tap.h"
 #include "ddconf/yaml/file.h"
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
@@ -19,6 +26,7 @@ struct target {
     const char *id;
     enum engine engine;
     bool is_used;
+    int jinja_line; /* not 0: the file has a Jinja statement there, and was not parsed */
 };
 
 struct project {
@@ -41,14 +49,18 @@ static void claim_id(struct project *project, enum role role, const struct node 
         dd_json_set_text(project->files[role], id, root->document->path);
 }
 
-/* What a check needs to run is looked over now, though its secrets may be out of reach. */
-static void look_over(const struct project *project, const struct node *root, enum role role)
+/* What a check needs to run is checked now, though its secrets may be out of reach. */
+static void check_settings(const struct project *project, const struct node *root, enum role role)
 {
     project->config->secrets = project->catalog->secrets;
-    json_decref(role == ROLE_BACKEND ? connection_of_backend(node_get(root, "backend_db"))
-                                     : connection_of_file(root, role));
-    if (role != ROLE_TARGET)
-        json_decref(role == ROLE_TAP ? routing_of_tap(root) : routing_handlers(root, false));
+    if (role == ROLE_BACKEND) {
+        json_decref(connection_of_backend(node_get(root, "backend_db")));
+        json_decref(routing_handlers(root, false));
+    } else {
+        json_decref(connection_of_file(root, role));
+    }
+    if (role == ROLE_TAP)
+        json_decref(routing_of_tap(root));
     project->config->secrets = SECRETS_NEEDED;
 }
 
@@ -60,7 +72,7 @@ static bool read_settings(const struct project *project)
     int loaded = folder_load_settings(&settings, config);
     if (loaded > 0) {
         suggest_near_miss(&settings.root, "backend_db");
-        look_over(project, &settings.root, ROLE_BACKEND);
+        check_settings(project, &settings.root, ROLE_BACKEND);
     }
     dd_auto_free char *misnamed = dd_format("%s/config.yaml", config->folder);
     if (!loaded && access(misnamed, F_OK) == 0)
@@ -71,13 +83,26 @@ static bool read_settings(const struct project *project)
     return loaded;
 }
 
-static void admit_target(struct project *project, struct target *target)
+static void identify_target(struct project *project, struct target *target)
 {
     const struct node *root = &target->document.root;
-    target->engine = engine_of_type(root, ROLE_TARGET);
+    target->engine = engine_of_file(root, ROLE_TARGET);
     target->id = value_name(target->engine == ENGINE_OTHER ? node_get(root, "id")
                                                            : value_require(root, "id"));
     claim_id(project, ROLE_TARGET, root, target->id);
+}
+
+static int load_target(struct project *project, struct target *target, const char *path)
+{
+    dd_auto_buf bytes = {0};
+    if (file_read(project->config, path, &bytes))
+        return -1;
+    target->jinja_line = file_jinja_line(&bytes);
+    if (!target->jinja_line)
+        return document_decode(&target->document, project->config, path, &bytes);
+    target->document.path = document_own(&target->document, dd_strdup(path));
+    target->id = document_own(&target->document, glance_at_id(bytes.data));
+    return target->id ? 0 : document_decode(&target->document, project->config, path, &bytes);
 }
 
 /* Loads the target with this id, or all of them for NULL. */
@@ -87,14 +112,13 @@ static void load_targets(struct project *project, const char *id)
     project->target_count = id ? 1 : json_array_size(paths);
     project->targets = dd_alloc(project->target_count, sizeof *project->targets);
     for (size_t i = 0; i < project->target_count; i++) {
-        struct document *document = &project->targets[i].document;
-        int status = id ? folder_find(document, project->config, ROLE_TARGET, id)
-                        : document_load(document, project->config,
-                                        json_string_value(json_array_get(paths, i)));
+        struct target *target = &project->targets[i];
+        int status = id ? folder_find(&target->document, project->config, ROLE_TARGET, id)
+                        : load_target(project, target, json_string_value(json_array_get(paths, i)));
         if (status < 0)
             project->lost_a_target = true;
-        else
-            admit_target(project, &project->targets[i]);
+        else if (!target->jinja_line)
+            identify_target(project, target);
     }
 }
 
@@ -114,66 +138,35 @@ static struct target *find_target(const struct project *project, const struct no
     return NULL;
 }
 
-static bool holds_checks(const struct node *node)
+/* Warns that a tap's checks cannot run, because of its own type or its target's. */
+static void skip_tap(struct catalog *catalog, const struct table_context *context,
+                     const struct node *tap, const struct node *culprit)
 {
-    node_each(node, member)
-        if (dd_text_is(member->key, "data_diff") || holds_checks(member))
-            return true;
-    return false;
+    dd_auto_free char *why =
+        engine_describe_unknown(culprit, culprit == tap ? ROLE_TAP : ROLE_TARGET);
+    if (why && context->tap_id)
+        node_warn(node_get(culprit, "type"), "the checks of the tap '%s' are skipped: %s",
+                  context->tap_id, why);
+    tap_list_unchecked(catalog, *context, tap);
+    catalog_add_unread_tap(catalog, context->tap_id);
 }
 
-/* A block in the wrong place would otherwise pass for one of replication's keys. */
-static void warn_of_strays(const struct node *map, const char *key, const char *home)
+static void use_target(const struct project *project, struct target *target)
 {
-    const struct node *stray = node_find(map, key);
-    if (stray)
-        node_warn(stray, "%s is ignored here; it belongs to a %s", key, home);
-}
-
-static void read_schema(struct catalog *catalog, struct table_context context,
-                        const struct node *schema)
-{
-    const struct node *fallback = node_get(&schema->document->root, "default_target_schema");
-    const struct node *tables = value_list(node_get(schema, "tables"));
-    if (holds_checks(tables)) {
-        context.source_schema = value_name(value_require(schema, "source_schema"));
-        context.target_schema = value_name(fallback && !node_get(schema, "target_schema")
-                                               ? fallback
-                                               : value_require(schema, "target_schema"));
-    }
-    suggest_near_miss(schema, "tables");
-    warn_of_strays(schema, "data_diff", "table");
-    warn_of_strays(schema, "data_diff_defaults", "tap");
-    node_each(tables, table) {
-        suggest_near_miss(value_map(table), "data_diff");
-        if (node_find(table, "data_diff")) {
-            catalog->checked++;
-            table_define(catalog, &context, table);
-        } else if (table->kind == NODE_MAP) {
-            catalog->unchecked++;
-        }
-    }
-}
-
-static void read_schemas(struct catalog *catalog, struct table_context context,
-                         const struct node *root)
-{
-    context.defaults_node = value_map(node_get(root, "data_diff_defaults"));
-    json_auto_t *defaults = block_read(context.defaults_node, NULL);
-    context.defaults = defaults;
-    suggest_near_miss(root, "data_diff_defaults");
-    suggest_near_miss(root, "schemas");
-    warn_of_strays(root, "data_diff", "table");
-    const struct node *schemas = value_list(node_get(root, "schemas"));
-    node_each(schemas, schema)
-        if (value_map(schema))
-            read_schema(catalog, context, schema);
+    if (target->jinja_line)
+        problems_error(&project->config->problems, target->document.path, target->jinja_line,
+                       JINJA_UNSUPPORTED);
+    else if (!target->is_used)
+        check_settings(project, &target->document.root, ROLE_TARGET);
+    target->is_used = true;
 }
 
 static void read_tap(struct project *project, const struct node *root)
 {
     struct catalog *catalog = project->catalog;
-    if (engine_of_type(root, ROLE_TAP) == ENGINE_OTHER && !holds_checks(root)) {
+    const bool is_known = engine_of_file(root, ROLE_TAP) != ENGINE_OTHER;
+    const bool has_checks = tap_has_checks(root);
+    if (!is_known && !has_checks) {
         claim_id(project, ROLE_TAP, root, value_name(node_get(root, "id")));
         return;
     }
@@ -183,18 +176,54 @@ static void read_tap(struct project *project, const struct node *root)
     claim_id(project, ROLE_TAP, root, context.tap_id);
     if (catalog->target && !dd_text_is(context.target_id, catalog->target))
         return;
+    if (!is_known) {
+        skip_tap(catalog, &context, root, root);
+        return;
+    }
     if (!project->targets)
         load_targets(project, context.target_id);
     struct target *target = find_target(project, target_node, context.target_id);
-    context.target_case = target ? engine_case(target->engine) : CASE_KEPT;
-    size_t checked = catalog->checked;
-    read_schemas(catalog, context, root);
-    if (catalog->checked == checked)
+    if (has_checks && target && target->engine == ENGINE_OTHER) {
+        skip_tap(catalog, &context, root, &target->document.root);
         return;
-    look_over(project, root, ROLE_TAP);
-    if (target && !target->is_used) {
-        target->is_used = true;
-        look_over(project, &target->document.root, ROLE_TARGET);
+    }
+    context.target_case = target ? engine_case(target->engine) : CASE_KEPT;
+    const size_t checked = catalog->checked;
+    tap_define_checks(catalog, context, root);
+    if (catalog->checked > checked)
+        check_settings(project, root, ROLE_TAP);
+    if (catalog->checked > checked && target)
+        use_target(project, target);
+}
+
+/* An included file might hold checks after all, so whatever is stored for this tap is kept. */
+static void skip_jinja_tap(const struct project *project, const char *path, const char *text,
+                           int line)
+{
+    dd_auto_free char *id = glance_at_id(text);
+    json_auto_t *tables = glance_at_tables(text);
+    problems_warn(&project->config->problems, path, line,
+                  "this tap has no checks, and is skipped: " JINJA_UNSUPPORTED);
+    catalog_add_unread_tap(project->catalog, id);
+    dd_json_each(tables, table)
+        catalog_add_unchecked(
+            project->catalog,
+            table_check_name(&(struct table_context){.tap_id = id}, json_string_value(table)));
+}
+
+static void read_tap_file(struct project *project, const char *path)
+{
+    auto_document tap = {0};
+    dd_auto_buf bytes = {0};
+    if (file_read(project->config, path, &bytes))
+        return;
+    const int jinja_line = file_jinja_line(&bytes);
+    if (jinja_line && !glance_finds_checks(bytes.data)) {
+        skip_jinja_tap(project, path, bytes.data, jinja_line);
+    } else if (document_decode(&tap, project->config, path, &bytes) == 0) {
+        if (tap.root.kind == NODE_NULL)
+            node_warn(&tap.root, "the file is empty");
+        read_tap(project, &tap.root);
     }
 }
 
@@ -203,20 +232,18 @@ static size_t read_taps(struct project *project)
 {
     json_auto_t *paths = folder_list(project->config, ROLE_TAP);
     load_targets(project, project->catalog->target);
-    dd_json_each(paths, path) {
-        auto_document tap = {0};
-        if (document_load(&tap, project->config, json_string_value(path)))
-            continue;
-        if (tap.root.kind == NODE_NULL)
-            node_warn(&tap.root, "the file is empty");
-        read_tap(project, &tap.root);
-    }
+    dd_json_each(paths, path)
+        read_tap_file(project, json_string_value(path));
     return json_array_size(paths) + project->target_count;
 }
 
 void project_read(struct catalog *catalog, struct config *config)
 {
-    struct project project = {catalog, config, .files = {json_object(), json_object()}};
+    struct project project = {
+        .catalog = catalog,
+        .config = config,
+        .files = {[ROLE_TAP] = json_object(), [ROLE_TARGET] = json_object()},
+    };
     bool has_settings = read_settings(&project);
     auto_document tap = {0};
     if (catalog->tap && folder_find(&tap, config, ROLE_TAP, catalog->tap) > 0)

@@ -54,6 +54,8 @@ static void read_slack(json_t *handler, const struct node *map)
                   "chat.postMessage");
     dd_json_set_text(handler, "token", read_word(value_require(map, "token")));
     set_channel(handler, "channel", map, "channel");
+    set_channel(handler, "channel", map, "data_diff_channel");
+    suggest_near_miss(map, "data_diff_channel");
 }
 
 static void read_victorops(json_t *handler, const struct node *map)
@@ -70,7 +72,11 @@ static void read_webhook(json_t *handler, const struct node *map)
 static const struct handler_kind {
     const char *name;
     void (*read)(json_t *handler, const struct node *map);
-} kinds[] = {{"slack", read_slack}, {"victorops", read_victorops}, {"webhook", read_webhook}};
+} kinds[] = {
+    {.name = "slack", .read = read_slack},
+    {.name = "victorops", .read = read_victorops},
+    {.name = "webhook", .read = read_webhook},
+};
 
 static json_t *read_handler(const struct handler_kind *kind, const struct node *node,
                             bool errors_apart)
@@ -90,6 +96,19 @@ static json_t *read_handler(const struct handler_kind *kind, const struct node *
     return handler;
 }
 
+/* A mistake here must not keep an alert from being sent, so for ddalert it means no grouping. */
+static void read_grouping(json_t *handlers, const struct node *node, bool errors_apart)
+{
+    static const char *const known[] = {"window", "check", "tap"};
+    struct problems *problems = &node->document->config->problems;
+    const struct problems before = *problems;
+    const char *word = value_name(node);
+    if (word && suggest_choose(node, "group", word, known, DD_COUNT(known)) >= 0)
+        dd_json_set_text(handlers, "group", word);
+    if (errors_apart)
+        problems_rewind(problems, &before);
+}
+
 json_t *routing_handlers(const struct node *root, bool errors_apart)
 {
     const struct node *map = value_map(node_get(root, "alert_handlers"));
@@ -101,6 +120,9 @@ json_t *routing_handlers(const struct node *root, bool errors_apart)
         if (node && (node->kind != NODE_MAP || node->count))
             dd_json_set(handlers, kinds[i].name, read_handler(&kinds[i], node, errors_apart));
     }
+    suggest_near_miss(map, "group");
+    if (node_get(map, "group"))
+        read_grouping(handlers, node_get(map, "group"), errors_apart);
     return handlers;
 }
 

@@ -7,9 +7,9 @@
 #include "ddconf/yaml/node.h"
 
 /*
- * {slack: {url, token, channel}, victorops: {url}, webhook: {url}}, each only if it is configured.
- * With `errors_apart`, a faulty handler becomes {error} and is no error of the config's.
- * `root` may be NULL.
+ * {slack: {url, token, channel}, victorops: {url}, webhook: {url}, group}, each only if it is
+ * configured. With `errors_apart`, a faulty handler becomes {error} and is no error of the
+ * config's. `root` may be NULL.
  */
 json_t *routing_handlers(const struct node *root, bool errors_apart);
 /* {send_alert, slack_channel}, from a tap's file or from NULL. */

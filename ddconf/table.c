@@ -3,8 +3,10 @@
 #include "ddconf/block.h"
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 #include "libcommon/time/duration.h"
 
+/* A definition in the making. */
 struct draft {
     const struct node *node, *defaults_node;
     const char *name;
@@ -18,14 +20,73 @@ static const struct node *origin(const struct draft *draft, const char *key)
     return own ? own : node_get(draft->defaults_node, key);
 }
 
-static void require_keys(const struct draft *draft)
+static void require(const struct draft *draft, const char *key)
 {
-    static const char *const required[] = {"key_column", "timestamp_column", "checks", "frequency",
-                                           "window_start"};
-    for (size_t i = 0; i < DD_COUNT(required); i++)
-        if (!origin(draft, required[i]))
-            node_error(draft->node, "%s: %s is missing; set it here or in data_diff_defaults",
-                       draft->name, required[i]);
+    if (!origin(draft, key))
+        node_error(draft->node, "%s: %s is missing; set it here or in data_diff_defaults",
+                   draft->name, key);
+}
+
+static bool has_timestamp(const struct draft *draft)
+{
+    return origin(draft, "timestamp_column") &&
+           !dd_text_is(dd_json_text(draft->fields, "timestamp_column"), "");
+}
+
+static bool has_audits(const struct draft *draft)
+{
+    return origin(draft, "audit_frequency") &&
+           !json_is_false(json_object_get(draft->fields, "audit_frequency"));
+}
+
+/* A key that means nothing without another, and the field that it sets. */
+struct dependent {
+    const char *key, *field;
+};
+
+static const struct dependent on_timestamp[] = {
+    {.key = "frequency", .field = "frequency"},
+    {.key = "timestamp_unit", .field = "timestamp_unit"},
+    {.key = "grace", .field = "grace_seconds"},
+};
+
+static const struct dependent on_frequency[] = {
+    {.key = "window_start", .field = "window_start_seconds"},
+    {.key = "window_end", .field = "window_end_seconds"},
+    {.key = "initial_full_scan", .field = "initial_full_scan"},
+};
+
+/* In the defaults such a key is meant for other tables. In the table's block it is a mistake. */
+static void drop_dependents(const struct draft *draft, const struct dependent *dependents,
+                            size_t count, const char *missing)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct node *own = node_get(draft->node, dependents[i].key);
+        if (own)
+            node_error(own, "%s: %s needs a %s", draft->name, own->key, missing);
+        dd_json_remove(draft->fields, dependents[i].field);
+    }
+}
+
+/* A table is compared in windows, in audits of the whole table, or in both. */
+static void check_schedule(const struct draft *draft)
+{
+    if (!has_audits(draft))
+        require(draft, "key_column");
+    if (!has_timestamp(draft) && !has_audits(draft)) {
+        node_error(draft->node,
+                   "%s: timestamp_column is missing; set it to compare windows of recent rows, "
+                   "or set audit_frequency to compare the whole table",
+                   draft->name);
+    } else if (!has_timestamp(draft)) {
+        drop_dependents(draft, on_timestamp, DD_COUNT(on_timestamp), "timestamp_column");
+        drop_dependents(draft, on_frequency, DD_COUNT(on_frequency), "timestamp_column");
+    } else if (has_audits(draft) && !origin(draft, "frequency")) {
+        drop_dependents(draft, on_frequency, DD_COUNT(on_frequency), "frequency");
+    } else {
+        require(draft, "frequency");
+        require(draft, "window_start");
+    }
 }
 
 static void check_checks(const struct draft *draft)
@@ -34,6 +95,7 @@ static void check_checks(const struct draft *draft)
     const json_t *columns = json_object_get(draft->fields, "compare_columns");
     bool has_checksum = dd_json_contains(checks, "row_checksum");
     bool is_empty = json_is_array(columns) && !json_array_size(columns);
+    require(draft, "checks");
     if (has_checksum && (is_empty || !origin(draft, "compare_columns")))
         node_error(draft->node, "%s: row_checksum needs compare_columns: a list, or \"*\"",
                    draft->name);
@@ -108,6 +170,7 @@ static void apply_transformations(const struct draft *draft, const struct node *
         refuse_transformed(draft, transformed, "key_column", name);
     dd_json_each(compared, name)
         refuse_transformed(draft, transformed, "compare_columns", name);
+    dd_json_set(fields, "masked_columns", json_copy(columns));
     if (!json_is_string(compared))
         return;
     dd_json_each(json_object_get(fields, "exclude_columns"), name)
@@ -128,22 +191,34 @@ static void set_names(json_t *fields, const struct table_context *context, const
     dd_json_set_text(fields, "target_id", context->target_id);
     dd_json_set(fields, "source_connection", json_sprintf("tap:%s", context->tap_id));
     dd_json_set(fields, "target_connection", json_sprintf("target:%s", context->target_id));
-    dd_json_set(fields, "check",
-                json_sprintf("%s/%s/%s/%s", context->target_id, context->tap_id,
-                             context->source_schema, table));
+    dd_json_set(fields, "check", table_check_name(context, table));
+}
+
+static const char *or_unknown(const char *name)
+{
+    return name ? name : "?";
+}
+
+json_t *table_check_name(const struct table_context *context, const char *table)
+{
+    return json_sprintf("%s/%s/%s/%s", or_unknown(context->target_id), or_unknown(context->tap_id),
+                        or_unknown(context->source_schema), or_unknown(table));
 }
 
 void table_define(struct catalog *catalog, const struct table_context *context,
                   const struct node *table)
 {
     const char *name = value_name(value_require(table, "table_name"));
-    struct draft draft = {node_find(table, "data_diff"), context->defaults_node,
-                          .name = name ? name : "this table"};
+    struct draft draft = {
+        .node = node_find(table, "data_diff"),
+        .defaults_node = context->defaults_node,
+        .name = name ? name : "this table",
+    };
     if (draft.node->kind != NODE_NULL && !value_map(draft.node))
         return;
     draft.fields = block_read(draft.node, context->defaults);
     names_apply_exclusions(draft.fields);
-    require_keys(&draft);
+    check_schedule(&draft);
     check_checks(&draft);
     check_window(&draft);
     apply_transformations(&draft, table);

@@ -13,6 +13,9 @@ struct table_context {
     json_t *defaults;
 };
 
+/* A new string, target/tap/schema/table, with ? for a part that is NULL. */
+json_t *table_check_name(const struct table_context *context, const char *table);
+/* Adds the table's definition to the catalog, or reports what is wrong with it. */
 void table_define(struct catalog *catalog, const struct table_context *context,
                   const struct node *table);
 

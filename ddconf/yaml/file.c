@@ -8,6 +8,7 @@
 
 #include "ddconf/yaml/parse.h"
 #include "ddconf/yaml/template.h"
+#include "ddconf/yaml/value.h"
 #include "libcommon/core/text.h"
 
 #define BOM "\xEF\xBB\xBF"
@@ -29,13 +30,26 @@ int file_read(struct config *config, const char *path, struct dd_buf *bytes)
     return 0;
 }
 
-static int fail_at(const struct document *document, const char *text, const char *place,
-                   const char *message)
+static int line_of(const char *text, const char *place)
 {
     int line = 1;
     for (; text < place; text++)
         line += *text == '\n';
-    return problems_error(&document->config->problems, document->path, line, "%s", message);
+    return line;
+}
+
+int file_jinja_line(const struct dd_buf *bytes)
+{
+    dd_auto_buf marked = {0};
+    const char *statement = template_mark(&marked, dd_buf_text(bytes), TEMPLATE_JINJA);
+    return statement ? line_of(bytes->data, statement) : 0;
+}
+
+static int fail_at(const struct document *document, const char *text, const char *place,
+                   const char *message)
+{
+    return problems_error(&document->config->problems, document->path, line_of(text, place), "%s",
+                          message);
 }
 
 static void replace(struct dd_buf *text, struct dd_buf *successor)
@@ -113,9 +127,7 @@ static int mark_templates(const struct document *document, struct dd_buf *text)
         template_mark(&marked, dd_buf_text(text),
                       document->config->is_one_file ? TEMPLATE_SHELL : TEMPLATE_JINJA);
     if (statement)
-        return fail_at(document, text->data, statement,
-                       "Jinja statements and comments are not supported: "
-                       "the only Jinja is {{ env_var['NAME'] }}");
+        return fail_at(document, text->data, statement, JINJA_UNSUPPORTED);
     replace(text, &marked);
     return 0;
 }
@@ -125,7 +137,7 @@ int document_decode(struct document *document, struct config *config, const char
 {
     document->config = config;
     document->path = document_own(document, dd_strdup(path));
-    document->root = (struct node){document, "the file", .line = 1};
+    document->root = (struct node){.document = document, .key = "the file", .line = 1};
     if (make_utf8(document, bytes))
         return -1;
     /* As in PipelineWise, templates never reach what is encrypted. */
@@ -136,7 +148,8 @@ int document_decode(struct document *document, struct config *config, const char
         return -1;
     if (document->root.kind == NODE_MAP || document->root.kind == NODE_NULL)
         return 0;
-    node_error(&document->root, "the file must hold a mapping of keys to values");
+    if (!value_report_no_break_space(&document->root))
+        node_error(&document->root, "the file must hold a mapping of keys to values");
     return -1;
 }
 

@@ -21,25 +21,28 @@ const char *mapping_key(const struct node *key)
         node_error(key, "a template cannot stand in a key");
     else if (strncmp(key->text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
         node_error(key, "a no-break space (U+00A0) in the indentation; YAML indents with spaces");
+    else if (text_has_misplaced_no_break_space(key->text, strlen(key->text)))
+        node_error(key, NO_BREAK_SPACE_FAULT);
     else
         return value_trim(key->document, key->text);
     return NULL;
 }
 
-static void nominate(struct dd_buf *candidates, const struct node *map)
+static void add_candidates(struct dd_buf *candidates, const struct node *map)
 {
     node_each(map, member)
-        dd_buf_add_bytes(candidates, &(struct candidate){member, candidates->length},
+        dd_buf_add_bytes(candidates,
+                         &(struct candidate){.member = member, .rank = candidates->length},
                          sizeof(struct candidate));
 }
 
-static void nominate_merged(struct dd_buf *candidates, const struct node *merge, bool may_be_list)
+static void add_merged(struct dd_buf *candidates, const struct node *merge, bool may_be_list)
 {
     if (merge->kind == NODE_MAP) {
-        nominate(candidates, merge);
+        add_candidates(candidates, merge);
     } else if (merge->kind == NODE_LIST && may_be_list) {
         node_each(merge, item)
-            nominate_merged(candidates, item, false);
+            add_merged(candidates, item, false);
     } else {
         node_error(merge, "<< takes a mapping, or a list of them");
     }
@@ -52,22 +55,22 @@ static int by_key_then_rank(const void *left, const void *right)
     return order ? order : (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-void mapping_settle(struct node *map)
+void mapping_finish(struct node *map)
 {
     dd_auto_buf pool = {0};
-    nominate(&pool, map);
+    add_candidates(&pool, map);
     size_t first_merged_rank = pool.length;
     node_each(map, member)
         if (dd_text_is(member->key, "<<"))
-            nominate_merged(&pool, member, true);
+            add_merged(&pool, member, true);
     if (!pool.length)
         return;
 
     struct candidate *candidates = (void *)pool.data;
     size_t count = pool.length / sizeof *candidates;
     qsort(candidates, count, sizeof *candidates, by_key_then_rank);
-    struct node *settled = document_own(map->document, dd_alloc(count, sizeof *settled));
-    map->members = settled;
+    struct node *members = document_own(map->document, dd_alloc(count, sizeof *members));
+    map->members = members;
     map->count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct node *member = candidates[i].member;
@@ -76,6 +79,6 @@ void mapping_settle(struct node *map)
         if (repeats && candidates[i].rank < first_merged_rank)
             node_error(member, "duplicate key '%s', already on line %d", member->key, before->line);
         if (!repeats && !dd_text_is(member->key, "<<"))
-            settled[map->count++] = *member;
+            members[map->count++] = *member;
     }
 }

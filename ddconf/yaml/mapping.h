@@ -7,6 +7,6 @@
 /* The text of a node that stands as a key; NULL, with an error, when it cannot be one. */
 const char *mapping_key(const struct node *key);
 /* Applies the << merges, reports duplicate keys, and sorts the members. */
-void mapping_settle(struct node *map);
+void mapping_finish(struct node *map);
 
 #endif

@@ -1,3 +1,9 @@
+/*
+ * The tree is built from libyaml's events, and not by its loader, which cannot bound aliases. An
+ * alias shares its anchor's members, so it costs no memory; but whoever walks the tree pays for it
+ * in full. So every anchor remembers the size that it would have if written out, and each alias
+ * adds that to a total which is held to the limits.
+ */
 #include "ddconf/yaml/parse.h"
 
 #include <stdlib.h>
@@ -13,6 +19,7 @@
 enum {
     VALUE_LIMIT = 2000000,
     TEXT_LIMIT = 64 * 1024 * 1024,
+    LINES_NOTICED_LATE = 2, /* how far past a tab or a no-break space libyaml may go */
 };
 
 /* What a subtree would come to with its aliases written out. */
@@ -54,8 +61,9 @@ static const char *invisible_fault(const char *text, size_t line)
         line -= *text == '\n';
     if (text[strspn(text, " -")] == '\t')
         return "a tab in the indentation; YAML indents with spaces";
-    if (memmem(text, strcspn(text, "\n"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
-        return "a no-break space (U+00A0) where YAML needs a plain one";
+    if (text[strspn(text, " ")] != '#' &&
+        text_has_misplaced_no_break_space(text, strcspn(text, "\n")))
+        return NO_BREAK_SPACE_FAULT;
     return NULL;
 }
 
@@ -67,10 +75,10 @@ static int fail_syntax(const struct builder *builder)
         dd_out_of_memory();
     for (size_t at = 0; parser->error == YAML_READER_ERROR && at < parser->problem_offset; at++)
         line += builder->text[at] == '\n';
-    for (size_t back = 0; back <= 2 && back <= line; back++) { /* libyaml notices a little late */
+    for (size_t back = 0; back <= LINES_NOTICED_LATE && back <= line; back++) {
         const char *fault = invisible_fault(builder->text, line - back);
         if (fault)
-            (void)fail(builder, line - back, fault);
+            return fail(builder, line - back, fault);
     }
     dd_auto_buf message = {0};
     dd_buf_addf(&message, "bad YAML: %s", parser->problem);
@@ -119,7 +127,9 @@ static void read_scalar(const yaml_event_t *event, struct node *node)
     } else {
         bool is_null = (event->data.scalar.plain_implicit && spells_null(text)) ||
                        dd_text_is(tag, YAML_NULL_TAG);
-        node->kind = is_vault ? NODE_VAULT : is_null ? NODE_NULL : NODE_TEXT;
+        node->kind = is_null ? NODE_NULL : NODE_TEXT;
+        if (is_vault)
+            node->kind = NODE_VAULT;
         node->text = document_own(node->document, dd_strdup(text));
     }
 }
@@ -165,7 +175,8 @@ static int read_members(struct builder *builder, struct node *node, int depth)
                 document_own(node->document, dd_resize(dd_buf_detach(&members), size, 1));
             return 0;
         }
-        struct node member = {node->document, node->key,
+        struct node member = {.document = node->document,
+                              .key = node->key,
                               .line = (int)builder->event.start_mark.line + 1};
         if ((node->kind == NODE_MAP && read_key(builder, &member, depth)) ||
             build(builder, &member, depth))
@@ -181,13 +192,16 @@ static int read_node(struct builder *builder, struct node *node, int depth)
         return read_alias(builder, node, depth);
     if (builder->event.type == YAML_SCALAR_EVENT) {
         read_scalar(&builder->event, node);
-        return grow(builder, (struct extent){1, builder->event.data.scalar.length, depth});
+        return grow(builder, (struct extent){.values = 1,
+                                             .bytes = builder->event.data.scalar.length,
+                                             .depth = depth});
     }
     node->kind = builder->event.type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
-    if (grow(builder, (struct extent){1, 0, depth + 1}) || read_members(builder, node, depth + 1))
+    if (grow(builder, (struct extent){.values = 1, .depth = depth + 1}) ||
+        read_members(builder, node, depth + 1))
         return -1;
     if (node->kind == NODE_MAP)
-        mapping_settle(node);
+        mapping_finish(node);
     return 0;
 }
 
@@ -214,8 +228,11 @@ static int build(struct builder *builder, struct node *node, int depth)
         return -1;
     if (name) {
         const struct anchor anchor = {
-            *node,
-            {total->values - before.values, total->bytes - before.bytes, total->depth - depth}};
+            .node = *node,
+            .extent.values = total->values - before.values,
+            .extent.bytes = total->bytes - before.bytes,
+            .extent.depth = total->depth - depth,
+        };
         dd_json_set(builder->anchor_places, name,
                     json_integer((json_int_t)builder->anchors.length));
         dd_buf_add_bytes(&builder->anchors, &anchor, sizeof anchor);
@@ -234,7 +251,7 @@ static int read_stream(struct builder *builder)
         if (advance(builder))
             break;
         size_t line = builder->event.start_mark.line;
-        struct node next = {root->document, root->key, .line = (int)line + 1};
+        struct node next = {.document = root->document, .key = root->key, .line = (int)line + 1};
         if (build(builder, &next, 0))
             break;
         if (next.kind != NODE_NULL && root->kind != NODE_NULL)
@@ -247,7 +264,7 @@ static int read_stream(struct builder *builder)
 
 int document_parse(struct document *document, const char *text, size_t length)
 {
-    struct builder builder = {document, text, .anchor_places = json_object()};
+    struct builder builder = {.document = document, .text = text, .anchor_places = json_object()};
     if (!yaml_parser_initialize(&builder.parser))
         dd_out_of_memory();
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);

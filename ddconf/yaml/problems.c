@@ -25,8 +25,11 @@ void problems_add(struct problems *problems, const char *file, int line, bool is
         problems->list =
             dd_resize(problems->list, problems->count + GROWTH, sizeof(struct problem));
     problems->list[problems->count++] = (struct problem){
-        dd_strdup(file), dd_strndup(text.data, dd_text_prefix(text.data, TEXT_LIMIT)), line,
-        is_error};
+        .file = dd_strdup(file),
+        .text = dd_strndup(text.data, dd_text_prefix(text.data, TEXT_LIMIT)),
+        .line = line,
+        .is_error = is_error,
+    };
 }
 
 int problems_error(struct problems *problems, const char *file, int line, const char *format, ...)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* U+FDD0 and U+FDD1, which Unicode keeps for a program's own use. No name: other template syntax.
+/*
+ * A mark is a variable's name between U+FDD0 and U+FDD1, which Unicode keeps for a program's own
+ * use. A mark with no name stands for template syntax that is not supported.
  */
 #define MARK_OPEN "\xEF\xB7\x90"
 #define MARK_CLOSE "\xEF\xB7\x91"
@@ -66,9 +68,9 @@ static struct reference read_shell_variable(const char *at)
 {
     size_t length = strspn(at, NAME_CHARACTERS);
     if (length && at[length] == '}')
-        return (struct reference){at, length, at + length + 1};
+        return (struct reference){.name = at, .name_length = length, .end = at + length + 1};
     bool has_default = length && at[length] && strchr(":-", at[length]);
-    return (struct reference){at, 0, has_default ? end_of_tag(at, "}") : NULL};
+    return (struct reference){.name = at, .end = has_default ? end_of_tag(at, "}") : NULL};
 }
 
 static struct reference read_reference(const char *at, enum template_syntax syntax)
@@ -80,7 +82,7 @@ static struct reference read_reference(const char *at, enum template_syntax synt
     struct reference found = read_env_var(at + 2);
     if (found.end || syntax == TEMPLATE_SHELL)
         return found;
-    return (struct reference){at, 0, end_of_tag(at + 2, "}}")};
+    return (struct reference){.name = at, .end = end_of_tag(at + 2, "}}")};
 }
 
 /* These add or hide lines, so no value of the file could be trusted. */

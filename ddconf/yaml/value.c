@@ -8,6 +8,22 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
+bool text_has_misplaced_no_break_space(const char *text, size_t length)
+{
+    const size_t indentation = strspn(text, " -");
+    return strncmp(text + indentation, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0 ||
+           memmem(text, length, ":" NO_BREAK_SPACE, strlen(":" NO_BREAK_SPACE));
+}
+
+bool value_report_no_break_space(const struct node *node)
+{
+    if (node->kind != NODE_TEXT ||
+        !text_has_misplaced_no_break_space(node->text, strlen(node->text)))
+        return false;
+    node_error(node, "%s: " NO_BREAK_SPACE_FAULT, node->key);
+    return true;
+}
+
 const struct node *value_require(const struct node *map, const char *key)
 {
     const struct node *member = node_get(map, key);
@@ -20,7 +36,7 @@ static const struct node *of_kind(const struct node *node, enum node_kind kind, 
 {
     if (!node || node->kind == kind)
         return node;
-    if (node->kind != NODE_NULL)
+    if (node->kind != NODE_NULL && !value_report_no_break_space(node))
         node_error(node, "%s: expected %s", node->key, title);
     return NULL;
 }

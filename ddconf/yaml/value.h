@@ -10,6 +10,12 @@
 #include "ddconf/yaml/node.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
+#define NO_BREAK_SPACE_FAULT "a no-break space (U+00A0) where YAML needs a plain one"
+
+/* Whether a no-break space stands where only a plain one would make a key or an item of a list. */
+bool text_has_misplaced_no_break_space(const char *text, size_t length);
+/* Reports such a space if it made plain text of `node`, and returns whether it did. */
+bool value_report_no_break_space(const struct node *node);
 
 /* The member at `key`, or an error. */
 const struct node *value_require(const struct node *map, const char *key);

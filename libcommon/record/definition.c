@@ -96,6 +96,7 @@ static const struct field {
     {FIELD("detect_stall", detect_stall, FLAG), .operating = true},
     {DURATION("settle_seconds", settle_seconds), .operating = true},
     {FIELD("hash", hash, HASHING), .operating = true},
+    {FIELD("masked_columns", masked_columns, NAMES), .operating = true},
 };
 
 static bool is_name(const json_t *value)

@@ -25,6 +25,7 @@
  * so changing one makes no new revision.
  *
  *   audit_frequency retry_failed_seconds confirm_after_seconds detect_stall settle_seconds hash
+ *   masked_columns                            those that the loader transforms; never compared
  */
 #ifndef DD_DEFINITION_H
 #define DD_DEFINITION_H
@@ -116,6 +117,7 @@ struct dd_definition {
     int64_t retry_failed_seconds, confirm_after_seconds, settle_seconds; /* 0: off */
     bool detect_stall;
     enum dd_hashing hash;
+    const json_t *masked_columns;
 };
 
 /* Checks every field's type and range. Refuses with exit 3. */

@@ -110,7 +110,7 @@ JSON
     assert_equal "$(defined .check -C p/one.yml --only users)" users
     assert_equal "$(defined .check -C p/one.yml --only users --only orders | xargs)" 'orders users'
     refused "no comparison is named 'user'" -C p/one.yml --only orders,user
-    refused 'pick with --only' -C p/one.yml --tap shop
+    refused 'select with --check' -C p/one.yml --tap shop
 }
 
 @test "a driftwatch file takes bare seconds, and any precision" {

@@ -54,7 +54,7 @@ JSON
     with_table '- table_name: users' 'data_diff:' '- table_name: logs'
     assert_equal "$(defined '.key_columns[]' | xargs)" 'id k'
     run -0 ddconf --validate
-    assert_equal "$output" '2 tables checked, 1 unchecked'
+    assert_equal "$output" $'ddconf: not checked: dwh/shop/public/logs\n2 tables checked, 1 unchecked'
 }
 
 @test "all errors come at once, in order, each with file and line" {
@@ -63,10 +63,11 @@ JSON
     run -3 --separate-stderr ddconf --validate
     assert_equal "$stderr" "ddconf: p/tap_shop.yml:13: window_end must be nearer the fire time than window_start
 ddconf: p/tap_shop.yml:19: orders: key_column is missing; set it here or in data_diff_defaults
-ddconf: p/tap_shop.yml:19: orders: timestamp_column is missing; set it here or in data_diff_defaults
+ddconf: p/tap_shop.yml:19: orders: timestamp_column is missing; set it to compare windows of recent rows, or set audit_frequency to compare the whole table
 ddconf: p/tap_shop.yml:20: unknown check 'row_cont'; did you mean 'row_count'?
 ddconf: p/tap_shop.yml:21: unknown key 'timestamp_colum'; did you mean 'timestamp_column'?
 ddconf: p/target_dwh.yml:3: port: expected a whole number from 1 to 65535"
+    assert_equal "$output" 'the config is not valid, so no table is checked'
     refused 'p/target_dwh.yml:3: port'
 }
 
@@ -101,6 +102,14 @@ tolerate: millisecond|unknown tolerance 'millisecond'; did you mean 'millisecond
 recheck: {dealy: 1s}|unknown key 'dealy'; did you mean 'delay'?
 recheck: 1s|recheck: expected a mapping
 column_map: [a]|column_map: expected a mapping
+hash: clinet|unknown hash 'clinet'; did you mean 'client'?
+timestamp_unit: days|unknown timestamp_unit 'days'
+initial_full_scan: overlaps|unknown initial_full_scan 'overlaps'; did you mean 'overlap'?
+audit_frequency: nightly|audit_frequency: cron schedule 'nightly'
+confirm_after: 5|confirm_after: '5' is not a duration
+column_rules: {a: {witin: 1}}|unknown key 'witin'; did you mean 'within'?
+column_rules: {a: 0.5}|a: expected a mapping
+column_rules: {a: {tolerate: all}}|unknown tolerance 'all'
 zzzzzz: 1|unknown key 'zzzzzz'; the choices are target_table, checks
 CASES
 }
@@ -145,13 +154,6 @@ CASES
     echo 'alert_handlers:' >>p/config.yml
     run -0 ddconf --validate
     assert_equal "$output" '1 table checked, 0 unchecked'
-}
-
-@test "checks on a type that is not supported are an error" {
-    edit 's/tap-postgres/tap-mongodb/'
-    edit 's/target-postgres/target-redshift/' target_dwh.yml
-    refused "p/tap_shop.yml:2: type 'tap-mongodb' is not supported"
-    refused "p/target_dwh.yml:2: type 'target-redshift' is not supported"
 }
 
 @test "identities must be there, and be unique" {
@@ -207,6 +209,17 @@ CASES
     refused 'p/tap_b.yml:2: bad YAML' --target dwh
 }
 
+@test "--check selects by whole parts of the name, and such a selection cannot be imported" {
+    with_table '- table_name: old_orders' \
+        'data_diff: {checks: row_count, key_column: id, timestamp_column: t}'
+    for name in orders public/orders dwh/shop/public/orders; do
+        assert_equal "$(defined .check --check $name)" dwh/shop/public/orders
+    done
+    run -0 ddconf --check orders
+    assert_equal "$(field manifest '[.definitions, .importable]')" '[1,false]'
+    refused 'no check matches --check ders' --check ders
+}
+
 @test "a project without checks can be imported, but is no green gate" {
     rm p/tap_shop.yml
     run -0 ddconf
@@ -219,7 +232,11 @@ CASES
 @test "--example writes a valid project, and overwrites nothing" {
     run -0 ddconf --example new
     run -0 ddconf -C new/ --validate
-    assert_equal "$output" '1 table checked, 1 unchecked'
+    assert_equal "${lines[-1]}" '1 table checked, 1 unchecked'
+    assert_equal "$(defined '[.audit_frequency, .retry_failed_seconds, .confirm_after_seconds]' -C new)" \
+        '["30 2 * * *",259200,900]'
+    sed -i 's/^      # /      /' new/tap_shop.yml
+    assert_equal "$(defined .source_table -C new | xargs)" 'orders countries'
     refused 'p/config.yml already exists' --example p
     refused 'cannot make the folder' --example no/such
 }

@@ -53,10 +53,13 @@ static void require_usable(const struct catalog *catalog)
         json_auto_t *record = dd_record_parse(line, strcspn(line, "\n"), &err);
         REQUIRE(record && dd_job_decode(record, &job, &err) == 0);
         const struct dd_definition *definition = &job.definition;
-        if (definition->tap_id)
+        if (definition->frequency)
             REQUIRE(dd_cron_parse(definition->frequency, &(struct dd_cron){0}, &err) == 0 &&
                     definition->window_start_seconds > definition->window_end_seconds &&
-                    definition->key_columns && definition->timestamp_column);
+                    definition->timestamp_column);
+        if (definition->tap_id && !definition->frequency)
+            REQUIRE(definition->audit_frequency &&
+                    dd_cron_parse(definition->audit_frequency, &(struct dd_cron){0}, &err) == 0);
         line = strchr(line, '\n') + 1;
     }
     REQUIRE(count == catalog->checked);

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# ddconf: which keys make a revision and which only operate a check, and tables that are only audited.
+
+load ../lib/common
+load ../lib/conf
+
+setup() { new_project; }
+
+# in_defaults LINE...
+in_defaults() { for line; do edit "/^data_diff_defaults:/a\\  $line"; done; }
+
+@test "operating keys reach the definition, and leave config_hash alone" {
+    hash=$(defined .config_hash)
+    with 'audit_frequency: "@daily"' 'retry_failed: 2d' 'confirm_after: 15m' 'detect_stall: false' \
+        'settle: 30s' 'hash: client'
+    assert_equal "$(defined '[.audit_frequency, .retry_failed_seconds, .confirm_after_seconds,
+        .detect_stall, .settle_seconds, .hash]')" '["0 0 * * *",172800,900,false,30,"client"]'
+    assert_equal "$(defined .config_hash)" "$hash"
+}
+
+@test "a table can turn off what the defaults turn on" {
+    plain=$(defined .)
+    in_defaults 'audit_frequency: "@daily"' 'retry_failed: 2d' 'confirm_after: 15m' 'detect_stall: no' \
+        'settle: 30s' 'hash: client' 'source_where: a > 0' 'column_rules: {a: {within: 1}}'
+    with 'audit_frequency: off' 'retry_failed: 0' 'confirm_after: 0s' 'detect_stall: yes' 'settle: 0' \
+        'hash: auto' 'source_where: ""' 'column_rules: {a: {tolerate: []}}'
+    assert_equal "$(defined .)" "$plain"
+}
+
+@test "each key that changes what is compared makes a revision, in a project and in one file" {
+    cp p/tap_shop.yml good
+    hashes=$(defined .config_hash)
+    while IFS='|' read -r line value; do
+        cp good p/tap_shop.yml
+        with "$line"
+        assert_equal "$(defined ".${line%%:*} | tojson")" "$value"
+        hashes+=$'\n'$(defined .config_hash)
+        [[ $line != initial* ]] || continue
+        echo "{connections: {source: {driver: mysql}, target: {driver: mysql}},
+            comparisons: [{source_table: t, watermark_column: w, settle: 9, $line}]}" >one.yml
+        assert_equal "$(defined "[.${line%%:*}, .settle_seconds]" -C one.yml)" "[$value,9]"
+    done <<'CASES'
+source_where: shard = 1|"shard = 1"
+target_where: shard = 1|"shard = 1"
+source_zone: Europe/Paris|"Europe/Paris"
+target_zone: "+05:30"|"+05:30"
+timestamp_unit: ms|"ms"
+initial_full_scan: overlap|"overlap"
+column_rules: {a: {within: 0.10, tolerate: empty-as-null}}|{"a":{"tolerate":["empty-as-null"],"within":"0.10"}}
+column_rules: {a: {source_expr: trim(a), target_expr: b}}|{"a":{"source_expr":"trim(a)","target_expr":"b"}}
+CASES
+    assert_equal "$(sort -u <<<"$hashes" | wc -l)" 9
+}
+
+@test "an audited table needs no timestamp or key, and takes no window from the defaults" {
+    edit '/timestamp_column/d; /key_column/d'
+    in_defaults 'audit_frequency: "@daily"' 'initial_full_scan: true' 'grace: 1h' 'timestamp_unit: s'
+    windowed='[.timestamp_column, .timestamp_unit, .frequency, .window_start_seconds,
+        .window_end_seconds, .initial_full_scan, .grace_seconds, .key_columns] | unique'
+    assert_equal "$(defined "$windowed")" '[null]'
+    in_defaults 'timestamp_column: updated_at'
+    assert_equal "$(defined .frequency)" '0 */6 * * *'
+    with 'timestamp_column: ""'
+    assert_equal "$(defined "$windowed")" '[null]'
+}
+
+@test "a table that asks for windows must have all that they need" {
+    edit '/timestamp_column/d'
+    with 'audit_frequency: off'
+    refused 'or set audit_frequency to compare the whole table'
+    edit 's/: off/: "@daily"/'
+    with 'window_start: 7h'
+    refused ':24: orders: window_start needs a timestamp_column'
+    with "timestamp_column: \"{{ env_var['COLUMN'] }}\""
+    COLUMN='' refused 'timestamp_column: the value is empty'
+    edit '/^  frequency/d'
+    COLUMN=t refused 'orders: window_start needs a frequency'
+    edit '/window_start: 7h/d'
+    assert_equal "$(COLUMN=t defined '[.timestamp_column, .window_start_seconds]')" '["t",null]'
+}
+
+@test "masked columns are named, however the compared ones are chosen" {
+    hash=$(defined .config_hash)
+    with_table 'transformations:' '  - {column: email, type: HASH}'
+    assert_equal "$(defined '[.masked_columns, .config_hash]')" "[[\"email\"],\"$hash\"]"
+}
