@@ -16,15 +16,39 @@ int dd_record_instant(const json_t *record, const char *key, dd_instant *instant
     return dd_instant_parse(text, instant, err) ? dd_wrap(err, "%s", key) : 0;
 }
 
+int64_t dd_lag_allowance(const struct dd_definition *definition)
+{
+    return definition->grace_seconds > definition->window_end_seconds
+               ? definition->grace_seconds
+               : definition->window_end_seconds;
+}
+
+static int decode_audit(const json_t *record, struct dd_job *job, struct dd_error *err)
+{
+    dd_instant slot = DD_NO_INSTANT;
+    if (job->window_start != DD_NO_INSTANT || job->window_end != DD_NO_INSTANT)
+        return dd_refuse(err, "an audit has no window");
+    if (dd_record_instant(record, "scheduled_for", &slot, err))
+        return -1;
+    if (slot == DD_NO_INSTANT)
+        return dd_refuse(err, "the record has no scheduled_for");
+    job->due_through = slot - dd_lag_allowance(&job->definition) * DD_SECOND;
+    return 0;
+}
+
 static int decode_window(const json_t *record, struct dd_job *job, struct dd_error *err)
 {
     if (dd_record_instant(record, "window_start", &job->window_start, err) ||
         dd_record_instant(record, "window_end", &job->window_end, err))
         return -1;
+    job->due_through = job->window_end;
+    if (job->audit && job->run_id)
+        return decode_audit(record, job, err);
     if (job->window_end == DD_NO_INSTANT)
         return job->window_start == DD_NO_INSTANT && !job->run_id
                    ? 0
                    : dd_refuse(err, "the record has no window_end");
+    job->audit = false; /* --from or --to has narrowed an inspected audit */
     if (!job->definition.timestamp_column)
         return dd_refuse(err, "a window needs a timestamp column");
     if (job->window_start >= job->window_end)
@@ -35,6 +59,7 @@ static int decode_window(const json_t *record, struct dd_job *job, struct dd_err
 int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err)
 {
     job->run_id = dd_json_text(record, "run_id");
+    job->audit = dd_json_flag(record, "audit");
     if (dd_definition_decode(record, &job->definition, err) == 0 &&
         decode_window(record, job, err) == 0)
         return 0;
