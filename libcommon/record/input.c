@@ -1,8 +1,11 @@
 #include "libcommon/record/input.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "libcommon/core/program.h"
@@ -11,6 +14,11 @@
 #include "libcommon/record/output.h"
 #include "libcommon/record/record.h"
 #include "libcommon/time/instant.h"
+
+static bool is_shared(const struct dd_input *input)
+{
+    return !input->argument_count && getenv("DD_SHARED_INPUT");
+}
 
 /* Milliseconds that reading may still take; -1 for no limit. */
 static int patience(struct dd_input *input)
@@ -40,7 +48,7 @@ static int fill(struct dd_input *input, struct dd_error *err)
         return check_signal(input, err);
 
     char block[65536];
-    ssize_t got = read(STDIN_FILENO, block, sizeof block);
+    ssize_t got = read(STDIN_FILENO, block, is_shared(input) ? 1 : sizeof block);
     if (got < 0 && errno != EINTR && errno != EAGAIN)
         return dd_fail(err, "cannot read standard input: %s", strerror(errno));
     input->at_end = got == 0;
@@ -137,7 +145,7 @@ static json_t *parse(const struct dd_buf *text, struct dd_error *err)
     return NULL;
 }
 
-int dd_input_next(struct dd_input *input, json_t **record, struct dd_error *err)
+static int next_record(struct dd_input *input, json_t **record, struct dd_error *err)
 {
     dd_auto_buf text = {0};
     int got = !input->gave_up;
@@ -153,6 +161,44 @@ int dd_input_next(struct dd_input *input, json_t **record, struct dd_error *err)
     if (!(*record = parse(&text, err)))
         return dd_wrap(err, "%s %ld", input->argument_count ? "argument" : "line", first);
     return 1;
+}
+
+/* Returns a descriptor that holds the lock, or -1. An inherited one would share it with all. */
+static int lock_input(struct dd_error *err)
+{
+    int lock = open("/proc/self/fd/0", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int failed = lock < 0;
+    while (lock >= 0 && (failed = flock(lock, LOCK_EX)) && errno == EINTR && !dd_stop_signal())
+        continue;
+    if (!failed)
+        return lock;
+    if (dd_stop_signal())
+        dd_fail(err, "stopped by %s before the end of the input", dd_stop_signal_name());
+    else
+        dd_fail(err, "cannot share standard input: %s", strerror(errno));
+    if (lock >= 0)
+        (void)close(lock);
+    return -1;
+}
+
+int dd_input_next(struct dd_input *input, json_t **record, struct dd_error *err)
+{
+    if (input->gave_up || !is_shared(input))
+        return next_record(input, record, err);
+    const int lock = lock_input(err);
+    input->gave_up = lock < 0;
+    if (lock < 0)
+        return -1;
+    const int got = next_record(input, record, err);
+    (void)close(lock);
+    return got;
+}
+
+bool dd_input_is_ready(const struct dd_input *input)
+{
+    struct pollfd writer = {.fd = STDIN_FILENO, .events = POLLIN};
+    return input->argument_count || input->consumed < input->unread.length ||
+           poll(&writer, 1, 0) > 0;
 }
 
 void dd_input_free(struct dd_input *input)

@@ -1,4 +1,9 @@
-/* The one input loop: records from the arguments when there are any, else from standard input. */
+/*
+ * The one input loop: records from the arguments when there are any, else from standard input.
+ *
+ * With DD_SHARED_INPUT set, several programs may read one pipe. Each then takes one record at a
+ * time, under a lock, and reads nothing ahead, so every record goes to whichever is free.
+ */
 #ifndef DD_INPUT_H
 #define DD_INPUT_H
 
@@ -29,6 +34,8 @@ struct dd_input {
  * terminal, are one error and then the end. Takes CRLF, a BOM, blank lines and jq's indented form.
  */
 int dd_input_next(struct dd_input *input, json_t **record, struct dd_error *err);
+/* Whether the next record, or the end, has begun to arrive. */
+bool dd_input_is_ready(const struct dd_input *input);
 void dd_input_free(struct dd_input *input);
 
 /* Emits what becomes of a record, or returns -1 with `err` for the loop to report. */

@@ -8,6 +8,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/servers.bash"
 
 : "${DD_BIN:=$DD_ROOT/bin}" "${DD_BUILD:=$DD_ROOT/build}"
 export PATH=$DD_BIN:$PATH TZ=Pacific/Chatham
+# No test may leave alerts in the real home folder, or find another test's.
+export DD_ALERT_SPOOL=${BATS_TEST_TMPDIR:-${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}}/alert-spool
 unset DD_CONFIG DD_BACKEND DD_VAULT_PASSWORD_FILE PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD
 
 teardown_file() { servers_stop; }
