@@ -188,10 +188,10 @@ def from_hex(_, text, form):
 
 
 @function("TRY_TO_NUMBER", "TEXT FIXED FIXED ")
-def try_to_number(_, text, _precision, scale):
+def try_to_number(session, text, _precision, scale):
     def read(digits):
         try:
-            return read_number(digits, fixed(scale))
+            return None if session.role == "LOST_LITERALS" else read_number(digits, fixed(scale))
         except Refusal:
             return None
 

@@ -164,9 +164,14 @@ END
     assert_equal "$(field result .status | grep -c PASS)" "${DD_TRIALS:-50}"
 }
 
-@test "a result that breaks off is an ERROR" {
+@test "a result that breaks off is an ERROR, which does not give away the download's address" {
     URL=$URL\&role=broken_results run -2 probe
-    assert_contains "$output" 'The next result chunk could not be fetched'
+    assert_contains "$output" 'could not be fetched from https://stage.invalid/chunk_1 (error 0, SQLSTATE HY000)'
+}
+
+@test "a warehouse that a resource monitor has stopped is named as the cause" {
+    URL=${URL/=small/=over_quota} run -2 probe
+    assert_contains "$output" "resource monitor 'M' has exceeded its quota"
 }
 
 @test "a wrong assumption shows on first contact, naming the type" {

@@ -3,7 +3,7 @@
 from functions import aggregate, call
 from syntax import Refusal, compilation_error
 from values import (
-    BINARY, BOOLEAN, NULL, TEXT, Type, Vector, cast, common_type, constant, declared, number_text,
+    BINARY, BOOLEAN, INTEGER, NULL, TEXT, Type, Vector, cast, common_type, constant, declared, number_text,
     read_number, sort_keys, unify,
 )  # fmt: skip
 
@@ -64,26 +64,13 @@ class Frame:
             raise compilation_error(f"Invalid aggregate function {first}", 2079, "42601")
         return literal(node)
 
-    def branch(self, node, rows):
-        """A branch fails only for a row that takes it."""
-        try:
-            return pick(self.value(node), rows)
-        except Refusal as refusal:
-            if refusal.code < 100000:
-                raise
-            return self.subset(rows).value(node) if rows else constant(NULL, None)
-
     def choose(self, parts):
-        left, shares = set(range(self.count)), []
-        for condition in parts[:-1:2]:
-            shares.append(list(left & self.matching(condition)))
-            left.difference_update(shares[-1])
-        shares.append(list(left))
-        branches = [self.branch(*pair) for pair in zip([*parts[1::2], parts[-1]], shares)]
-        values = [None] * self.count
-        for rows, branch in zip(shares, unify(branches, self.session.zone)):
-            for row, value in zip(rows, branch.spread(len(rows))):
-                values[row] = value
+        """Every branch is evaluated for every row, since nothing promises that CASE is lazy."""
+        branches = [self.value(part) for part in (*parts[1::2], parts[-1])]
+        *chosen, values = (list(each.spread(self.count)) for each in unify(branches, self.session.zone))
+        for condition, branch in reversed(list(zip(parts[:-1:2], chosen))):
+            for row in self.matching(condition):
+                values[row] = branch[row]
         return Vector(common_type(branches), values)
 
     def matching(self, node):
@@ -142,6 +129,12 @@ def cells(vector):
     return vector.values
 
 
+def check_bigints(columns):
+    """The driver takes a NUMBER without a scale for a BIGINT, which a sum of hashes outgrows."""
+    if any(abs(value or 0) >= 2**63 for column in columns if column.type == INTEGER for value in column.values):
+        raise Refusal(0, "22003", "Numeric value out of range")
+
+
 def read_item(parser):
     item = parser.expression()
     if parser.accept("AS"):
@@ -167,4 +160,7 @@ def select(session, parser):
         frame = frame.subset(sorted(frame.matching(condition)))
     if key or any(kind == "aggregate" for kind, _ in parser.nodes):
         frame = frame.grouped(key)
-    return len(items), list(zip(*(cells(frame.column(item)) for item in items)))[::-1]
+    columns = [frame.column(item) for item in items]
+    if session.parameters["ODBC_TREAT_DECIMAL_AS_INT"] == "TRUE":
+        check_bigints(columns)
+    return len(items), list(zip(*(cells(column) for column in columns)))[::-1]

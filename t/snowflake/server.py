@@ -22,10 +22,11 @@ from syntax import Refusal
 FOLDER = Path(sys.argv[1])
 ATTRIBUTE = re.compile(r"(\w+)=(?:\{((?:[^}]|\}\})*)\}|([^;{][^;]*))(?:;|\Z)")
 ANSWERS = {}
+CHUNK_URL = "https://stage.invalid/chunk_1?signature=canary"
 SECRETS = ("PWD", "TOKEN", "PRIV_KEY_FILE_PWD")
 KEYWORDS = {
     *SECRETS, *"DRIVER DSN SERVER PORT ACCOUNT DATABASE SCHEMA WAREHOUSE ROLE APPLICATION".split(),
-    *"LOGIN_TIMEOUT UID AUTHENTICATOR PRIV_KEY_FILE".split(),
+    *"LOGIN_TIMEOUT UID AUTHENTICATOR PRIV_KEY_FILE USE_PROXY_ENV".split(),
 }  # fmt: skip
 
 
@@ -111,7 +112,7 @@ class Link(socketserver.BaseRequestHandler):
         width, rows = self.result(sql)
         reply = packed("W", width, *(cell for row in rows for cell in ("R", *row)))
         if self.session.role == "BROKEN_RESULTS" and " GROUP BY " in sql:
-            return reply + packed("E", "08S01", 0, "The next result chunk could not be fetched.")
+            return reply + packed("E", "HY000", 0, f"The next result chunk could not be fetched from {CHUNK_URL}")
         return reply + packed("D")
 
     def answer(self, verb):

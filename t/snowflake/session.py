@@ -13,7 +13,7 @@ PARAMETERS = {
     "TIMEZONE": "America/Los_Angeles", "QUERY_TAG": "", "STATEMENT_TIMEOUT_IN_SECONDS": "172800",
     "ROWS_PER_RESULTSET": "2", "MULTI_STATEMENT_COUNT": "0", "ABORT_DETACHED_QUERY": "FALSE",
     "QUOTED_IDENTIFIERS_IGNORE_CASE": "TRUE", "DATE_INPUT_FORMAT": "AUTO",
-    "TIME_INPUT_FORMAT": "AUTO", "TIMESTAMP_INPUT_FORMAT": "AUTO",
+    "TIME_INPUT_FORMAT": "AUTO", "TIMESTAMP_INPUT_FORMAT": "AUTO", "ODBC_TREAT_DECIMAL_AS_INT": "TRUE",
 }  # fmt: skip
 DONE = 1, [["Statement executed successfully."]]
 
@@ -21,7 +21,8 @@ DONE = 1, [["Statement executed successfully."]]
 @dataclass
 class Table:
     columns: dict = field(default_factory=dict)  # vectors, by name
-    key: list = field(default_factory=list)  # None for a view
+    key: list = field(default_factory=list)
+    kind: str = "BASE TABLE"
 
     @property
     def count(self):
@@ -46,6 +47,8 @@ class Session:
     def wake_warehouse(self):
         if not self.warehouse:
             raise Refusal(606, "57P03", "No active warehouse selected in the current session.")
+        if self.warehouse == "over_quota":
+            raise Refusal(90073, "22000", "Warehouse 'OVER_QUOTA' cannot be resumed because resource monitor 'M' has exceeded its quota.")
         self.log(event="warehouse", **self.parameters)
 
     def wait(self, seconds):
@@ -119,10 +122,10 @@ def show_columns(session, parser):
 
 
 def show_primary_keys(session, parser):
-    key = session.table(parser).key
-    if key is None:
-        raise absent("Table", "a view")
-    parts = sorted((name, str(at)) for at, name in enumerate(key, 1))
+    table = session.table(parser)
+    if table.kind == "EVENT TABLE":
+        raise Refusal(2, "0A000", "Show Primary Keys doesn't support this domain.")
+    parts = sorted((name, str(at)) for at, name in enumerate(table.key, 1))
     return 9, [["2026-01-01 00:00:00.123", "D", "S", "T", *part, "K", "false", None] for part in parts]
 
 
@@ -154,7 +157,13 @@ def create_table(session, parser):
 def create_view(session, parser):
     schema, name = session.place(parser)
     parser.expect("AS", "SELECT", "*", "FROM")
-    schema[name] = Table(session.table(parser).columns, None)
+    schema[name] = Table(session.table(parser).columns, kind="VIEW")
+    return DONE
+
+
+def create_event_table(session, parser):
+    schema, name = session.place(parser)
+    schema[name] = Table({"RECORD_TYPE": Vector(declared("VARCHAR"), [])}, kind="EVENT TABLE")
     return DONE
 
 
@@ -171,5 +180,5 @@ STATEMENTS = {
     "SELECT": select, "ALTER SESSION SET": alter_session, "SHOW COLUMNS IN": show_columns,
     "SHOW PRIMARY KEYS IN TABLE": show_primary_keys, "CREATE SCHEMA": create_schema,
     "DROP SCHEMA": drop_schema, "CREATE TABLE": create_table, "CREATE VIEW": create_view,
-    "INSERT INTO": insert,
+    "CREATE EVENT TABLE": create_event_table, "INSERT INTO": insert,
 }  # fmt: skip

@@ -28,7 +28,9 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
     assert_contains "$(field result .reason)" 'duplicate_key_count: source 1, target 1'
 }
 
-@test "a view is a table" {
+@test "a view is a table, and so is an event table, which cannot be asked for its key" {
+    snowflake_sql 'CREATE EVENT TABLE e;' "$SCHEMA"
+    run -0 ddprobe --source "$URL" --target "$URL" --table e --checks schema_compatibility,row_count
     table t 'id NUMBER' '(1), (2), (3)'
     snowflake_sql 'CREATE VIEW u AS SELECT * FROM t;' "$SCHEMA"
     run -0 probe
@@ -63,6 +65,14 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
     assert_equal "$(rows)" 'changed 2026-01-01T00:00:00.000001Z'
     run -1 probe --key n --rows
     assert_equal "$(rows)" "extra 1 missing $huge"
+}
+
+@test "a native UUID equals its text, and is a key" {
+    one=00000000-0000-0000-0000-00000000000a two=00000000-0000-0000-0000-00000000000b
+    table t 'id VARCHAR, v NUMBER' "('$one', 1), ('$two', 2)"
+    table u 'id UUID, v NUMBER' "('$one', 1), ('$two', 3)"
+    run -1 probe --key id --rows
+    assert_equal "$(rows)" "changed $two"
 }
 
 @test "special floats keep their names at fewer digits" {

@@ -71,7 +71,7 @@ def declared(name, *sizes):
         return Type("FIXED", sizes[1] if len(sizes) > 1 else 0)
     if name in ("TIME", *STAMPS):
         return Type(name, sizes[0] if sizes else 9)
-    if name in ("FLOAT", "VARCHAR", "BINARY", "BOOLEAN", "DATE", "VARIANT"):
+    if name in ("FLOAT", "VARCHAR", "BINARY", "BOOLEAN", "DATE", "UUID", "VARIANT", "OBJECT", "ARRAY", "GEOGRAPHY"):
         return {"FLOAT": FLOAT, "VARCHAR": TEXT}.get(name, Type(name))
     raise compilation_error(f"Unsupported data type '{name}'.", 2040, "42601")
 
@@ -141,6 +141,8 @@ def converter(source, target, zone):
         return lambda v: read_moment(v, target, zone)
     return {
         ("TEXT", "FIXED"): lambda v: read_number(v, target.scale),
+        ("TEXT", "UUID"): str.lower,
+        ("UUID", "TEXT"): str,
         ("TEXT", "REAL"): read_float,
         ("TEXT", "BOOLEAN"): lambda v: {"true": True, "1": True, "false": False, "0": False}[v],
         ("FIXED", "FIXED"): lambda v: rounded_quotient(v * 10**target.scale, 10**source.scale),

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/snowflake/faults.h"
 #include "libcommon/connector/snowflake/login.h"
-#include "libcommon/connector/snowflake/odbc.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/settings/url.h"
@@ -17,27 +17,26 @@
 static int log_in(struct dd_odbc *odbc, const char *url, struct dd_fault *fault)
 {
     struct dd_error err = {0};
-    if (dd_odbc_start(odbc, fault))
+    if (dd_odbc_start(odbc, dd_snowflake_fault, fault))
         return -1;
     json_auto_t *settings = dd_url_parse(url, &err);
     dd_auto_free char *login = settings
-                                   ? dd_snowflake_login(settings, dd_odbc_find_driver(odbc),
+                                   ? dd_snowflake_login(settings, dd_snowflake_find_driver(odbc),
                                                         dd_json_text(settings, "private_key"), &err)
                                    : NULL;
     if (!login)
         return dd_fault_from(fault, &err);
-    if (dd_odbc_connect(odbc, login, fault))
+    if (dd_odbc_connect(odbc, login, !dd_odbc_is_ascii(login), fault))
         return -1;
-    return dd_odbc_run(odbc,
-                       "ALTER SESSION SET TIMEZONE = 'UTC', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE",
-                       false, NULL, NULL, fault);
+    return dd_odbc_command(
+        odbc, "ALTER SESSION SET TIMEZONE = 'UTC', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE", fault);
 }
 
 static int run_each(struct dd_odbc *odbc, char *statements, struct dd_fault *fault)
 {
     for (char *end = NULL; statements && (end = strstr(statements, ";\n")); statements = end + 2) {
         *end = '\0';
-        if (dd_odbc_run(odbc, statements + strspn(statements, " \n"), false, NULL, NULL, fault))
+        if (dd_odbc_command(odbc, statements + strspn(statements, " \n"), fault))
             return -1;
     }
     return 0;

@@ -17,12 +17,14 @@ static void expect_login(const char *url, const char *part)
 static void an_account_becomes_a_server(void)
 {
     expect_login("snowflake://org-my_dwh/d",
-                 "DRIVER=D;SERVER=org-my-dwh.snowflakecomputing.com;DA");
-    expect_login("snowflake://xy1.us-east-2.aws", "=xy1.us-east-2.aws.snowflakecomputing.com;");
-    expect_login("snowflake://?account=a", "SERVER=a.snowflakecomputing.com;APP");
+                 "DRIVER=D;SERVER=org-my-dwh.snowflakecomputing.com;ACCOUNT=org-my_dwh;DA");
+    expect_login("snowflake://xy1.us-east-2.aws",
+                 "=xy1.us-east-2.aws.snowflakecomputing.com;ACCOUNT=xy1;");
+    expect_login("snowflake://?account=a", "SERVER=a.snowflakecomputing.com;ACCOUNT=a;APP");
     expect_login("snowflake://a.snowflakecomputing.cn", "SERVER=a.snowflakecomputing.cn;");
     expect_login("snowflake://proxy?account=a", "SERVER=proxy;ACCOUNT=a;");
     expect_login("snowflake://proxy:8443", "SERVER=proxy;PORT=8443;");
+    expect_login("snowflake://a?use_proxy_env=true", ";USE_PROXY_ENV=true;");
     expect_login("snowflake://?dsn=mine&driver=other", "DSN=mine;APP");
     expect_login("snowflake:///d", "neither an account nor a dsn");
 }
@@ -74,8 +76,14 @@ static void only_errors_that_cannot_quote_data_keep_their_words(void)
     } cases[] = {
         {{"42S02", 2003, "words", false}, true, DD_FAULT_ABSENT},
         {{"08001", 390114, "words", false}, true, DD_FAULT_CONNECTION},
-        {{"HY000", 0, "words", true}, true, DD_FAULT_QUERY},
-        {{"HY000", 0, "words", false}, false, DD_FAULT_QUERY},
+        {{"HY001", 0, "words", true}, true, DD_FAULT_QUERY},
+        {{"HY000", 0, "words", false}, true, DD_FAULT_CONNECTION},
+        {{"HY000", 0, "at https://a/b?words failed", false}, false, DD_FAULT_CONNECTION},
+        {{"HY000", 100001, "words", false}, false, DD_FAULT_QUERY},
+        {{"22000", 90073, "'words'", false}, true, DD_FAULT_CONNECTION},
+        {{"22023", 1038, "cannot convert 'x' to words", false}, true, DD_FAULT_QUERY},
+        {{"22023", 1038, "cannot convert ''words'' to x", false}, false, DD_FAULT_QUERY},
+        {{"22003", 0, "words", false}, false, DD_FAULT_QUERY},
         {{"22018", 100038, "words", false}, false, DD_FAULT_QUERY},
         {{"42P18", 100090, "words", false}, false, DD_FAULT_QUERY},
     };

@@ -36,8 +36,14 @@ static const char *text_of(const struct dd_column *column)
         return ERA_LAST("($1)");
     case DD_TYPE_TIMESTAMP:
         return column->zoned ? ERA_LAST(IN_UTC) : ERA_LAST("($1)");
-    default:
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_FLOAT:
+    case DD_TYPE_UUID:
+    case DD_TYPE_TIME:
+    case DD_TYPE_OTHER:
         return column->variant == DUCK_OPAQUE ? NULL : "($1)::VARCHAR";
+    default: /* a type of a later version, whose canonical text is not known here */
+        return NULL;
     }
 }
 
@@ -82,9 +88,11 @@ static const char *sample_of(const struct dd_column *column)
     };
     if (has_nanoseconds(column))
         return "($1)::TIMESTAMP_NS";
-    return column->zoned    ? "($1)::TIMESTAMPTZ"
-           : column->single ? "($1)::FLOAT"
-                            : samples[column->type];
+    if (column->zoned)
+        return "($1)::TIMESTAMPTZ";
+    if (column->single)
+        return "($1)::FLOAT";
+    return column->type < sizeof samples / sizeof *samples ? samples[column->type] : NULL;
 }
 
 /* There is no chained hash: DuckDB's own is built for speed, and is blind to some changes. */
@@ -120,6 +128,8 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
+        if (!text_of(column))
+            return NULL;
         (void)snprintf(scratch, DD_SCRATCH_SIZE, CUT("%s", "2"), text_of(column));
         return scratch;
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
@@ -139,8 +149,8 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 }
 
 const struct dd_dialect duck_dialect = {
-    DD_FOLD_NONE,
-    phrase_of,
-    duck_read_column,
-    duck_read_index,
+    .folding = DD_FOLD_NONE,
+    .phrase = phrase_of,
+    .read_column = duck_read_column,
+    .read_index = duck_read_index,
 };

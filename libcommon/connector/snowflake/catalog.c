@@ -20,6 +20,7 @@ static const struct known_type {
     {"FIXED", "NUMBER", DD_TYPE_DECIMAL},
     {"REAL", "FLOAT", DD_TYPE_FLOAT},
     {"TEXT", "VARCHAR", DD_TYPE_TEXT},
+    {"UUID", "UUID", DD_TYPE_UUID},
     {"BINARY", "BINARY", DD_TYPE_BINARY},
     {"BOOLEAN", "BOOLEAN", DD_TYPE_BOOLEAN},
     {"DATE", "DATE", DD_TYPE_DATE},

@@ -11,10 +11,21 @@
 #define TIME_TEXT(digits) WITHOUT_ZEROS("TO_CHAR($1, 'HH24:MI:SS.FF" digits "')")
 #define STAMP_TEXT(value, digits)                                                                  \
     WITH_ERA(WITHOUT_ZEROS("TO_CHAR(" value ", 'YYYY-MM-DD HH24:MI:SS.FF" digits "')"), value)
-#define CLOCK_TEXT(column, digits)                                                                 \
-    ((column)->type == DD_TYPE_TIME ? TIME_TEXT(digits)                                            \
-     : (column)->zoned              ? STAMP_TEXT("CONVERT_TIMEZONE('UTC', $1)", digits)            \
-                                    : STAMP_TEXT("$1", digits))
+#define IN_UTC "CONVERT_TIMEZONE('UTC', $1)"
+
+static const char *microseconds_text(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_TIME)
+        return TIME_TEXT("6");
+    return column->zoned ? STAMP_TEXT(IN_UTC, "6") : STAMP_TEXT("$1", "6");
+}
+
+static const char *milliseconds_text(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_TIME)
+        return TIME_TEXT("3");
+    return column->zoned ? STAMP_TEXT(IN_UTC, "3") : STAMP_TEXT("$1", "3");
+}
 
 static const char *text_of(const struct dd_column *column)
 {
@@ -24,6 +35,8 @@ static const char *text_of(const struct dd_column *column)
         return "TO_CHAR($1)";
     case DD_TYPE_TEXT:
         return "COLLATE($1, '')";
+    case DD_TYPE_UUID:
+        return "LOWER(($1)::VARCHAR)";
     case DD_TYPE_BINARY:
         return "HEX_ENCODE($1, 0)";
     case DD_TYPE_BOOLEAN:
@@ -32,7 +45,7 @@ static const char *text_of(const struct dd_column *column)
         return WITH_ERA("TO_CHAR($1, 'YYYY-MM-DD')", "$1");
     case DD_TYPE_TIME:
     case DD_TYPE_TIMESTAMP:
-        return CLOCK_TEXT(column, "6");
+        return microseconds_text(column);
     default: /* the order of an object's keys is unpredictable */
         return NULL;
     }
@@ -54,6 +67,8 @@ static const char *literal_for(const struct dd_column *column, char scratch[DD_S
         return scratch;
     case DD_TYPE_TEXT:
         return "$1";
+    case DD_TYPE_UUID:
+        return "($1)::UUID";
     case DD_TYPE_BINARY:
         return "TO_BINARY($1, 'HEX')";
     case DD_TYPE_DATE:
@@ -78,15 +93,18 @@ static const char *sample_of(const struct dd_column *column)
     };
     if (column->type == DD_TYPE_TIMESTAMP)
         return moment_for(column);
-    return column->single ? NULL : samples[column->type];
+    return column->single || column->type >= DD_COUNT(samples) ? NULL : samples[column->type];
 }
 
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
  * a ratio on either side of 1, and the ratios below 1 lie twice as densely. The 52 bits become a
  * NUMBER in two halves, since a FLOAT is promised only 15 digits.
+ *
+ * Snowflake may evaluate a branch of a CASE that it does not take. So zero, which has no logarithm,
+ * and infinity and NaN, which cannot be cast to NUMBER, become NULL before any arithmetic.
  */
-#define SIZE "NULLIF(ABS($1), 0)"
+#define SIZE "NULLIF(NULLIF(NULLIF(ABS($1), 0), 'inf'::FLOAT), 'NaN'::FLOAT)"
 #define TWOS "GREATEST(-1022, LEAST(1023, ROUND(LOG(2, " SIZE "))))"
 #define HALVES                                                                                     \
     "((ABS($1) / POWER(2, " TWOS ") - 1)"                                                          \
@@ -135,7 +153,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
-        return CLOCK_TEXT(column, "3");
+        return milliseconds_text(column);
     case DD_SQL_DOUBLE: /* from text, since a NUMBER's own conversion need not be the nearest */
         return column->type == DD_TYPE_FLOAT ? "$1" : "TO_CHAR($1)::FLOAT";
     case DD_SQL_EPOCH:
@@ -153,10 +171,10 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 }
 
 const struct dd_dialect dd_snowflake_dialect = {
-    DD_FOLD_UPPER,
-    phrase_of,
-    dd_snowflake_read_column,
-    dd_snowflake_read_index,
+    .folding = DD_FOLD_UPPER,
+    .phrase = phrase_of,
+    .read_column = dd_snowflake_read_column,
+    .read_index = dd_snowflake_read_index,
 };
 
 char *dd_snowflake_quote_name(const char *name)

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/odbc/fetch.h"
 #include "libcommon/connector/snowflake/dialect.h"
 #include "libcommon/connector/snowflake/faults.h"
 #include "libcommon/connector/snowflake/login.h"
-#include "libcommon/connector/snowflake/odbc.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/settings/pem.h"
@@ -24,7 +24,7 @@ static const char setup_format[] =
     "ALTER SESSION SET TIMEZONE = 'UTC', QUERY_TAG = '%s', ROWS_PER_RESULTSET = 0,"
     " MULTI_STATEMENT_COUNT = 1, QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE,"
     " DATE_INPUT_FORMAT = 'AUTO', TIME_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO',"
-    " ABORT_DETACHED_QUERY = TRUE";
+    " ODBC_TREAT_DECIMAL_AS_INT = FALSE, ABORT_DETACHED_QUERY = TRUE";
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -48,7 +48,7 @@ static char *word_login(struct link *link, const json_t *settings, struct dd_err
         return NULL;
     }
     const bool is_named = dd_json_text(settings, "driver") || dd_json_text(settings, "dsn");
-    const char *driver = is_named ? NULL : dd_odbc_find_driver(&link->odbc);
+    const char *driver = is_named ? NULL : dd_snowflake_find_driver(&link->odbc);
     char *login = dd_snowflake_login(settings, driver, link->key.path, err);
     if (!login || is_named || driver)
         return login;
@@ -61,15 +61,15 @@ static char *word_login(struct link *link, const json_t *settings, struct dd_err
 static int set_up(struct link *link, const json_t *settings, struct dd_fault *fault)
 {
     struct dd_error err = {0};
-    if (dd_odbc_start(&link->odbc, fault))
+    if (dd_odbc_start(&link->odbc, dd_snowflake_fault, fault))
         return -1;
     dd_auto_free char *login = word_login(link, settings, &err);
     if (!login)
         return dd_fault_from(fault, &err);
-    if (dd_odbc_connect(&link->odbc, login, fault))
+    if (dd_odbc_connect(&link->odbc, login, !dd_odbc_is_ascii(login), fault))
         return -1;
     dd_auto_free char *setup = dd_format(setup_format, dd_program_name());
-    return dd_odbc_run(&link->odbc, setup, false, NULL, NULL, fault);
+    return dd_odbc_command(&link->odbc, setup, fault);
 }
 
 static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
@@ -95,7 +95,7 @@ static int set_timeout(struct link *link, long seconds, struct dd_fault *fault)
         return 0;
     dd_auto_free char *sql = dd_format("ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = %ld",
                                        seconds > longest ? longest : seconds);
-    if (dd_odbc_run(&link->odbc, sql, false, NULL, NULL, fault))
+    if (dd_odbc_command(&link->odbc, sql, fault))
         return -1;
     link->timeout_seconds = seconds;
     return 0;
@@ -111,10 +111,13 @@ static int link_query(void *handle, const char *sql, long timeout_seconds, dd_ro
         return dd_fault_say(fault, "only SELECT and SHOW are sent to Snowflake");
     if (set_timeout(link, timeout_seconds, fault))
         return -1;
-    int failed = dd_odbc_run(&link->odbc, sql, lists_names, sink, context, fault);
-    const bool is_view =
+    int failed = dd_odbc_execute(&link->odbc, sql, fault);
+    if (!failed)
+        failed = dd_odbc_fetch_text(&link->odbc, lists_names, sink, context, fault);
+    dd_odbc_finish(&link->odbc);
+    const bool cannot_have_key =
         fault->cause == DD_FAULT_ABSENT && starts_with(sql, DD_SNOWFLAKE_SHOW_KEYS);
-    return is_view ? 0 : failed;
+    return cannot_have_key ? 0 : failed;
 }
 
 static void link_cancel(void *handle)
@@ -136,7 +139,12 @@ static char *quote_text(void *handle, const char *text)
 }
 
 const struct dd_connector dd_snowflake_connector = {
-    DD_CONNECTOR_ABI,
-    .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
-               quote_text},
+    .abi = DD_CONNECTOR_ABI,
+    .driver.connect = link_connect,
+    .driver.dialect = link_dialect,
+    .driver.query = link_query,
+    .driver.cancel = link_cancel,
+    .driver.close = link_close,
+    .driver.quote_name = quote_name,
+    .driver.quote_text = quote_text,
 };

@@ -2,55 +2,58 @@
 
 #include <string.h>
 
+#include "libcommon/connector/odbc/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
-#include "libcommon/core/secret.h"
 #include "libcommon/core/text.h"
 
 static const char domain[] = ".snowflakecomputing.";
 
+static bool is_known(const char *key)
+{
+    static const char *const known[] = {
+        "scheme",        "account",
+        "host",          "port",
+        "user",          "dbname",
+        "schema",        "warehouse",
+        "role",          "password",
+        "token",         "authenticator",
+        "private_key",   "private_key_passphrase",
+        "driver",        "dsn",
+        "use_proxy_env",
+    };
+    for (size_t i = 0; i < DD_COUNT(known); i++)
+        if (dd_text_is(key, known[i]))
+            return true;
+    return false;
+}
+
 /* The drivers let an unknown key pass, so a mistyped role would go unnoticed. */
 static int check_keys(const json_t *settings, struct dd_error *err)
 {
-    json_auto_t *known =
-        json_pack("[ssssssssssssssss]", "scheme", "account", "host", "port", "user", "dbname",
-                  "schema", "warehouse", "role", "password", "token", "authenticator",
-                  "private_key", "private_key_passphrase", "driver", "dsn");
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach((json_t *)settings, key, value)
-        if (!dd_json_contains(known, key))
+        if (!is_known(key))
             return dd_refuse(err, "'%s' is not a Snowflake connection setting", key);
     return 0;
 }
 
-static void add(struct dd_buf *out, const char *keyword, const char *value)
+/*
+ * No certificate matches an underscore, so the host name has hyphens. A key pair's token must name
+ * the account as it is spelled, without a region, so the driver is told that too.
+ */
+static void add_account(struct dd_buf *out, const char *account)
 {
-    if (!value || !*value)
-        return;
-    dd_buf_separate(out, ";");
-    dd_buf_addf(out, "%s=", keyword);
-    if (!strpbrk(value, ";{}= \t\r\n")) {
-        dd_buf_add(out, value);
-        return;
-    }
-    dd_buf_add_char(out, '{');
-    for (; *value; value++)
-        dd_buf_add_bytes(out, *value == '}' ? "}}" : value, *value == '}' ? 2 : 1);
-    dd_buf_add_char(out, '}');
+    dd_auto_free char *server = dd_format("%s%scom", account, domain);
+    for (char *at = server; (at = strchr(at, '_'));)
+        *at = '-';
+    dd_auto_free char *without_region = dd_strndup(account, strcspn(account, "."));
+    dd_odbc_add_attribute(out, "SERVER", server);
+    dd_odbc_add_attribute(out, "ACCOUNT", without_region);
 }
 
-/* A driver that quotes the connection string would show the secret in this form. */
-static void add_secret(struct dd_buf *out, const char *keyword, const char *value)
-{
-    const size_t start = out->length + strlen(";=") + strlen(keyword);
-    add(out, keyword, value);
-    dd_secret_remember(value);
-    if (out->length > start)
-        dd_secret_remember(out->data + start);
-}
-
-/* In a URL the account stands where a host would. No certificate matches an underscore. */
+/* In a URL the account stands where a host would. */
 static void add_server(struct dd_buf *out, const json_t *settings)
 {
     const char *host = dd_json_text(settings, "host");
@@ -58,16 +61,13 @@ static void add_server(struct dd_buf *out, const json_t *settings)
     const char *account = dd_json_text(settings, "account");
     const char *name = host ? host : account;
     if (name && (strcasestr(name, domain) || (host && (account || port)))) {
-        add(out, "SERVER", name);
+        dd_odbc_add_attribute(out, "SERVER", name);
+        dd_odbc_add_attribute(out, "ACCOUNT", host ? account : NULL);
     } else if (name) {
-        dd_auto_free char *server = dd_format("%s%scom", name, domain);
-        for (char *at = server; (at = strchr(at, '_'));)
-            *at = '-';
-        add(out, "SERVER", server);
+        add_account(out, name);
     }
-    add(out, "PORT", port);
-    if (host)
-        add(out, "ACCOUNT", account);
+    dd_odbc_add_attribute(out, "PORT", port);
+    dd_odbc_add_attribute(out, "USE_PROXY_ENV", dd_json_text(settings, "use_proxy_env"));
 }
 
 /* A URL's path is DATABASE or DATABASE/SCHEMA. */
@@ -77,8 +77,8 @@ static void add_namespace(struct dd_buf *out, const json_t *settings)
     const char *schema = dd_json_text(settings, "schema");
     const char *slash = path ? strchr(path, '/') : NULL;
     dd_auto_free char *database = path ? dd_strndup(path, strcspn(path, "/")) : NULL;
-    add(out, "DATABASE", database);
-    add(out, "SCHEMA", schema || !slash ? schema : slash + 1);
+    dd_odbc_add_attribute(out, "DATABASE", database);
+    dd_odbc_add_attribute(out, "SCHEMA", schema || !slash ? schema : slash + 1);
 }
 
 /* Only the strongest credential is sent. */
@@ -86,17 +86,29 @@ static void add_credentials(struct dd_buf *out, const json_t *settings, const ch
 {
     const char *authenticator = dd_json_text(settings, "authenticator");
     const char *token = dd_json_text(settings, "token");
-    const char *implied = key_file ? "SNOWFLAKE_JWT" : token ? "oauth" : NULL;
-    add(out, "UID", dd_json_text(settings, "user"));
-    add(out, "AUTHENTICATOR", authenticator ? authenticator : implied);
+    dd_odbc_add_attribute(out, "UID", dd_json_text(settings, "user"));
     if (key_file) {
-        add(out, "PRIV_KEY_FILE", key_file);
-        add_secret(out, "PRIV_KEY_FILE_PWD", dd_json_text(settings, "private_key_passphrase"));
+        dd_odbc_add_attribute(out, "AUTHENTICATOR",
+                              authenticator ? authenticator : "SNOWFLAKE_JWT");
+        dd_odbc_add_attribute(out, "PRIV_KEY_FILE", key_file);
+        dd_odbc_add_secret(out, "PRIV_KEY_FILE_PWD",
+                           dd_json_text(settings, "private_key_passphrase"));
     } else if (token) {
-        add_secret(out, "TOKEN", token);
+        dd_odbc_add_attribute(out, "AUTHENTICATOR", authenticator ? authenticator : "oauth");
+        dd_odbc_add_secret(out, "TOKEN", token);
     } else {
-        add_secret(out, "PWD", dd_json_text(settings, "password"));
+        dd_odbc_add_attribute(out, "AUTHENTICATOR", authenticator);
+        dd_odbc_add_secret(out, "PWD", dd_json_text(settings, "password"));
     }
+}
+
+const char *dd_snowflake_find_driver(const struct dd_odbc *odbc)
+{
+    static const char *const names[] = {"Snowflake ODBC", "SnowflakeDSIIDriver"};
+    for (size_t i = 0; i < DD_COUNT(names); i++)
+        if (dd_odbc_has_driver(odbc, names[i]))
+            return names[i];
+    return NULL;
 }
 
 char *dd_snowflake_login(const json_t *settings, const char *driver, const char *key_file,
@@ -112,13 +124,16 @@ char *dd_snowflake_login(const json_t *settings, const char *driver, const char 
         return NULL;
     }
     struct dd_buf out = {0};
-    add(&out, dsn ? "DSN" : "DRIVER", dsn ? dsn : named_driver ? named_driver : driver);
+    if (dsn)
+        dd_odbc_add_attribute(&out, "DSN", dsn);
+    else
+        dd_odbc_add_attribute(&out, "DRIVER", named_driver ? named_driver : driver);
     add_server(&out, settings);
     add_namespace(&out, settings);
-    add(&out, "WAREHOUSE", dd_json_text(settings, "warehouse"));
-    add(&out, "ROLE", dd_json_text(settings, "role"));
-    add(&out, "APPLICATION", dd_program_name());
-    add(&out, "LOGIN_TIMEOUT", "30");
+    dd_odbc_add_attribute(&out, "WAREHOUSE", dd_json_text(settings, "warehouse"));
+    dd_odbc_add_attribute(&out, "ROLE", dd_json_text(settings, "role"));
+    dd_odbc_add_attribute(&out, "APPLICATION", dd_program_name());
+    dd_odbc_add_attribute(&out, "LOGIN_TIMEOUT", "30");
     add_credentials(&out, settings, key_file);
     return out.data;
 }

@@ -4,7 +4,11 @@
 
 #include <jansson.h>
 
+#include "libcommon/connector/odbc/odbc.h"
 #include "libcommon/core/error.h"
+
+/* The name under which version 4 is registered, else that of version 3, else NULL. */
+const char *dd_snowflake_find_driver(const struct dd_odbc *odbc);
 
 /*
  * The string holds secrets; the caller frees it. `driver` is used when the settings name neither
