@@ -2,18 +2,21 @@
 #ifndef DDPROBE_COMPARE_H
 #define DDPROBE_COMPARE_H
 
+#include "ddprobe/scan/connections.h"
 #include "ddprobe/verdict.h"
+#include "libcommon/record/job.h"
 
-/*
- * Both take a comparison that has its job, pace and connected lanes. The tables are described
- * into `tables`, which may be kept from run to run.
- */
+struct run {
+    const struct dd_job *job;
+    struct connections *connections;
+    struct dd_table *tables;         /* one for each side; they may be kept from run to run */
+    const struct listener *listener; /* may be NULL */
+};
 
-/* Whatever goes wrong becomes an ERROR in the verdict. `printer` may be NULL. */
-void compare(struct comparison *comparison, struct dd_table tables[DD_SIDES],
-             struct row_printer *printer, struct verdict *verdict);
-/* Reports each side's aggregate query instead of running it. */
-int compare_explain(struct comparison *comparison, struct dd_table tables[DD_SIDES],
-                    struct verdict *verdict, struct dd_error *err);
+/* Whatever goes wrong becomes an ERROR in the verdict. */
+void compare(const struct run *run, struct verdict *verdict);
+/* Gives each side's statement, which the caller frees, in place of running it; or NULL if no
+ * check reads rows. */
+int compare_explain(const struct run *run, char *sql[DD_SIDES], struct dd_error *err);
 
 #endif

@@ -43,7 +43,8 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .seconds = &r->recheck},
         {"recheck-rounds", "N", "do so up to N times (default 1)", .number = &r->recheck_rounds},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
-        {"jobs", "N", "scan on N connections per side (default 1)", 'j', .number = &r->pace.lanes},
+        {"jobs", "N", "scan on N connections per side (default 1)", 'j',
+         .number = &r->pace.connections},
         {"duty", "PERCENT", "rest between chunks, to work only this share",
          .number = &r->pace.duty},
         {"explain", NULL, "print the SQL, and scan nothing", .flag = &r->explain},
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
     dd_program_start("ddprobe");
     struct dd_error err = {0};
     struct request request DD_CLEANUP(request_free) = {
-        .pace = {.lanes = 1, .duty = 100},
+        .pace = {.connections = 1, .duty = 100},
         .timeout = UNSET,
         .limit = UNSET,
         .recheck = UNSET,

@@ -2,8 +2,9 @@
 #ifndef DDPROBE_PROBE_H
 #define DDPROBE_PROBE_H
 
+#include "ddprobe/claim.h"
 #include "ddprobe/request.h"
-#include "libcommon/connector/pool.h"
+#include "libcommon/connector/table.h"
 #include "libcommon/record/input.h"
 
 /* What lasts from one record to the next. It points into itself, so it must not be copied. */
@@ -14,11 +15,7 @@ struct probe {
     struct dd_table tables[DD_SIDES];
     struct progress progress;
     json_t *late_standbys; /* the sources that have been reported as such */
-
-    struct dd_backend *backend;
-    bool backend_is_down;
-    const char *claimed_run; /* while a claim is ours */
-    double last_sign_of_life;
+    struct claims claims;
 };
 
 void probe_init(struct probe *probe, const struct request *request);

@@ -5,6 +5,7 @@
 #include "ddprobe/where.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/record/record.h"
 
 bool request_is_ad_hoc(const struct request *request)
 {
@@ -74,12 +75,28 @@ static int gather_changes(const struct request *request, json_t *changes, struct
     return set_map(changes, request->map, err);
 }
 
+/* The default checks over every column, for tables that are still to be named. */
+static json_t *plain_definition(const char *check, const char *const connections[DD_SIDES])
+{
+    json_t *checks = json_array();
+    dd_json_append(checks, dd_json_string(dd_check_names[DD_CHECK_SCHEMA]));
+    dd_json_append(checks, dd_json_string(dd_check_names[DD_CHECK_ROW_COUNT]));
+    dd_json_append(checks, dd_json_string(dd_check_names[DD_CHECK_CHECKSUM]));
+    json_t *definition = dd_record_new("definition");
+    dd_json_set_text(definition, "check", check);
+    dd_json_set_text(definition, "source_connection", connections[DD_SOURCE]);
+    dd_json_set_text(definition, "target_connection", connections[DD_TARGET]);
+    dd_json_set(definition, "checks", checks);
+    dd_json_set_text(definition, "compare_columns", "*");
+    return definition;
+}
+
 /* Refuses a bad flag now, and not once per record or never. */
 static int try_changes(json_t *changes, struct dd_error *err)
 {
-    json_auto_t *trial =
-        json_pack("{sssssssssss[s]}", "check", "-", "source_connection", "-", "source_table", "-",
-                  "target_connection", "-", "target_table", "-", "checks", "row_count");
+    json_auto_t *trial = plain_definition("-", (const char *const[]){"-", "-"});
+    dd_json_set_text(trial, "source_table", "-");
+    dd_json_set_text(trial, "target_table", "-");
     struct dd_definition definition;
     if (json_object_update(trial, changes))
         dd_out_of_memory();
@@ -88,8 +105,8 @@ static int try_changes(json_t *changes, struct dd_error *err)
 
 int request_digest(struct request *request, struct dd_error *err)
 {
-    if (request->pace.lanes < 1 || request->pace.lanes > LANES_LIMIT)
-        return dd_refuse(err, "-j: must be from 1 to %d", LANES_LIMIT);
+    if (request->pace.connections < 1 || request->pace.connections > CONNECTIONS_LIMIT)
+        return dd_refuse(err, "-j: must be from 1 to %d", CONNECTIONS_LIMIT);
     if (request->pace.duty < 1 || request->pace.duty > 100)
         return dd_refuse(err, "--duty: must be a percentage from 1 to 100");
     if (request->timeout == 0)
@@ -143,12 +160,7 @@ json_t *request_definition(const struct request *request, struct dd_error *err)
 {
     const char *source = request->table[DD_SOURCE];
     const char *target = request->table[DD_TARGET] ? request->table[DD_TARGET] : source;
-    json_auto_t *definition = json_pack(
-        "{sisssososos[sss]ss}", "v", 1, "kind", "definition", "check", dd_json_string(source),
-        "source_connection", dd_json_string(request->url[DD_SOURCE]), "target_connection",
-        dd_json_string(request->url[DD_TARGET]), "checks", dd_check_names[DD_CHECK_SCHEMA],
-        dd_check_names[DD_CHECK_ROW_COUNT], dd_check_names[DD_CHECK_CHECKSUM], "compare_columns",
-        "*");
+    json_auto_t *definition = plain_definition(source, request->url);
     if (set_table(definition, DD_SOURCE, source, err) ||
         set_table(definition, DD_TARGET, target, err))
         return NULL;

@@ -2,7 +2,8 @@
 #ifndef DDPROBE_REQUEST_H
 #define DDPROBE_REQUEST_H
 
-#include "ddprobe/comparison/comparison.h"
+#include "ddprobe/scan/connections.h"
+#include "libcommon/record/job.h"
 
 enum {
     UNSET = -1

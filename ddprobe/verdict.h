@@ -1,9 +1,11 @@
-/* From tallies to statuses. Nothing here talks to a server. */
+/* From totals and findings to statuses. It is pure: nothing here talks to a server. */
 #ifndef DDPROBE_VERDICT_H
 #define DDPROBE_VERDICT_H
 
-#include "ddprobe/search/search.h"
+#include "ddprobe/finding.h"
+#include "ddprobe/totals.h"
 #include "libcommon/record/record.h"
+#include "libcommon/time/instant.h"
 
 struct check_verdict {
     bool asked, decided; /* a check that was asked for and never decided is an ERROR */
@@ -16,28 +18,25 @@ struct check_verdict {
 struct verdict {
     struct check_verdict checks[DD_CHECK_COUNT];
     bool searched;
-    struct search_totals totals;
-    char *outage; /* the connection whose loss ended the run, if one did */
+    struct findings findings;
+    dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */
+    char *outage;      /* the connection whose loss ended the run, if one did */
 };
 
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition);
 void verdict_free(struct verdict *verdict);
 
 /* Decides schema_compatibility, and the checks that a fault in the schema rules out. */
-void verdict_on_schema(struct verdict *verdict, const struct comparison *comparison);
+void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing);
 bool verdict_is_open(const struct verdict *verdict, enum dd_check check);
 bool verdict_is_complete(const struct verdict *verdict);
 /* Decides the rest. */
-void verdict_on_tallies(struct verdict *verdict, const struct comparison *comparison,
-                        const struct tally tally[DD_SIDES]);
+void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES]);
 /* Whether a check has failed because the sides differ, as lag would make them. */
 bool verdict_has_mismatch(const struct verdict *verdict);
 /* After a whole search: if it found nothing but lag, those checks pass. */
 void verdict_on_search(struct verdict *verdict, bool strict);
 /* Makes an ERROR of every open check, and of every mismatch, which is now unexplained. */
 void verdict_on_error(struct verdict *verdict, const struct dd_error *err);
-
-/* A result record for the job or definition. */
-json_t *verdict_result(const struct verdict *verdict, const json_t *record);
 
 #endif

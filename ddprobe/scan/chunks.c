@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "ddprobe/types/value.h"
+#include "ddprobe/columns/value.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 
@@ -18,42 +18,43 @@ enum {
 /* A distinct count adds up only over chunks that never part equal keys. */
 static bool may_cut_on(const struct chunker *chunker, const struct dd_column *column)
 {
-    const struct comparison *comparison = chunker->comparison;
-    if (!comparison_counts_distinct(comparison, chunker->side))
+    const struct scope *scope = chunker->scope;
+    if (!scope_counts_distinct(scope, chunker->side))
         return true;
-    for (size_t i = 0; i < comparison->key_count; i++)
-        if (comparison->fields[i].side[chunker->side].column == column)
-            return comparison->fields[i].rule.recipe[chunker->side].plain;
+    for (size_t i = 0; i < scope->pairing->key_count; i++)
+        if (scope->fields[i].side[chunker->side].column == column)
+            return scope->fields[i].rule.recipe[chunker->side].plain;
     return false;
 }
 
 /* Ranges of an index that is out of step with the table each touch most of its pages. */
 static int merit(const struct chunker *chunker, const struct dd_index *index,
-                 const struct dd_column *column, const struct grid *grid)
+                 const struct dd_column *column, const struct layout *layout)
 {
-    const struct comparison *comparison = chunker->comparison;
-    const struct dd_session *session = comparison->side[chunker->side].session;
+    const struct scope *scope = chunker->scope;
+    const struct dd_session *session = scope->side[chunker->side].session;
     if (index->problem || !may_cut_on(chunker, column))
         return 0;
-    if (comparison_is_windowed(comparison))
-        return column == comparison->timestamp->side[chunker->side].column;
+    if (scope_is_windowed(scope))
+        return column == scope->timestamp->side[chunker->side].column;
     if (!dd_sql_has(session->dialect, DD_SQL_LITERAL, column))
         return 0;
     if (!index->in_order)
         return chunker->expected_rows / ROWS_PER_SECOND > session->timeout_seconds;
-    bool is_grid_axis = grid->axis && grid->axis->side[chunker->side].column == column;
-    return 2 + index->unique + 2 * is_grid_axis;
+    bool is_layout_axis = layout->axis && layout->axis->side[chunker->side].column == column;
+    return 2 + index->unique + 2 * is_layout_axis;
 }
 
-static const struct dd_column *choose_column(const struct chunker *chunker, const struct grid *grid)
+static const struct dd_column *choose_column(const struct chunker *chunker,
+                                             const struct layout *layout)
 {
-    const struct dd_table *table = chunker->comparison->side[chunker->side].table;
+    const struct dd_table *table = chunker->scope->side[chunker->side].table;
     const struct dd_column *best = NULL;
     int best_merit = 0;
     for (size_t i = 0; i < table->index_count; i++) {
         const char *name = json_string_value(json_array_get(table->indexes[i].columns, 0));
         const struct dd_column *column = name ? dd_table_column(table, name) : NULL;
-        int value = column ? merit(chunker, &table->indexes[i], column, grid) : 0;
+        int value = column ? merit(chunker, &table->indexes[i], column, layout) : 0;
         if (value > best_merit) {
             best = column;
             best_merit = value;
@@ -62,39 +63,39 @@ static const struct dd_column *choose_column(const struct chunker *chunker, cons
     return best;
 }
 
-static bool is_dense(const struct chunker *chunker, const struct grid *grid)
+static bool is_dense(const struct chunker *chunker, const struct layout *layout)
 {
-    const struct comparison *comparison = chunker->comparison;
-    return grid->axis == comparison->fields && comparison->key_count == 1 &&
-           grid->axis->rule.whole && comparison->side[chunker->side].key_is_unique &&
-           grid->axis->side[chunker->side].column == chunker->axis.side[chunker->side].column &&
-           ((uint64_t)grid->high - (uint64_t)grid->low) / 2 < (uint64_t)chunker->expected_rows;
+    const struct scope *scope = chunker->scope;
+    return layout->axis == scope->fields && scope->pairing->key_count == 1 &&
+           layout->axis->rule.whole && scope->pairing->key_is_unique[chunker->side] &&
+           layout->axis->side[chunker->side].column == chunker->axis.side[chunker->side].column &&
+           ((uint64_t)layout->high - (uint64_t)layout->low) / 2 < (uint64_t)chunker->expected_rows;
 }
 
-void chunker_init(struct chunker *chunker, const struct comparison *comparison, enum dd_side side,
-                  const struct grid *grid, int64_t expected_rows)
+void chunker_init(struct chunker *chunker, const struct scope *scope, enum dd_side side,
+                  const struct layout *layout, int64_t expected_rows)
 {
     *chunker = (struct chunker){
-        .comparison = comparison,
+        .scope = scope,
         .side = side,
-        .size = FIRST_CHUNK_CELLS / (int64_t)(comparison->compared_count + 1) + SMALLEST_CHUNK,
+        .size = FIRST_CHUNK_CELLS / (int64_t)(scope->pairing->compared_count + 1) + SMALLEST_CHUNK,
         .expected_rows = expected_rows,
     };
     const struct dd_column *column =
-        expected_rows > chunker->size ? choose_column(chunker, grid) : NULL;
+        expected_rows > chunker->size ? choose_column(chunker, layout) : NULL;
     if (!column ||
         !rule_between(column, column, true, &(struct dd_definition){0}, &chunker->axis.rule))
         return;
-    const struct dd_session *session = comparison->side[side].session;
+    const struct dd_session *session = scope->side[side].session;
     dd_auto_free char *raw = dd_sql_name(session, column->name);
     chunker->axis.side[side].column = column;
-    const struct dd_index *index = dd_table_index(comparison->side[side].table, column->name);
+    const struct dd_index *index = dd_table_index(scope->side[side].table, column->name);
     chunker->nulls_first = index && index->nulls_first;
     if (field_bind(&chunker->axis, side, session->dialect, raw))
         chunker->axis.name = column->name;
-    chunker->dense = chunker->axis.name && is_dense(chunker, grid);
-    chunker->at = grid->low;
-    chunker->high = grid->high;
+    chunker->dense = chunker->axis.name && is_dense(chunker, layout);
+    chunker->at = layout->low;
+    chunker->high = layout->high;
 }
 
 void chunker_free(struct chunker *chunker)
@@ -107,14 +108,14 @@ char *chunker_border_query(const struct chunker *chunker)
 {
     if (!chunker->axis.name || chunker->dense)
         return NULL;
-    const struct side *side = &chunker->comparison->side[chunker->side];
+    const struct scope_side *side = &chunker->scope->side[chunker->side];
     const struct reading *axis = &chunker->axis.side[chunker->side];
     dd_auto_buf beyond = {0};
     if (chunker->from) /* strictly, so that a run of equal values cannot hold it back */
         dd_buf_addf(&beyond, "%s > %s", axis->raw, chunker->from);
     else
         dd_buf_addf(&beyond, "%s IS NOT NULL", axis->raw);
-    if (comparison_is_windowed(chunker->comparison))
+    if (scope_is_windowed(chunker->scope))
         dd_buf_addf(&beyond, " AND %s", side->window);
     const char *order = chunker->nulls_first ? "1 NULLS FIRST" : "1";
     return dd_format(
@@ -127,7 +128,7 @@ static char *next_border(struct chunker *chunker, const struct dd_session *sessi
                          const char *border)
 {
     const struct field *axis = &chunker->axis;
-    const struct comparison *comparison = chunker->comparison;
+    const struct scope *scope = chunker->scope;
     chunker->fraction += (double)chunker->size / (double)chunker->expected_rows;
     if (chunker->dense) {
         const int64_t left = chunker->high - chunker->at;
@@ -136,13 +137,13 @@ static char *next_border(struct chunker *chunker, const struct dd_session *sessi
         chunker->at += left < chunker->size ? left : chunker->size;
         return dd_format("%" PRId64, chunker->at);
     }
-    if (!border || !comparison_is_windowed(comparison))
+    if (!border || !scope_is_windowed(scope))
         return border ? field_constant(axis, chunker->side, session, border) : NULL;
-    const dd_instant start = comparison->job->window_start;
+    const dd_instant start = scope->start;
     const dd_instant reached = value_instant(border);
-    if (reached <= start || reached >= comparison->cutoff)
+    if (reached <= start || reached >= scope->cutoff)
         return NULL;
-    chunker->fraction = (double)(reached - start) / (double)(comparison->cutoff - start);
+    chunker->fraction = (double)(reached - start) / (double)(scope->cutoff - start);
     return field_moment(axis, chunker->side, session, reached);
 }
 
@@ -165,7 +166,7 @@ struct chunk chunker_next(struct chunker *chunker, const struct dd_session *sess
     chunker->done = !chunker->from;
     return (struct chunk){
         condition_between(&chunker->axis.side[chunker->side], from, chunker->from),
-        .on_grid = chunker->dense && from && chunker->from,
+        .on_axis = chunker->dense && from && chunker->from,
         .low = low,
         .high = chunker->at - 1,
     };
@@ -185,6 +186,6 @@ void chunker_learn(struct chunker *chunker, int64_t size, int64_t rows_found, do
     if (chunker->dense && rows_found < size / 4)
         chunker->dense = false;
     else
-        chunker->size = chunker_adapt(
-            size, seconds, chunker->comparison->side[chunker->side].session->timeout_seconds);
+        chunker->size = chunker_adapt(size, seconds,
+                                      chunker->scope->side[chunker->side].session->timeout_seconds);
 }

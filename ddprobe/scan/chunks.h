@@ -5,17 +5,17 @@
 #ifndef DDPROBE_CHUNKS_H
 #define DDPROBE_CHUNKS_H
 
-#include "ddprobe/comparison/comparison.h"
-#include "ddprobe/scan/grid.h"
+#include "ddprobe/scan/layout.h"
+#include "ddprobe/scope.h"
 
 struct chunk {
     char *condition; /* the caller frees it; NULL for everything */
-    bool on_grid;    /* it is exactly the values from `low` to `high` of the grid's integer axis */
+    bool on_axis; /* it is exactly the values from `low` to `high` of the layout's integer axis */
     int64_t low, high;
 };
 
 struct chunker {
-    const struct comparison *comparison;
+    const struct scope *scope;
     enum dd_side side;
     struct field axis; /* a column paired with itself; without a name, there is just one chunk */
     char *from;        /* where the next chunk starts; NULL for the first */
@@ -28,9 +28,9 @@ struct chunker {
     double fraction; /* of the work that has been handed out */
 };
 
-/* `grid` is consulted only for what it knows of the key's range. */
-void chunker_init(struct chunker *chunker, const struct comparison *comparison, enum dd_side side,
-                  const struct grid *grid, int64_t expected_rows);
+/* `layout` is consulted only for what it knows of the key's range. */
+void chunker_init(struct chunker *chunker, const struct scope *scope, enum dd_side side,
+                  const struct layout *layout, int64_t expected_rows);
 void chunker_free(struct chunker *chunker);
 
 /* The query that finds the next chunk's end, as one cell or no row; NULL if none is needed. */

@@ -1,155 +1,63 @@
 #include "ddprobe/scan/layout.h"
 
-#include <stdlib.h>
-
-#include "ddprobe/scan/buckets.h"
-#include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
 
-enum {
-    SMALL_TABLE_ROWS = 1000,
-    UNKNOWN_TABLE_ROWS = 1000000,
-    WINDOW_BUCKETS = 64
-};
-
-/* Times outside 1970 to 2200 go to the outside: there, not every engine counts seconds exactly. */
-#define LAST_SECOND INT64_C(7258118399)
-
-struct span {
-    int64_t low, high; /* empty when low is greater */
-};
-
-int64_t layout_expected_rows(const struct comparison *comparison)
+size_t layout_buckets_for(int64_t rows)
 {
-    int64_t source = comparison->side[DD_SOURCE].table->rows;
-    int64_t target = comparison->side[DD_TARGET].table->rows;
-    int64_t larger = source > target ? source : target;
-    return larger < 0 ? UNKNOWN_TABLE_ROWS : larger;
+    int64_t buckets = rows / BUCKET_ROWS + 1;
+    return buckets > BUCKETS_LIMIT ? BUCKETS_LIMIT : (size_t)buckets;
 }
 
-static char *end_of(const struct field *axis, enum dd_side side, const char *function)
+int64_t layout_width_for(int64_t low, int64_t high, size_t buckets)
 {
-    const struct reading *reading = &axis->side[side];
-    dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
-    return axis->rule.form == FORM_MOMENT
-               ? dd_sql(reading->dialect, DD_SQL_EPOCH, reading->column, end)
-               : field_wire_of(axis, side, end);
+    uint64_t width = ((uint64_t)high - (uint64_t)low) / buckets;
+    return width >= INT64_MAX ? INT64_MAX : (int64_t)width + 1;
 }
 
-/* Narrows `span` to the values that an index holds in it. No filter, or it would be a scan. */
-static int measure(struct comparison *comparison, const struct field *axis, struct span *span,
-                   struct dd_error *err)
+struct layout layout_of_ranges(const struct field *axis, int64_t low, int64_t high, int64_t width)
 {
-    enum dd_side side = comparison_is_indexed(comparison, axis, DD_SOURCE) ? DD_SOURCE : DD_TARGET;
-    dd_auto_free char *least = end_of(axis, side, "MIN");
-    dd_auto_free char *greatest = end_of(axis, side, "MAX");
-    dd_auto_free char *within = buckets_between(comparison, axis, side, span->low, span->high);
-    const char *table = comparison->side[side].table->sql;
-    dd_auto_free char *edges =
-        dd_sql(axis->side[side].dialect, DD_SQL_EDGES, NULL, table, axis->side[side].raw, within);
-    dd_auto_free char *sql =
-        dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table, within);
-    char *ends[2] = {0};
-    int failed = dd_session_row(comparison->side[side].session, sql, ends, DD_COUNT(ends), err);
-    if (!dd_text_integer(ends[0], &span->low) || !dd_text_integer(ends[1], &span->high))
-        *span = (struct span){1, 0};
-    free(ends[0]);
-    free(ends[1]);
-    return failed;
+    size_t count = (size_t)(high / width) - (size_t)(low / width) + 1;
+    return (struct layout){.kind = LAYOUT_RANGES,
+                           .count = count,
+                           .axis = axis,
+                           .low = low,
+                           .high = high,
+                           .width = width};
 }
 
-/* Higher for an axis whose buckets more sides can fetch through an index; 0 for a useless one. */
-static int merit(const struct comparison *comparison, const struct field *axis)
+/* Odd, so that keys which step by two or by 1024 still reach every class. */
+struct layout layout_of_classes(size_t buckets)
 {
-    return 4 * comparison_is_indexed(comparison, axis, DD_SOURCE) +
-           2 * comparison_is_indexed(comparison, axis, DD_TARGET);
+    return (struct layout){.kind = LAYOUT_CLASSES, .count = buckets | 1};
 }
 
-static const struct field *choose_axis(const struct comparison *comparison)
+int64_t layout_label(const struct layout *layout, size_t bucket)
 {
-    const struct field *best = NULL;
-    int best_merit = 0;
-    for (size_t i = 0; i < comparison->key_count; i++) {
-        const struct field *key = &comparison->fields[i];
-        if (key->rule.whole && field_is_searchable(key, DD_SOURCE) &&
-            field_is_searchable(key, DD_TARGET) && merit(comparison, key) > best_merit) {
-            best = key;
-            best_merit = merit(comparison, key);
-        }
-    }
-    /* Distinct counts add up only over buckets that never part equal keys. */
-    if (!comparison->timestamp || !merit(comparison, comparison->timestamp) ||
-        comparison_counts_distinct(comparison, DD_SOURCE) ||
-        comparison_counts_distinct(comparison, DD_TARGET))
-        return best;
-    bool wins_ties = comparison_is_windowed(comparison) || comparison->key_count > 1;
-    return merit(comparison, comparison->timestamp) + wins_ties > best_merit ? comparison->timestamp
-                                                                             : best;
+    return (layout->kind == LAYOUT_RANGES ? layout->low / layout->width : 0) + (int64_t)bucket;
 }
 
-static int64_t clamp(int64_t value, int64_t least, int64_t most)
+bool layout_find(const struct layout *layout, const char *label, size_t *bucket)
 {
-    return value < least ? least : value > most ? most : value;
+    int64_t number = 0;
+    *bucket = layout->count;
+    if (!label)
+        return true;
+    if (!dd_text_integer(label, &number) || number < layout_label(layout, 0))
+        return false;
+    *bucket = (size_t)number - (size_t)layout_label(layout, 0);
+    return *bucket < layout->count;
 }
 
-/* Leaves room above for the rows that arrive while the scan runs. */
-static struct grid ranges_with_headroom(const struct field *axis, struct span span, size_t buckets,
-                                        int64_t ceiling)
+/* Division cuts towards zero, so bucket 0 reaches both ways. The ends never overflow. */
+int64_t layout_low(const struct layout *layout, size_t bucket)
 {
-    int64_t width = grid_width_for(span.low, span.high, buckets);
-    int64_t headroom = grid_width_for(span.low, span.high, 16);
-    int64_t high = span.high > ceiling - headroom ? ceiling : span.high + headroom;
-    return grid_of_ranges(axis, span.low, high, width);
+    int64_t label = layout_label(layout, bucket);
+    if (bucket == 0)
+        return layout->low;
+    return label > 0 ? label * layout->width : (label - 1) * layout->width + 1;
 }
 
-/* As fine as for the whole table, and finer if that would leave the window only a few buckets. */
-static struct grid ranges_of_window(const struct comparison *comparison, const struct grid *table)
+int64_t layout_high(const struct layout *layout, size_t bucket)
 {
-    int64_t low = clamp(comparison->job->window_start / DD_SECOND, table->low, table->high);
-    int64_t high = clamp(comparison->cutoff / DD_SECOND, low, table->high);
-    int64_t width = grid_width_for(low, high, WINDOW_BUCKETS);
-    return grid_of_ranges(table->axis, low, high, width < table->width ? width : table->width);
-}
-
-int layout_table(struct comparison *comparison, int64_t rows, struct grid *grid,
-                 struct dd_error *err)
-{
-    *grid = (struct grid){.kind = GRID_NONE};
-    if (rows <= SMALL_TABLE_ROWS)
-        return 0;
-    const size_t buckets = grid_buckets_for(rows);
-    const struct field *axis = choose_axis(comparison);
-    const bool by_time = axis && axis->rule.form == FORM_MOMENT;
-    const struct span widest =
-        by_time ? (struct span){0, LAST_SECOND} : (struct span){-INT64_MAX, INT64_MAX};
-    struct span span = widest;
-    if (axis && measure(comparison, axis, &span, err))
-        return -1;
-    /* A tenant's id, or the second in which a bulk load ran, tells too few rows apart. */
-    if (!axis || span.low > span.high || (uint64_t)span.high - (uint64_t)span.low < buckets / 8) {
-        *grid = grid_of_classes(buckets);
-        return 0;
-    }
-    *grid = ranges_with_headroom(axis, span, buckets, widest.high);
-    if (by_time && comparison_is_windowed(comparison))
-        *grid = ranges_of_window(comparison, grid);
-    return 0;
-}
-
-int layout_slot(struct comparison *comparison, const struct grid *outer, size_t slot, int64_t rows,
-                struct grid *grid, struct dd_error *err)
-{
-    if (outer->kind == GRID_NONE)
-        return layout_table(comparison, rows, grid, err);
-    const size_t buckets = grid_buckets_for(rows);
-    *grid = grid_of_classes(buckets);
-    if (slot == outer->count)
-        return 0;
-    struct span span = {grid_slot_low(outer, slot), grid_slot_high(outer, slot)};
-    if (measure(comparison, outer->axis, &span, err))
-        return -1;
-    if (span.low < span.high)
-        *grid = grid_of_ranges(outer->axis, span.low, span.high,
-                               grid_width_for(span.low, span.high, buckets));
-    return 0;
+    return bucket + 1 == layout->count ? layout->high : layout_low(layout, bucket + 1) - 1;
 }

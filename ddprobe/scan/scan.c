@@ -1,160 +1,151 @@
 #include "ddprobe/scan/scan.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "ddprobe/scan/chunks.h"
-#include "ddprobe/scan/lanes.h"
-
-struct lane_work {
-    struct tally *tally;
-    int64_t chunk_size, rows_found;
-    double chunk_fraction;
+/* The chunk that one connection is reading. */
+struct chunk_work {
+    int64_t size;
+    double fraction;
 };
 
 struct side_work {
     struct chunker chunker;
-    const struct lane *surveyor; /* the lane that is finding the next border, if any */
+    const struct connection *finding_border; /* the one that is, if any */
     char *border;
     double fraction_done;
-    struct lane_work lanes[LANES_LIMIT];
+    struct chunk_work chunks[CONNECTIONS_LIMIT];
 };
 
-struct pass {
+struct work {
     struct scan *scan;
-    struct comparison *comparison;
+    const struct reader *reader;
     struct side_work side[DD_SIDES];
 };
 
-void scan_prepare(struct scan *scan, const struct comparison *comparison)
-{
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        scan->tally[side] = (struct tally){comparison, &scan->grid, side, scan->digests,
-                                           .key_checks = scan->key_checks};
-        tally_init(&scan->tally[side]);
-    }
-}
-
 void scan_free(struct scan *scan)
 {
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        tally_free(&scan->tally[side]);
-        free(scan->within[side]);
-    }
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        totals_free(&scan->totals[side]);
 }
 
-bool scan_differs_at(const struct scan *scan, size_t slot)
+int64_t scan_rows_at(const struct scan *scan, size_t bucket)
 {
-    const struct bucket *source = &scan->tally[DD_SOURCE].buckets[slot];
-    const struct bucket *target = &scan->tally[DD_TARGET].buckets[slot];
-    return source->rows != target->rows || source->digest != target->digest;
+    return MAX(scan->totals[DD_SOURCE].buckets[bucket].rows,
+               scan->totals[DD_TARGET].buckets[bucket].rows);
 }
 
-int64_t scan_rows_at(const struct scan *scan, size_t slot)
+static struct totals_request request_for(struct scan *scan, enum dd_side side,
+                                         const struct chunk *chunk)
 {
-    int64_t source = scan->tally[DD_SOURCE].buckets[slot].rows;
-    int64_t target = scan->tally[DD_TARGET].buckets[slot].rows;
-    return source > target ? source : target;
+    return (struct totals_request){
+        .selection = {.in_window = true, .buckets = scan->within, .chunk = chunk},
+        .layout = &scan->layout,
+        .digests = scan->digests,
+        .key_checks = scan->key_checks,
+        .into = &scan->totals[side],
+    };
+}
+
+char *scan_explain(struct scan *scan, const struct reader *reader, enum dd_side side)
+{
+    const struct totals_request request = request_for(scan, side, NULL);
+    return reader->method[side]->explain(reader, &reader->connections->each[side], &request);
 }
 
 static bool chunks_remain(void *context, enum dd_side side)
 {
-    const struct pass *pass = context;
-    return !pass->side[side].chunker.done;
+    const struct work *work = context;
+    return !work->side[side].chunker.done;
 }
 
-static int take_bucket(void *context, const char *const *cells, struct dd_error *err)
+static void send_chunk(struct work *work, struct connection *connection)
 {
-    struct lane_work *work = context;
-    return tally_add(work->tally, cells, &work->rows_found, err);
-}
+    struct side_work *side = &work->side[connection->side];
+    const double fraction_before = side->chunker.fraction;
+    const struct chunk chunk = chunker_next(&side->chunker, connection->session, side->border);
+    side->chunks[connection->number].fraction = side->chunker.fraction - fraction_before;
 
-static void send_chunk(struct pass *pass, const struct lane *lane)
-{
-    struct side_work *work = &pass->side[lane->side];
-    struct tally *tally = &pass->scan->tally[lane->side];
-    const double fraction_before = work->chunker.fraction;
-    const struct chunk chunk = chunker_next(&work->chunker, lane->session, work->border);
-    struct lane_work *own = &work->lanes[lane->number];
-    *own = (struct lane_work){tally, own->chunk_size, 0, work->chunker.fraction - fraction_before};
-
-    dd_auto_free char *sql = tally_query(tally, pass->scan->within[lane->side], &chunk);
+    const struct totals_request request = request_for(work->scan, connection->side, &chunk);
+    work->reader->method[connection->side]->totals(work->reader, connection, &request);
     free(chunk.condition);
-    dd_session_send(lane->session,
-                    &(struct dd_query){sql, tally_width(tally), take_bucket, .context = own});
 }
 
 static int take_border(void *context, const char *const *cells, struct dd_error *err)
 {
     (void)err;
-    struct side_work *work = context;
-    free(work->border);
-    work->border = cells[0] ? dd_strdup(cells[0]) : NULL;
+    struct side_work *side = context;
+    free(side->border);
+    side->border = cells[0] ? dd_strdup(cells[0]) : NULL;
     return 0;
 }
 
-static void start_chunk(void *context, struct lane *lane)
+static void start_chunk(void *context, struct connection *connection)
 {
-    struct pass *pass = context;
-    struct side_work *work = &pass->side[lane->side];
-    if (work->surveyor)
+    struct work *work = context;
+    struct side_work *side = &work->side[connection->side];
+    if (side->finding_border)
         return;
-    work->lanes[lane->number].chunk_size = work->chunker.size;
-    dd_auto_free char *survey = chunker_border_query(&work->chunker);
-    if (!survey) {
-        send_chunk(pass, lane);
+    side->chunks[connection->number].size = side->chunker.size;
+    dd_auto_free char *sql = chunker_border_query(&side->chunker);
+    if (!sql) {
+        send_chunk(work, connection);
         return;
     }
-    free(work->border);
-    work->border = NULL;
-    work->surveyor = lane;
-    dd_session_send(lane->session, &(struct dd_query){survey, 1, take_border, .context = work});
+    free(side->border);
+    side->border = NULL;
+    side->finding_border = connection;
+    dd_session_send(
+        connection->session,
+        &(struct dd_query){.sql = sql, .width = 1, .handle = take_border, .context = side});
 }
 
 /* The slower side sets the pace. */
-static void show_progress(const struct pass *pass)
+static void show_progress(const struct work *work)
 {
-    const struct side_work *work = pass->side;
-    bool source_is_done = work[DD_SOURCE].chunker.done;
-    enum dd_side side =
-        work[DD_TARGET].fraction_done > 0 &&
-                (source_is_done || work[DD_TARGET].fraction_done < work[DD_SOURCE].fraction_done)
-            ? DD_TARGET
-            : DD_SOURCE;
-    struct tally *tally = &pass->scan->tally[side];
-    (void)pthread_mutex_lock(&tally->lock);
-    pass->comparison->progress->rows = tally->total.rows;
-    (void)pthread_mutex_unlock(&tally->lock);
-    pass->comparison->progress->fraction = work[side].fraction_done;
+    const struct side_work *source = &work->side[DD_SOURCE];
+    const struct side_work *target = &work->side[DD_TARGET];
+    enum dd_side slower = DD_SOURCE;
+    if (target->fraction_done > 0 &&
+        (source->chunker.done || target->fraction_done < source->fraction_done))
+        slower = DD_TARGET;
+    struct progress *progress = work->reader->connections->progress;
+    progress->rows = totals_rows_so_far(&work->scan->totals[slower]);
+    progress->fraction = work->side[slower].fraction_done;
 }
 
-static void finish_chunk(void *context, struct lane *lane, double seconds)
+static void finish_chunk(void *context, struct connection *connection, int64_t rows, double seconds)
 {
-    struct pass *pass = context;
-    struct side_work *work = &pass->side[lane->side];
-    pass->scan->tally[lane->side].seconds += seconds;
-    if (work->surveyor == lane) {
-        work->surveyor = NULL;
-        send_chunk(pass, lane);
+    struct work *work = context;
+    struct side_work *side = &work->side[connection->side];
+    work->scan->totals[connection->side].seconds += seconds;
+    if (side->finding_border == connection) {
+        side->finding_border = NULL;
+        send_chunk(work, connection);
         return;
     }
-    const struct lane_work *own = &work->lanes[lane->number];
-    chunker_learn(&work->chunker, own->chunk_size, own->rows_found, seconds);
-    work->fraction_done += own->chunk_fraction;
-    show_progress(pass);
+    const struct chunk_work *chunk = &side->chunks[connection->number];
+    chunker_learn(&side->chunker, chunk->size, rows, seconds);
+    side->fraction_done += chunk->fraction;
+    show_progress(work);
 }
 
-int scan_run(struct scan *scan, struct comparison *comparison, struct dd_error *err)
+int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err)
 {
-    struct pass pass = {.scan = scan, .comparison = comparison};
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        chunker_init(&pass.side[side].chunker, comparison, side, &scan->grid, scan->expected_rows);
-    progress_begin(comparison->progress, "scanning");
-    int failed = lanes_run(comparison,
-                           &(struct errands){chunks_remain, start_chunk, finish_chunk, &pass}, err);
-    progress_end(comparison->progress);
+    struct work work = {.scan = scan, .reader = reader};
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        chunker_free(&pass.side[side].chunker);
-        free(pass.side[side].border);
+        scan->totals[side] = totals_make(reader->scope->pairing, scan->layout.count + 1);
+        chunker_init(&work.side[side].chunker, reader->scope, side, &scan->layout,
+                     scan->expected_rows);
+    }
+    const struct task task = {
+        .remains = chunks_remain, .start = start_chunk, .finish = finish_chunk, .context = &work};
+    progress_begin(reader->connections->progress, "scanning");
+    const int failed = connections_run(reader->connections, &task, err);
+    progress_end(reader->connections->progress);
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        chunker_free(&work.side[side].chunker);
+        free(work.side[side].border);
     }
     return failed;
 }

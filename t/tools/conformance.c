@@ -5,7 +5,7 @@
  * one test tries to create a table. SLOW-QUERY, which must run for half a minute, adds the tests
  * of timeouts and cancelling. BROKEN-QUERY must fail after it has sent some rows.
  */
-#include "ddprobe/types/known.h"
+#include "ddprobe/server/selftest.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/connector/table.h"
 #include "libcommon/core/program.h"
@@ -68,7 +68,7 @@ static void lacks_the_phrases_of_later_versions(void)
 
 static void knows_the_known_answers(void)
 {
-    EXPECT_TEXT(known_answers_check(session, &err) ? err.message : "", "");
+    EXPECT_TEXT(self_test(session, &err) ? err.message : "", "");
 }
 
 static void tells_null_from_empty(void)

@@ -1,4 +1,4 @@
-#include "ddprobe/types/value.h"
+#include "ddprobe/columns/value.h"
 #include "ddprobe/where.h"
 #include "t/unit/unit.h"
 

@@ -1,11 +1,13 @@
 #include "ddprobe/verdict.h"
+#include "ddprobe/diff/lag.h"
+#include "ddprobe/output/result.h"
 #include "libcommon/core/json.h"
 #include "t/unit/unit.h"
 
 static const char *found(int64_t source_rows, int64_t target_rows, bool alike, dd_instant source,
                          dd_instant target)
 {
-    const struct keyed suspect = {0, {source_rows, target_rows}, !alike, {source, target}};
+    const struct key_entry suspect = {0, {source_rows, target_rows}, !alike, {source, target}};
     return finding_names[finding_for(&suspect, (struct horizon){.cutoff = 100, .present = 200})];
 }
 
@@ -32,41 +34,41 @@ static void a_repeated_key_is_never_excused(void)
 
 static void rows_of_one_key_pair_as_a_multiset(void)
 {
-    auto_keyring keyring = {.width = 2};
-    struct keyed *entry = keyring_add(&keyring, "k|");
-    keyring_note(&keyring, entry, DD_SOURCE, (uint64_t[]){1, 2});
-    keyring_note(&keyring, entry, DD_SOURCE, (uint64_t[]){3, 4});
-    keyring_note(&keyring, entry, DD_TARGET, (uint64_t[]){3, 2});
-    keyring_note(&keyring, entry, DD_TARGET, (uint64_t[]){1, 4});
-    EXPECT(!keyed_agrees(entry));
-    keyring_clear(&keyring);
-    EXPECT(!keyring_find(&keyring, "k|"));
+    auto_key_table table = {.width = 2};
+    struct key_entry *entry = key_table_add(&table, "k|");
+    key_table_note(&table, entry, DD_SOURCE, (uint64_t[]){1, 2});
+    key_table_note(&table, entry, DD_SOURCE, (uint64_t[]){3, 4});
+    key_table_note(&table, entry, DD_TARGET, (uint64_t[]){3, 2});
+    key_table_note(&table, entry, DD_TARGET, (uint64_t[]){1, 4});
+    EXPECT(!key_agrees(entry));
+    key_table_clear(&table);
+    EXPECT(!key_table_find(&table, "k|"));
 }
 
-static enum dd_status status_after(struct search_totals totals, bool strict, bool completes)
+static enum dd_status status_after(struct findings totals, bool strict, bool completes)
 {
     struct verdict verdict DD_CLEANUP(verdict_free) = {0};
     verdict_init(&verdict, &(struct dd_definition){.checks[DD_CHECK_ROW_COUNT] = true});
-    const struct tally tallies[DD_SIDES] = {{.total.rows = 3}, {.total.rows = 4}};
-    verdict_on_tallies(&verdict, NULL, tallies);
-    verdict.totals = totals;
+    const struct totals counts[DD_SIDES] = {{.all.rows = 3}, {.all.rows = 4}};
+    verdict_on_totals(&verdict, counts);
+    verdict.findings = totals;
     if (completes)
         verdict_on_search(&verdict, strict);
     else
         verdict_on_error(&verdict, &(struct dd_error){.message = "lost"});
     json_auto_t *job = json_object();
-    json_auto_t *result = verdict_result(&verdict, job);
+    json_auto_t *result = result_record(&verdict, job);
     return dd_status_of(result);
 }
 
 static void only_a_whole_search_that_finds_only_lag_passes(void)
 {
-    const struct search_totals lag = {.found[FOUND_IN_FLIGHT] = 1};
+    const struct findings lag = {.found[FOUND_IN_FLIGHT] = 1};
     EXPECT_INT(status_after(lag, false, true), DD_PASS);
     EXPECT_INT(status_after(lag, true, true), DD_FAIL);
     EXPECT_INT(status_after(lag, false, false), DD_ERROR);
-    EXPECT_INT(status_after((struct search_totals){.truncated = true}, false, true), DD_FAIL);
-    EXPECT_INT(status_after((struct search_totals){.found[FOUND_EXTRA] = 1}, false, true), DD_FAIL);
+    EXPECT_INT(status_after((struct findings){.truncated = true}, false, true), DD_FAIL);
+    EXPECT_INT(status_after((struct findings){.found[FOUND_EXTRA] = 1}, false, true), DD_FAIL);
 }
 
 static void a_check_that_never_ran_is_an_error(void)
@@ -74,22 +76,9 @@ static void a_check_that_never_ran_is_an_error(void)
     struct verdict verdict DD_CLEANUP(verdict_free) = {0};
     verdict_init(&verdict, &(struct dd_definition){.checks[DD_CHECK_CHECKSUM] = true});
     json_auto_t *job = json_object();
-    json_auto_t *result = verdict_result(&verdict, job);
+    json_auto_t *result = result_record(&verdict, job);
     EXPECT_INT(dd_status_of(result), DD_ERROR);
     EXPECT_TEXT(dd_json_text(result, "reason"), "row_checksum: never ran");
-}
-
-static void a_row_without_a_hash_is_an_error(void)
-{
-    const struct dd_job job = {0};
-    const struct comparison comparison = {.job = &job};
-    struct tally tally = {&comparison, .grid = &(struct grid){0}};
-    struct dd_error err = {0};
-    int64_t rows = 0;
-    EXPECT_INT(tally_add(&tally, (const char *[]){NULL, "5", NULL, "0", "0"}, &rows, &err), -1);
-    EXPECT_CONTAINS(err.message, "could not be hashed");
-    EXPECT_INT(tally_add(&tally, (const char *[]){"9", "5", "1", "0", "0"}, &rows, &err), -1);
-    EXPECT_CONTAINS(err.message, "makes no sense");
 }
 
 int main(void)
@@ -99,6 +88,5 @@ int main(void)
     RUN(rows_of_one_key_pair_as_a_multiset);
     RUN(only_a_whole_search_that_finds_only_lag_passes);
     RUN(a_check_that_never_ran_is_an_error);
-    RUN(a_row_without_a_hash_is_an_error);
     return DONE;
 }

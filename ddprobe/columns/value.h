@@ -1,0 +1,30 @@
+/*
+ * Values as they come from a server, "on the wire": their canonical text, in hex when that is
+ * FORM_TEXT. The wire is ASCII, and never holds | or ~.
+ */
+#ifndef DDPROBE_VALUE_H
+#define DDPROBE_VALUE_H
+
+#include <jansson.h>
+
+#include "ddprobe/columns/rule.h"
+#include "libcommon/time/instant.h"
+
+/* What the values of one row may take up in a record, which has a limit of its own. */
+enum {
+    VALUE_DISPLAY_BYTES = 50000
+};
+
+/* Numbers by size, with NaN last; everything else by code point. */
+int value_compare(enum form form, const char *left, const char *right);
+/* As people and records see it, cut to about `limit` bytes; JSON null for NULL. */
+json_t *value_display(const struct rule *rule, const char *wire, size_t limit);
+/* A FORM_MOMENT value; INT64_MAX after the year 9999, and DD_NO_INSTANT if it is no real time. */
+dd_instant value_instant(const char *wire);
+bool value_is_decimal(const char *text);
+/* Reads a decimal integer of any size, modulo 2^64. */
+bool value_wrapped_integer(const char *text, uint64_t *number);
+/* 10 to the power of one less than `digits`. */
+int64_t value_digits_unit(int64_t digits);
+
+#endif

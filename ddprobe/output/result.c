@@ -1,0 +1,96 @@
+#include "ddprobe/output/result.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+
+static json_t *check_record(const struct check_verdict *check, enum dd_check which)
+{
+    json_t *record = json_object();
+    dd_json_set_text(record, "type", dd_check_names[which]);
+    dd_json_set_text(record, "status", dd_status_name(check->status));
+    dd_json_set_text(record, "source", check->value[DD_SOURCE]);
+    dd_json_set_text(record, "target", check->value[DD_TARGET]);
+    dd_json_set(record, "source_seconds",
+                json_real(round(check->seconds[DD_SOURCE] * 1000) / 1000));
+    dd_json_set(record, "target_seconds",
+                json_real(round(check->seconds[DD_TARGET] * 1000) / 1000));
+    dd_json_set_text(record, "error", check->status == DD_ERROR ? check->why : NULL);
+    if (check->status != DD_ERROR && check->why)
+        dd_json_set_text(record, "note", check->why);
+    return record;
+}
+
+static json_t *rows_record(const struct findings *findings)
+{
+    json_t *rows = json_object();
+    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
+        dd_json_set(rows, finding_names[finding], json_integer(findings->found[finding]));
+    const int64_t *fetched = findings->fetched;
+    dd_json_set(rows, "fetched", json_integer(MAX(fetched[DD_SOURCE], fetched[DD_TARGET])));
+    dd_json_set(rows, "truncated", json_boolean(findings->truncated));
+    return rows;
+}
+
+static bool is_against(const struct check_verdict *check)
+{
+    return check->asked && check->status != DD_PASS;
+}
+
+/* "a, b: why; c: why", so that one timeout is not told eight times. */
+static void add_reasons(struct dd_buf *reason, const struct verdict *verdict)
+{
+    const char *unsaid = NULL;
+    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
+        const struct check_verdict *check = &verdict->checks[which];
+        const char *why = check->why ? check->why : "never ran";
+        if (!is_against(check))
+            continue;
+        if (unsaid && !dd_text_is(unsaid, why))
+            dd_buf_addf(reason, ": %s; ", unsaid);
+        else if (unsaid)
+            dd_buf_add(reason, ", ");
+        dd_buf_add(reason, dd_check_names[which]);
+        unsaid = why;
+    }
+    if (unsaid)
+        dd_buf_addf(reason, ": %s", unsaid);
+}
+
+static void add_excuse(struct dd_buf *reason, const struct findings *findings)
+{
+    const int64_t in_flight = findings->found[FOUND_IN_FLIGHT];
+    const int64_t reconciled = findings->found[FOUND_RECONCILED];
+    dd_buf_addf(reason, "excused as lag: %" PRId64 " in flight, %" PRId64 " reconciled", in_flight,
+                reconciled);
+    if (!in_flight && !reconciled)
+        dd_buf_add(reason, "; the sides agreed when read again");
+}
+
+json_t *result_record(const struct verdict *verdict, const json_t *record)
+{
+    enum dd_status status = DD_PASS;
+    json_t *results = json_array();
+    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
+        const struct check_verdict *check = &verdict->checks[which];
+        if (check->asked)
+            dd_json_append(results, check_record(check, which));
+        if (check->asked && check->status > status)
+            status = check->status;
+    }
+    dd_auto_buf reason = {0};
+    add_reasons(&reason, verdict);
+    if (status == DD_PASS && verdict->searched)
+        add_excuse(&reason, &verdict->findings);
+
+    json_t *result = dd_result_new(record, status, reason.data);
+    dd_json_set(result, "results", results);
+    if (verdict->searched)
+        dd_json_set(result, "rows", rows_record(&verdict->findings));
+    if (verdict->outage)
+        dd_json_set_text(result, "outage", verdict->outage);
+    return result;
+}

@@ -1,0 +1,146 @@
+#include "ddprobe/output/rows.h"
+
+#include "ddprobe/columns/value.h"
+#include "ddprobe/scan/keys.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+#include "libcommon/record/output.h"
+#include "libcommon/record/record.h"
+
+/* A million rows are too many for three system calls each. */
+enum {
+    WRITE_BYTES = 32768
+};
+
+static json_t *key_of(struct row_printer *printer, const struct difference *difference)
+{
+    const struct pairing *pairing = difference->pairing;
+    dd_auto_free const char **parts = dd_alloc(pairing->key_count, sizeof *parts);
+    key_split(difference->key, &printer->storage, parts, pairing->key_count);
+    json_t *key = json_array();
+    for (size_t i = 0; i < pairing->key_count; i++)
+        dd_json_append(key, value_display(&pairing->pairs[i].rule, parts[i],
+                                          VALUE_DISPLAY_BYTES / pairing->key_count));
+    return key;
+}
+
+static json_t *changed_columns(const struct difference *difference)
+{
+    const struct pairing *pairing = difference->pairing;
+    json_t *names = json_array();
+    for (size_t i = pairing->key_count; i < pairing->compared_count; i++)
+        if (difference->changed[i])
+            dd_json_append(names, dd_json_string(pairing->pairs[i].name));
+    return names;
+}
+
+static void fill_record(struct row_printer *printer, const struct difference *difference)
+{
+    if (!printer->record) {
+        printer->record = dd_record_new("row");
+        dd_json_set_text(printer->record, "check", printer->check);
+    }
+    json_t *record = printer->record;
+    dd_json_set_text(record, "diff", finding_names[difference->finding]);
+    dd_json_set(record, "key", key_of(printer, difference));
+    if (difference->finding == FOUND_CHANGED)
+        dd_json_set(record, "columns", changed_columns(difference));
+    else
+        dd_json_remove(record, "columns");
+    for (enum dd_side side = 0; printer->values && side < DD_SIDES; side++) {
+        json_t *values = difference->values[side];
+        dd_json_set(record, dd_side_names[side], values ? json_incref(values) : json_null());
+    }
+}
+
+static void add_line(struct dd_buf *out, struct dd_buf *line)
+{
+    dd_text_printable(out, dd_buf_text(line));
+    dd_buf_add_char(out, '\n');
+    dd_buf_truncate(line, 0);
+}
+
+/* Keys and values keep their JSON quotes, which show padding and tell NULL from "NULL". */
+static void add_text(struct dd_buf *out, const json_t *record)
+{
+    dd_auto_buf line = {0};
+    dd_buf_addf(&line, "  %-10s", dd_json_text(record, "diff"));
+    dd_json_each(json_object_get(record, "key"), part) {
+        dd_buf_add(&line, part_at ? ", " : "");
+        dd_json_dump(&line, part, 0);
+    }
+    const json_t *columns = json_object_get(record, "columns");
+    dd_buf_add(&line, json_array_size(columns) ? "  in " : "");
+    dd_json_join(&line, columns, ", ");
+    add_line(out, &line);
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const json_t *values = json_object_get(record, dd_side_names[side]);
+        if (!json_is_object(values))
+            continue;
+        dd_buf_addf(&line, "    %-8s", dd_side_names[side]);
+        dd_json_dump(&line, values, 0);
+        add_line(out, &line);
+    }
+}
+
+static int print_row(void *context, const struct difference *difference, struct dd_error *err)
+{
+    struct row_printer *printer = context;
+    fill_record(printer, difference);
+    dd_exit_raise(DD_EXIT_DRIFT);
+    if (dd_output_is_text()) {
+        dd_auto_buf text = {0};
+        add_text(&text, printer->record);
+        printer->as_text = printer->as_text ? printer->as_text : spool_new(FINDING_COUNT);
+        return spool_add(printer->as_text, difference->finding, text.data, text.length, err);
+    }
+    dd_json_dump(&printer->lines, printer->record, 0);
+    dd_buf_add_char(&printer->lines, '\n');
+    if (printer->lines.length >= WRITE_BYTES)
+        row_printer_flush(printer);
+    return 0;
+}
+
+struct row_printer row_printer_make(const char *check, bool values)
+{
+    return (struct row_printer){.check = check, .values = values};
+}
+
+struct listener row_printer_listener(struct row_printer *printer)
+{
+    return (struct listener){.hear = print_row, .context = printer, .values = printer->values};
+}
+
+void row_printer_flush(struct row_printer *printer)
+{
+    if (printer->lines.length)
+        dd_write(printer->lines.data, printer->lines.length);
+    dd_buf_truncate(&printer->lines, 0);
+}
+
+static int take_text(void *context, const char *text, size_t length, struct dd_error *err)
+{
+    (void)err;
+    struct row_printer *printer = context;
+    dd_buf_add_bytes(&printer->lines, text, length);
+    if (printer->lines.length >= WRITE_BYTES)
+        row_printer_flush(printer);
+    return 0;
+}
+
+int row_printer_write_text(struct row_printer *printer, struct dd_error *err)
+{
+    for (size_t bin = 0; printer->as_text && bin < FINDING_COUNT; bin++)
+        if (spool_each(printer->as_text, bin, take_text, printer, err))
+            return -1;
+    row_printer_flush(printer);
+    return 0;
+}
+
+void row_printer_free(struct row_printer *printer)
+{
+    json_decref(printer->record);
+    dd_buf_free(&printer->lines);
+    dd_buf_free(&printer->storage);
+    spool_free(&printer->as_text);
+}

@@ -1,0 +1,131 @@
+#include "ddprobe/scan/connections.h"
+
+#include <math.h>
+
+#include "libcommon/time/instant.h"
+
+/* After a longer pause the server or a firewall may have dropped the link. */
+enum {
+    IDLE_SECONDS = 30
+};
+
+struct sessions {
+    struct dd_session *each[DD_SIDES * CONNECTIONS_LIMIT];
+};
+
+int connections_take(struct connections *connections, struct dd_pool *pool,
+                     const struct dd_definition *definition, struct pace pace,
+                     struct progress *progress, struct dd_error *err)
+{
+    const size_t count = DD_SIDES * (size_t)pace.connections;
+    const char *names[DD_COUNT(connections->each)] = {NULL};
+    struct sessions sessions = {{0}};
+    for (size_t i = 0; i < count; i++)
+        names[i] = definition->connection[i % DD_SIDES];
+    if (dd_pool_take(pool, names, count, sessions.each, err))
+        return -1;
+
+    *connections = (struct connections){.count = count, .duty = pace.duty, .progress = progress};
+    for (size_t i = 0; i < count; i++) {
+        sessions.each[i]->timeout_seconds = definition->timeout_seconds;
+        connections->each[i] = (struct connection){
+            .session = sessions.each[i],
+            .side = i % DD_SIDES,
+            .number = i / DD_SIDES,
+        };
+    }
+    return 0;
+}
+
+static struct sessions sessions_of(const struct connections *connections)
+{
+    struct sessions sessions = {{0}};
+    for (size_t i = 0; i < connections->count; i++)
+        sessions.each[i] = connections->each[i].session;
+    return sessions;
+}
+
+/* Starts what can be started. Returns when a rest ends, or 0 if no resting connection has work. */
+static double dispatch(struct connections *connections, const struct task *task)
+{
+    double wake_at = 0;
+    for (size_t i = 0; i < connections->count; i++) {
+        struct connection *connection = &connections->each[i];
+        if (dd_session_busy(connection->session) || !task->remains(task->context, connection->side))
+            continue;
+        if (connection->rest_until <= dd_clock())
+            task->start(task->context, connection);
+        else if (wake_at == 0 || connection->rest_until < wake_at)
+            wake_at = connection->rest_until;
+    }
+    return wake_at;
+}
+
+/* Returns the rows that the statement accounted for. */
+static int64_t close_statement(struct connection *connection, bool completed)
+{
+    struct statement *statement = connection->statement;
+    if (!statement)
+        return 0;
+    const int64_t rows = statement->rows;
+    connection->statement = NULL;
+    statement->close(statement, completed);
+    return rows;
+}
+
+static void finish(const struct connections *connections, const struct task *task,
+                   struct connection *connection)
+{
+    const double seconds = connection->session->idle_since - connection->session->sent_at;
+    const double duty = (double)connections->duty;
+    connection->rest_until =
+        fmax(connection->rest_until, dd_clock()) + seconds * (100 - duty) / duty;
+    const int64_t rows = close_statement(connection, true);
+    if (task->finish)
+        task->finish(task->context, connection, rows, seconds);
+}
+
+int connections_run(struct connections *connections, const struct task *task, struct dd_error *err)
+{
+    const struct sessions sessions = sessions_of(connections);
+    for (;;) {
+        const double wake_at = dispatch(connections, task);
+        bool was_busy[DD_COUNT(sessions.each)] = {false};
+        bool any_busy = false;
+        for (size_t i = 0; i < connections->count; i++)
+            any_busy |= was_busy[i] = dd_session_busy(sessions.each[i]);
+        if (!any_busy && wake_at == 0)
+            break;
+        if (dd_sessions_wait_any(sessions.each, connections->count, wake_at, err)) {
+            for (size_t i = 0; i < connections->count; i++)
+                (void)close_statement(&connections->each[i], false);
+            return -1;
+        }
+        for (size_t i = 0; i < connections->count; i++)
+            if (was_busy[i] && !dd_session_busy(sessions.each[i]))
+                finish(connections, task, &connections->each[i]);
+    }
+    if (task->remains(task->context, DD_SOURCE) || task->remains(task->context, DD_TARGET))
+        return dd_fail(err, "internal error: a statement was never sent");
+    return 0;
+}
+
+int connections_pause(struct connections *connections, double seconds, struct dd_error *err)
+{
+    const struct sessions sessions = sessions_of(connections);
+    for (size_t i = 0; i < connections->count; i++)
+        if (sessions.each[i]->connector->exclusive || seconds > IDLE_SECONDS)
+            dd_session_disconnect(sessions.each[i]);
+    if (dd_sessions_wait_any(sessions.each, connections->count, dd_clock() + seconds, err))
+        return -1;
+    for (size_t i = 0; i < connections->count; i++)
+        if (dd_session_connect(sessions.each[i], err) ||
+            dd_sessions_wait_all(&sessions.each[i], 1, err))
+            return -1;
+    return 0;
+}
+
+int connections_poll_signals(struct connections *connections, struct dd_error *err)
+{
+    return dd_sessions_wait_any(&connections->each[DD_SOURCE].session, 1, dd_clock() - 1, err);
+}

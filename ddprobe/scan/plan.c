@@ -1,0 +1,157 @@
+#include "ddprobe/scan/plan.h"
+
+#include <stdlib.h>
+
+#include "ddprobe/scan/selection.h"
+#include "libcommon/connector/sql.h"
+#include "libcommon/core/text.h"
+
+enum {
+    SMALL_TABLE_ROWS = 1000,
+    UNKNOWN_TABLE_ROWS = 1000000,
+    WINDOW_BUCKETS = 64
+};
+
+/* Times outside 1970 to 2200 go to the outside: there, not every engine counts seconds exactly. */
+#define LAST_SECOND INT64_C(7258118399)
+
+struct span {
+    int64_t low, high; /* empty when low is greater */
+};
+
+int64_t plan_expected_rows(const struct scope *scope)
+{
+    int64_t source = scope->side[DD_SOURCE].table->rows;
+    int64_t target = scope->side[DD_TARGET].table->rows;
+    int64_t larger = source > target ? source : target;
+    return larger < 0 ? UNKNOWN_TABLE_ROWS : larger;
+}
+
+static char *end_of(const struct field *axis, enum dd_side side, const char *function)
+{
+    const struct reading *reading = &axis->side[side];
+    dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
+    return axis->rule.form == FORM_MOMENT
+               ? dd_sql(reading->dialect, DD_SQL_EPOCH, reading->column, end)
+               : field_wire_of(axis, side, end);
+}
+
+/* Narrows `span` to the values that an index holds in it. No filter, or it would be a scan. */
+static int measure(const struct reader *reader, const struct field *axis, struct span *span,
+                   struct dd_error *err)
+{
+    const struct scope *scope = reader->scope;
+    const enum dd_side side = scope_is_indexed(scope, axis, DD_SOURCE) ? DD_SOURCE : DD_TARGET;
+    struct dd_session *session = reader->connections->each[side].session;
+    const struct wording wording = {.scope = scope, .side = side, .session = session};
+    dd_auto_free char *least = end_of(axis, side, "MIN");
+    dd_auto_free char *greatest = end_of(axis, side, "MAX");
+    dd_auto_free char *within = selection_between(&wording, axis, span->low, span->high);
+    const char *table = scope->side[side].table->sql;
+    dd_auto_free char *edges =
+        dd_sql(axis->side[side].dialect, DD_SQL_EDGES, NULL, table, axis->side[side].raw, within);
+    dd_auto_free char *sql =
+        dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table, within);
+    char *ends[2] = {0};
+    int failed = dd_session_row(session, sql, ends, DD_COUNT(ends), err);
+    if (!dd_text_integer(ends[0], &span->low) || !dd_text_integer(ends[1], &span->high))
+        *span = (struct span){1, 0};
+    free(ends[0]);
+    free(ends[1]);
+    return failed;
+}
+
+/* Higher for an axis whose buckets more sides can fetch through an index; 0 for a useless one. */
+static int merit(const struct scope *scope, const struct field *axis)
+{
+    return 4 * scope_is_indexed(scope, axis, DD_SOURCE) +
+           2 * scope_is_indexed(scope, axis, DD_TARGET);
+}
+
+static const struct field *choose_axis(const struct scope *scope)
+{
+    const struct field *best = NULL;
+    int best_merit = 0;
+    for (size_t i = 0; i < scope->pairing->key_count; i++) {
+        const struct field *key = &scope->fields[i];
+        if (key->rule.whole && field_is_searchable(key, DD_SOURCE) &&
+            field_is_searchable(key, DD_TARGET) && merit(scope, key) > best_merit) {
+            best = key;
+            best_merit = merit(scope, key);
+        }
+    }
+    /* Distinct counts add up only over buckets that never part equal keys. */
+    if (!scope->timestamp || !merit(scope, scope->timestamp) ||
+        scope_counts_distinct(scope, DD_SOURCE) || scope_counts_distinct(scope, DD_TARGET))
+        return best;
+    bool wins_ties = scope_is_windowed(scope) || scope->pairing->key_count > 1;
+    return merit(scope, scope->timestamp) + wins_ties > best_merit ? scope->timestamp : best;
+}
+
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+/* Leaves room above for the rows that arrive while the scan runs. */
+static struct layout ranges_with_headroom(const struct field *axis, struct span span,
+                                          size_t buckets, int64_t ceiling)
+{
+    int64_t width = layout_width_for(span.low, span.high, buckets);
+    int64_t headroom = layout_width_for(span.low, span.high, 16);
+    int64_t high = span.high > ceiling - headroom ? ceiling : span.high + headroom;
+    return layout_of_ranges(axis, span.low, high, width);
+}
+
+/* As fine as for the whole table, and finer if that would leave the window only a few buckets. */
+static struct layout ranges_of_window(const struct scope *scope, const struct layout *table)
+{
+    int64_t low = clamp(scope->start / DD_SECOND, table->low, table->high);
+    int64_t high = clamp(scope->cutoff / DD_SECOND, low, table->high);
+    int64_t width = layout_width_for(low, high, WINDOW_BUCKETS);
+    return layout_of_ranges(table->axis, low, high, width < table->width ? width : table->width);
+}
+
+int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
+               struct dd_error *err)
+{
+    const struct scope *scope = reader->scope;
+    *layout = (struct layout){.kind = LAYOUT_NONE};
+    if (rows <= SMALL_TABLE_ROWS)
+        return 0;
+    const size_t buckets = layout_buckets_for(rows);
+    const struct field *axis = choose_axis(scope);
+    const bool by_time = axis && axis->rule.form == FORM_MOMENT;
+    const struct span widest =
+        by_time ? (struct span){0, LAST_SECOND} : (struct span){-INT64_MAX, INT64_MAX};
+    struct span span = widest;
+    if (axis && measure(reader, axis, &span, err))
+        return -1;
+    /* A tenant's id, or the second in which a bulk load ran, tells too few rows apart. */
+    if (!axis || span.low > span.high || (uint64_t)span.high - (uint64_t)span.low < buckets / 8) {
+        *layout = layout_of_classes(buckets);
+        return 0;
+    }
+    *layout = ranges_with_headroom(axis, span, buckets, widest.high);
+    if (by_time && scope_is_windowed(scope))
+        *layout = ranges_of_window(scope, layout);
+    return 0;
+}
+
+int plan_bucket(const struct reader *reader, const struct layout *outer, size_t bucket,
+                int64_t rows, struct layout *layout, struct dd_error *err)
+{
+    if (outer->kind == LAYOUT_NONE)
+        return plan_table(reader, rows, layout, err);
+    const size_t buckets = layout_buckets_for(rows);
+    *layout = layout_of_classes(buckets);
+    if (bucket == outer->count)
+        return 0;
+    struct span span = {layout_low(outer, bucket), layout_high(outer, bucket)};
+    if (measure(reader, outer->axis, &span, err))
+        return -1;
+    if (span.low < span.high)
+        *layout = layout_of_ranges(outer->axis, span.low, span.high,
+                                   layout_width_for(span.low, span.high, buckets));
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* Some of one side's rows, and the SQL that picks them out. The caller frees what is returned. */
+#ifndef DDPROBE_SELECTION_H
+#define DDPROBE_SELECTION_H
+
+#include "ddprobe/scan/chunks.h"
+#include "ddprobe/scan/keys.h"
+
+/* Some buckets of a layout, which may itself divide one bucket of a coarser layout. */
+struct bucket_set {
+    const struct bucket_set *within; /* may be NULL */
+    const struct layout *layout;
+    const size_t *buckets; /* ascending */
+    size_t count;
+};
+
+/* The rows that pass the scope's filter, and each of these that is set. */
+struct selection {
+    bool in_window;
+    const struct bucket_set *buckets;
+    const struct chunk *chunk;
+    const struct key_list *keys;
+};
+
+/* What it takes to word SQL for one side. */
+struct wording {
+    const struct scope *scope;
+    enum dd_side side;
+    const struct dd_session *session; /* idle, for quoting */
+    const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by */
+};
+
+/* Appends " FROM table WHERE …". */
+void selection_add_from(struct dd_buf *sql, const struct wording *wording,
+                        const struct selection *selection);
+/* The condition that holds for exactly the rows of the set; NULL for all. */
+char *selection_condition(const struct wording *wording, const struct bucket_set *set);
+/* The expression that layout_find() turns into a row's bucket. */
+char *selection_label(const struct wording *wording, const struct layout *layout);
+/* The condition that the axis lies from `low` to `high`, inclusive. */
+char *selection_between(const struct wording *wording, const struct field *axis, int64_t low,
+                        int64_t high);
+/* Whether the layout's buckets can be read through an index. */
+bool selection_is_indexed(const struct scope *scope, const struct layout *layout,
+                          enum dd_side side);
+
+#endif

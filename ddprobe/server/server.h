@@ -1,0 +1,17 @@
+/* The method that hashes in SQL, so that no row of a table that agrees leaves its server. */
+#ifndef DDPROBE_SERVER_H
+#define DDPROBE_SERVER_H
+
+#include "ddprobe/method.h"
+
+void server_totals(const struct reader *reader, struct connection *connection,
+                   const struct totals_request *request);
+char *server_totals_sql(const struct reader *reader, const struct connection *connection,
+                        const struct totals_request *request);
+void server_rows(const struct reader *reader, struct connection *connection,
+                 const struct rows_request *request);
+
+/* The SQL for a hash of the key, by which rows fall into classes. The caller frees it. */
+char *server_key_hash(const struct reader *reader, enum dd_side side);
+
+#endif

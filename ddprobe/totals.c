@@ -1,0 +1,90 @@
+#include "ddprobe/totals.h"
+
+#include <stdlib.h>
+
+#include "ddprobe/columns/value.h"
+
+struct totals totals_make(const struct pairing *pairing, size_t bucket_count)
+{
+    return (struct totals){
+        .buckets = dd_alloc(bucket_count, sizeof(struct bucket)),
+        .bucket_count = bucket_count,
+        .pairing = pairing,
+        .least = dd_alloc(pairing->key_count, sizeof(char *)),
+        .greatest = dd_alloc(pairing->key_count, sizeof(char *)),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+}
+
+void totals_free(struct totals *totals)
+{
+    for (size_t i = 0; totals->pairing && i < totals->pairing->key_count; i++) {
+        free(totals->least[i]);
+        free(totals->greatest[i]);
+    }
+    free(totals->buckets);
+    free(totals->least);
+    free(totals->greatest);
+}
+
+/* Neither can fail on a default mutex that is used properly. */
+static void lock(struct totals *totals)
+{
+    (void)pthread_mutex_lock(&totals->lock);
+}
+
+static void unlock(struct totals *totals)
+{
+    (void)pthread_mutex_unlock(&totals->lock);
+}
+
+void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part)
+{
+    lock(totals);
+    totals->buckets[bucket].rows += part.rows;
+    totals->buckets[bucket].digest += part.digest;
+    totals->all.rows += part.rows;
+    totals->all.digest += part.digest;
+    unlock(totals);
+}
+
+void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_keys)
+{
+    lock(totals);
+    totals->null_keys += null_keys;
+    totals->distinct_keys += distinct_keys;
+    unlock(totals);
+}
+
+static void keep_extreme(char **kept, const char *seen, enum form form, int direction)
+{
+    if (seen && (!*kept || value_compare(form, seen, *kept) * direction > 0)) {
+        free(*kept);
+        *kept = dd_strdup(seen);
+    }
+}
+
+void totals_add_extremes(struct totals *totals, size_t column, const char *least,
+                         const char *greatest)
+{
+    const enum form form = totals->pairing->pairs[column].rule.form;
+    lock(totals);
+    keep_extreme(&totals->least[column], least, form, -1);
+    keep_extreme(&totals->greatest[column], greatest, form, 1);
+    unlock(totals);
+}
+
+int64_t totals_rows_so_far(struct totals *totals)
+{
+    lock(totals);
+    const int64_t rows = totals->all.rows;
+    unlock(totals);
+    return rows;
+}
+
+bool totals_agree_at(const struct totals totals[DD_SIDES], size_t bucket)
+{
+    const struct bucket *source = &totals[DD_SOURCE].buckets[bucket];
+    const struct bucket *target = &totals[DD_TARGET].buckets[bucket];
+    return source->rows == target->rows && source->digest == target->digest;
+}
