@@ -3,6 +3,7 @@
 
 #include "ddprobe/probe.h"
 #include "libcommon/command/options.h"
+#include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/record/output.h"
@@ -10,52 +11,88 @@
 static int parse_options(struct request *r, int argc, char **argv, struct dd_error *err)
 {
     const struct dd_option options[] = {
-        {"config", "DIR|FILE", "where connections are named (default $DD_CONFIG)", 'C',
-         .text = &r->config},
-        {"claim", NULL, "claim each job in the backend before scanning", .flag = &r->claim},
-        {"source", "URL", "the source database, or a connection's name",
-         .text = &r->url[DD_SOURCE]},
-        {"target", "URL", "the target database, or a connection's name",
-         .text = &r->url[DD_TARGET]},
-        {"table", "[SCHEMA.]T", "the source table", .text = &r->table[DD_SOURCE]},
+        {"source", "URL", "the source database, or a connection's name", .text = &r->url[DD_SOURCE],
+         .warn_if_replaced = true, .section = "Name the tables:"},
+        {"target", "URL", "the target database, or a connection's name", .text = &r->url[DD_TARGET],
+         .warn_if_replaced = true},
+        {"table", "[SCHEMA.]T", "a source table; repeat it for several",
+         .each = &r->tables[DD_SOURCE]},
         {"target-table", "[SCHEMA.]T", "the target table, if named otherwise",
-         .text = &r->table[DD_TARGET]},
+         .each = &r->tables[DD_TARGET]},
         {"key", "A,B", "the key (default: the primary key)", .list = &r->key},
-        {"timestamp", "COLUMN", "when each row last changed", .text = &r->timestamp},
-        {"from", "TIME", "the window's start, such as 2026-07-29 or -6h", .text = &r->from},
-        {"to", "TIME", "the window's end, exclusive (default: now)", .text = &r->to},
-        {"columns", "A,B", "compare these columns (default: all)", .list = &r->columns},
-        {"exclude", "A,B", "leave these columns out", .list = &r->exclude},
-        {"map", "SRC=DST", "a column's name in the target", .list = &r->map},
-        {"checks", "A,B", "default: schema_compatibility,row_count,row_checksum",
-         .list = &r->checks},
-        {"where", "SQL", "compare only the rows that meet this condition", .text = &r->where},
-        {"tolerate", "A,B", "of empty-as-null, zero-date-as-null, milliseconds",
-         .list = &r->tolerate},
-        {"float-digits", "N", "compare floats to N significant digits", .number = &r->float_digits},
-        {"rows", NULL, "print the rows that differ", .flag = &r->rows},
+
+        {"rows", NULL, "print the rows that differ", .flag = &r->rows,
+         .section = "See what differs:"},
         {"values", NULL, "print them with both sides' values", .flag = &r->values},
         {"limit", "N", "stop after N such rows (default 1000; 0 for all)", .number = &r->limit},
-        {"strict", NULL, "judge by the aggregates alone, and excuse no lag", .flag = &r->strict},
-        {"grace", "DURATION", "leave out the rows that changed this recently",
-         .seconds = &r->grace},
-        {"recheck", "DURATION", "wait this long, then look at suspects again",
+        {"format", "json|text", "default: text on a terminal", .text = &r->format},
+
+        {"settle", "DURATION", "give the copy this long to catch up", .seconds = &r->settle,
+         .section = "Allow for lag:"},
+        {"timestamp", "COLUMN", "when each row last changed", .text = &r->timestamp,
+         .warn_if_replaced = true},
+        {"grace", "DURATION", "leave out the rows that changed this recently", .seconds = &r->grace,
+         .warn_if_replaced = true},
+        {"recheck", "DURATION", "wait this long, then look at differing rows again",
          .seconds = &r->recheck},
         {"recheck-rounds", "N", "do so up to N times (default 1)", .number = &r->recheck_rounds},
-        {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
-        {"jobs", "N", "scan on N connections per side (default 1)", 'j',
-         .number = &r->pace.connections},
-        {"duty", "PERCENT", "rest between chunks, to work only this share",
+        {"strict", NULL, "excuse no lag", .flag = &r->strict},
+
+        {"from", "TIME", "the window's start, such as 2026-07-29 or -6h", .text = &r->from,
+         .warn_if_replaced = true, .section = "Compare a part:"},
+        {"to", "TIME", "the window's end, exclusive (default: none)", .text = &r->to,
+         .warn_if_replaced = true},
+        {"where", "SQL", "only the rows that meet this condition", .text = &r->where,
+         .warn_if_replaced = true},
+        {"source-where", "SQL", "a condition for the source alone",
+         .text = &r->side_where[DD_SOURCE], .warn_if_replaced = true},
+        {"target-where", "SQL", "a condition for the target alone",
+         .text = &r->side_where[DD_TARGET], .warn_if_replaced = true},
+        {"columns", "A,B", "only these columns (default: all)", .list = &r->columns},
+        {"exclude", "A,B", "leave these columns out", .list = &r->exclude},
+        {"checks", "A,B", "default: schema_compatibility,row_count,row_checksum",
+         .list = &r->checks},
+
+        {"map", "SRC=DST", "a column's name in the target", .list = &r->map,
+         .section = "Allow for what the loader changes:"},
+        {"tolerate", "A,B", "of empty-as-null, zero-date-as-null, milliseconds",
+         .list = &r->tolerate},
+        {"float-digits", "N", "compare floats to N significant digits", .number = &r->float_digits,
+         .warn_if_replaced = true},
+        {"within", "COL=AMOUNT", "let numbers or times differ by at most this", .list = &r->within},
+        {"source-expr", "COL=SQL", "compare this in place of the source's column",
+         .each = &r->expressions[DD_SOURCE]},
+        {"target-expr", "COL=SQL", "compare this in place of the target's column",
+         .each = &r->expressions[DD_TARGET]},
+        {"source-zone", "ZONE", "the zone of the source's zoneless times",
+         .text = &r->zone[DD_SOURCE], .warn_if_replaced = true},
+        {"target-zone", "ZONE", "the zone of the target's zoneless times",
+         .text = &r->zone[DD_TARGET], .warn_if_replaced = true},
+        {"timestamp-unit", "s|ms|us", "the timestamp is an integer since 1970",
+         .text = &r->timestamp_unit, .warn_if_replaced = true},
+
+        {"hash", "WHERE", "hash rows on the server, client, or auto (default)", .text = &r->hash,
+         .section = "Control the load:"},
+        {"connections", "N", "scan on N connections per side (default 1)",
+         .number = &r->connections},
+        {"jobs", "N", "the same as --connections", 'j', .number = &r->jobs},
+        {"duty", "PERCENT", "rest between statements, to work only this share",
          .number = &r->pace.duty},
+        {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
         {"explain", NULL, "print the SQL, and scan nothing", .flag = &r->explain},
-        {"format", "json|text", "default: text on a terminal", .text = &r->format},
+
+        {"config", "DIR|FILE", "where connections are named (default $DD_CONFIG)", 'C',
+         .text = &r->config, .section = "Run in a pipeline:"},
+        {"claim", NULL, "claim each job in the backend before scanning", .flag = &r->claim},
     };
     const struct dd_command command = {
-        "ddprobe [OPTION]... [RECORD]...\n"
-        "       ddprobe --source URL --target URL --table TABLE [OPTION]...",
-        "Compares tables with their copies, as jobs, definitions or flags describe them.",
-        options,
-        DD_COUNT(options),
+        .synopsis = "ddprobe --source URL --target URL --table TABLE [OPTION]...\n"
+                    "       ddprobe [OPTION]... [RECORD]...",
+        .summary =
+            "Compares tables with their copies, and finds the rows that differ. For example:\n\n"
+            "  ddprobe --source postgres://reader@db/shop --target duckdb:dwh.duckdb --table orders --rows",
+        .options = options,
+        .option_count = DD_COUNT(options),
     };
     return dd_options_parse(&command, argc, argv, err);
 }
@@ -65,11 +102,14 @@ static int probe_ad_hoc(struct probe *probe, const struct request *request, int 
 {
     if (operands)
         return dd_refuse(err, "records and --source, --target and --table exclude each other");
-    json_auto_t *definition = request_definition(request, err);
+    json_auto_t *definitions = request_definitions(request, err);
     /* Keeps a password out of the process list from here on. */
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         memset((char *)request->url[side], '*', strlen(request->url[side]));
-    return definition ? probe_record(definition, probe, err) : -1;
+    dd_json_each(definitions, definition)
+        if (!dd_stop_signal() && probe_record(definition, probe, err))
+            dd_report(err);
+    return definitions ? 0 : -1;
 }
 
 static int run(struct request *request, int argc, char **argv, struct dd_error *err)
@@ -95,7 +135,10 @@ int main(int argc, char **argv)
     dd_program_start("ddprobe");
     struct dd_error err = {0};
     struct request request DD_CLEANUP(request_free) = {
-        .pace = {.connections = 1, .duty = 100},
+        .pace.duty = 100,
+        .jobs = 1,
+        .connections = UNSET,
+        .settle = UNSET,
         .timeout = UNSET,
         .limit = UNSET,
         .recheck = UNSET,

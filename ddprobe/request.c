@@ -4,13 +4,14 @@
 
 #include "ddprobe/where.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/record.h"
 
 bool request_is_ad_hoc(const struct request *request)
 {
-    return request->url[DD_SOURCE] || request->url[DD_TARGET] || request->table[DD_SOURCE] ||
-           request->table[DD_TARGET];
+    return request->url[DD_SOURCE] || request->url[DD_TARGET] || request->tables[DD_SOURCE] ||
+           request->tables[DD_TARGET];
 }
 
 static void set_list(json_t *changes, const char *field, json_t *list)
@@ -19,19 +20,65 @@ static void set_list(json_t *changes, const char *field, json_t *list)
         dd_json_set(changes, field, json_incref(list));
 }
 
-static int set_map(json_t *changes, const json_t *pairs, struct dd_error *err)
+static void set_text(json_t *changes, const char *field, const char *text)
 {
-    json_t *map = pairs ? json_object() : NULL;
-    if (map)
-        dd_json_set(changes, "column_map", map);
-    dd_json_each(pairs, pair) {
-        const char *text = json_string_value(pair);
+    if (text)
+        dd_json_set_text(changes, field, text);
+}
+
+static void set_side_texts(json_t *changes, const char *field, const char *const texts[DD_SIDES])
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        dd_auto_free char *name = dd_format("%s_%s", dd_side_names[side], field);
+        set_text(changes, name, texts[side]);
+    }
+}
+
+/* The object at `key`, which is made if need be. */
+static json_t *object_at(json_t *parent, const char *key)
+{
+    if (!json_is_object(json_object_get(parent, key)))
+        dd_json_set(parent, key, json_object());
+    return json_object_get(parent, key);
+}
+
+/* An option whose values are COLUMN=TEXT. */
+struct column_option {
+    const char *name, *form;
+    const json_t *values;
+    const char *rule; /* the member of column_rules that it sets; NULL for column_map */
+};
+
+static int set_by_column(json_t *changes, const struct column_option *option, struct dd_error *err)
+{
+    dd_json_each(option->values, value) {
+        const char *text = json_string_value(value);
         const char *equals = strchr(text, '=');
         if (!equals || equals == text || !equals[1])
-            return dd_refuse(err, "--map: '%s' is not SOURCE_COLUMN=TARGET_COLUMN", text);
-        dd_auto_free char *from = dd_strndup(text, (size_t)(equals - text));
-        dd_json_set_text(map, from, equals + 1);
+            return dd_refuse(err, "%s: '%s' is not %s", option->name, text, option->form);
+        dd_auto_free char *column = dd_strndup(text, (size_t)(equals - text));
+        json_t *holder = option->rule ? object_at(object_at(changes, "column_rules"), column)
+                                      : object_at(changes, "column_map");
+        const char *key = option->rule ? option->rule : column;
+        if (json_object_get(holder, key) && !dd_text_is(dd_json_text(holder, key), equals + 1))
+            dd_say("warning: %s names %s more than once; only the last counts", option->name,
+                   column);
+        dd_json_set_text(holder, key, equals + 1);
     }
+    return 0;
+}
+
+static int set_column_options(const struct request *request, json_t *changes, struct dd_error *err)
+{
+    const struct column_option options[] = {
+        {"--map", "SOURCE_COLUMN=TARGET_COLUMN", request->map, .rule = NULL},
+        {"--within", "COLUMN=AMOUNT", request->within, .rule = "within"},
+        {"--source-expr", "COLUMN=SQL", request->expressions[DD_SOURCE], .rule = "source_expr"},
+        {"--target-expr", "COLUMN=SQL", request->expressions[DD_TARGET], .rule = "target_expr"},
+    };
+    for (size_t i = 0; i < DD_COUNT(options); i++)
+        if (set_by_column(changes, &options[i], err))
+            return -1;
     return 0;
 }
 
@@ -55,10 +102,11 @@ static int gather_changes(const struct request *request, json_t *changes, struct
     set_list(changes, "tolerate", request->tolerate);
     if (dd_json_contains(request->columns, "*"))
         dd_json_set_text(changes, "compare_columns", "*");
-    if (request->timestamp)
-        dd_json_set_text(changes, "timestamp_column", request->timestamp);
-    if (request->where)
-        dd_json_set_text(changes, "where", request->where);
+    set_text(changes, "timestamp_column", request->timestamp);
+    set_text(changes, "timestamp_unit", request->timestamp_unit);
+    set_text(changes, "where", request->where);
+    set_side_texts(changes, "where", request->side_where);
+    set_side_texts(changes, "zone", request->zone);
     if (request->strict)
         dd_json_set(changes, "strict", json_true());
     if (request->float_digits != UNSET)
@@ -72,7 +120,7 @@ static int gather_changes(const struct request *request, json_t *changes, struct
         return dd_wrap(err, "--from");
     if (set_time(changes, "window_end", request->to, now, err))
         return dd_wrap(err, "--to");
-    return set_map(changes, request->map, err);
+    return set_column_options(request, changes, err);
 }
 
 /* The default checks over every column, for tables that are still to be named. */
@@ -95,6 +143,7 @@ static json_t *plain_definition(const char *check, const char *const connections
 static int try_changes(json_t *changes, struct dd_error *err)
 {
     json_auto_t *trial = plain_definition("-", (const char *const[]){"-", "-"});
+    dd_json_set_text(trial, "timestamp_column", "-");
     dd_json_set_text(trial, "source_table", "-");
     dd_json_set_text(trial, "target_table", "-");
     struct dd_definition definition;
@@ -103,27 +152,64 @@ static int try_changes(json_t *changes, struct dd_error *err)
     return dd_definition_decode(trial, &definition, err);
 }
 
+static bool find_hashing(const char *name, enum dd_hashing *hash)
+{
+    for (*hash = 0; (int)*hash < DD_HASHING_COUNT; (*hash)++)
+        if (dd_text_is(name, dd_hashing_names[*hash]))
+            return true;
+    return false;
+}
+
+static int check_tables(const struct request *request, struct dd_error *err)
+{
+    const size_t sources = json_array_size(request->tables[DD_SOURCE]);
+    const size_t targets = json_array_size(request->tables[DD_TARGET]);
+    if (!request->url[DD_SOURCE] || !request->url[DD_TARGET] || !sources)
+        return dd_refuse(err, "--source, --target and --table go together");
+    if (targets > 1 && sources == 1)
+        dd_say("warning: --target-table was given more than once; only the last counts");
+    else if (targets > 1 && targets != sources)
+        return dd_refuse(err, "give --target-table once, or once for each --table");
+    if (request->grace != UNSET && !request->timestamp)
+        return dd_refuse(err, "--grace needs --timestamp");
+    return 0;
+}
+
 int request_digest(struct request *request, struct dd_error *err)
 {
+    request->pace.connections =
+        request->connections == UNSET ? request->jobs : request->connections;
     if (request->pace.connections < 1 || request->pace.connections > CONNECTIONS_LIMIT)
-        return dd_refuse(err, "-j: must be from 1 to %d", CONNECTIONS_LIMIT);
+        return dd_refuse(err, "%s: must be from 1 to %d",
+                         request->connections == UNSET ? "-j" : "--connections", CONNECTIONS_LIMIT);
     if (request->pace.duty < 1 || request->pace.duty > 100)
         return dd_refuse(err, "--duty: must be a percentage from 1 to 100");
     if (request->timeout == 0)
         return dd_refuse(err, "--timeout: must be at least 1s");
-    if (request_is_ad_hoc(request) &&
-        !(request->url[DD_SOURCE] && request->url[DD_TARGET] && request->table[DD_SOURCE]))
-        return dd_refuse(err, "--source, --target and --table go together");
-    if (request_is_ad_hoc(request) && request->grace != UNSET && !request->timestamp)
-        return dd_refuse(err, "--grace needs --timestamp");
+    if (request->hash && !find_hashing(request->hash, &request->hashing))
+        return dd_refuse(err, "--hash: '%s' is none of auto, server, client", request->hash);
+    if (request->strict && request->settle > 0)
+        return dd_refuse(err, "--strict excuses no lag, so it cannot go with --settle");
+    if (request_is_ad_hoc(request) && check_tables(request, err))
+        return -1;
     request->changes = json_object();
     return gather_changes(request, request->changes, err) ? -1 : try_changes(request->changes, err);
 }
 
 void request_free(struct request *request)
 {
-    json_t *const owned[] = {request->key,    request->columns,  request->exclude, request->map,
-                             request->checks, request->tolerate, request->changes};
+    json_t *const owned[] = {request->key,
+                             request->columns,
+                             request->exclude,
+                             request->map,
+                             request->checks,
+                             request->tolerate,
+                             request->changes,
+                             request->within,
+                             request->tables[DD_SOURCE],
+                             request->tables[DD_TARGET],
+                             request->expressions[DD_SOURCE],
+                             request->expressions[DD_TARGET]};
     for (size_t i = 0; i < DD_COUNT(owned); i++)
         json_decref(owned[i]);
 }
@@ -156,28 +242,52 @@ static int set_table(json_t *definition, enum dd_side side, const char *name, st
     return 0;
 }
 
-json_t *request_definition(const struct request *request, struct dd_error *err)
+/* Target tables pair with source tables in order; a single one serves them all. */
+static const char *target_table_for(const struct request *request, size_t index)
 {
-    const char *source = request->table[DD_SOURCE];
-    const char *target = request->table[DD_TARGET] ? request->table[DD_TARGET] : source;
-    json_auto_t *definition = plain_definition(source, request->url);
-    if (set_table(definition, DD_SOURCE, source, err) ||
-        set_table(definition, DD_TARGET, target, err))
-        return NULL;
-    return json_incref(definition);
+    const json_t *targets = request->tables[DD_TARGET];
+    const size_t count = json_array_size(targets);
+    if (!count)
+        return json_string_value(json_array_get(request->tables[DD_SOURCE], index));
+    const bool in_order = count == json_array_size(request->tables[DD_SOURCE]);
+    return json_string_value(json_array_get(targets, in_order ? index : count - 1));
 }
 
-/* A window with only a start ends now, and --grace holds any window's end back. */
-static int settle_window_end(const struct request *request, json_t *record, struct dd_error *err)
+json_t *request_definitions(const struct request *request, struct dd_error *err)
+{
+    json_auto_t *definitions = json_array();
+    dd_json_each(request->tables[DD_SOURCE], table) {
+        json_t *definition = plain_definition(json_string_value(table), request->url);
+        dd_json_append(definitions, definition);
+        if (set_table(definition, DD_SOURCE, json_string_value(table), err) ||
+            set_table(definition, DD_TARGET, target_table_for(request, table_at), err))
+            return NULL;
+    }
+    return json_incref(definitions);
+}
+
+/* A grace holds a window's end back. Without one, a window that has no --to has no end. */
+static int apply_grace(const struct request *request, json_t *record, struct dd_error *err)
 {
     dd_instant end = DD_NO_INSTANT;
     if (dd_record_instant(record, "window_end", &end, err))
         return -1;
-    const dd_instant latest =
-        dd_now() / 1000 * 1000 - dd_json_integer(record, "grace_seconds", 0) * DD_SECOND;
+    const int64_t grace = dd_json_integer(record, "grace_seconds", 0);
+    const dd_instant latest = dd_now() / 1000 * 1000 - grace * DD_SECOND;
     if (end == DD_NO_INSTANT ? request->from != NULL : request->grace != UNSET && end > latest)
         dd_json_set_text(record, "window_end", dd_instant_text(latest).text);
     return 0;
+}
+
+/* A flag for one column leaves the record's rules for the others in place. */
+static void merge_changes(json_t *record, json_t *changes)
+{
+    json_auto_t *rules = json_deep_copy(json_object_get(record, "column_rules"));
+    json_t *new_rules = json_object_get(changes, "column_rules");
+    if (json_object_update(record, changes))
+        dd_out_of_memory();
+    if (json_is_object(rules) && new_rules && json_object_update_recursive(rules, new_rules) == 0)
+        dd_json_set(record, "column_rules", json_incref(rules));
 }
 
 static void override(int64_t *setting, int64_t flag)
@@ -193,15 +303,20 @@ int request_apply(const struct request *request, json_t *record, struct dd_job *
     if (json_object_size(request->changes)) {
         dd_json_remove(record, "run_id");
         dd_json_remove(record, "config_hash");
-        if (json_object_update(record, request->changes))
-            dd_out_of_memory();
-        if (dd_definition_decode(record, definition, err) ||
-            settle_window_end(request, record, err))
+        merge_changes(record, request->changes);
+        if (dd_definition_decode(record, definition, err) || apply_grace(request, record, err))
             return -1;
     }
-    if (dd_job_decode(record, job, err) ||
-        (definition->where && where_check(definition->where, err)))
+    if (dd_job_decode(record, job, err))
         return -1;
+    const char *const conditions[] = {definition->where, definition->side_where[DD_SOURCE],
+                                      definition->side_where[DD_TARGET]};
+    for (size_t i = 0; i < DD_COUNT(conditions); i++)
+        if (conditions[i] && where_check(conditions[i], err))
+            return -1;
+    if (request->hash)
+        definition->hash = request->hashing;
+    override(&definition->settle_seconds, request->settle);
     override(&definition->timeout_seconds, request->timeout);
     override(&definition->limit, request->limit);
     override(&definition->recheck_delay_seconds, request->recheck);

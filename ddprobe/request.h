@@ -12,13 +12,18 @@ enum {
 struct request {
     const char *config, *format;
     bool claim, explain, rows, values;
+    int64_t jobs, connections;
     struct pace pace;
 
     /* These leave a job the same job. */
-    int64_t timeout, limit, recheck, recheck_rounds;
+    int64_t timeout, limit, recheck, recheck_rounds, settle;
+    const char *hash;
+    enum dd_hashing hashing; /* what `hash` names */
 
     /* These change what is compared. */
-    const char *url[DD_SIDES], *table[DD_SIDES], *timestamp, *from, *to, *where;
+    const char *url[DD_SIDES], *timestamp, *timestamp_unit, *from, *to;
+    const char *where, *side_where[DD_SIDES], *zone[DD_SIDES];
+    json_t *tables[DD_SIDES], *expressions[DD_SIDES], *within;
     json_t *key, *columns, *exclude, *map, *checks, *tolerate;
     int64_t grace, float_digits;
     bool strict;
@@ -32,8 +37,8 @@ void request_free(struct request *request);
 
 /* Whether the flags name the tables, so that no records are read. */
 bool request_is_ad_hoc(const struct request *request);
-/* The definition of an ad-hoc request. It holds the URLs as they were given. */
-json_t *request_definition(const struct request *request, struct dd_error *err);
+/* A definition for each --table of an ad-hoc request. They hold the URLs as they were given. */
+json_t *request_definitions(const struct request *request, struct dd_error *err);
 /* Changes the record as the flags say, and decodes it. */
 int request_apply(const struct request *request, json_t *record, struct dd_job *job,
                   struct dd_error *err);

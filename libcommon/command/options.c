@@ -25,6 +25,8 @@ static void describe_option(struct dd_buf *out, const struct dd_option *option)
 {
     dd_auto_free char *form =
         dd_format("%s %s", option->name, option->value_name ? option->value_name : "");
+    if (option->section)
+        dd_buf_addf(out, "\n%s\n", option->section);
     if (option->letter)
         dd_buf_addf(out, "  -%c, --%-22s %s\n", option->letter, form, option->help);
     else
@@ -34,7 +36,9 @@ static void describe_option(struct dd_buf *out, const struct dd_option *option)
 static _Noreturn void show_help(const struct dd_command *command)
 {
     dd_auto_buf out = {0};
-    dd_buf_addf(&out, "usage: %s\n\n%s\n\n", command->synopsis, command->summary);
+    dd_buf_addf(&out, "usage: %s\n\n%s\n", command->synopsis, command->summary);
+    if (!command->option_count || !command->options->section)
+        dd_buf_add_char(&out, '\n');
     for (size_t i = 0; i < command->option_count; i++)
         describe_option(&out, &command->options[i]);
     describe_option(&out, &(struct dd_option){"help", NULL, "print this text", .letter = 'h'});
@@ -79,7 +83,18 @@ static int store(const struct dd_option *option, const char *value, struct dd_er
         return dd_refuse(err, "'%s' is not a whole number of 0 or more", value);
     if (option->seconds)
         return dd_duration_parse(value, option->seconds, err);
+    if (option->each && !*option->each)
+        *option->each = json_array();
+    if (option->each)
+        dd_json_append(*option->each, dd_json_string(value));
     return option->list ? add_items(option->list, value, err) : 0;
+}
+
+/* The values are not repeated, since they might hold a password. */
+static void warn_of_repeat(const struct dd_option *option, const char *before, const char *value)
+{
+    if (option->warn_if_replaced && before && !dd_text_is(before, value))
+        dd_say("warning: --%s was given more than once; only the last counts", option->name);
 }
 
 static int code_of(const struct dd_command *command, size_t index)
@@ -120,6 +135,7 @@ int dd_options_parse(const struct dd_command *command, int argc, char **argv, st
 {
     dd_auto_buf letters = {0};
     dd_auto_free struct option *table = getopt_tables(command, &letters);
+    dd_auto_free const char **given = dd_alloc(command->option_count, sizeof *given);
     for (int code = 0; (code = getopt_long(argc, argv, letters.data, table, NULL)) != -1;) {
         if (code == CODE_HELP)
             show_help(command);
@@ -127,9 +143,15 @@ int dd_options_parse(const struct dd_command *command, int argc, char **argv, st
             show_version();
         if (code == '?' || code == ':')
             return refuse_word(code, argv[optind - 1], err);
-        for (size_t i = 0; i < command->option_count; i++)
-            if (code == code_of(command, i) && store(&command->options[i], optarg, err))
-                return dd_wrap(err, "--%s", command->options[i].name);
+        for (size_t i = 0; i < command->option_count; i++) {
+            const struct dd_option *option = &command->options[i];
+            if (code != code_of(command, i))
+                continue;
+            warn_of_repeat(option, given[i], optarg);
+            given[i] = optarg;
+            if (store(option, optarg, err))
+                return dd_wrap(err, "--%s", option->name);
+        }
     }
     return optind;
 }

@@ -262,3 +262,22 @@ damage() {
 CASES
     run -3 ddprobe --table t
 }
+
+@test "each --table is compared, with its own --target-table or with the only one" {
+    sql pg "$db" 'CREATE TABLE v AS SELECT * FROM t WHERE id > 1'
+    both=(ddprobe --source "$SOURCE" --target "$TARGET" --table v --table t)
+    run -1 "${both[@]}" --target-table u
+    assert_equal "$(field result '"\(.check) \(.status)"' | xargs)" 'v FAIL t PASS'
+    run -1 "${both[@]}" --target-table u --target-table v
+    assert_equal "$(field result '"\(.target_table) \(.status)"' | xargs)" 'u FAIL v FAIL'
+    run -3 "${both[@]}" --target-table u --target-table u --target-table u
+}
+
+@test "an option that replaces another warns if that changes what is compared" {
+    run -0 --separate-stderr probe --where 'id < 0' --where 'id > 5' --map id=x --map id=id
+    assert_contains "$stderr" 'warning: --where was given more than once'
+    assert_contains "$stderr" 'warning: --map names id more than once'
+    assert_equal "$(field result '.results[1].source')" 95
+    run -0 --separate-stderr probe --where 'id > 5' --where 'id > 5' --limit 1 --limit 2
+    assert_equal "$stderr" ''
+}
