@@ -1,6 +1,7 @@
 #include "ddprobe/scan/plan.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ddprobe/scan/selection.h"
 #include "libcommon/connector/sql.h"
@@ -9,7 +10,7 @@
 enum {
     SMALL_TABLE_ROWS = 1000,
     UNKNOWN_TABLE_ROWS = 1000000,
-    WINDOW_BUCKETS = 64
+    WINDOW_BUCKETS = 1024, /* its size is unknown, and a bucket that proves large is split */
 };
 
 /* Times outside 1970 to 2200 go to the outside: there, not every engine counts seconds exactly. */
@@ -68,8 +69,18 @@ static int merit(const struct scope *scope, const struct field *axis)
            2 * scope_is_indexed(scope, axis, DD_TARGET);
 }
 
+/* Distinct counts add up only over buckets that never part equal keys, as those of time can. */
+static bool time_may_be_axis(const struct scope *scope)
+{
+    return scope->timestamp && merit(scope, scope->timestamp) &&
+           !scope_counts_distinct(scope, DD_SOURCE) && !scope_counts_distinct(scope, DD_TARGET);
+}
+
+/* A window is never cut by its key: asking for the key's range would open every partition. */
 static const struct field *choose_axis(const struct scope *scope)
 {
+    if (scope_is_windowed(scope))
+        return time_may_be_axis(scope) ? scope->timestamp : NULL;
     const struct field *best = NULL;
     int best_merit = 0;
     for (size_t i = 0; i < scope->pairing->key_count; i++) {
@@ -80,17 +91,10 @@ static const struct field *choose_axis(const struct scope *scope)
             best_merit = merit(scope, key);
         }
     }
-    /* Distinct counts add up only over buckets that never part equal keys. */
-    if (!scope->timestamp || !merit(scope, scope->timestamp) ||
-        scope_counts_distinct(scope, DD_SOURCE) || scope_counts_distinct(scope, DD_TARGET))
-        return best;
-    bool wins_ties = scope_is_windowed(scope) || scope->pairing->key_count > 1;
-    return merit(scope, scope->timestamp) + wins_ties > best_merit ? scope->timestamp : best;
-}
-
-static int64_t clamp(int64_t value, int64_t least, int64_t most)
-{
-    return value < least ? least : value > most ? most : value;
+    const bool wins_ties = scope->pairing->key_count > 1;
+    if (time_may_be_axis(scope) && merit(scope, scope->timestamp) + wins_ties > best_merit)
+        return scope->timestamp;
+    return best;
 }
 
 /* Leaves room above for the rows that arrive while the scan runs. */
@@ -103,13 +107,18 @@ static struct layout ranges_with_headroom(const struct field *axis, struct span 
     return layout_of_ranges(axis, span.low, high, width);
 }
 
-/* As fine as for the whole table, and finer if that would leave the window only a few buckets. */
-static struct layout ranges_of_window(const struct scope *scope, const struct layout *table)
+/* Only the window's own span is measured, so that no other partition is locked. */
+static int plan_window(const struct reader *reader, size_t buckets, struct layout *layout,
+                       struct dd_error *err)
 {
-    int64_t low = clamp(scope->start / DD_SECOND, table->low, table->high);
-    int64_t high = clamp(scope->cutoff / DD_SECOND, low, table->high);
-    int64_t width = layout_width_for(low, high, WINDOW_BUCKETS);
-    return layout_of_ranges(table->axis, low, high, width < table->width ? width : table->width);
+    const struct scope *scope = reader->scope;
+    struct span span = {MAX(scope->start / DD_SECOND, 0),
+                        MIN((scope->cutoff - 1) / DD_SECOND, LAST_SECOND)};
+    if (span.low <= span.high && measure(reader, scope->timestamp, &span, err))
+        return -1;
+    if (span.low <= span.high)
+        *layout = ranges_with_headroom(scope->timestamp, span, buckets, LAST_SECOND);
+    return 0;
 }
 
 int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
@@ -119,8 +128,12 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     *layout = (struct layout){.kind = LAYOUT_NONE};
     if (rows <= SMALL_TABLE_ROWS)
         return 0;
-    const size_t buckets = layout_buckets_for(rows);
+    size_t buckets = layout_buckets_for(rows);
+    if (scope_is_windowed(scope))
+        buckets = MIN(buckets, WINDOW_BUCKETS);
     const struct field *axis = choose_axis(scope);
+    if (axis && scope_is_windowed(scope))
+        return plan_window(reader, buckets, layout, err);
     const bool by_time = axis && axis->rule.form == FORM_MOMENT;
     const struct span widest =
         by_time ? (struct span){0, LAST_SECOND} : (struct span){-INT64_MAX, INT64_MAX};
@@ -133,8 +146,6 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
         return 0;
     }
     *layout = ranges_with_headroom(axis, span, buckets, widest.high);
-    if (by_time && scope_is_windowed(scope))
-        *layout = ranges_of_window(scope, layout);
     return 0;
 }
 

@@ -13,20 +13,20 @@ struct dd_option {
     const char *name;
     const char *value_name; /* NULL for a flag */
     const char *help;
-    char letter; /* the short form, or 0 */
+    char letter;           /* the short form, or 0 */
+    bool warn_if_replaced; /* given twice, the last wins, and that deserves a warning */
     bool *flag;
     const char **text;
-    int64_t *number;       /* not negative */
-    int64_t *seconds;      /* a duration, not negative */
-    json_t **list;         /* split at commas and repeatable; the caller owns the array */
-    json_t **each;         /* likewise, but never split */
-    const char *section;   /* a heading that --help prints before this option */
-    bool warn_if_replaced; /* given twice, the last wins, and that deserves a warning */
+    int64_t *number;     /* not negative */
+    int64_t *seconds;    /* a duration, not negative */
+    json_t **list;       /* split at commas and repeatable; the caller owns the array */
+    json_t **each;       /* likewise, but never split */
+    const char *section; /* a heading that --help prints before this option */
 };
 
 struct dd_command {
     const char *synopsis; /* follows "usage: " */
-    const char *summary; /* what it does, and an example */
+    const char *summary;  /* what it does, and an example */
     const struct dd_option *options;
     size_t option_count;
 };
