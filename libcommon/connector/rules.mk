@@ -1,11 +1,11 @@
-# The DuckDB plugin, which sees nothing of the project but ddconnector.h, and the connectors'
-# test tools.
+# The DuckDB plugin, which sees nothing of the project but ddconnector.h and is built under the
+# names of both its schemes; and the connectors' test tools.
 
 DUCKDB_OBJECTS = $(call objects,libcommon/connector/duckdb)
-PLUGINS = $(BIN)/ddconnector-duckdb.so
+PLUGINS = $(BIN)/ddconnector-duckdb.so $(BIN)/ddconnector-parquet.so
 
 all: $(PLUGINS)
-$(BIN)/ddconnector-duckdb.so: $(DUCKDB_OBJECTS)
+$(PLUGINS): $(DUCKDB_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) -shared -o $@ $^ -ldl
 

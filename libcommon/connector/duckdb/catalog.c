@@ -9,9 +9,10 @@
 #define FOLDED(name)                                                                               \
     "translate(" name ", 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')"
 #define SAME(one, other) FOLDED(one) " = " FOLDED(other)
-#define THE_TABLE                                                                                  \
+#define THE_SCHEMA                                                                                 \
     " WHERE database_name = current_database()"                                                    \
-    " AND " SAME("schema_name", "coalesce($3, current_schema())") " AND " SAME("table_name", "$4")
+    " AND " SAME("schema_name", "coalesce($3, current_schema())")
+#define THE_TABLE THE_SCHEMA " AND " SAME("table_name", "$4")
 
 static const char keys_query[] =
     "SELECT constraint_type || ' ' || constraint_index,"
@@ -19,13 +20,37 @@ static const char keys_query[] =
     " FROM duckdb_constraints()" THE_TABLE " AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')"
     " ORDER BY 1, 2";
 
+/* Only a generated column has a default in one of these listings and none in the other. */
+static const char columns_query[] =
+    "SELECT column_name, column_type, \"default\" IS NULL AND column_name IN"
+    " (SELECT column_name FROM duckdb_columns()" THE_TABLE " AND column_default IS NOT NULL)"
+    " FROM (SELECT *, row_number() OVER () AS place FROM (DESCRIBE SELECT * FROM $1))"
+    " ORDER BY place";
+
+/* In a file that has just been opened, a sequence's start is its next value. */
+static const char next_values_query[] =
+    "SELECT column_name, start_value"
+    " FROM (SELECT column_name, column_default, schema_oid FROM duckdb_columns()" THE_TABLE ")"
+    " JOIN duckdb_sequences() USING (schema_oid)"
+    " WHERE increment_by > 0 AND replace(column_default, chr(39), '') IN"
+    " ('nextval(' || sequence_name || ')', 'nextval(' || schema_name || '.' || sequence_name || ')')";
+
 const char *duck_catalog_query(enum dd_phrase phrase)
 {
     if (phrase == DD_SQL_COLUMNS)
-        return "SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM $1)";
+        return columns_query;
     if (phrase == DD_SQL_SIZE)
         return "SELECT estimated_size, 0 FROM duckdb_tables()" THE_TABLE;
     return phrase == DD_SQL_INDEXES ? keys_query : NULL;
+}
+
+const char *duck_extra_query(enum dd_extra phrase)
+{
+    if (phrase == DD_EXTRA_TABLES)
+        return "SELECT schema_name, table_name, estimated_size FROM duckdb_tables()" THE_SCHEMA;
+    if (phrase == DD_EXTRA_DESCRIBE)
+        return "SELECT column_name, column_type, false FROM (DESCRIBE $1)";
+    return phrase == DD_EXTRA_NEXT_VALUES ? next_values_query : NULL;
 }
 
 static const struct {
@@ -84,12 +109,8 @@ static void read_other_type(const char *type, struct dd_column *column)
     }
 }
 
-/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
-int duck_read_column(const char *const *cells, size_t count, struct dd_column *column)
+static void read_type(const char *type, struct dd_column *column)
 {
-    if (count != 2 || !cells[1])
-        return -1;
-    const char *type = cells[1];
     for (size_t i = 0; i < sizeof known_types / sizeof *known_types; i++) {
         if (strcmp(type, known_types[i].name) == 0) {
             column->type = known_types[i].type;
@@ -98,11 +119,68 @@ int duck_read_column(const char *const *cells, size_t count, struct dd_column *c
     }
     if (column->type == DD_TYPE_OTHER)
         read_other_type(type, column);
-    column->name = cells[0];
     (void)snprintf(column->type_name, sizeof column->type_name, "%s",
                    column->variant == DUCK_ENUM ? "ENUM" : type);
     column->single = strcmp(type, "FLOAT") == 0;
     column->zoned = strcmp(type, "TIMESTAMP WITH TIME ZONE") == 0;
+}
+
+/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
+int duck_read_column(const char *const *cells, size_t count, struct dd_column *column)
+{
+    if (count != 3 || !cells[1] || !cells[2])
+        return -1;
+    column->name = cells[0];
+    read_type(cells[1], column);
+    return 0;
+}
+
+/* Inside a struct or a map, to_json() would round JSON's numbers and drop a union's type. */
+static enum dd_kind kind_of(const char *type, const struct dd_column *column)
+{
+    static const struct {
+        const char *name;
+        enum dd_kind kind;
+    } kinds[] = {
+        {"JSON", DD_KIND_JSON},
+        {"BIT", DD_KIND_BITS},
+        {"GEOMETRY", DD_KIND_SPATIAL},
+        {"INTERVAL", DD_KIND_INTERVAL},
+        {"TIME WITH TIME ZONE", DD_KIND_TIMETZ},
+    };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (strcmp(type, kinds[i].name) == 0)
+            return kinds[i].kind;
+    const bool has_fields = parameters_of(type, "STRUCT") || parameters_of(type, "MAP");
+    return has_fields && column->variant != DUCK_OPAQUE ? DD_KIND_JSON : DD_KIND_PLAIN;
+}
+
+/* A list's type is its element's, followed by [] or [SIZE] for each level of nesting. */
+static void read_list(char *type, struct dd_detail *detail)
+{
+    int depth = 0;
+    for (char *open = NULL; (open = strrchr(type, '[')) && type[strlen(type) - 1] == ']'; depth++)
+        *open = '\0';
+    if (!depth)
+        return;
+    read_type(type, &detail->element);
+    detail->element_kind = kind_of(type, &detail->element);
+    detail->variant = depth;
+    if (detail->element.variant != DUCK_OPAQUE || detail->element_kind == DD_KIND_JSON)
+        detail->kind = DD_KIND_ARRAY;
+}
+
+int duck_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                     struct dd_detail *detail)
+{
+    char *type = count == 3 ? strdup(cells[1]) : NULL;
+    if (!type)
+        return -1;
+    detail->kind = kind_of(type, column);
+    detail->generated = strcmp(cells[2], "true") == 0;
+    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+    read_list(type, detail);
+    free(type);
     return 0;
 }
 

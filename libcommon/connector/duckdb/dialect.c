@@ -1,9 +1,9 @@
 #include "dialect.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* Keeps one more digit of a fraction than `inner`, less its trailing zeros. A cast would round. */
-#define CUT(text, inner) "regexp_replace(" text ", '(?:([.]\\d{0," inner "}[1-9])|[.])\\d*', '\\1')"
 /* DuckDB writes the era between the date and the time. */
 #define ERA_LAST(value)                                                                            \
     "(CASE WHEN $1 >= '0001-01-01' OR NOT isfinite($1) THEN " value "::VARCHAR"                    \
@@ -12,15 +12,15 @@
 #define IN_UTC "coalesce(make_timestamp(epoch_us($1)), ($1)::TIMESTAMP)"
 #define TENS "greatest(-307, floor(log10(abs($1))))"
 
-static bool has_nanoseconds(const struct dd_column *column)
+bool duck_has_nanoseconds(const struct dd_column *column)
 {
     return (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP) && column->scale > 6;
 }
 
-static const char *text_of(const struct dd_column *column)
+const char *duck_text_of(const struct dd_column *column)
 {
-    if (has_nanoseconds(column))
-        return CUT("($1)::VARCHAR", "5");
+    if (duck_has_nanoseconds(column))
+        return DUCK_CUT("($1)::VARCHAR", "5");
     switch (column->type) {
     case DD_TYPE_DECIMAL:
         return column->variant == DUCK_FRACTION
@@ -50,7 +50,7 @@ static const char *text_of(const struct dd_column *column)
 /* A constant beyond the years that nanoseconds can count would be an error. */
 static const char *moment_for(const struct dd_column *column)
 {
-    if (has_nanoseconds(column))
+    if (duck_has_nanoseconds(column))
         return "greatest(TIMESTAMP '1677-09-22', least(TIMESTAMP '2262-04-11 23:47:16.854775',"
                " ($1)::TIMESTAMP))::TIMESTAMP_NS";
     return column->zoned ? "($1)::TIMESTAMPTZ" : "($1)::TIMESTAMP";
@@ -71,7 +71,7 @@ static const char *literal_for(const struct dd_column *column, char scratch[DD_S
         return "unhex($1)";
     case DD_TYPE_DATE:
     case DD_TYPE_TIMESTAMP:
-        return has_nanoseconds(column) ? NULL : moment_for(column);
+        return duck_has_nanoseconds(column) ? NULL : moment_for(column);
     default:
         return NULL;
     }
@@ -86,7 +86,7 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BOOLEAN] = "($1)::BOOLEAN", [DD_TYPE_DATE] = "($1)::DATE",
         [DD_TYPE_TIME] = "($1)::TIME",       [DD_TYPE_TIMESTAMP] = "($1)::TIMESTAMP",
     };
-    if (has_nanoseconds(column))
+    if (duck_has_nanoseconds(column))
         return "($1)::TIMESTAMP_NS";
     if (column->zoned)
         return "($1)::TIMESTAMPTZ";
@@ -126,17 +126,17 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_SIZE:
         return duck_catalog_query(phrase);
     case DD_SQL_TEXT:
-        return text_of(column);
+        return duck_text_of(column);
     case DD_SQL_MILLIS_TEXT:
-        if (!text_of(column))
+        if (!duck_text_of(column))
             return NULL;
-        (void)snprintf(scratch, DD_SCRATCH_SIZE, CUT("%s", "2"), text_of(column));
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, DUCK_CUT("%s", "2"), duck_text_of(column));
         return scratch;
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1)::DOUBLE" : "($1)::VARCHAR::DOUBLE";
     case DD_SQL_EPOCH:
-        return has_nanoseconds(column) ? "(epoch_ns($1) // 1000000000)"
-                                       : "(epoch_us($1) // 1000000)";
+        return duck_has_nanoseconds(column) ? "(epoch_ns($1) // 1000000000)"
+                                            : "(epoch_us($1) // 1000000)";
     case DD_SQL_MOMENT:
         return moment_for(column);
     case DD_SQL_LITERAL:
@@ -154,3 +154,33 @@ const struct dd_dialect duck_dialect = {
     .read_column = duck_read_column,
     .read_index = duck_read_index,
 };
+
+/* Parquet files have no keys, and their footers count their rows. */
+static const char *parquet_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                     char scratch[DD_SCRATCH_SIZE])
+{
+    if (phrase == DD_SQL_SIZE)
+        return "SELECT count(*), 0 FROM $1";
+    return phrase == DD_SQL_INDEXES ? NULL : phrase_of(phrase, column, scratch);
+}
+
+const struct dd_dialect duck_parquet_dialect = {
+    .folding = DD_FOLD_NONE,
+    .phrase = parquet_phrase_of,
+    .read_column = duck_read_column,
+    .read_index = duck_read_index,
+};
+
+char *duck_enclose(const char *text, char quote)
+{
+    char *quoted = malloc(2 * strlen(text) + 3);
+    char *end = quoted;
+    if (!quoted)
+        return NULL;
+    for (*end++ = quote; *text; *end++ = *text++)
+        if (*text == quote)
+            *end++ = quote;
+    *end++ = quote;
+    *end = '\0';
+    return quoted;
+}

@@ -1,22 +1,28 @@
-/* The DuckDB plugin. The engine runs in this process, so the driver keeps the time itself. */
+/*
+ * The DuckDB plugin, which serves both duckdb: and parquet:. The engine runs in this process, so
+ * the driver keeps the time itself.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "dialect.h"
 #include "open.h"
-#include "rows.h"
+#include "parquet.h"
+#include "query.h"
 
 struct link {
     struct duck_database *database;
-    struct duck_connection *connection;
+    struct duck_session session;
+    bool is_parquet;
 };
 
 struct timer {
+    pthread_t thread;
+    long seconds;
     struct duck_connection *connection;
     struct timespec deadline;
     sem_t finished;
@@ -26,7 +32,7 @@ struct timer {
 static void link_close(void *handle)
 {
     struct link *link = handle;
-    duck.disconnect(&link->connection);
+    duck.disconnect(&link->session.connection);
     duck.close(&link->database);
     free(link);
 }
@@ -35,11 +41,11 @@ static void link_close(void *handle)
 static int set_up(struct link *link, struct dd_fault *fault)
 {
     static const char settings[] = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'";
-    if (duck.connect(link->database, &link->connection))
+    if (duck.connect(link->database, &link->session.connection))
         return duck_fail(fault, "DuckDB refused a connection");
     struct duck_result result = {0};
     int failed = 0;
-    if (duck.query(link->connection, settings, &result) &&
+    if (duck.query(link->session.connection, settings, &result) &&
         !strstr(duck.result_error(&result), "icu extension"))
         failed = duck_fail(fault, "cannot choose UTC: %s", duck.result_error(&result));
     duck.destroy_result(&result);
@@ -55,7 +61,11 @@ static void *link_connect(const struct dd_setting *settings, struct dd_fault *fa
         duck_fail(fault, "out of memory");
         return NULL;
     }
-    if ((link->database = duck_open(settings, fault)) && set_up(link, fault) == 0)
+    char path[PATH_MAX];
+    link->is_parquet = duck_wants_parquet(settings);
+    link->session.may_set_limit = !link->is_parquet && !duck_setting(settings, "memory_limit");
+    if ((link->database = duck_open(settings, path, fault)) && set_up(link, fault) == 0 &&
+        (!link->is_parquet || duck_attach_parquet(link->session.connection, path, fault) == 0))
         return link;
     link_close(link);
     return NULL;
@@ -63,8 +73,14 @@ static void *link_connect(const struct dd_setting *settings, struct dd_fault *fa
 
 static const struct dd_dialect *link_dialect(void *handle)
 {
-    (void)handle;
-    return &duck_dialect;
+    const struct link *link = handle;
+    return link->is_parquet ? &duck_parquet_dialect : &duck_dialect;
+}
+
+static unsigned link_traits(void *handle)
+{
+    const struct link *link = handle;
+    return link->is_parquet ? DD_ONE_TABLE : 0;
 }
 
 /* Again each second, since DuckDB forgets an interrupt that comes while it plans. */
@@ -81,62 +97,84 @@ static void *keep_time(void *context)
     return NULL;
 }
 
+static int start_timer(struct timer *timer, const struct link *link, long seconds,
+                       struct dd_fault *fault)
+{
+    *timer = (struct timer){.connection = link->session.connection, .seconds = seconds};
+    (void)clock_gettime(CLOCK_MONOTONIC, &timer->deadline);
+    timer->deadline.tv_sec += seconds;
+    if (sem_init(&timer->finished, 0, 0) || pthread_create(&timer->thread, NULL, keep_time, timer))
+        return duck_fail(fault, "cannot start a thread");
+    return 0;
+}
+
+/* Passes on the query's outcome, unless the time ran out. */
+static int stop_timer(struct timer *timer, int failed, struct dd_fault *fault)
+{
+    (void)sem_post(&timer->finished);
+    (void)pthread_join(timer->thread, NULL);
+    (void)sem_destroy(&timer->finished);
+    if (!timer->expired)
+        return failed;
+    duck_hint(fault, "narrow the window, or raise statement_timeout (--timeout)");
+    return duck_fail(fault, "timeout: the query was stopped after %ld s", timer->seconds);
+}
+
 static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
                       void *context, struct dd_fault *fault)
 {
     const struct link *link = handle;
-    struct timer timer = {.connection = link->connection};
-    pthread_t timekeeper;
-    (void)clock_gettime(CLOCK_MONOTONIC, &timer.deadline);
-    timer.deadline.tv_sec += timeout_seconds;
-    if (sem_init(&timer.finished, 0, 0) || pthread_create(&timekeeper, NULL, keep_time, &timer))
-        return duck_fail(fault, "cannot start a thread");
-    int failed = duck_stream(link->connection, sql, sink, context, fault);
-    (void)sem_post(&timer.finished);
-    (void)pthread_join(timekeeper, NULL);
-    (void)sem_destroy(&timer.finished);
-    if (!timer.expired)
-        return failed;
-    (void)snprintf(fault->hint, sizeof fault->hint,
-                   "narrow the window, or raise statement_timeout (--timeout)");
-    return duck_fail(fault, "timeout: the query was stopped after %ld s", timeout_seconds);
+    struct timer timer = {0};
+    if (start_timer(&timer, link, timeout_seconds, fault))
+        return -1;
+    return stop_timer(&timer, duck_query_text(&link->session, sql, sink, context, fault), fault);
+}
+
+static int link_stream(void *handle, const struct dd_stream *stream, struct dd_fault *fault)
+{
+    const struct link *link = handle;
+    struct timer timer = {0};
+    if (start_timer(&timer, link, stream->timeout_seconds, fault))
+        return -1;
+    int failed =
+        duck_query_cells(&link->session, stream->sql, stream->sink, stream->context, fault);
+    return stop_timer(&timer, failed, fault);
 }
 
 static void link_cancel(void *handle)
 {
     const struct link *link = handle;
-    duck.interrupt(link->connection);
-}
-
-static char *enclose(const char *text, char quote)
-{
-    char *quoted = malloc(2 * strlen(text) + 3);
-    char *end = quoted;
-    if (!quoted)
-        return NULL;
-    for (*end++ = quote; *text; *end++ = *text++)
-        if (*text == quote)
-            *end++ = quote;
-    *end++ = quote;
-    *end = '\0';
-    return quoted;
+    duck.interrupt(link->session.connection);
 }
 
 static char *quote_name(void *handle, const char *name)
 {
     (void)handle;
-    return enclose(name, '"');
+    return duck_enclose(name, '"');
 }
 
 static char *quote_text(void *handle, const char *text)
 {
     (void)handle;
-    return enclose(text, '\'');
+    return duck_enclose(text, '\'');
 }
 
 __attribute__((visibility("default"))) const struct dd_connector ddconnector = {
-    DD_CONNECTOR_ABI,
-    .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
-               quote_text},
+    .abi = DD_CONNECTOR_ABI,
+    .driver.connect = link_connect,
+    .driver.dialect = link_dialect,
+    .driver.query = link_query,
+    .driver.cancel = link_cancel,
+    .driver.close = link_close,
+    .driver.quote_name = quote_name,
+    .driver.quote_text = quote_text,
     .exclusive = true,
+};
+
+__attribute__((visibility("default"))) const struct dd_extension ddconnector_extension = {
+    .size = sizeof(struct dd_extension),
+    .stream = link_stream,
+    .phrase = duck_extra_phrase,
+    .read_detail = duck_read_detail,
+    .traits = link_traits,
 };

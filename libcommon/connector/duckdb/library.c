@@ -38,10 +38,11 @@ static const struct {
     SYMBOL(destroy_prepare),
     SYMBOL(execute_prepared_streaming),
     SYMBOL(result_error),
+    SYMBOL(column_count),
+    SYMBOL(column_type),
     SYMBOL(destroy_result),
     SYMBOL(fetch_chunk),
     SYMBOL(data_chunk_get_size),
-    SYMBOL(data_chunk_get_column_count),
     SYMBOL(data_chunk_get_vector),
     SYMBOL(destroy_data_chunk),
     SYMBOL(vector_get_data),
@@ -55,6 +56,14 @@ int duck_fail(struct dd_fault *fault, const char *format, ...)
     (void)vsnprintf(fault->message, sizeof fault->message, format, arguments);
     va_end(arguments);
     return -1;
+}
+
+void duck_hint(struct dd_fault *fault, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(fault->hint, sizeof fault->hint, format, arguments);
+    va_end(arguments);
 }
 
 static int load(struct dd_fault *fault)
@@ -83,8 +92,7 @@ int duck_load(struct dd_fault *fault)
     int failed = duck.cache ? 0 : load(fault);
     (void)pthread_mutex_unlock(&lock);
     if (failed)
-        (void)snprintf(fault->hint, sizeof fault->hint,
-                       "install libduckdb.so, " OLDEST_VERSION
-                       " or later, where the loader looks, or set DD_LIBDUCKDB to its path");
+        duck_hint(fault, "install libduckdb.so, " OLDEST_VERSION
+                         " or later, where the loader looks, or set DD_LIBDUCKDB to its path");
     return failed;
 }

@@ -20,7 +20,23 @@ struct duck_result {
     void *internal;
 };
 
-/* A VARCHAR in a vector. Short ones lie in the structure itself. */
+/* The numbers of those types that are read from vectors. */
+enum duck_type {
+    DUCK_INTEGER = 4,
+    DUCK_BIGINT = 5,
+    DUCK_FLOAT = 10,
+    DUCK_DOUBLE = 11,
+    DUCK_TIMESTAMP = 12,
+    DUCK_DATE = 13,
+    DUCK_TIME = 14,
+    DUCK_VARCHAR = 17,
+    DUCK_BLOB = 18,
+    DUCK_TIMESTAMP_NS = 22,
+    DUCK_UUID = 27,
+    DUCK_TIMESTAMP_TZ = 31,
+};
+
+/* A VARCHAR or a BLOB in a vector. Short ones lie in the structure itself. */
 union duck_string {
     struct {
         uint32_t length;
@@ -55,10 +71,11 @@ struct duck_library {
     void (*destroy_prepare)(struct duck_statement **statement);
     int (*execute_prepared_streaming)(struct duck_statement *statement, struct duck_result *result);
     const char *(*result_error)(struct duck_result *result);
+    uint64_t (*column_count)(struct duck_result *result);
+    enum duck_type (*column_type)(struct duck_result *result, uint64_t column);
     void (*destroy_result)(struct duck_result *result);
     struct duck_chunk *(*fetch_chunk)(struct duck_result result);
     uint64_t (*data_chunk_get_size)(struct duck_chunk *chunk);
-    uint64_t (*data_chunk_get_column_count)(struct duck_chunk *chunk);
     struct duck_vector *(*data_chunk_get_vector)(struct duck_chunk *chunk, uint64_t column);
     void (*destroy_data_chunk)(struct duck_chunk **chunk);
     void *(*vector_get_data)(struct duck_vector *vector);
@@ -75,6 +92,8 @@ extern struct duck_library duck;
 int duck_load(struct dd_fault *fault);
 /* Words a fault, and returns -1. */
 int duck_fail(struct dd_fault *fault, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void duck_hint(struct dd_fault *fault, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 #endif

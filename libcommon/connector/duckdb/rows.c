@@ -1,6 +1,6 @@
 #include "rows.h"
 
-#include <stdio.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,90 +30,172 @@ static int explain(const char *error, struct dd_fault *fault)
                      kind_end ? (int)(kind_end - error) : 0, error);
 }
 
+/* One column of the chunk that is being read. */
 struct column {
-    const union duck_string *strings;
+    enum duck_type type;
+    const void *data;
     const uint64_t *validity; /* NULL when no value is */
-    char *text;               /* the current row's, with a terminator */
-    size_t capacity;
+    char uuid[16];
 };
 
-static int read_cell(struct column *column, uint64_t row, const char **cell)
+static struct dd_cell integer_cell(enum dd_cell_type type, int64_t value)
 {
-    *cell = NULL;
-    if (column->validity && !(column->validity[row / 64] >> row % 64 & 1))
-        return 0;
-    const union duck_string *string = &column->strings[row];
+    return (struct dd_cell){.type = type, .integer = value};
+}
+
+static struct dd_cell string_cell(enum dd_cell_type type, const union duck_string *string)
+{
     const size_t length = string->near.length;
-    if (length >= column->capacity) {
-        free(column->text);
-        column->capacity = 2 * length + 1;
-        if (!(column->text = malloc(column->capacity)))
-            return -1;
+    const bool is_near = length <= sizeof string->near.text;
+    return (struct dd_cell){
+        .type = type, .bytes = is_near ? string->near.text : string->far.text, .length = length};
+}
+
+/* DuckDB's infinities are the greatest value of the type, and its negative. */
+static struct dd_cell moment_cell(enum dd_cell_type type, int64_t value, int64_t infinity)
+{
+    if (value == infinity)
+        return integer_cell(type, INT64_MAX);
+    return integer_cell(type, value == -infinity ? INT64_MIN : value);
+}
+
+/* Digits are cut from the clock's reading, so a time before 1970 goes down too. */
+static struct dd_cell nanoseconds_cell(int64_t value)
+{
+    if (value != INT64_MAX && value != -INT64_MAX)
+        value = value / 1000 - (value % 1000 < 0);
+    return moment_cell(DD_CELL_TIMESTAMP, value, INT64_MAX);
+}
+
+/* It is a 128-bit number, low half first, with its top bit flipped so that it sorts as text. */
+static struct dd_cell uuid_cell(struct column *column, uint64_t row)
+{
+    const uint64_t *halves = (const uint64_t *)column->data + 2 * row;
+    const uint64_t printed[] = {htobe64(halves[1] ^ UINT64_C(1) << 63), htobe64(halves[0])};
+    memcpy(column->uuid, printed, sizeof column->uuid);
+    return (struct dd_cell){
+        .type = DD_CELL_UUID, .bytes = column->uuid, .length = sizeof column->uuid};
+}
+
+static struct dd_cell cell_at(struct column *column, uint64_t row)
+{
+    const int32_t *ints = column->data;
+    const int64_t *longs = column->data;
+    const float *floats = column->data;
+    const double *doubles = column->data;
+    const union duck_string *strings = column->data;
+    if (column->validity && !(column->validity[row / 64] >> row % 64 & 1))
+        return (struct dd_cell){.type = DD_CELL_NULL};
+    switch (column->type) {
+    case DUCK_INTEGER:
+        return integer_cell(DD_CELL_INTEGER, ints[row]);
+    case DUCK_BIGINT:
+        return integer_cell(DD_CELL_INTEGER, longs[row]);
+    case DUCK_FLOAT:
+        return (struct dd_cell){.type = DD_CELL_FLOAT, .real = floats[row]};
+    case DUCK_DOUBLE:
+        return (struct dd_cell){.type = DD_CELL_DOUBLE, .real = doubles[row]};
+    case DUCK_DATE:
+        return moment_cell(DD_CELL_DATE, ints[row], INT32_MAX);
+    case DUCK_TIME:
+        return integer_cell(DD_CELL_TIME, longs[row]);
+    case DUCK_TIMESTAMP:
+    case DUCK_TIMESTAMP_TZ:
+        return moment_cell(DD_CELL_TIMESTAMP, longs[row], INT64_MAX);
+    case DUCK_TIMESTAMP_NS:
+        return nanoseconds_cell(longs[row]);
+    case DUCK_UUID:
+        return uuid_cell(column, row);
+    case DUCK_BLOB:
+        return string_cell(DD_CELL_BYTES, &strings[row]);
+    default:
+        return string_cell(DD_CELL_TEXT, &strings[row]);
     }
-    memcpy(column->text, length <= sizeof string->near.text ? string->near.text : string->far.text,
-           length);
-    column->text[length] = '\0';
-    *cell = column->text;
+}
+
+static bool is_readable(enum duck_type type)
+{
+    switch (type) {
+    case DUCK_INTEGER:
+    case DUCK_BIGINT:
+    case DUCK_FLOAT:
+    case DUCK_DOUBLE:
+    case DUCK_TIMESTAMP:
+    case DUCK_DATE:
+    case DUCK_TIME:
+    case DUCK_VARCHAR:
+    case DUCK_BLOB:
+    case DUCK_TIMESTAMP_NS:
+    case DUCK_UUID:
+    case DUCK_TIMESTAMP_TZ:
+        return true;
+    }
+    return false;
+}
+
+struct reader {
+    dd_cell_sink *sink;
+    void *context;
+    size_t width;
+    struct column *columns;
+    struct dd_cell *cells;
+};
+
+static int start_reading(struct reader *reader, struct duck_result *result, struct dd_fault *fault)
+{
+    reader->width = duck.column_count(result);
+    reader->columns = calloc(reader->width, sizeof *reader->columns);
+    reader->cells = calloc(reader->width, sizeof *reader->cells);
+    if (!reader->columns || !reader->cells)
+        return duck_fail(fault, "out of memory");
+    for (size_t i = 0; i < reader->width; i++)
+        if (!is_readable(reader->columns[i].type = duck.column_type(result, i)))
+            return duck_fail(fault, "column %zu is of a type that cannot be streamed", i + 1);
     return 0;
 }
 
-/* Fails only when out of memory. */
-static int deliver(struct duck_chunk *chunk, dd_row_sink *sink, void *context)
+static void deliver(struct reader *reader, struct duck_chunk *chunk)
 {
-    const size_t width = duck.data_chunk_get_column_count(chunk);
-    const uint64_t rows = duck.data_chunk_get_size(chunk);
-    struct column *columns = calloc(width, sizeof *columns);
-    const char **cells = calloc(width, sizeof *cells);
-    int failed = columns && cells ? 0 : -1;
-    for (size_t i = 0; i < width && !failed; i++) {
+    for (size_t i = 0; i < reader->width; i++) {
         struct duck_vector *vector = duck.data_chunk_get_vector(chunk, i);
-        columns[i].strings = duck.vector_get_data(vector);
-        columns[i].validity = duck.vector_get_validity(vector);
+        reader->columns[i].data = duck.vector_get_data(vector);
+        reader->columns[i].validity = duck.vector_get_validity(vector);
     }
-    for (uint64_t row = 0; row < rows && !failed; row++) {
-        for (size_t i = 0; i < width && !failed; i++)
-            failed = read_cell(&columns[i], row, &cells[i]);
-        if (!failed)
-            sink(context, cells, width);
+    const uint64_t rows = duck.data_chunk_get_size(chunk);
+    for (uint64_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < reader->width; i++)
+            reader->cells[i] = cell_at(&reader->columns[i], row);
+        reader->sink(reader->context, reader->cells, reader->width);
     }
-    for (size_t i = 0; columns && i < width; i++)
-        free(columns[i].text);
-    free(columns);
-    free(cells);
-    return failed;
 }
 
-static int execute(struct duck_statement *statement, dd_row_sink *sink, void *context,
-                   struct dd_fault *fault)
+static int execute(struct duck_statement *statement, struct reader *reader, struct dd_fault *fault)
 {
     struct duck_result result = {0};
-    int failed = 0;
-    if (duck.execute_prepared_streaming(statement, &result))
-        failed = explain(duck.result_error(&result), fault);
+    int failed = duck.execute_prepared_streaming(statement, &result)
+                     ? explain(duck.result_error(&result), fault)
+                     : start_reading(reader, &result, fault);
     for (struct duck_chunk *chunk = NULL; !failed && (chunk = duck.fetch_chunk(result));) {
-        if (deliver(chunk, sink, context))
-            failed = duck_fail(fault, "out of memory");
+        deliver(reader, chunk);
         duck.destroy_data_chunk(&chunk);
     }
     /* An error half-way looks just like the end of the rows. */
     if (!failed && duck.result_error(&result))
         failed = explain(duck.result_error(&result), fault);
     duck.destroy_result(&result);
+    free(reader->columns);
+    free(reader->cells);
     return failed;
 }
 
-int duck_stream(struct duck_connection *connection, const char *sql, dd_row_sink *sink,
-                void *context, struct dd_fault *fault)
+int duck_read_rows(struct duck_connection *connection, const char *sql, dd_cell_sink *sink,
+                   void *context, struct dd_fault *fault)
 {
-    /* As a subquery, it can be nothing but one query. */
-    char *as_text = NULL;
-    if (asprintf(&as_text, "SELECT COLUMNS(*)::VARCHAR FROM (%s\n)", sql) < 0)
-        return duck_fail(fault, "out of memory");
+    struct reader reader = {.sink = sink, .context = context};
     struct duck_statement *statement = NULL;
-    int failed = duck.prepare(connection, as_text, &statement)
+    int failed = duck.prepare(connection, sql, &statement)
                      ? explain(duck.prepare_error(statement), fault)
-                     : execute(statement, sink, context, fault);
+                     : execute(statement, &reader, fault);
     duck.destroy_prepare(&statement);
-    free(as_text);
     return failed;
 }

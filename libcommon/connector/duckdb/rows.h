@@ -4,8 +4,8 @@
 
 #include "library.h"
 
-/* Runs one SELECT or DESCRIBE, and hands each row to the sink as text. */
-int duck_stream(struct duck_connection *connection, const char *sql, dd_row_sink *sink,
-                void *context, struct dd_fault *fault);
+/* Runs one statement. The bytes of the cells stay in DuckDB's own vectors. */
+int duck_read_rows(struct duck_connection *connection, const char *sql, dd_cell_sink *sink,
+                   void *context, struct dd_fault *fault);
 
 #endif

@@ -1,0 +1,156 @@
+/*
+ * DuckDB keeps every block that it has read until it reaches its memory limit, so streaming a table
+ * would take as much memory as the table. It has no limit for that cache alone. So a stream lowers
+ * the whole limit, and a query that turns out to need more lifts it for good and runs again.
+ *
+ * The second run passes over the rows that the first has already handed on. That is right if they
+ * come in the same order, as a table's always do: nothing writes to the file while it is open. A
+ * view's might not, so a checksum of those rows must come out the same, or the query fails.
+ */
+#include "query.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rows.h"
+
+/*
+ * The limit belongs to the database, which several links share. RESET alone restores the setting
+ * without putting it into effect. A failure leaves the limit as it was.
+ */
+static void set_limit(struct duck_connection *connection, bool low)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool lifted;
+    const char *sql =
+        low ? "SET memory_limit = 12 * current_setting('threads') || 'MiB'"
+            : "RESET memory_limit; SET memory_limit = current_setting('memory_limit')";
+    (void)pthread_mutex_lock(&lock);
+    if (!low || !lifted) {
+        struct duck_result result = {0};
+        (void)duck.query(connection, sql, &result);
+        duck.destroy_result(&result);
+    }
+    lifted |= !low;
+    (void)pthread_mutex_unlock(&lock);
+}
+
+struct progress {
+    uint64_t rows, checksum;
+};
+
+struct run {
+    dd_cell_sink *sink;
+    void *context;
+    struct progress now, earlier;
+    bool in_step; /* this run has reached the point where the earlier one stopped */
+};
+
+/* Of a text, only the length and the ends are taken, so that this costs a row next to nothing. */
+static uint64_t sample_of(const struct dd_cell *cell)
+{
+    uint32_t ends[2] = {0};
+    if (!cell->length)
+        return cell->type >= DD_CELL_UUID ? 1 : (uint64_t)cell->integer;
+    if (cell->length < sizeof *ends)
+        return cell->length << 8 | (unsigned char)*cell->bytes;
+    memcpy(&ends[0], cell->bytes, sizeof *ends);
+    memcpy(&ends[1], cell->bytes + cell->length - sizeof *ends, sizeof *ends);
+    return ((uint64_t)ends[0] << 32 | ends[1]) + cell->length;
+}
+
+static void take_row(void *context, struct dd_cell *cells, size_t count)
+{
+    struct run *run = context;
+    run->now.rows++;
+    for (size_t i = 0; i < count; i++)
+        run->now.checksum = (run->now.checksum + sample_of(&cells[i])) * 0x9E3779B97F4A7C15;
+    if (run->in_step)
+        run->sink(run->context, cells, count);
+    else if (run->now.rows == run->earlier.rows)
+        run->in_step = run->now.checksum == run->earlier.checksum;
+}
+
+static int run_with_retry(const struct duck_session *session, const char *sql, struct run *run,
+                          struct dd_fault *fault)
+{
+    if (duck_read_rows(session->connection, sql, take_row, run, fault) == 0)
+        return 0;
+    if (!session->may_set_limit || !strstr(fault->message, "Out of Memory"))
+        return -1;
+    set_limit(session->connection, false);
+    run->earlier = run->now;
+    run->now = (struct progress){0};
+    run->in_step = run->earlier.rows == 0;
+    if (duck_read_rows(session->connection, sql, take_row, run, fault))
+        return -1;
+    if (run->in_step)
+        return 0;
+    duck_hint(fault, "add memory_limit=1GB, or more, to the connection");
+    return duck_fail(fault, "DuckDB needed more memory in the middle of a query");
+}
+
+/* As a subquery, `sql` can be nothing but one query. */
+static int select_from(const struct duck_session *session, const char *columns, const char *sql,
+                       dd_cell_sink *sink, void *context, struct dd_fault *fault)
+{
+    char *whole = NULL;
+    if (asprintf(&whole, "SELECT %s FROM (%s\n)", columns, sql) < 0)
+        return duck_fail(fault, "out of memory");
+    struct run run = {.sink = sink, .context = context, .in_step = true};
+    int failed = run_with_retry(session, whole, &run, fault);
+    free(whole);
+    return failed;
+}
+
+int duck_query_cells(const struct duck_session *session, const char *sql, dd_cell_sink *sink,
+                     void *context, struct dd_fault *fault)
+{
+    if (session->may_set_limit)
+        set_limit(session->connection, true);
+    return select_from(session, "*", sql, sink, context, fault);
+}
+
+/* DuckDB's strings have no terminator, so each row is copied into one reused block. */
+struct text_rows {
+    dd_row_sink *sink;
+    void *context;
+    const char **block; /* a pointer for each cell, and then the texts */
+    size_t capacity;
+    bool out_of_memory;
+};
+
+static void take_as_text(void *context, struct dd_cell *cells, size_t count)
+{
+    struct text_rows *rows = context;
+    size_t size = count * sizeof *rows->block;
+    for (size_t i = 0; i < count; i++)
+        size += cells[i].length + 1;
+    if (size > rows->capacity) {
+        free(rows->block);
+        rows->block = malloc(rows->capacity = 2 * size);
+    }
+    if (!rows->block) {
+        rows->out_of_memory = true;
+        return;
+    }
+    char *end = (char *)(rows->block + count);
+    for (size_t i = 0; i < count; i++) {
+        rows->block[i] = cells[i].type == DD_CELL_NULL ? NULL : end;
+        if (rows->block[i])
+            end = mempcpy(end, cells[i].bytes, cells[i].length);
+        *end++ = '\0';
+    }
+    rows->sink(rows->context, rows->block, count);
+}
+
+int duck_query_text(const struct duck_session *session, const char *sql, dd_row_sink *sink,
+                    void *context, struct dd_fault *fault)
+{
+    struct text_rows rows = {.sink = sink, .context = context};
+    int failed = select_from(session, "COLUMNS(*)::VARCHAR", sql, take_as_text, &rows, fault);
+    free(rows.block);
+    return rows.out_of_memory ? duck_fail(fault, "out of memory") : failed;
+}
