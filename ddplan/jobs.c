@@ -1,7 +1,6 @@
 #include "ddplan/jobs.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -11,125 +10,14 @@
 #include "libcommon/record/job.h"
 #include "libcommon/record/record.h"
 
-static const char *const trigger_names[] = {NULL, "SCHEDULED", "RETRY", "MANUAL", "REMEDIATION"};
+static const char *const trigger_names[] = {
+    [TRIGGER_SCHEDULED] = "SCHEDULED",
+    [TRIGGER_RETRY] = "RETRY",
+    [TRIGGER_MANUAL] = "MANUAL",
+    [TRIGGER_REMEDIATION] = "REMEDIATION",
+};
 
-static int decode_spans(const json_t *spans, struct schedule *schedule, struct dd_error *err)
-{
-    schedule->attempted = dd_alloc(json_array_size(spans) + 1, sizeof *schedule->attempted);
-    dd_json_each(spans, item) {
-        struct span *span = &schedule->attempted[schedule->span_count++];
-        if (dd_record_instant(item, "first", &span->first, err) ||
-            dd_record_instant(item, "end", &span->end, err))
-            return -1;
-    }
-    return 0;
-}
-
-int revision_decode(const json_t *row, struct revision *revision, struct dd_error *err)
-{
-    struct schedule *schedule = &revision->schedule;
-    dd_instant now = 0;
-    revision->identity = json_object_get(row, "identity");
-    revision->slots = json_object_get(row, "slots");
-    revision->now = dd_json_text(row, "now");
-    if (dd_definition_decode(json_object_get(revision->identity, "definition"),
-                             &revision->definition, err) ||
-        dd_record_instant(row, "now", &now, err))
-        return -1;
-    const char *frequency = revision->definition.frequency;
-    if (dd_cron_parse(frequency ? frequency : "", &schedule->cron, err))
-        return dd_wrap(err, "%s", revision->definition.check);
-    schedule->current = dd_cron_previous(&schedule->cron, now);
-    schedule->retired = !dd_json_flag(revision->identity, "current");
-    return decode_spans(json_object_get(row, "attempted"), schedule, err);
-}
-
-void revision_free(struct revision *revision)
-{
-    free(revision->schedule.attempted);
-}
-
-int slot_decode(const json_t *item, struct slot *slot, struct dd_error *err)
-{
-    slot->running = dd_text_is(dd_json_text(item, "status"), "RUNNING");
-    slot->abandoned = dd_json_text(item, "silent_since") != NULL;
-    slot->unresolved = dd_json_text(item, "failed_run_id") != NULL;
-    slot->retryable = dd_json_flag(item, "retryable");
-    if (dd_record_instant(json_object_get(item, "job"), "scheduled_for", &slot->at, err))
-        return -1;
-    return dd_record_instant(item, "retry_after", &slot->retry_after, err);
-}
-
-static json_t *new_job(const struct revision *revision, int64_t attempt, enum trigger trigger)
-{
-    json_t *job = revision_record("job", revision->identity);
-    dd_json_set(job, "run_id", json_null());
-    dd_json_set(job, "attempt", json_integer(attempt));
-    dd_json_set_text(job, "trigger", trigger_names[trigger]);
-    dd_json_set_text(job, "planned_at", revision->now);
-    return job;
-}
-
-static void set_time(json_t *job, const char *key, dd_instant slot, int64_t seconds_before)
-{
-    dd_json_set_text(job, key, dd_instant_text(slot - seconds_before * DD_SECOND).text);
-}
-
-json_t *first_job(const struct revision *revision, dd_instant slot, enum trigger trigger)
-{
-    const struct dd_definition *definition = &revision->definition;
-    json_t *job = new_job(revision, 1, trigger);
-    set_time(job, "scheduled_for", slot, 0);
-    if (definition->initial_full_scan && revision->schedule.span_count == 0)
-        dd_json_set(job, "window_start", json_null());
-    else
-        set_time(job, "window_start", slot, definition->window_start_seconds);
-    set_time(job, "window_end", slot, definition->window_end_seconds);
-    return job;
-}
-
-/* The caller frees it. NULL when the slot's latest attempt is not abandoned. */
-static char *abandonment(const json_t *item)
-{
-    const char *since = dd_json_text(item, "silent_since");
-    return since ? dd_format("abandoned: no sign of life from %s since %.19sZ",
-                             dd_json_text(item, "claimed_by"), since)
-                 : NULL;
-}
-
-static json_t *dead_claim(const json_t *item, const char *reason)
-{
-    json_t *claim = json_object();
-    dd_json_set_text(claim, "run_id", dd_json_text(json_object_get(item, "job"), "run_id"));
-    dd_json_set_text(claim, "silent_since", dd_json_text(item, "silent_since"));
-    dd_json_set_text(claim, "reason", reason);
-    return claim;
-}
-
-json_t *next_job(const struct revision *revision, const json_t *item, enum trigger trigger,
-                 const char *reference)
-{
-    static const char *const kept[] = {"scheduled_for", "window_start", "window_end"};
-    const json_t *latest = json_object_get(item, "job");
-    json_t *job = new_job(revision, dd_json_integer(latest, "attempt", 0) + 1, trigger);
-    for (size_t i = 0; i < DD_COUNT(kept); i++)
-        dd_json_set_text(job, kept[i], dd_json_text(latest, kept[i]));
-
-    dd_auto_free char *abandoned = abandonment(item);
-    if (abandoned)
-        dd_json_set(job, "replaces", dead_claim(item, abandoned));
-    if (trigger == TRIGGER_RETRY) {
-        dd_json_set_text(job, "previous_status", dd_status_name(DD_ERROR));
-        dd_json_set_text(job, "previous_reason",
-                         abandoned ? abandoned : dd_json_text(item, "reason"));
-    } else if (trigger == TRIGGER_REMEDIATION) {
-        dd_json_set_text(job, "rerun_of_run_id", dd_json_text(item, "failed_run_id"));
-        dd_json_set_text(job, "remediation_reference", reference);
-    }
-    return job;
-}
-
-int add_run_id(json_t *job, struct dd_error *err)
+static int add_run_id(json_t *job, struct dd_error *err)
 {
     static const size_t groups[] = {4, 2, 2, 2, 6};
     unsigned char bytes[16];
@@ -146,13 +34,139 @@ int add_run_id(json_t *job, struct dd_error *err)
     return 0;
 }
 
-json_t *abandoned_result(const json_t *identity, const json_t *item)
+static void set_time(json_t *job, const char *key, dd_instant instant)
 {
-    dd_auto_free char *reason = abandonment(item);
+    dd_json_set_text(job, key, dd_instant_text(instant).text);
+}
+
+static int64_t attempt_number(const struct attempt *attempt)
+{
+    const struct known_slot *latest = attempt->follows;
+    if (!latest || latest->slot.at != attempt->slot)
+        return 1;
+    return dd_json_integer(json_object_get(latest->item, "attempt"), "attempt", 0) + 1;
+}
+
+/* A revision's first window may reach back over all history, and then so do its later attempts. */
+static bool covers_all_history(const struct revision *revision, const struct attempt *attempt)
+{
+    if (attempt->follows)
+        return !dd_json_text(json_object_get(attempt->follows->item, "attempt"), "window_start");
+    return revision->definition.initial_full_scan && revision->schedule.span_count == 0;
+}
+
+static void add_window(json_t *job, const struct revision *revision, const struct attempt *attempt)
+{
+    const struct dd_definition *definition = &revision->definition;
+    if (covers_all_history(revision, attempt))
+        dd_json_set(job, "window_start", json_null());
+    else
+        set_time(job, "window_start", attempt->slot - definition->window_start_seconds * DD_SECOND);
+    set_time(job, "window_end", attempt->slot - definition->window_end_seconds * DD_SECOND);
+}
+
+/*
+ * Tells ddprobe the latest timestamp before the cutoff that an earlier run saw on the source, and
+ * that the target has not been seen to reach. If it still has not, the copy is stalled.
+ */
+static int add_timestamps_seen(json_t *job, const struct revision *revision, dd_instant cutoff,
+                               struct dd_error *err)
+{
+    dd_instant latest = DD_NO_INSTANT;
+    dd_json_each(json_object_get(revision->row, "source_seen"), item) {
+        dd_instant seen = DD_NO_INSTANT;
+        if (json_is_string(item) && dd_instant_parse(json_string_value(item), &seen, err))
+            return -1;
+        if (seen < cutoff && seen > latest)
+            latest = seen;
+    }
+    if (latest == DD_NO_INSTANT || !revision->definition.detect_stall)
+        return 0;
+    set_time(job, "source_seen", latest);
+    const char *target_seen = dd_json_text(revision->row, "target_seen");
+    if (target_seen)
+        dd_json_set_text(job, "target_seen", target_seen);
+    return 0;
+}
+
+/* The caller frees it. NULL when the slot's latest attempt is not abandoned. */
+static char *abandonment_reason(const json_t *item)
+{
+    const char *since = dd_json_text(item, "silent_since");
+    if (!since)
+        return NULL;
+    return dd_format("abandoned: no sign of life from %s since %.19sZ",
+                     dd_json_text(item, "claimed_by"), since);
+}
+
+static json_t *dead_claim(const json_t *item, const char *reason)
+{
+    json_t *claim = json_object();
+    dd_json_set_text(claim, "run_id", dd_json_text(json_object_get(item, "attempt"), "run_id"));
+    dd_json_set_text(claim, "silent_since", dd_json_text(item, "silent_since"));
+    dd_json_set_text(claim, "reason", reason);
+    return claim;
+}
+
+/* What the backend and ddalert need to know of the attempt before this one. */
+static void add_predecessor(json_t *job, const struct attempt *attempt)
+{
+    const struct slot *slot = &attempt->follows->slot;
+    const json_t *item = attempt->follows->item;
+    const bool failing = slot->failing_since != DD_NO_INSTANT && !slot->running;
+    dd_auto_free char *abandoned = abandonment_reason(item);
+    if (abandoned)
+        dd_json_set(job, "replaces", dead_claim(item, abandoned));
+    if (attempt->trigger == TRIGGER_RETRY || (attempt->audit && (failing || abandoned))) {
+        dd_json_set_text(job, "previous_status",
+                         abandoned ? dd_status_name(DD_ERROR) : dd_json_text(item, "status"));
+        dd_json_set_text(job, "previous_reason",
+                         abandoned ? abandoned : dd_json_text(item, "reason"));
+    }
+    if (dd_json_flag(item, "unconfirmed"))
+        dd_json_set(job, "confirming", json_true());
+    if (failing && !dd_json_flag(item, "announced"))
+        dd_json_set(job, "unannounced", json_true());
+    if (attempt->trigger == TRIGGER_REMEDIATION) {
+        dd_json_set_text(job, "rerun_of_run_id", dd_json_text(item, "failed_run_id"));
+        dd_json_set_text(job, "remediation_reference", attempt->reference);
+    }
+}
+
+static dd_instant cutoff_of(const struct revision *revision, const struct attempt *attempt)
+{
+    if (attempt->audit)
+        return revision->schedule.now - dd_lag_allowance(&revision->definition) * DD_SECOND;
+    return attempt->slot - revision->definition.window_end_seconds * DD_SECOND;
+}
+
+json_t *job_new(const struct revision *revision, const struct attempt *attempt,
+                struct dd_error *err)
+{
+    json_auto_t *job = revision_record("job", revision->fields);
+    if (add_run_id(job, err))
+        return NULL;
+    dd_json_set(job, "attempt", json_integer(attempt_number(attempt)));
+    dd_json_set_text(job, "trigger", trigger_names[attempt->trigger]);
+    set_time(job, "planned_at", revision->schedule.now);
+    set_time(job, "scheduled_for", attempt->slot);
+    if (attempt->audit)
+        dd_json_set(job, "audit", json_true());
+    else
+        add_window(job, revision, attempt);
+    if (attempt->follows)
+        add_predecessor(job, attempt);
+    if (add_timestamps_seen(job, revision, cutoff_of(revision, attempt), err))
+        return NULL;
+    return json_incref(job);
+}
+
+json_t *abandoned_result(const json_t *revision_fields, const json_t *item)
+{
+    dd_auto_free char *reason = abandonment_reason(item);
     if (!reason)
         return NULL;
-    json_auto_t *job = revision_record("job", identity);
-    add_fields(job, json_object_get(item, "job"));
+    json_auto_t *job = attempt_record("job", revision_fields, json_object_get(item, "attempt"));
     json_t *result = dd_result_new(job, DD_ERROR, reason);
     dd_json_set(result, "interrupted", json_true());
     dd_json_set_text(result, "silent_since", dd_json_text(item, "silent_since"));

@@ -1,32 +1,21 @@
-/* The records that planning emits. */
+/* The records that planning prints. */
 #ifndef DDPLAN_JOBS_H
 #define DDPLAN_JOBS_H
 
-#include <jansson.h>
+#include "ddplan/revision.h"
 
-#include "ddplan/schedule.h"
-#include "libcommon/record/definition.h"
-
-/* A row of sql/plan.sql, decoded. Its pointers are borrowed from that row, the spans aside. */
-struct revision {
-    const json_t *identity, *slots;
-    const char *now;
-    struct dd_definition definition;
-    struct schedule schedule;
+/* An attempt to be made. */
+struct attempt {
+    enum trigger trigger;
+    dd_instant slot;
+    bool audit;
+    const struct known_slot *follows; /* the slot's, or the audits', latest attempt; or NULL */
+    const char *reference;            /* for a remediation */
 };
 
-int revision_decode(const json_t *row, struct revision *revision, struct dd_error *err);
-void revision_free(struct revision *revision);
-/* Decodes an item of `slots`. */
-int slot_decode(const json_t *item, struct slot *slot, struct dd_error *err);
-
-/* These two lack only a run_id. */
-json_t *first_job(const struct revision *revision, dd_instant slot, enum trigger trigger);
-json_t *next_job(const struct revision *revision, const json_t *item, enum trigger trigger,
-                 const char *reference);
-int add_run_id(json_t *job, struct dd_error *err);
-
-/* The ERROR result that retires the slot's abandoned attempt; NULL when there is none. */
-json_t *abandoned_result(const json_t *identity, const json_t *item);
+json_t *job_new(const struct revision *revision, const struct attempt *attempt,
+                struct dd_error *err);
+/* The ERROR result that retires the abandoned attempt of an item of `slots`; else NULL. */
+json_t *abandoned_result(const json_t *revision_fields, const json_t *item);
 
 #endif

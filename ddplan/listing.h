@@ -6,7 +6,11 @@
 
 int print_definitions(const struct ledger *ledger, struct dd_error *err);
 int print_history(const struct ledger *ledger, struct dd_error *err);
-/* Prints a job or a result, on one line. */
+/* The failed attempts that close the selected checks' gates. */
+int print_unresolved(const struct ledger *ledger, struct dd_error *err);
+/* The same as rows of sql/unresolved.sql. A selection that matches no check is an error. */
+json_t *ask_unresolved(const struct ledger *ledger, struct dd_error *err);
+/* Prints a job, a result or an acceptance, on one line. */
 void print_run(const json_t *record);
 
 #endif

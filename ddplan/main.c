@@ -10,7 +10,12 @@ static int answer(const struct ledger *ledger, struct dd_error *err)
 {
     switch (ledger->request->mode) {
     case MODE_INSPECT:
-        return print_inspection(ledger, err);
+        print_inspection(ledger);
+        return 0;
+    case MODE_ACCEPT:
+        return print_acceptances(ledger, err);
+    case MODE_UNRESOLVED:
+        return print_unresolved(ledger, err);
     case MODE_LIST:
         return print_definitions(ledger, err);
     case MODE_HISTORY:
@@ -29,7 +34,14 @@ static int run(int argc, char **argv, struct dd_error *err)
         return -1;
     json_auto_t *settings = dd_backend_settings(request.config, err);
     dd_auto_backend backend = settings ? dd_backend_new(settings, err) : NULL;
-    return backend ? answer(&(struct ledger){backend, &request}, err) : -1;
+    if (!backend)
+        return -1;
+    struct ledger ledger = {.backend = backend, .request = &request};
+    json_auto_t *named_run = request.run_prefix ? ledger_find_run(&ledger, err) : NULL;
+    if (request.run_prefix && !named_run)
+        return -1;
+    ledger.run = named_run;
+    return answer(&ledger, err);
 }
 
 int main(int argc, char **argv)

@@ -27,26 +27,79 @@ static bool read_age(const json_t *record, int64_t *value)
     return dd_json_text(record, "verified_at") != NULL;
 }
 
-static bool read_watermark(const json_t *record, int64_t *value)
+static bool read_time(const json_t *record, const char *key, int64_t *value)
 {
     struct dd_error ignored = {0};
-    dd_instant instant = 0;
-    if (!dd_json_text(record, "verified_at") ||
-        dd_record_instant(record, "verified_through", &instant, &ignored))
+    dd_instant instant = DD_NO_INSTANT;
+    if (dd_record_instant(record, key, &instant, &ignored) || instant == DD_NO_INSTANT)
         return false;
     *value = instant / DD_SECOND;
     return true;
+}
+
+static bool read_watermark(const json_t *record, int64_t *value)
+{
+    return dd_json_text(record, "verified_at") && read_time(record, "verified_through", value);
+}
+
+static bool read_unresolved(const json_t *record, int64_t *value)
+{
+    *value = dd_json_integer(record, "unresolved", 0);
+    return true;
+}
+
+static bool read_accepted(const json_t *record, int64_t *value)
+{
+    *value = dd_json_integer(record, "accepted", 0);
+    return true;
+}
+
+static bool read_audit_ok(const json_t *record, int64_t *value)
+{
+    *value = dd_text_is(dd_json_text(record, "audit_status"), "PASS");
+    return dd_json_text(record, "audit_status") != NULL;
+}
+
+static bool read_audited_at(const json_t *record, int64_t *value)
+{
+    return read_time(record, "audited_at", value);
+}
+
+static bool read_audit_age(const json_t *record, int64_t *value)
+{
+    *value = dd_json_integer(record, "audit_age_seconds", 0);
+    return dd_json_text(record, "audited_at") != NULL;
 }
 
 static const struct metric {
     const char *name, *help;
     bool (*read)(const json_t *record, int64_t *value);
 } metrics[] = {
-    {"ddtools_coverage_ok", "1 unless the check is blocked, stale or has never passed.", read_ok},
-    {"ddtools_coverage_blocked", "1 when a failed window or a gap holds the watermark back.",
-     read_blocked},
-    {"ddtools_verified_through_timestamp_seconds", "The watermark, as Unix time.", read_watermark},
-    {"ddtools_coverage_age_seconds", "How far the watermark is behind the clock.", read_age},
+    {.name = "ddtools_coverage_ok",
+     .help = "1 unless the check is blocked, stale or has never passed.",
+     .read = read_ok},
+    {.name = "ddtools_coverage_blocked",
+     .help = "1 when a failure or a gap closes the gate.",
+     .read = read_blocked},
+    {.name = "ddtools_verified_through_timestamp_seconds",
+     .help = "The watermark, as Unix time.",
+     .read = read_watermark},
+    {.name = "ddtools_coverage_age_seconds",
+     .help = "How far the watermark is behind the clock.",
+     .read = read_age},
+    {.name = "ddtools_unresolved_windows",
+     .help = "Windows that have failed, and are neither healed nor accepted.",
+     .read = read_unresolved},
+    {.name = "ddtools_accepted_failures",
+     .help = "FAILs that were ever accepted.",
+     .read = read_accepted},
+    {.name = "ddtools_audit_ok", .help = "1 when the latest audit passed.", .read = read_audit_ok},
+    {.name = "ddtools_audited_at_timestamp_seconds",
+     .help = "When the latest audit began, as Unix time.",
+     .read = read_audited_at},
+    {.name = "ddtools_audit_age_seconds",
+     .help = "How long ago the latest audit began.",
+     .read = read_audit_age},
 };
 
 static void add_label(struct dd_buf *out, const char *opening, const char *value)

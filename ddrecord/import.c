@@ -22,33 +22,47 @@ static int gather(json_t *record, void *project, struct dd_error *err)
 
 static void warn_if_blocked(const json_t *retired)
 {
-    if (dd_json_flag(retired, "blocked"))
-        dd_say("warning: %s: revision %" PRId64 " was %s while BLOCKED; its gaps stay unverified",
-               dd_json_text(retired, "check"), dd_json_integer(retired, "revision", 0),
-               dd_json_flag(retired, "superseded") ? "superseded" : "deactivated");
+    if (!dd_json_flag(retired, "blocked"))
+        return;
+    const char *consequence =
+        dd_json_flag(retired, "inherited")
+            ? "the check stays BLOCKED until those failures are resolved or an audit passes"
+            : "its gaps stay unverified";
+    dd_say("warning: %s: revision %" PRId64 " was %s while BLOCKED; %s",
+           dd_json_text(retired, "check"), dd_json_integer(retired, "revision", 0),
+           dd_json_flag(retired, "superseded") ? "superseded" : "deactivated", consequence);
+}
+
+static void add_total(json_t *record, struct dd_buf *line, const char *name, int64_t count)
+{
+    dd_json_set(record, name, json_integer(count));
+    dd_buf_separate(line, ", ");
+    dd_buf_addf(line, "%" PRId64 " %s", count, name);
 }
 
 static void report(const json_t *changes, int64_t total)
 {
-    int64_t added = dd_json_integer(changes, "added", 0), revised = 0, deactivated = 0;
+    const int64_t added = dd_json_integer(changes, "added", 0);
+    const int64_t adjusted = dd_json_integer(changes, "adjusted", 0);
+    int64_t revised = 0, deactivated = 0;
     dd_json_each(json_object_get(changes, "retired"), retired) {
-        ++*(dd_json_flag(retired, "superseded") ? &revised : &deactivated);
+        if (dd_json_flag(retired, "superseded"))
+            revised++;
+        else
+            deactivated++;
         warn_if_blocked(retired);
     }
-    const struct {
-        const char *name;
-        int64_t count;
-    } totals[] = {{"created", added - revised},
-                  {"revised", revised},
-                  {"unchanged", total - added},
-                  {"deactivated", deactivated}};
     json_auto_t *record = dd_record_new("import");
     dd_auto_buf line = {0};
-    for (size_t i = 0; i < DD_COUNT(totals); i++) {
-        dd_json_set(record, totals[i].name, json_integer(totals[i].count));
-        dd_buf_addf(&line, "%" PRId64 " %s%s", totals[i].count, totals[i].name,
-                    i + 1 < DD_COUNT(totals) ? ", " : "\n");
-    }
+    add_total(record, &line, "created", added - revised);
+    add_total(record, &line, "revised", revised);
+    add_total(record, &line, "unchanged", total - added);
+    add_total(record, &line, "deactivated", deactivated);
+    dd_json_set(record, "adjusted", json_integer(adjusted));
+    if (adjusted)
+        dd_buf_addf(&line, "; %" PRId64 " kept the revision, with new operating settings",
+                    adjusted);
+    dd_buf_add_char(&line, '\n');
     if (dd_output_is_text())
         dd_write(line.data, line.length);
     else
@@ -63,6 +77,9 @@ static int apply(const struct project *project, const char *config, struct dd_er
     json_auto_t *argument = json_object();
     dd_json_set(argument, "checks", json_incref(project->checks));
     dd_json_set(argument, "scope", json_incref(json_object_get(project->manifest, "scope")));
+    json_t *unread_taps = json_object_get(project->manifest, "unread_taps");
+    if (unread_taps)
+        dd_json_set(argument, "unread_taps", json_incref(unread_taps));
     dd_auto_backend backend = dd_backend_new(settings, err);
     json_auto_t *rows =
         backend ? dd_backend_call(backend, DD_BULK, "SELECT dd_import($1)", argument, err) : NULL;

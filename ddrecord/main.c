@@ -30,12 +30,15 @@ static int run(int argc, char **argv, struct dd_error *err)
         {"format", "json|text", "how import reports what it did", .text = &format},
     };
     const struct dd_command command = {
-        "ddrecord [-C DIR] [RECORD...]\n"
-        "       ddconf | ddrecord [-C DIR] import\n"
-        "       ddrecord [-C DIR] migrate",
-        "Stores results, advances coverage and passes every record on. import brings the\n"
-        "backend's checks in line with the project; migrate only sets up its schema.",
-        options, DD_COUNT(options)};
+        .synopsis = "ddrecord [-C DIR] [RECORD...]\n"
+                    "       ddconf | ddrecord [-C DIR] import\n"
+                    "       ddrecord [-C DIR] migrate",
+        .summary =
+            "Stores results, advances coverage and passes every record on. import brings the\n"
+            "backend's checks in line with the project; migrate only sets up its schema.",
+        .options = options,
+        .option_count = DD_COUNT(options),
+    };
     int first = dd_options_parse(&command, argc, argv, err);
     if (first < 0 || dd_signals_catch(err))
         return -1;
@@ -49,7 +52,8 @@ static int run(int argc, char **argv, struct dd_error *err)
         return migrate(config, argc - first - 1, err);
 
     first += imports;
-    dd_auto_input input = {argv + first, argc - first, .drain_seconds = DRAIN_SECONDS};
+    dd_auto_input input = {
+        .arguments = argv + first, .argument_count = argc - first, .drain_seconds = DRAIN_SECONDS};
     if (imports)
         return import_project(&input, config, err);
     if (first < argc && argv[first][0] >= 'a' && argv[first][0] <= 'z')

@@ -16,10 +16,15 @@ enum {
 static int check_schedule(const struct dd_definition *definition, struct dd_error *err)
 {
     struct dd_cron cron = {0};
-    if (!definition->frequency || !definition->tap_id || !definition->target_id) {
+    const bool scheduled = definition->frequency || definition->audit_frequency;
+    if (!scheduled || !definition->tap_id || !definition->target_id) {
         dd_hint(err, "run a one-file config with 'ddrun -C FILE'");
         return dd_refuse(err, "a definition with no schedule, tap or target cannot be imported");
     }
+    if (definition->audit_frequency && dd_cron_parse(definition->audit_frequency, &cron, err))
+        return dd_wrap(err, "audit_frequency");
+    if (!definition->frequency)
+        return 0;
     if (!definition->timestamp_column ||
         definition->window_start_seconds <= definition->window_end_seconds)
         return dd_refuse(err, "it needs a timestamp column and a window that is not empty");
@@ -39,6 +44,7 @@ static int add_definition(struct project *project, const json_t *record, struct 
     json_t *check = json_object();
     dd_json_set_text(check, "config_hash", hash);
     dd_json_set(check, "definition", dd_definition_extract(record));
+    dd_json_set(check, "operating", dd_definition_extract_operating(record));
     dd_json_set(project->checks, definition.check, check);
     if (json_dumpb(check, NULL, 0, JSON_COMPACT) > DD_JOB_LIMIT - JOB_FIELDS_SIZE)
         return dd_refuse(err, "its jobs would be over the limit of 120 kB");
@@ -77,17 +83,20 @@ static bool is_within(const json_t *scope, const json_t *definition)
 int project_check(const struct project *project, struct dd_error *err)
 {
     const json_t *scope = json_object_get(project->manifest, "scope");
+    const json_t *unread_taps = json_object_get(project->manifest, "unread_taps");
     int64_t promised = dd_json_integer(project->manifest, "definitions", -1);
     if (!project->manifest)
         return dd_fail(err, "the input ended without ddconf's manifest");
     if (json_is_false(json_object_get(project->manifest, "importable")))
-        return dd_refuse(err, "a one-file config has no schedule, and cannot be imported");
+        return dd_refuse(err, "a one-file config, or a selection by --check, cannot be imported");
     if (promised != (int64_t)json_object_size(project->checks))
         return dd_fail(err, "the manifest counts %" PRId64 " definitions, but %zu came", promised,
                        json_object_size(project->checks));
     if (!is_scope(scope))
         return dd_fail(err,
                        "the manifest's scope must be an object with at most a tap and a target");
+    if (unread_taps && !json_is_array(unread_taps))
+        return dd_fail(err, "the manifest's unread_taps must be a list");
     const char *name = NULL;
     json_t *check = NULL;
     json_object_foreach(project->checks, name, check)

@@ -8,13 +8,13 @@
 
 /* Start it as {0}. */
 struct project {
-    json_t *checks; /* name: {config_hash, definition} */
+    json_t *checks; /* name: {config_hash, definition, operating} */
     json_t *manifest;
 };
 
 /* Takes a definition or a manifest. */
 int project_add(struct project *project, json_t *record, struct dd_error *err);
-/* Fails unless a manifest vouches for exactly the definitions that came. */
+/* Fails unless a manifest came, and counts exactly the definitions before it. */
 int project_check(const struct project *project, struct dd_error *err);
 void project_free(struct project *project);
 

@@ -19,20 +19,25 @@ struct recorder {
 static bool is_storable(const json_t *record)
 {
     const json_t *run_id = json_object_get(record, "run_id");
+    if (dd_record_is(record, "acceptance"))
+        return true;
     return dd_record_is(record, "result") && run_id && !json_is_null(run_id) &&
            dd_status_of(record) != DD_SKIPPED;
 }
 
-static int store(struct recorder *recorder, json_t *result, struct dd_error *err)
+static int store(struct recorder *recorder, json_t *record, struct dd_error *err)
 {
     if (!recorder->backend && !recorder->unusable.exit) {
         json_auto_t *settings = dd_backend_settings(recorder->config, &recorder->unusable);
         recorder->backend = settings ? dd_backend_new(settings, &recorder->unusable) : NULL;
     }
-    if (recorder->backend)
-        return dd_backend_finish(recorder->backend, result, err);
-    *err = recorder->unusable;
-    return -1;
+    if (!recorder->backend) {
+        *err = recorder->unusable;
+        return -1;
+    }
+    if (dd_record_is(record, "acceptance"))
+        return dd_backend_accept(recorder->backend, record, err);
+    return dd_backend_finish(recorder->backend, record, err);
 }
 
 static void pass_on(struct recorder *recorder, json_t *record)
@@ -42,6 +47,8 @@ static void pass_on(struct recorder *recorder, json_t *record)
     if (is_storable(record)) {
         dd_json_remove(record, "coverage");
         dd_json_remove(record, "error");
+        /* Only the backend may hold an alert back, since only it can plan the confirmation. */
+        dd_json_remove(record, "unconfirmed");
         failed = store(recorder, record, &err) != 0;
     }
     if (failed)
@@ -53,7 +60,7 @@ static void pass_on(struct recorder *recorder, json_t *record)
     }
 }
 
-static bool is_waiting(const struct dd_input *input)
+static bool has_input_waiting(const struct dd_input *input)
 {
     struct pollfd writer = {STDIN_FILENO, POLLIN, 0};
     return input->argument_count || input->consumed < input->unread.length ||
@@ -64,7 +71,7 @@ static bool is_waiting(const struct dd_input *input)
 void store_results(struct dd_input *input, const char *config)
 {
     struct recorder recorder = {.config = config};
-    for (int got = 1; got && (!dd_output_broken() || is_waiting(input));) {
+    for (int got = 1; got && (!dd_output_broken() || has_input_waiting(input));) {
         struct dd_error err = {0};
         json_auto_t *record = NULL;
         got = dd_input_next(input, &record, &err);

@@ -4,7 +4,7 @@
 
 #include "libcommon/record/input.h"
 
-/* Stores each result that has a run_id, and passes every record on, stored or not. */
+/* Stores each acceptance and each result with a run_id. Passes every record on, stored or not. */
 void store_results(struct dd_input *input, const char *config);
 
 #endif

@@ -1,56 +1,73 @@
--- For each revision: which slots were attempted, and the latest attempt of each slot that may need
--- another. Partial indexes find those, so the length of the history does not matter.
-, asked AS (
-    SELECT * FROM dd_runs WHERE run_id = ($1->>'run_id')::uuid
+-- All that planning needs to know of each selected revision. $1.slots holds the rows of one of the
+-- slots_*.sql queries. Nothing here reads more of the history than those slots.
+WITH wanted AS (
+    SELECT check_id, audit, slot, max(failed_run_id) AS failed_run_id
+    FROM (
+        SELECT * FROM jsonb_to_recordset($1::jsonb->'slots')
+            AS (check_id uuid, audit boolean, slot timestamptz, failed_run_id text)
+        UNION ALL -- any run may have been abandoned, but --run-id minds only its own
+        SELECT check_id, audit, scheduled_for, NULL FROM dd_runs WHERE status = 'RUNNING' AND $1->>'run_id' IS NULL
+    ) listed
+    GROUP BY check_id, audit, slot
+), slots AS MATERIALIZED (
+    SELECT w.check_id, json_agg(json_build_object(
+        'attempt', latest.fields, 'status', latest.status, 'reason', latest.reason,
+        'claimed_by', latest.claimed_by, 'planned_at', dd_time(latest.planned_at),
+        -- Under --now only the planner's clock can be compared with it.
+        'ended_at', dd_time(CASE WHEN $1 ? 'now' THEN latest.planned_at ELSE latest.finished_at END),
+        'silent_since', CASE WHEN latest.status = 'RUNNING' AND latest.last_sign_of_life <= now() - stale.after
+                             THEN dd_time(latest.last_sign_of_life) END,
+        'retryable', e.retry_after IS NOT NULL, 'retry_after', dd_time(e.retry_after),
+        'failing_since', dd_time(e.failing_since), 'unconfirmed', e.unconfirmed_run_id IS NOT NULL,
+        'announced', e.announced, 'failed_run_id', w.failed_run_id
+    ) ORDER BY w.audit, w.slot) AS listed
+    FROM wanted w
+    JOIN dd_checks c USING (check_id)
+    CROSS JOIN LATERAL (
+        SELECT make_interval(secs => coalesce(
+            ($1->>'stale_after')::bigint,
+            4 * coalesce((c.definition->>'statement_timeout_seconds')::bigint, 300) + 1800)) AS after
+    ) stale
+    CROSS JOIN LATERAL (
+        SELECT r.*, dd_attempt_fields(r) AS fields FROM dd_runs r
+        WHERE check_id = w.check_id AND scheduled_for = w.slot AND audit = w.audit ORDER BY attempt DESC LIMIT 1
+    ) latest
+    LEFT JOIN LATERAL ( -- audits share one row, whatever their slot
+        SELECT * FROM dd_effective_attempts
+        WHERE check_id = w.check_id AND audit = w.audit
+          AND scheduled_for BETWEEN CASE WHEN w.audit THEN '-infinity' ELSE w.slot END AND w.slot
+        LIMIT 1
+    ) e ON true
+    GROUP BY w.check_id
 )
 SELECT json_build_object(
-    'identity', c.identity,
-    'now', dd_time(clock.now),
+    'revision', dd_revision_fields(c),
+    'now', dd_time(dd_clock($1)),
     'attempted', (
         SELECT json_agg(json_build_object('first', dd_time(lower(span)), 'end', dd_time(upper(span))))
         FROM dd_coverage_state, unnest(attempted_slots) span WHERE check_id = c.check_id),
-    'slots', slots.listed)
-FROM selected c
-CROSS JOIN clock
+    'slots', slots.listed,
+    'target_seen', dd_time(reached.by_target),
+    -- The source's newest timestamps that the target has not been seen to reach: the oldest of
+    -- them, and the latest few. A healthy copy leaves one or none.
+    'source_seen', (
+        SELECT json_agg(dd_time(seen.source_newest))
+        FROM dd_checks kin CROSS JOIN LATERAL (
+            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > settled.through
+             ORDER BY source_newest LIMIT 1)
+            UNION
+            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > settled.through
+             ORDER BY source_newest DESC LIMIT 50)
+        ) seen
+        WHERE kin.lineage_id = c.lineage_id))
+FROM dd_selected($1) c
+LEFT JOIN slots USING (check_id)
 CROSS JOIN LATERAL (
-    SELECT coalesce(($1->>'stale_after')::bigint,
-                    4 * coalesce((c.definition->>'statement_timeout_seconds')::bigint, 300) + 1800) AS seconds
-) stale
-CROSS JOIN LATERAL (
-    SELECT json_agg(json_build_object(
-        'job', latest.job, 'status', latest.status, 'reason', latest.reason,
-        'claimed_by', latest.claimed_by,
-        'silent_since', CASE WHEN latest.status = 'RUNNING'
-                              AND now() - latest.last_sign_of_life >= make_interval(secs => stale.seconds)
-                             THEN dd_time(latest.last_sign_of_life) END,
-        'retryable', effective.retry_after IS NOT NULL,
-        'retry_after', dd_time(effective.retry_after),
-        'failed_run_id', coalesce(
-            (SELECT run_id FROM asked),
-            CASE WHEN effective.status <> 'PASS' AND (c.is_current OR $1 @> '{"versioned": true}')
-                 THEN effective.run_id END)
-    ) ORDER BY slot) AS listed
-    FROM (
-        SELECT scheduled_for FROM dd_runs
-        WHERE $1->>'mode' <> 'remediate' AND check_id = c.check_id AND status = 'RUNNING'
-        UNION
-        SELECT scheduled_for FROM dd_effective_attempts
-        WHERE $1->>'mode' = 'due' AND c.is_current AND check_id = c.check_id AND retry_after IS NOT NULL
-        UNION
-        SELECT scheduled_for FROM dd_effective_attempts
-        WHERE $1->>'mode' = 'blocking' AND check_id = c.check_id AND status <> 'PASS'
-        UNION
-        SELECT max(scheduled_for) FROM dd_runs
-        WHERE $1->>'mode' = 'force' AND check_id = c.check_id AND scheduled_for <= clock.now
-        UNION
-        SELECT scheduled_for FROM asked
-    ) wanted (slot)
-    CROSS JOIN LATERAL (
-        SELECT * FROM runs WHERE check_id = c.check_id AND scheduled_for = slot ORDER BY attempt DESC LIMIT 1
-    ) latest
-    LEFT JOIN LATERAL (
-        SELECT * FROM dd_effective_attempts WHERE check_id = c.check_id AND scheduled_for = slot LIMIT 1
-    ) effective ON true
-) slots
+    SELECT max((SELECT max(target_newest) FROM dd_runs WHERE check_id = kin.check_id)) AS by_target,
+           max((SELECT max((SELECT source_newest FROM dd_runs WHERE run_id = a.run_id))
+                FROM dd_acceptances a WHERE check_id = kin.check_id)) AS by_acceptance
+    FROM dd_checks kin WHERE kin.lineage_id = c.lineage_id
+) reached
+CROSS JOIN LATERAL (SELECT greatest(reached.by_target, reached.by_acceptance, '-infinity') AS through) settled
 WHERE c.is_current OR $1 @> '{"versioned": true}' OR slots.listed IS NOT NULL
 ORDER BY c.full_check_name, c.revision

@@ -51,12 +51,13 @@ static int check_identity(const json_t *record, struct dd_error *err)
     return dd_fail(err, "its trigger must be SCHEDULED, RETRY, MANUAL or REMEDIATION");
 }
 
-static void add_claimant(json_t *run)
+/* The host and the process, for people to read. */
+static void sign(json_t *object, const char *key)
 {
     char host[HOST_NAME_MAX + 1] = "";
-    (void)gethostname(host, sizeof host - 1); /* for people only, so it may stay empty */
-    dd_auto_free char *claimant = dd_format("%s:%ld", host, (long)getpid());
-    dd_json_set_text(run, "claimed_by", claimant);
+    (void)gethostname(host, sizeof host - 1); /* it may stay empty */
+    dd_auto_free char *process = dd_format("%s:%ld", host, (long)getpid());
+    dd_json_set_text(object, key, process);
 }
 
 static int add_run(json_t *attempt, const json_t *record, struct dd_error *err)
@@ -66,7 +67,8 @@ static int add_run(json_t *attempt, const json_t *record, struct dd_error *err)
                                         "planned_at"};
     json_t *run = json_object();
     dd_json_set(attempt, "run", run);
-    add_claimant(run);
+    sign(run, "claimed_by");
+    dd_json_set(run, "audit", json_boolean(dd_json_flag(record, "audit")));
     for (size_t i = 0; i < DD_COUNT(plain); i++)
         copy(run, record, plain[i]);
     if (dd_text_is(dd_json_text(record, "trigger"), "REMEDIATION")) {
@@ -79,12 +81,17 @@ static int add_run(json_t *attempt, const json_t *record, struct dd_error *err)
     return check_identity(record, err);
 }
 
-/* The backend cannot read cron. It checks that this frequency is the revision's. */
+/*
+ * The backend cannot read cron, so it is told the slot after a window's. It does check that this
+ * frequency is the revision's. An audit may be at any time, and needs no such thing.
+ */
 static int add_next_slot(json_t *attempt, const json_t *record, const char *frequency,
                          struct dd_error *err)
 {
     struct dd_cron cron = {0};
     dd_instant slot = DD_NO_INSTANT;
+    if (dd_json_flag(record, "audit"))
+        return 0;
     if (dd_record_instant(record, "scheduled_for", &slot, err) ||
         (frequency && dd_cron_parse(frequency, &cron, err)))
         return -1;
@@ -131,13 +138,31 @@ static json_t *counts_only(json_t *rows)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(rows, key, value)
-        if (json_is_integer(value) || json_is_boolean(value))
+        if (json_is_number(value) || json_is_boolean(value))
             copy(counts, rows, key);
     return counts;
 }
 
+/* The fields that --history gives back. None of them holds a key or a value. */
+static int add_details(json_t *outcome, const json_t *record, struct dd_error *err)
+{
+    static const char *const plain[] = {"notes",   "replica_note",    "hash",
+                                        "version", "skipped_columns", "behind_seconds"};
+    json_auto_t *details = json_object();
+    for (size_t i = 0; i < DD_COUNT(plain); i++)
+        copy(details, record, plain[i]);
+    if (copy_time(details, record, "overlap_start", err) ||
+        copy_time(details, record, "proven_as_of", err))
+        return -1;
+    if (json_object_size(details))
+        dd_json_set(outcome, "details", json_incref(details));
+    return 0;
+}
+
 static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
 {
+    static const char *const times[] = {"started_at", "silent_since", "source_newest",
+                                        "target_newest"};
     enum dd_status status = dd_status_of(record);
     if (status == DD_SKIPPED || !dd_text_is(dd_json_text(record, "status"), dd_status_name(status)))
         return dd_fail(err, "its status must be PASS, FAIL or ERROR");
@@ -148,10 +173,10 @@ static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *e
     copy(outcome, record, "interrupted");
     if (json_is_object(json_object_get(record, "rows")))
         dd_json_set(outcome, "rows", counts_only(json_object_get(record, "rows")));
-    if (copy_time(outcome, record, "started_at", err) ||
-        copy_time(outcome, record, "silent_since", err))
-        return -1;
-    return add_checks(outcome, record, err);
+    for (size_t i = 0; i < DD_COUNT(times); i++)
+        if (copy_time(outcome, record, times[i], err))
+            return -1;
+    return add_details(outcome, record, err) ? -1 : add_checks(outcome, record, err);
 }
 
 json_t *dd_attempt_encode(const json_t *record, struct dd_error *err)
@@ -168,4 +193,18 @@ json_t *dd_attempt_encode(const json_t *record, struct dd_error *err)
         (dd_record_is(record, "result") && add_outcome(attempt, record, err)))
         return NULL;
     return json_incref(attempt);
+}
+
+json_t *dd_acceptance_encode(const json_t *record, struct dd_error *err)
+{
+    if (!dd_is_uuid(dd_json_text(record, "run_id"))) {
+        dd_fail(err, "its run_id must be a UUID");
+        return NULL;
+    }
+    json_t *acceptance = json_object();
+    copy(acceptance, record, "run_id");
+    dd_json_set_text(acceptance, "remediation_reference",
+                     dd_json_text(record, "remediation_reference"));
+    sign(acceptance, "accepted_by");
+    return acceptance;
 }

@@ -12,5 +12,7 @@ bool dd_is_uuid(const char *text);
 
 /* The argument of dd_claim() for a job, and of dd_finish() for a result. */
 json_t *dd_attempt_encode(const json_t *record, struct dd_error *err);
+/* The argument of dd_accept(). */
+json_t *dd_acceptance_encode(const json_t *record, struct dd_error *err);
 
 #endif

@@ -12,7 +12,7 @@
 
 /* The number of migrations. */
 enum {
-    DD_SCHEMA_VERSION = 6
+    DD_SCHEMA_VERSION = 13
 };
 
 enum dd_access {

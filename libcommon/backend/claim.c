@@ -10,7 +10,8 @@
 static json_t *submit(struct dd_backend *backend, const char *sql, const json_t *record,
                       struct dd_error *err)
 {
-    json_auto_t *attempt = dd_attempt_encode(record, err);
+    json_auto_t *attempt = dd_record_is(record, "acceptance") ? dd_acceptance_encode(record, err)
+                                                              : dd_attempt_encode(record, err);
     json_auto_t *rows = attempt ? dd_backend_call(backend, DD_WRITE, sql, attempt, err) : NULL;
     if (rows)
         return json_incref(json_array_get(rows, 0));
@@ -56,8 +57,37 @@ int dd_backend_finish(struct dd_backend *backend, json_t *result, struct dd_erro
     if (skipped) {
         dd_json_set_text(result, "status", dd_status_name(DD_SKIPPED));
         dd_json_set_text(result, "reason", skipped);
-    } else {
-        dd_json_set(result, "coverage", json_incref(json_object_get(answer, "coverage")));
+        return 0;
     }
+    dd_json_set(result, "coverage", json_incref(json_object_get(answer, "coverage")));
+    if (dd_json_flag(answer, "unconfirmed"))
+        dd_json_set(result, "unconfirmed", json_true());
     return 0;
+}
+
+int dd_backend_accept(struct dd_backend *backend, json_t *acceptance, struct dd_error *err)
+{
+    json_auto_t *answer = submit(backend, "SELECT dd_accept($1)", acceptance, err);
+    if (!answer)
+        return -1;
+    dd_json_set(acceptance, "coverage", json_incref(json_object_get(answer, "coverage")));
+    return 0;
+}
+
+json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const char *run_id,
+                                       struct dd_error *err)
+{
+    json_auto_t *run = json_object();
+    dd_json_set_text(run, "run_id", run_id);
+    json_auto_t *rows =
+        dd_backend_call(backend, DD_WRITE, "SELECT dd_recall_fingerprints($1)", run, err);
+    return json_incref(json_array_get(rows, 0));
+}
+
+int dd_backend_store_fingerprints(struct dd_backend *backend, const json_t *seen,
+                                  struct dd_error *err)
+{
+    json_auto_t *rows =
+        dd_backend_call(backend, DD_WRITE, "SELECT dd_store_fingerprints($1)", seen, err);
+    return rows ? 0 : -1;
 }

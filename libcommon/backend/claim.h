@@ -19,7 +19,18 @@ void dd_backend_close(struct dd_backend *backend);
  */
 int dd_backend_claim(struct dd_backend *backend, const json_t *job, struct dd_error *err);
 int dd_backend_sign_of_life(struct dd_backend *backend, const char *run_id, struct dd_error *err);
-/* Commits a result with its effective attempt and coverage, and adds `coverage` to the record. */
+/*
+ * Commits a result with its effective attempt and coverage. Adds `coverage` to the record, and
+ * `unconfirmed` to a FAIL that is not to be sent yet.
+ */
 int dd_backend_finish(struct dd_backend *backend, json_t *result, struct dd_error *err);
+/* Commits an `acceptance` record, and adds `coverage` to it. */
+int dd_backend_accept(struct dd_backend *backend, json_t *acceptance, struct dd_error *err);
+
+/* For an audit that is claimed. ddrecord/migrations/011_fingerprints.sql gives the fields. */
+json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const char *run_id,
+                                       struct dd_error *err);
+int dd_backend_store_fingerprints(struct dd_backend *backend, const json_t *seen,
+                                  struct dd_error *err);
 
 #endif

@@ -49,3 +49,12 @@ void dd_duration_format(struct dd_buf *out, int64_t seconds)
         seconds %= units[i].seconds;
     }
 }
+
+void dd_duration_format_rough(struct dd_buf *out, int64_t seconds)
+{
+    if (seconds >= 86400)
+        seconds -= seconds % 3600;
+    else if (seconds >= 60)
+        seconds -= seconds % 60;
+    dd_duration_format(out, seconds);
+}

@@ -13,5 +13,7 @@
 /* Units are s, m or min, h, d and w; a bare 0 needs none. Takes no sign. Refuses with exit 3. */
 int dd_duration_parse(const char *text, int64_t *seconds, struct dd_error *err);
 void dd_duration_format(struct dd_buf *out, int64_t seconds);
+/* For reading at a glance: cut to the minute, or past a day to the hour. */
+void dd_duration_format_rough(struct dd_buf *out, int64_t seconds);
 
 #endif

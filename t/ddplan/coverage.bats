@@ -64,12 +64,31 @@ setup() { ledger_new; }
     pass fine 12 && pass gap 10 && pass gap 12 && pass late 08 && pass stuck 11
     failed=$(job 12 --check stuck | verdict FAIL | ddrecord | jq -r .run_id)
     run -1 ddplan --coverage --format text --max-age 3h --now 2020-01-01T12:30:10Z
-    assert_equal "$output" "CHECK                  STATUS      VERIFIED THROUGH      AGE      PROBLEM
-dwh/shop/public/gap    BLOCKED     2020-01-01T10:00:00Z  2h30min  a gap that no finished window covers
-dwh/shop/public/late   STALE       2020-01-01T08:00:00Z  4h30min  stale by 1h30min
-dwh/shop/public/neu    PENDING     -                     -        no run has finished
-dwh/shop/public/stuck  BLOCKED     2020-01-01T11:00:00Z  1h30min  FAIL in run $failed
-dwh/shop/public/fine   CONTIGUOUS  2020-01-01T12:00:00Z  30min"
+    assert_equal "$output" "CHECK                  STATUS      FROM                  VERIFIED THROUGH      AGE      AUDIT  UNRESOLVED  PROBLEM
+dwh/shop/public/gap    BLOCKED     2020-01-01T09:00:00Z  2020-01-01T10:00:00Z  2h30min  -      0           a gap that no finished window covers
+dwh/shop/public/late   STALE       2020-01-01T07:00:00Z  2020-01-01T08:00:00Z  4h30min  -      0           stale by 1h30min
+dwh/shop/public/neu    PENDING     -                     -                     -        -      0           no run has finished
+dwh/shop/public/stuck  BLOCKED     2020-01-01T10:00:00Z  2020-01-01T11:00:00Z  1h30min  -      1           FAIL in run $failed
+dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  30min    -      0"
+}
+
+@test "the note about a replica that cannot be judged lasts until a run is without it" {
+    import orders
+    job 10 | verdict PASS '.replica_note = "grant it this"' | ddrecord
+    record 11 ERROR
+    run -1 ddplan --coverage --format text
+    assert_contains "$output" '; grant it this'
+    record 11 PASS
+    run -0 ddplan --coverage
+    assert_equal "$(field coverage .replica_note)" null
+}
+
+@test "a first window over the overlap claims nothing before it" {
+    import orders '.initial_full_scan = "overlap"'
+    job 10 | verdict PASS ".overlap_start = \"$(at 03)\"" | ddrecord
+    record 11 PASS
+    run -0 ddplan --coverage
+    assert_equal "$(field coverage '"\(.coverage_start) \(.verified_through)"')" "$(at 03) $(at 11)"
 }
 
 @test "promtool accepts the metrics, and odd names stay text" {
@@ -87,21 +106,23 @@ dwh/shop/public/fine   CONTIGUOUS  2020-01-01T12:00:00Z  30min"
     assert_equal "${#lines[@]}" 3
 }
 
-# One attempt per check, at a random hour and with a random status: a remediation where the slot has
-# failed, else a manual one. One ddplan gives the jobs, and jq moves them to their hours.
+# What each check's slots, and its audits, have come to.
+effective_attempts() {
+    ledger "SELECT coalesce(json_object_agg(check_id || ' ' || CASE WHEN audit THEN 'audit' ELSE dd_time(scheduled_for) END,
+                to_jsonb(e) || jsonb_build_object('slot', dd_time(scheduled_for))), '{}')
+            FROM dd_effective_attempts e JOIN dd_current_coverage USING (check_id)"
+}
+
+# One step per check, at a random hour: an attempt at that window or at an audit with a random status,
+# or the acceptance of a FAIL. One ddplan gives the jobs, and random-step.jq makes the steps of them.
 random_round() {
-    local statuses=(PASS PASS PASS PASS FAIL ERROR) choices=''
-    for _ in {0..11}; do choices+="{hour: $((RANDOM % 8)), status: \"${statuses[RANDOM % 6]}\"},"; done
-    job 10 | TZ=UTC jq -c --argjson latest "$(ledger "SELECT coalesce(json_object_agg(check_id || ' ' || dd_time(scheduled_for), e), '{}')
-            FROM dd_effective_attempts e JOIN dd_current_coverage USING (check_id)")" "[${choices%,}]"'[.source_table | tonumber] as $choice |
-        .check_id as $id | .wanted = $choice.status |
-        (.scheduled_for, .window_end) |= (fromdate + 3600 * $choice.hour | todate) |
-        $latest["\($id) \(.scheduled_for)"] as $before | .attempt = $before.attempt + 1 |
-        .window_start = ((.scheduled_for | fromdate) - .window_start_seconds | todate) |
-        if $before.window_start == "-infinity" or (.initial_full_scan and all($latest[]; .check_id != $id))
-        then .window_start = null else . end |
-        if ($before.status // "PASS") == "PASS" then .
-        else .trigger = "REMEDIATION" | .rerun_of_run_id = $before.run_id | .remediation_reference = "R" end' |
+    local statuses=(PASS PASS PASS PASS FAIL FAIL ERROR) choices=''
+    for _ in {0..11}; do
+        choices+="{\"hour\": $((RANDOM % 8)), \"status\": \"${statuses[RANDOM % 7]}\",
+            \"audit\": $((RANDOM % 5)), \"accept\": $((RANDOM % 2))},"
+    done
+    ddplan --audit --now "$(at 10)" |
+        TZ=UTC jq -c --argjson latest "$(effective_attempts)" --argjson choices "[${choices%,}]" -f "$DD_ROOT/t/lib/random-step.jq" |
         verdict PASS '.status = .wanted' | ddrecord
 }
 
@@ -111,16 +132,22 @@ random_round() {
         for name in {0..11}; do # windows of 30 minutes to 3 hours: gapped, touching and overlapping
             shape=".window_end_seconds = $((RANDOM % 3 * 900)) | .limit = $trial |
                 .window_start_seconds = .window_end_seconds + [1800, 3600, 3600, 5400, 7200, 10800][$((RANDOM % 6))] |
-                .initial_full_scan = ($((RANDOM % 4)) == 0)"
+                .initial_full_scan = ($((RANDOM % 4)) == 0) | .confirm_after_seconds = $((RANDOM % 2))"
+            ((name < 10)) || shape="$AUDITS_ONLY | .limit = $trial"
             definition "$name" "$shape" >>"$BATS_TEST_TMPDIR/project$trial"
         done
         with_manifest <"$BATS_TEST_TMPDIR/project$trial" | ddrecord import
-        for _ in {1..24}; do
+        for round in {1..28}; do
+            if ((round == 20)); then # a new revision of every third check, which inherits
+                jq -c 'if (.source_table | tonumber) % 3 == 2 then .row_limit = 1 | .config_hash += "x" else . end' \
+                    "$BATS_TEST_TMPDIR/project$trial" | with_manifest | ddrecord import
+            fi
             random_round >"$BATS_TEST_TMPDIR/recorded" || true
             assert_equal "$(grep -c '"coverage"' "$BATS_TEST_TMPDIR/recorded")" 12
             assert_coverage_is_naive
         done
     done
-    assert_equal "$(ledger 'SELECT count(DISTINCT coverage_status) FROM dd_coverage_events')" 2
-    (($(ledger 'SELECT count(*) FROM dd_remediation_history') > 0))
+    assert_equal "$(ledger "SELECT count(DISTINCT coverage_status) FROM dd_coverage_events WHERE coverage_status <> 'PENDING'")" 2
+    assert_equal "$(ledger 'SELECT count(DISTINCT audit) FROM dd_remediation_history')" 2
+    assert_equal "$(ledger 'SELECT count(DISTINCT audit) FROM dd_acceptances JOIN dd_runs USING (run_id)')" 2
 }

@@ -76,6 +76,40 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     assert_equal "$(plan 13 --force)" 13:1:MANUAL
 }
 
+@test "--force goes back before the first slot only with --backfill" {
+    import orders
+    record 10 PASS && record 12 PASS
+    run -3 ddplan --all --force --now "$(at 09:59)"
+    assert_equal "$(field job .run_id)$(field error .hint)" 'add --backfill to move the watermark back, and make every slot since then due'
+    assert_equal "$(plan 10 --force) $(plan 11 --force) $(plan 09 --force --backfill)" '10:2:MANUAL 11:1:MANUAL 09:1:MANUAL'
+}
+
+@test "a run is named by any prefix that no other shares" {
+    import orders
+    for hour in 10 11; do
+        job $hour | verdict FAIL ".run_id = \"abcd0000-00$hour-4000-8000-000000000000\"" | ddrecord || true
+    done
+    assert_equal "$(ddplan --inspect ABCD0000-0011 | jq -r .window_end)" "$(at 11)"
+    assert_equal "$(ddplan --run-id abcd00000010 --remediation-ref X | jq -r .rerun_of_run_id)" abcd0000-0010-4000-8000-000000000000
+    run -3 ddplan --inspect abcd0000-001
+    assert_contains "$output" 'more than one run starts with abcd0000-001'
+    run -3 ddplan --inspect abce
+    assert_contains "$output" 'there is no run abce'
+}
+
+@test "--blocking without a reference lists them, and plans nothing" {
+    import orders
+    record 10 PASS
+    run -0 ddplan --blocking
+    assert_equal "$output" ''
+    failed=$(record 11 FAIL)
+    run -1 ddplan --blocking
+    assert_equal "$(jq -r '[.kind, .run_id, .inspect] | join(" ")' <<<"$output")" "result $failed true"
+    run -1 ddplan --blocking --format text
+    assert_equal "$output" "FAIL   $(at 10) $(at 11)  #1  MANUAL       $failed  dwh/shop/public/orders: made FAIL"
+    run -3 ddplan --blocking --tap none
+}
+
 @test "a remediation repeats the failed run's revision and window, even once superseded" {
     import orders
     failed=$(record 10 FAIL)
@@ -109,7 +143,7 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
 @test "--inspect gives a job that cannot be recorded" {
     import orders
     run -0 ddplan --inspect "$(record 10 FAIL)"
-    assert_equal "$(field job '[has("run_id"), .window_start, .window_end] | join(" ")')" "false $(at 09) $(at 10)"
+    assert_equal "$(field job '[has("run_id"), .inspect, .window_start, .window_end] | join(" ")')" "false true $(at 09) $(at 10)"
     before=$(ledger_dump)
     verdict PASS <<<"$output" | ddrecord
     assert_equal "$(ledger_dump)" "$before"
@@ -136,7 +170,7 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     assert_equal "$(names --tap shop --check orders)" dwh/shop/public/orders
     assert_equal "$(names --check public/orders)" 'dwh/shop/public/orders lake/crm/public/orders'
     assert_equal "$(names --check dwh/shop/public/old_orders)" dwh/shop/public/old_orders
-    for mode in --force --list --history --coverage; do
+    for mode in --audit --force --list --history --coverage; do
         run -3 ddplan $mode --tap "sho'p"
         assert_equal "$(field error .message)" "no check matches --tap 'sho'p'"
     done
@@ -200,7 +234,13 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
 --run-id $uuid|needs --remediation-ref
 --all --blocking --remediation-ref=|needs --remediation-ref
 --all --remediation-ref X|needs --run-id or --blocking
---inspect 12|not a UUID
+--inspect 12x|not a UUID
+--inspect=|not a UUID
+--all --accept|needs --run-id or --blocking
+--blocking --accept|needs --remediation-ref
+--all --backfill|needs --force
+--all --max-audit-age 1h|needs --coverage
+--audit --force|do not go together
 --all --max-age 1h|needs --coverage
 --all --include-versioned|needs --list
 --list --format prometheus|needs --coverage

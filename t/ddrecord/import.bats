@@ -18,7 +18,7 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     assert_equal "$(watermark)" '10 CONTIGUOUS'
     assert_equal "$(ledger "SELECT relname FROM pg_class WHERE relname ~ '^dd_' AND relkind IN ('r', 'v')
         AND relowner = 'owner'::regrole ORDER BY 1" | xargs)" \
-        'dd_checks dd_coverage_events dd_coverage_state dd_current_coverage dd_effective_attempts dd_preflights dd_remediation_history dd_results dd_runs'
+        'dd_acceptances dd_checks dd_coverage_events dd_coverage_state dd_current_coverage dd_effective_attempts dd_fingerprints dd_inherited_failures dd_preflights dd_remediation_history dd_results dd_runs'
 }
 
 @test "one role may do both jobs, but not without the right to create tables" {
@@ -38,7 +38,7 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     for statement in 'CREATE TABLE mine ()' 'DROP TABLE dd_results' 'ALTER TABLE dd_runs DISABLE TRIGGER finished' \
         "UPDATE dd_coverage_state SET coverage_status = 'CONTIGUOUS'" "UPDATE dd_effective_attempts SET status = 'PASS'" \
         "UPDATE dd_runs SET status = 'PASS'" 'INSERT INTO dd_runs SELECT * FROM dd_runs' 'DELETE FROM ddtools_migrations' \
-        'SELECT dd_close(NULL, NULL, NULL)' 'SELECT dd_update_coverage(NULL, NULL)'; do
+        'TABLE dd_fingerprints' 'SELECT dd_waive(NULL, NULL, NULL)' 'SELECT dd_close(NULL, NULL, NULL)' 'SELECT dd_update_coverage(NULL, NULL)'; do
         run ! as_role app "$statement"
         [[ $output == *'permission denied'* || $output == *'must be owner'* ]]
     done
@@ -53,7 +53,7 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
         "UPDATE dd_checks SET definition = '{}' WHERE is_current" 'UPDATE dd_checks SET retired_at = NULL'
         "UPDATE dd_preflights SET status = 'ERROR'" 'UPDATE dd_coverage_events SET verified_through = now()'
         "INSERT INTO dd_results SELECT run_id, 2, 'row_checksum', 'PASS' FROM dd_runs")
-    for table in checks runs results preflights effective_attempts coverage_state coverage_events; do
+    for table in checks runs results preflights acceptances effective_attempts coverage_state coverage_events; do
         statements+=("DELETE FROM dd_$table" "TRUNCATE dd_$table CASCADE")
     done
     for statement in "${statements[@]}"; do
@@ -102,6 +102,25 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     assert_equal "$(current)" ''
 }
 
+@test "the checks of a tap whose file could not be read stay as they are" {
+    ledger_new
+    { definition a && definition b '.tap_id = "crm"'; } | with_manifest | ddrecord import
+    with_manifest </dev/null | jq -c '.unread_taps = [null]' | ddrecord import
+    assert_equal "$(current)" 'dwh/crm/public/b@1 dwh/shop/public/a@1'
+    with_manifest </dev/null | jq -c '.unread_taps = ["crm"]' | ddrecord import
+    assert_equal "$(current)" dwh/crm/public/b@1
+}
+
+@test "operating settings change in place, and reach the jobs" {
+    ledger_new
+    import orders && record 10 PASS
+    run -0 ddrecord import --format text < <(definition orders | jq -c '.settle_seconds = 5' | with_manifest)
+    assert_equal "$output" '0 created, 0 revised, 1 unchanged, 0 deactivated; 1 kept the revision, with new operating settings'
+    assert_equal "$(job 11 | jq -c '[.revision, .settle_seconds]')" '[1,5]'
+    import orders
+    assert_equal "$(job 11 | jq -c '[.revision, .settle_seconds]')" '[1,null]'
+}
+
 @test "a truncated, damaged or failed stream imports nothing" {
     ledger_new
     import orders
@@ -121,6 +140,7 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
 2#.[2].scope = {tap: "crm"}#outside the manifest's scope
 3#.[1] = .[0]#defined twice
 3#del(.[0].frequency)#cannot be imported
+3#.[0].audit_frequency = "daily"#audit_frequency
 3#del(.[0].config_hash)#no config_hash
 3#.[0].window_end_seconds = 3600#window that is not empty
 3#.[0].where = "x" * 120000#120 kB

@@ -35,7 +35,7 @@ ledger() { sql backend "$LEDGER" "$@"; }
 # Everything that the backend holds, for telling whether anything changed.
 ledger_dump() {
     local table
-    for table in checks runs results preflights effective_attempts coverage_state coverage_events; do
+    for table in checks runs results preflights effective_attempts acceptances coverage_state coverage_events; do
         echo "SELECT t::text FROM dd_$table t ORDER BY 1;"
     done | ledger
 }
@@ -48,6 +48,10 @@ definition() {
         frequency: "0 * * * *", window_start_seconds: 3600} | '"${2:-.}"' |
         .check = "\(.target_id)/\(.tap_id)/public/\($table)" | .config_hash = (tojson | @base64)'
 }
+
+# For `definition`: a table with no timestamp, audited at 03:00 and 15:00.
+# shellcheck disable=SC2034 # for the suites
+AUDITS_ONLY='del(.frequency, .window_start_seconds, .timestamp_column) | .audit_frequency = "0 3,15 * * *"'
 
 # with_manifest [SCOPE]: passes definitions on, and adds their manifest.
 with_manifest() {
@@ -67,18 +71,23 @@ verdict() {
         else . end'
 }
 
-at() { echo "2020-01-01T$1:00:00Z"; }
+# at HOUR[:MINUTE]
+at() { if [[ $1 == *:* ]]; then echo "2020-01-01T$1:00Z"; else echo "2020-01-01T$1:00:00Z"; fi; }
 
 # job HOUR [OPTION...]: the job that another attempt at that hour's slot would be.
-job() { ddplan --all --force --now "$(at "$1")" "${@:2}"; }
+job() { ddplan --all --force --backfill --now "$(at "$1")" "${@:2}"; }
 
 # record HOUR STATUS: records such an attempt, and prints its run_id.
 record() { job "$1" | verdict "$2" | ddrecord | grep -oP '"run_id":"\K[^"]+'; }
 
-# plan HOUR [OPTION...]: prints "hour:attempt:trigger" for each due job, on one line.
+# audit HOUR STATUS [JQ]: records an audit made by hand at that hour, and prints its run_id.
+audit() { ddplan --audit --now "$(at "$1")" | verdict "${@:2}" | ddrecord | grep -oP '"run_id":"\K[^"]+'; }
+
+# plan HOUR [OPTION...]: prints "hour:attempt:trigger" for each due job, on one line. An audit's
+# hour follows the word "audit".
 plan() {
     ddplan --all --now "$(at "$1")" "${@:2}" |
-        jq -rs 'map(select(.kind == "job") | "\(.scheduled_for[11:13]):\(.attempt):\(.trigger)") | join(" ")'
+        jq -rs 'map(select(.kind == "job") | "\(if .audit then "audit" else "" end)\(.scheduled_for[11:13]):\(.attempt):\(.trigger)") | join(" ")'
 }
 
 # The only check's watermark, as "hour status".

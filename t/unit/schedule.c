@@ -52,12 +52,13 @@ static void a_retry_waits_for_the_next_fire_and_for_a_live_run(void)
 static void a_retired_revision_is_only_remediated(void)
 {
     struct schedule schedule = hourly(5);
-    struct slot slot = {.at = 5 * HOUR, .abandoned = true, .unresolved = true};
+    struct slot slot = {.at = 5 * HOUR, .abandoned = true};
     dd_instant due[CATCH_UP_LIMIT];
     schedule.retired = true;
     EXPECT(first_attempts(&schedule, MODE_DUE, due) == 0);
     EXPECT_INT(next_attempt(&schedule, MODE_DUE, &slot), TRIGGER_NONE);
     EXPECT_INT(next_attempt(&schedule, MODE_FORCE, &slot), TRIGGER_NONE);
+    slot.to_remediate = true;
     EXPECT_INT(next_attempt(&schedule, MODE_BLOCKING, &slot), TRIGGER_REMEDIATION);
 }
 

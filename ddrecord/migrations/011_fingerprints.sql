@@ -1,0 +1,69 @@
+-- Handing fingerprints from one audit to the next. They are too many for a record, so
+-- ddprobe --claim fetches and stores them itself, and only while its audit is RUNNING.
+
+CREATE FUNCTION dd_running_audit(wanted uuid) RETURNS dd_runs LANGUAGE plpgsql AS $$
+DECLARE
+    run dd_runs;
+BEGIN
+    SELECT * INTO run FROM dd_runs WHERE run_id = wanted AND audit AND status = 'RUNNING' FOR SHARE;
+    IF NOT FOUND THEN
+        PERFORM dd_refuse('the run is no longer RUNNING');
+    END IF;
+    RETURN run;
+END $$;
+
+-- What the lineage's last finished audit left, and the backend's clock. `confirms` is the start
+-- of that audit, if it is the unconfirmed FAIL that this one was planned to confirm.
+CREATE FUNCTION dd_recall_fingerprints(asked jsonb) RETURNS json
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    run dd_runs := dd_running_audit((asked->>'run_id')::uuid);
+    unconfirmed_run uuid := (dd_effective_attempt(run)).unconfirmed_run_id;
+    earlier json;
+BEGIN
+    SELECT json_build_object(
+               'salt', encode(f.salt, 'hex'), 'basis', f.basis, 'complete', f.complete,
+               'entries', encode(f.entries, 'hex'),
+               'confirms', CASE WHEN r.run_id = unconfirmed_run AND run.trigger IN ('RETRY', 'SCHEDULED')
+                                THEN dd_time(r.as_of) END)
+    INTO earlier
+    FROM dd_fingerprints f JOIN dd_runs r USING (run_id)
+    WHERE f.lineage_id = (SELECT lineage_id FROM dd_checks WHERE check_id = run.check_id) AND r.status <> 'RUNNING'
+    ORDER BY r.finished_at DESC LIMIT 1;
+    RETURN json_build_object('now', dd_time(clock_timestamp()), 'earlier', earlier);
+END $$;
+
+-- They count only once the audit is recorded as a PASS or a FAIL.
+CREATE FUNCTION dd_store_fingerprints(seen jsonb) RETURNS json
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    run dd_runs := dd_running_audit((seen->>'run_id')::uuid);
+BEGIN
+    INSERT INTO dd_fingerprints (run_id, lineage_id, salt, basis, complete, entries)
+    SELECT run.run_id, lineage_id, decode(seen->>'salt', 'hex'), seen->>'basis', (seen->>'complete')::boolean,
+           decode(seen->>'entries', 'hex')
+    FROM dd_checks WHERE check_id = run.check_id;
+    RETURN '{}';
+END $$;
+
+-- For an audit that has just finished. One that ran without --claim has no fingerprints and saw
+-- none. It may have excused the very row that an earlier audit found stuck, so a PASS that rests
+-- on such excuses cannot end a failure.
+CREATE FUNCTION dd_replace_fingerprints(revision dd_checks, run dd_runs, previous dd_effective_attempts)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF run.status = 'ERROR' THEN
+        DELETE FROM dd_fingerprints WHERE run_id = run.run_id;
+    ELSIF EXISTS (SELECT FROM dd_fingerprints WHERE run_id = run.run_id) THEN
+        DELETE FROM dd_fingerprints f USING dd_runs r
+        WHERE f.lineage_id = revision.lineage_id AND r.run_id = f.run_id
+          AND r.run_id <> run.run_id AND r.status <> 'RUNNING';
+    ELSIF run.status = 'PASS' AND (run.row_counts->>'in_flight')::numeric > 0
+        AND (previous.failing_since IS NOT NULL
+             OR EXISTS (SELECT FROM dd_inherited_failures WHERE heir_id = run.check_id AND audit)) THEN
+        PERFORM dd_refuse('it follows a failed audit and excuses rows as in flight, which needs ddprobe --claim');
+    END IF;
+END $$;
+
+REVOKE ALL ON FUNCTION dd_running_audit, dd_recall_fingerprints, dd_store_fingerprints, dd_replace_fingerprints
+    FROM PUBLIC;
