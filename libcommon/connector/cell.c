@@ -95,6 +95,16 @@ static void decode_bytes(struct dd_cell *cell, enum dd_cell_type wanted, struct 
             (struct dd_cell){.type = wanted, .bytes = dd_buf_text(room), .length = room->length};
 }
 
+/* An impossible timestamp stays text, which must not depend on its column's precision. */
+static void trim_fraction(struct dd_cell *cell)
+{
+    if (!cell->length || !memchr(cell->bytes, '.', cell->length))
+        return;
+    while (cell->bytes[cell->length - 1] == '0')
+        cell->length--;
+    cell->length -= cell->bytes[cell->length - 1] == '.';
+}
+
 static void set_real(struct dd_cell *cell, enum dd_cell_type wanted, double real)
 {
     *cell = (struct dd_cell){.type = wanted, .real = wanted == DD_CELL_FLOAT ? (float)real : real};
@@ -122,6 +132,8 @@ void dd_cell_convert(struct dd_cell *cell, enum dd_cell_type wanted, struct dd_b
     case DD_CELL_TIMESTAMP:
         if (dd_calendar_read(wanted, cell->bytes, cell->length, &integer))
             *cell = (struct dd_cell){.type = wanted, .integer = integer};
+        else
+            trim_fraction(cell);
         break;
     case DD_CELL_UUID:
     case DD_CELL_BYTES:

@@ -302,6 +302,14 @@ enum dd_extra {
     DD_EXTRA_CONSTANT,
     DD_EXTRA_IDENTICAL, /* the column $1 holds exactly the constant $2, whatever its collation */
     DD_EXTRA_OVERRIDE,  /* stands before VALUES or SELECT in an INSERT; see dd_detail.identity */
+
+    /* The condition that a row is stored on a page from $1 up to, but not including, $2. */
+    DD_EXTRA_PAGE_RANGE,
+
+    /* More for SQL that people run. */
+    DD_EXTRA_DELETE_SOME, /* deletes $3 of the rows of the table $1 that meet $2 */
+    /* The text whose UTF-8 is the quoted hex $1; it may stand for DD_EXTRA_CONSTANT's $1. */
+    DD_EXTRA_UNHEX,
 };
 
 /* What ddtools asks of a catalog, and the rows that answer it. */
@@ -313,16 +321,38 @@ enum dd_topic {
     /* For each base table of the schema, readable or not, and a partitioned one once: its schema,
        its name, and its estimated rows or NULL. */
     DD_ASK_TABLES,
-    DD_ASK_DESCRIBE,    /* for each column of the query's result, a row for read_column */
+    DD_ASK_DESCRIBE,    /* for each column of the query in `sql`, a row for read_column */
     DD_ASK_NEXT_VALUES, /* for each column that an ascending counter fills: its name, its next value
                          */
     DD_ASK_ZONE,        /* one row: the time zone that the server gives its other clients */
+
+    /*
+     * No row for a server that is no replica. Else one: "behind", "current" as far as it can
+     * see, "unknown", or "doubtful" if it may not even be one; the microseconds
+     * since 1970 before which it has replayed every commit, or NULL; when it last heard from its
+     * upstream server, likewise; and the grant that would let the role see more, or NULL.
+     */
+    DD_ASK_REPLICA,
+    /* Of a primary, one row: its log's position, or NULL; and the grant that it lacks, or NULL. */
+    DD_ASK_POSITION,
+    /* One row: 1 if the position in `sql` is replayed, 0 if not, NULL if that cannot be told. */
+    DD_ASK_REPLAYED,
+
+    /* For a table that DD_EXTRA_PAGE_RANGE can cut, one row: the pages of its longest part, and a
+       text that changes whenever its rows may have moved between pages in any snapshot. */
+    DD_ASK_PAGES,
+    /* Until DD_ASK_RELEASE, every statement sees one snapshot, and holds its locks only while it
+       runs. `sql` is NULL for a new one, or names another link's. One row: its name. The server
+       may drop a link that is then idle for the timeout, so ddtools keeps asking DD_ASK_NOTHING. */
+    DD_ASK_HOLD,
+    DD_ASK_RELEASE,
+    DD_ASK_NOTHING,
 };
 
 struct dd_question {
     enum dd_topic topic;
     const char *database, *schema, *table; /* unquoted; NULL where not given */
-    const char *sql;                       /* the quoted table, or DD_ASK_DESCRIBE's query */
+    const char *sql;                       /* the quoted table, unless the topic says otherwise */
     long timeout_seconds;
 };
 

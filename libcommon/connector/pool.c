@@ -101,8 +101,8 @@ void dd_pool_return(struct dd_pool *pool)
     for (struct dd_pool_entry **place = &pool->entries; *place;) {
         const struct dd_session *session = (*place)->session;
         spare += !(*place)->lent;
-        if (!session->worker || dd_session_busy(session) || session->connector->exclusive ||
-            spare > SPARE_SESSIONS) {
+        if (!session->worker || dd_session_busy(session) ||
+            (session->connector->exclusive && !pool->keep_exclusive) || spare > SPARE_SESSIONS) {
             drop(place);
         } else {
             (*place)->lent = false;

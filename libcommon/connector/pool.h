@@ -6,10 +6,11 @@
 
 struct dd_pool_entry;
 
-/* Set the first two; the rest start as zero. */
+/* Set the first three; the rest start as zero. */
 struct dd_pool {
     const char *config;
     const struct dd_watch *watch;
+    bool keep_exclusive; /* between jobs, even a link that keeps writers out stays open */
 
     json_t *settings; /* by connection: its settings, or null once it has failed */
     struct dd_pool_entry *entries;

@@ -151,14 +151,16 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     assert_equal "$(field result '[.results[].status]')" '["PASS","ERROR","ERROR"]'
 }
 
+# redefine FUNCTION: the start of SQL that replaces a built-in function in this database.
+redefine() { echo "ALTER FUNCTION pg_catalog.$1 RENAME TO former_${1%%(*}; CREATE FUNCTION pg_catalog.$1"; }
+
 @test "a server that hashes differently is an ERROR that names the rule" {
     on pg
-    sql pg "$db" "ALTER DATABASE $db SET search_path = public, pg_catalog;
-        CREATE FUNCTION float8send(float8) RETURNS bytea LANGUAGE sql AS 'SELECT pg_catalog.int8send(1)'"
+    sql pg "$db" "$(redefine 'float8send(float8)') RETURNS bytea LANGUAGE sql AS 'SELECT pg_catalog.int8send(1)'"
     run -2 probe
     assert_contains "$(field result .reason)" 'the known-answer test for decimal against float failed'
-    sql pg "$db" "DROP FUNCTION public.float8send;
-        CREATE FUNCTION translate(text, text, text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END'"
+    on pg
+    sql pg "$db" "$(redefine 'translate(text, text, text)') RETURNS text LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END'"
     run -2 probe
     assert_contains "$(field result .reason)" 'the known-answer test for text against binary failed'
 }
@@ -169,8 +171,7 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     assert_contains "$output" hashtextextended
     first=$SOURCE
     on pg
-    sql pg "$db" "ALTER DATABASE $db SET search_path = public, pg_catalog;
-        CREATE FUNCTION hashtextextended(text, bigint) RETURNS bigint LANGUAGE sql AS 'SELECT 7'"
+    sql pg "$db" "$(redefine 'hashtextextended(text, bigint)') RETURNS bigint LANGUAGE sql AS 'SELECT 7'"
     SOURCE=$first
     run -0 probe --strict
     run -0 probe --explain

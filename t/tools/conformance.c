@@ -50,15 +50,16 @@ static void has_the_phrases_that_are_not_optional(void)
 {
     static const struct dd_column stamp = {.name = "", .type = DD_TYPE_TIMESTAMP, .scale = 6};
     static const enum dd_phrase needed[] = {
-        DD_SQL_COLUMNS,    DD_SQL_TEXT,        DD_SQL_MIDNIGHT_TEXT, DD_SQL_MILLIS_TEXT,
-        DD_SQL_DOUBLE,     DD_SQL_EPOCH,       DD_SQL_DOUBLE_BITS,   DD_SQL_DOUBLE_DIGITS,
-        DD_SQL_TRIM_ZEROS, DD_SQL_TRIM_SPACES, DD_SQL_LOWER,         DD_SQL_EMPTY_AS_NULL,
-        DD_SQL_LENGTH,     DD_SQL_HEX,         DD_SQL_BYTE_ORDER,    DD_SQL_HASH,
-        DD_SQL_JOIN,       DD_SQL_SUM,         DD_SQL_QUOTIENT,      DD_SQL_MOMENT,
+        DD_SQL_TEXT,        DD_SQL_MIDNIGHT_TEXT, DD_SQL_MILLIS_TEXT,   DD_SQL_DOUBLE,
+        DD_SQL_EPOCH,       DD_SQL_DOUBLE_BITS,   DD_SQL_DOUBLE_DIGITS, DD_SQL_TRIM_ZEROS,
+        DD_SQL_TRIM_SPACES, DD_SQL_LOWER,         DD_SQL_EMPTY_AS_NULL, DD_SQL_LENGTH,
+        DD_SQL_HEX,         DD_SQL_BYTE_ORDER,    DD_SQL_HASH,          DD_SQL_JOIN,
+        DD_SQL_SUM,         DD_SQL_QUOTIENT,      DD_SQL_MOMENT,
     };
     for (size_t i = 0; i < DD_COUNT(needed); i++)
         if (!dd_sql_has(session->dialect, needed[i], &stamp))
             EXPECT_INT(-1, needed[i]);
+    EXPECT(dd_sql_has(session->dialect, DD_SQL_COLUMNS, NULL) || session->extension.ask);
 }
 
 static void lacks_the_phrases_of_later_versions(void)

@@ -7,11 +7,18 @@
 
 #define THE_TABLE " WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4"
 
-static const char columns_query[] =
-    "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0),"
-    " IS_NULLABLE, CHARACTER_SET_NAME,"
-    " (SELECT TABLE_TYPE FROM information_schema.TABLES" THE_TABLE ")"
-    " FROM information_schema.COLUMNS" THE_TABLE " ORDER BY ORDINAL_POSITION";
+#define COLUMNS_QUERY(is_json)                                                                     \
+    "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0),"  \
+    " IS_NULLABLE, CHARACTER_SET_NAME,"                                                            \
+    " (SELECT TABLE_TYPE FROM information_schema.TABLES" THE_TABLE "),"                            \
+    " COALESCE(CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION), EXTRA, " is_json                      \
+    " FROM information_schema.COLUMNS" THE_TABLE " ORDER BY ORDINAL_POSITION"
+
+/* MariaDB's JSON is a LONGTEXT with a check. */
+#define HAS_JSON_CHECK                                                                             \
+    "IF(DATA_TYPE = 'longtext', CONCAT('json_valid(`', REPLACE(COLUMN_NAME, '`', '``'), '`)') IN"  \
+    " (SELECT CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS"                              \
+    " WHERE CONSTRAINT_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4), 0)"
 
 #define INDEXES_QUERY(hidden)                                                                      \
     "SELECT INDEX_NAME, SEQ_IN_INDEX, COLUMN_NAME,"                                                \
@@ -27,12 +34,44 @@ static const char size_query[] =
     "SELECT IF(TABLE_TYPE = 'VIEW', NULL, IF(" UNMEASURED ", DATA_LENGTH DIV 16384 * 250,"
     " TABLE_ROWS)), " UNMEASURED " FROM information_schema.TABLES" THE_TABLE;
 
-const char *dd_mysql_catalog_query(enum dd_phrase phrase, bool mariadb)
+static const char tables_query[] =
+    "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES"
+    " WHERE TABLE_SCHEMA = COALESCE($3, DATABASE())"
+    " AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY TABLE_NAME";
+
+static const char next_values_query[] =
+    "SELECT COLUMN_NAME, (SELECT AUTO_INCREMENT FROM information_schema.TABLES" THE_TABLE ")"
+    " FROM information_schema.COLUMNS" THE_TABLE " AND EXTRA LIKE '%auto_increment%'";
+
+const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase phrase)
 {
-    if (phrase == DD_SQL_INDEXES)
-        return mariadb ? INDEXES_QUERY("WHEN IGNORED = 'YES' THEN 'ignored'")
-                       : INDEXES_QUERY("WHEN IS_VISIBLE = 'NO' THEN 'invisible'");
-    return phrase == DD_SQL_COLUMNS ? columns_query : phrase == DD_SQL_SIZE ? size_query : NULL;
+    switch (phrase) {
+    case DD_SQL_COLUMNS:
+        return dialect == &dd_mariadb_dialect ? COLUMNS_QUERY(HAS_JSON_CHECK) : COLUMNS_QUERY("0");
+    case DD_SQL_INDEXES:
+        if (dialect == &dd_mariadb_dialect)
+            return INDEXES_QUERY("WHEN IGNORED = 'YES' THEN 'ignored'");
+        /* A server of any earlier version skips such a comment. */
+        return INDEXES_QUERY("/*!80000 WHEN IS_VISIBLE = 'NO' THEN 'invisible' */");
+    case DD_SQL_SIZE:
+        return size_query;
+    default:
+        return NULL;
+    }
+}
+
+const char *my_extra_query(enum dd_extra phrase)
+{
+    switch (phrase) {
+    case DD_EXTRA_TABLES:
+        return tables_query;
+    case DD_EXTRA_NEXT_VALUES:
+        return next_values_query;
+    case DD_EXTRA_ZONE:
+        return "SELECT IF(@@global.time_zone = 'SYSTEM', @@system_time_zone, @@global.time_zone)";
+    default:
+        return NULL;
+    }
 }
 
 static const struct {
@@ -40,18 +79,18 @@ static const struct {
     enum dd_type type;
     enum mysql_variant variant;
 } known_types[] = {
-    {" tinyint smallint mediumint int bigint ", DD_TYPE_INTEGER, MY_PLAIN},
-    {" bit year ", DD_TYPE_INTEGER, MY_UNLIKE},
-    {" decimal ", DD_TYPE_DECIMAL, MY_PLAIN},
-    {" float double ", DD_TYPE_FLOAT, MY_PLAIN},
-    {" char varchar tinytext text mediumtext longtext ", DD_TYPE_TEXT, MY_PLAIN},
-    {" enum set ", DD_TYPE_TEXT, MY_UNLIKE},
-    {" binary varbinary tinyblob blob mediumblob longblob ", DD_TYPE_BINARY, MY_PLAIN},
-    {" uuid ", DD_TYPE_UUID, MY_PLAIN},
-    {" date ", DD_TYPE_DATE, MY_PLAIN},
-    {" time ", DD_TYPE_TIME, MY_PLAIN},
-    {" datetime timestamp ", DD_TYPE_TIMESTAMP, MY_PLAIN},
-    {" json inet4 inet6 ", DD_TYPE_OTHER, MY_PLAIN},
+    {.names = " tinyint smallint mediumint int bigint ", .type = DD_TYPE_INTEGER},
+    {.names = " bit year ", .type = DD_TYPE_INTEGER, .variant = MY_UNLIKE},
+    {.names = " decimal ", .type = DD_TYPE_DECIMAL},
+    {.names = " float double ", .type = DD_TYPE_FLOAT},
+    {.names = " char varchar tinytext text mediumtext longtext ", .type = DD_TYPE_TEXT},
+    {.names = " enum set ", .type = DD_TYPE_TEXT, .variant = MY_UNLIKE},
+    {.names = " binary varbinary tinyblob blob mediumblob longblob ", .type = DD_TYPE_BINARY},
+    {.names = " uuid ", .type = DD_TYPE_UUID},
+    {.names = " date ", .type = DD_TYPE_DATE},
+    {.names = " time ", .type = DD_TYPE_TIME},
+    {.names = " datetime timestamp ", .type = DD_TYPE_TIMESTAMP},
+    {.names = " json inet4 inet6 ", .type = DD_TYPE_OTHER},
 };
 
 static bool is_one_of(const char *name, const char *names)
@@ -73,13 +112,14 @@ static void read_charset(struct dd_column *column, const char *charset)
         column->variant = MY_UNLIKE;
 }
 
-int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_column *column)
+int my_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
     int64_t scale = 0;
-    if (count != 7 || !cells[1] || !cells[2] || !dd_text_integer(cells[3], &scale))
+    if (count != MY_CELL_COUNT || !cells[MY_CELL_TYPE] || !cells[MY_CELL_DECLARED] ||
+        !dd_text_integer(cells[MY_CELL_SCALE], &scale))
         return -1;
-    const char *type = cells[1];
-    const char *declared = cells[2];
+    const char *type = cells[MY_CELL_TYPE];
+    const char *declared = cells[MY_CELL_DECLARED];
     column->variant = MY_BYTES; /* whatever else it is, its bytes can be compared */
     for (size_t i = 0; i < DD_COUNT(known_types); i++) {
         if (is_one_of(type, known_types[i].names)) {
@@ -88,16 +128,58 @@ int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_colum
         }
     }
     if (column->type == DD_TYPE_TEXT)
-        read_charset(column, cells[5]);
+        read_charset(column, cells[MY_CELL_CHARSET]);
     else if (column->variant == MY_PLAIN &&
-             (strstr(declared, " zerofill") || dd_text_is(cells[6], "VIEW")))
+             (strstr(declared, " zerofill") || dd_text_is(cells[MY_CELL_TABLE_TYPE], "VIEW")))
         column->variant = MY_LOOSE;
-    column->name = cells[0];
+    column->name = cells[MY_CELL_NAME];
     (void)snprintf(column->type_name, sizeof column->type_name, "%s", type);
     column->scale = (int)scale;
-    column->not_null = dd_text_is(cells[4], "NO");
+    column->not_null = dd_text_is(cells[MY_CELL_NULLABLE], "NO");
     column->padded = dd_text_is(type, "char");
     column->single = dd_text_is(type, "float");
     column->flag = strstr(declared, "tinyint(1)") == declared || dd_text_is(declared, "bit(1)");
+    return 0;
+}
+
+static enum dd_kind kind_of(const char *type)
+{
+    static const struct {
+        const char *names;
+        enum dd_kind kind;
+    } kinds[] = {
+        {.names = " json ", .kind = DD_KIND_JSON},
+        {.names = " set ", .kind = DD_KIND_SET},
+        {.names = " bit ", .kind = DD_KIND_BITS},
+        {.names = " inet4 inet6 ", .kind = DD_KIND_ADDRESS},
+        {.names = " geometry point linestring polygon multipoint multilinestring multipolygon"
+                  " geometrycollection geomcollection ",
+         .kind = DD_KIND_SPATIAL},
+    };
+    for (size_t i = 0; i < DD_COUNT(kinds); i++)
+        if (is_one_of(type, kinds[i].names))
+            return kinds[i].kind;
+    return DD_KIND_PLAIN;
+}
+
+int my_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                   struct dd_detail *detail)
+{
+    if (count != MY_CELL_COUNT)
+        return -1;
+    const char *declared = cells[MY_CELL_DECLARED];
+    const char *extra = cells[MY_CELL_EXTRA] ? cells[MY_CELL_EXTRA] : "";
+    int64_t length = 0;
+    (void)snprintf(detail->declared, sizeof detail->declared, "%.*s",
+                   (int)dd_text_prefix(declared, sizeof detail->declared - 1), declared);
+    detail->kind =
+        dd_text_is(cells[MY_CELL_IS_JSON], "1") ? DD_KIND_JSON : kind_of(cells[MY_CELL_TYPE]);
+    if ((column->padded || detail->kind == DD_KIND_BITS) &&
+        dd_text_integer(cells[MY_CELL_LENGTH], &length))
+        detail->length = (int)length;
+    /* DEFAULT_GENERATED only says that the default is an expression. */
+    detail->generated = strstr(extra, "VIRTUAL GENERATED") || strstr(extra, "STORED GENERATED");
+    detail->zoneless = dd_text_is(cells[MY_CELL_TYPE], "datetime");
+    detail->rounded = column->type == DD_TYPE_FLOAT && strchr(declared, ',');
     return 0;
 }

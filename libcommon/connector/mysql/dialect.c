@@ -38,7 +38,7 @@ static const char *literal_for(const struct dd_column *column)
     return column->type == DD_TYPE_BINARY ? "UNHEX($1)" : "$1";
 }
 
-static const char *sample_of(const struct dd_column *column)
+static const char *sample_of(const struct dd_dialect *dialect, const struct dd_column *column)
 {
     static const char *const samples[] = {
         [DD_TYPE_INTEGER] = "CAST($1 AS SIGNED)", [DD_TYPE_DECIMAL] = "CAST($1 AS DECIMAL(30, 4))",
@@ -46,7 +46,11 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BINARY] = "UNHEX($1)",           [DD_TYPE_DATE] = "CAST($1 AS DATE)",
         [DD_TYPE_TIME] = "CAST($1 AS TIME(6))",   [DD_TYPE_TIMESTAMP] = "CAST($1 AS DATETIME(6))",
     };
-    if (column->zoned || column->scale > 6)
+    if (column->zoned || column->scale > 6 || column->type >= DD_COUNT(samples))
+        return NULL;
+    /* A float of undeclared scale is asked for to hold NaN or an infinity, which none here can. */
+    if (column->type == DD_TYPE_FLOAT &&
+        (column->scale < 0 || (column->single && dialect == &dd_old_mysql_dialect)))
         return NULL;
     return column->single ? "CAST($1 AS FLOAT)" : samples[column->type];
 }
@@ -94,13 +98,14 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
 };
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column, bool mariadb)
+static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                             const struct dd_column *column)
 {
     switch (phrase) {
     case DD_SQL_COLUMNS:
     case DD_SQL_INDEXES:
     case DD_SQL_SIZE:
-        return dd_mysql_catalog_query(phrase, mariadb);
+        return my_catalog_query(dialect, phrase);
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
@@ -111,7 +116,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     case DD_SQL_LITERAL:
         return literal_for(column);
     case DD_SQL_SAMPLE:
-        return sample_of(column);
+        return sample_of(dialect, column);
     default:
         return phrase < DD_COUNT(fixed_phrases) ? fixed_phrases[phrase] : NULL;
     }
@@ -120,25 +125,38 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 static const char *mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
                                    char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
 {
-    return phrase_of(phrase, column, false);
+    return phrase_of(&dd_mysql_dialect, phrase, column);
+}
+
+static const char *old_mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                       char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
+{
+    return phrase_of(&dd_old_mysql_dialect, phrase, column);
 }
 
 static const char *mariadb_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
                                      char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
 {
-    return phrase_of(phrase, column, true);
+    return phrase_of(&dd_mariadb_dialect, phrase, column);
 }
 
 const struct dd_dialect dd_mysql_dialect = {
-    DD_FOLD_NONE,
-    mysql_phrase_of,
-    dd_mysql_read_column,
-    dd_read_index_row,
+    .folding = DD_FOLD_NONE,
+    .phrase = mysql_phrase_of,
+    .read_column = my_read_column,
+    .read_index = dd_read_index_row,
+};
+
+const struct dd_dialect dd_old_mysql_dialect = {
+    .folding = DD_FOLD_NONE,
+    .phrase = old_mysql_phrase_of,
+    .read_column = my_read_column,
+    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_mariadb_dialect = {
-    DD_FOLD_NONE,
-    mariadb_phrase_of,
-    dd_mysql_read_column,
-    dd_read_index_row,
+    .folding = DD_FOLD_NONE,
+    .phrase = mariadb_phrase_of,
+    .read_column = my_read_column,
+    .read_index = dd_read_index_row,
 };

@@ -1,10 +1,11 @@
-/* The SQL of MySQL 8 and later, and of MariaDB 10.6 and later. */
+/* The SQL of MySQL 5.7 and later, and of MariaDB 10.6 and later. */
 #ifndef DD_MYSQL_DIALECT_H
 #define DD_MYSQL_DIALECT_H
 
 #include "libcommon/connector/ddconnector.h"
 
 extern const struct dd_dialect dd_mysql_dialect;
+extern const struct dd_dialect dd_old_mysql_dialect; /* before 8.0.17 */
 extern const struct dd_dialect dd_mariadb_dialect;
 
 /* Values of dd_column.variant. */
@@ -15,8 +16,30 @@ enum mysql_variant {
     MY_BYTES, /* geometry and the like */
 };
 
-/* The three catalog queries; NULL for any other phrase. */
-const char *dd_mysql_catalog_query(enum dd_phrase phrase, bool mariadb);
-int dd_mysql_read_column(const char *const *cells, size_t count, struct dd_column *column);
+/* The cells of a row that describes a column. */
+enum {
+    MY_CELL_NAME,
+    MY_CELL_TYPE,
+    MY_CELL_DECLARED,
+    MY_CELL_SCALE,
+    MY_CELL_NULLABLE,
+    MY_CELL_CHARSET,
+    MY_CELL_TABLE_TYPE,
+    MY_CELL_LENGTH,
+    MY_CELL_EXTRA,
+    MY_CELL_IS_JSON,
+    MY_CELL_COUNT,
+};
+
+/* The catalog's queries; NULL for any other phrase. */
+const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase phrase);
+const char *my_extra_query(enum dd_extra phrase);
+int my_read_column(const char *const *cells, size_t count, struct dd_column *column);
+int my_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                   struct dd_detail *detail);
+
+const char *my_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
+                            const struct dd_column *column, const struct dd_detail *detail,
+                            char scratch[DD_SCRATCH_SIZE]);
 
 #endif

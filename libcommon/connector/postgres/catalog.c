@@ -1,87 +1,121 @@
-/* PostgreSQL's catalog queries, and what its types are to us. */
-#include <stdio.h>
+/*
+ * A question is answered in two steps of one transaction. First its subject, such as the table's
+ * OID, is looked up through the role's own search_path. Then the path is cut down to pg_catalog,
+ * and a fixed query runs with the subject as $1.
+ */
+#include "libcommon/connector/postgres/catalog.h"
+
+#include <stdlib.h>
 
 #include "libcommon/connector/postgres/columns.sql.h"
-#include "libcommon/connector/postgres/dialect.h"
 #include "libcommon/connector/postgres/indexes.sql.h"
 #include "libcommon/connector/postgres/ordered.sql.h"
+#include "libcommon/connector/postgres/pages.sql.h"
+#include "libcommon/connector/postgres/position.sql.h"
 #include "libcommon/connector/postgres/replayed.sql.h"
+#include "libcommon/connector/postgres/replica.sql.h"
+#include "libcommon/connector/postgres/sequences.sql.h"
 #include "libcommon/connector/postgres/size.sql.h"
-#include "libcommon/core/text.h"
+#include "libcommon/connector/postgres/tables.sql.h"
+#include "libcommon/core/json.h"
 
-static const struct known_type {
-    const char *name;
-    enum dd_type type;
-    enum postgres_variant variant;
-} known_types[] = {
-    {"int2", DD_TYPE_INTEGER, PG_PLAIN},
-    {"int4", DD_TYPE_INTEGER, PG_PLAIN},
-    {"int8", DD_TYPE_INTEGER, PG_PLAIN},
-    {"numeric", DD_TYPE_DECIMAL, PG_PLAIN},
-    {"money", DD_TYPE_DECIMAL, PG_MONEY},
-    {"float4", DD_TYPE_FLOAT, PG_PLAIN},
-    {"float8", DD_TYPE_FLOAT, PG_PLAIN},
-    {"text", DD_TYPE_TEXT, PG_PLAIN},
-    {"varchar", DD_TYPE_TEXT, PG_PLAIN},
-    {"bpchar", DD_TYPE_TEXT, PG_PLAIN},
-    {"citext", DD_TYPE_TEXT, PG_PLAIN},
-    {"name", DD_TYPE_TEXT, PG_LABEL},
-    {"char", DD_TYPE_TEXT, PG_LABEL},
-    {"enum", DD_TYPE_TEXT, PG_LABEL},
-    {"uuid", DD_TYPE_UUID, PG_PLAIN},
-    {"bytea", DD_TYPE_BINARY, PG_PLAIN},
-    {"bool", DD_TYPE_BOOLEAN, PG_PLAIN},
-    {"date", DD_TYPE_DATE, PG_PLAIN},
-    {"time", DD_TYPE_TIME, PG_PLAIN},
-    {"timestamp", DD_TYPE_TIMESTAMP, PG_PLAIN},
-    {"timestamptz", DD_TYPE_TIMESTAMP, PG_PLAIN},
-    {"json", DD_TYPE_OTHER, PG_JSON},
-    {"jsonb", DD_TYPE_OTHER, PG_JSON},
-    {"xml", DD_TYPE_OTHER, PG_OPAQUE},
+enum subject {
+    SUBJECT_NONE,
+    SUBJECT_TABLE,  /* its OID */
+    SUBJECT_SCHEMA, /* its name */
+    SUBJECT_TEXT,   /* the question's `sql` */
 };
 
-const char *dd_postgres_catalog_query(enum dd_phrase phrase)
+static const struct topic {
+    const char *sql;
+    enum subject subject;
+} topics[] = {
+    [DD_ASK_COLUMNS] = {.sql = columns_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_INDEXES] = {.sql = indexes_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_SIZE] = {.sql = size_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_ORDERED_COLUMNS] = {.sql = ordered_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_TABLES] = {.sql = tables_sql, .subject = SUBJECT_SCHEMA},
+    [DD_ASK_DESCRIBE] = {.sql = columns_sql},
+    [DD_ASK_NEXT_VALUES] = {.sql = sequences_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_ZONE] = {.sql = "SELECT reset_val FROM pg_settings WHERE name = 'TimeZone'"},
+    [DD_ASK_REPLICA] = {.sql = replica_sql},
+    [DD_ASK_POSITION] = {.sql = position_sql},
+    [DD_ASK_REPLAYED] = {.sql = replayed_sql, .subject = SUBJECT_TEXT},
+    [DD_ASK_PAGES] = {.sql = pages_sql, .subject = SUBJECT_TABLE},
+    [DD_ASK_NOTHING] = {.sql = "SELECT WHERE false"},
+};
+
+/* A select list is worked out from left to right, so the path changes after the look-up. */
+static char *subject_query(const struct pg_link *link, const struct dd_question *question)
 {
-    static const char *const queries[] = {
-        [DD_SQL_COLUMNS] = columns_sql,   [DD_SQL_INDEXES] = indexes_sql,
-        [DD_SQL_SIZE] = size_sql,         [DD_SQL_ORDERED_COLUMNS] = ordered_sql,
-        [DD_SQL_REPLAYED] = replayed_sql,
-    };
-    return phrase < DD_COUNT(queries) ? queries[phrase] : NULL;
+    static const char pin[] = "pg_catalog.set_config('search_path', 'pg_catalog', true)";
+    const enum subject subject = topics[question->topic].subject;
+    const char *text = subject == SUBJECT_SCHEMA ? question->schema : question->sql;
+    dd_auto_free char *quoted = subject && text ? pg_quote(link, text, PQescapeLiteral) : NULL;
+    const char *literal = quoted ? quoted : "NULL";
+    if (subject == SUBJECT_TABLE)
+        return dd_format("SELECT pg_catalog.to_regclass(%s)::pg_catalog.oid, %s", literal, pin);
+    if (subject == SUBJECT_SCHEMA && !text)
+        return dd_format("SELECT pg_catalog.current_schema(), %s", pin);
+    return dd_format("SELECT %s, %s", literal, pin);
 }
 
-/* The low 11 bits of the modifier less 4, signed; a negative scale prints as none. */
-static int numeric_scale(int64_t modifier)
+/* The query's columns as the JSON that columns.sql takes; or NULL. */
+static char *describe(struct pg_link *link, const struct dd_question *question,
+                      struct dd_fault *fault)
 {
-    if (modifier < 0)
-        return -1;
-    int scale = (int)(((modifier - 4) & 0x7FF) ^ 0x400) - 0x400;
-    return scale < 0 ? 0 : scale;
+    int status = pg_begin(link, question->timeout_seconds, fault);
+    dd_auto_result *columns = status ? NULL : pg_describe(link, question->sql, fault);
+    if (pg_end(link, columns ? 0 : -1, fault))
+        return NULL;
+    json_auto_t *list = json_array();
+    for (int i = 0; i < PQnfields(columns); i++) {
+        json_t *column = json_object();
+        dd_json_set(column, "number", json_integer(i + 1));
+        dd_json_set_text(column, "name", PQfname(columns, i));
+        dd_json_set(column, "type", json_integer(PQftype(columns, i)));
+        dd_json_set(column, "modifier", json_integer(PQfmod(columns, i)));
+        dd_json_append(list, column);
+    }
+    struct dd_buf text = {0};
+    dd_json_dump(&text, list, 0);
+    return dd_buf_detach(&text);
 }
 
-int dd_postgres_read_column(const char *const *cells, size_t count, struct dd_column *column)
+static void keep_text(void *context, const char *const *cells, size_t count)
 {
-    int64_t modifier = 0;
-    if (count != 5 || !cells[2] || !dd_text_integer(cells[3], &modifier))
+    if (count == 1 && cells[0])
+        dd_buf_add(context, cells[0]);
+}
+
+/* For a query whose answer is the query to run, if there is any. */
+static int run_twice(struct pg_link *link, const char *sql, const char *subject, dd_row_sink *sink,
+                     void *context, struct dd_fault *fault)
+{
+    dd_auto_buf second = {0};
+    if (pg_rows(link, sql, &subject, 1, keep_text, &second, fault))
         return -1;
-    const char *type = cells[1];
-    for (size_t i = 0; i < DD_COUNT(known_types); i++) {
-        if (dd_text_is(type, known_types[i].name)) {
-            column->type = known_types[i].type;
-            column->variant = (int)known_types[i].variant;
-        }
-    }
-    if (dd_text_is(type, "bit") && modifier == 1) {
-        column->type = DD_TYPE_BOOLEAN;
-        column->variant = PG_BIT;
-    }
-    column->name = cells[0];
-    (void)snprintf(column->type_name, sizeof column->type_name, "%s",
-                   column->variant == PG_JSON ? "jsonb" : cells[2]);
-    column->scale = column->type == DD_TYPE_DECIMAL ? numeric_scale(modifier) : 0;
-    column->padded = dd_text_is(type, "bpchar");
-    column->single = dd_text_is(type, "float4");
-    column->zoned = dd_text_is(type, "timestamptz");
-    column->not_null = dd_text_is(cells[4], "1");
-    return 0;
+    return second.length ? pg_rows(link, second.data, NULL, 0, sink, context, fault) : 0;
+}
+
+int pg_ask_catalog(struct pg_link *link, const struct dd_question *question, dd_row_sink *sink,
+                   void *context, struct dd_fault *fault)
+{
+    if (question->topic >= DD_COUNT(topics) || !topics[question->topic].sql)
+        return DD_UNANSWERED;
+    const struct topic *topic = &topics[question->topic];
+    dd_auto_free char *listed = NULL;
+    if (question->topic == DD_ASK_DESCRIBE && !(listed = describe(link, question, fault)))
+        return -1;
+
+    dd_auto_free char *look_up = subject_query(link, question);
+    dd_auto_result *found = pg_begin_with(link, question->timeout_seconds, look_up, fault);
+    if (!found)
+        return pg_end(link, -1, fault);
+    const char *subject = PQgetisnull(found, 0, 0) ? NULL : PQgetvalue(found, 0, 0);
+    if (question->topic == DD_ASK_NEXT_VALUES)
+        return pg_end(link, run_twice(link, topic->sql, subject, sink, context, fault), fault);
+    const char *const parameters[] = {subject, listed};
+    const int count = topic->sql == columns_sql ? 2 : topic->subject != SUBJECT_NONE;
+    return pg_end(link, pg_rows(link, topic->sql, parameters, count, sink, context, fault), fault);
 }

@@ -1,26 +1,42 @@
--- Each column with the type that it has underneath any domains.
-WITH RECURSIVE layer AS (
-    SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull
-    FROM pg_catalog.pg_attribute
-    WHERE attrelid = pg_catalog.to_regclass($2) AND attnum > 0 AND NOT attisdropped
+-- The columns of the table $1, or those listed in the JSON $2. Each is followed through any domains
+-- to its real type, and an array on to its element's, so that it has one or two rows in `named`.
+WITH RECURSIVE attribute AS (
+    SELECT attnum, attname, atttypid, atttypmod, attnotnull,
+           attgenerated <> '' AS generated, attidentity = 'a' AS identity
+    FROM pg_attribute
+    WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
   UNION ALL
-    SELECT attnum, attname, typbasetype, greatest(modifier, typtypmod), attnotnull
-    FROM layer JOIN pg_catalog.pg_type t ON t.oid = layer.type
-    WHERE typtype = 'd'
+    SELECT number, name, type, modifier, false, false, false
+    FROM json_to_recordset($2::json) AS listed (number int2, name name, type oid, modifier int)
+), layer AS (
+    SELECT attnum, atttypid AS type, atttypmod AS modifier, false AS inside FROM attribute
+  UNION ALL
+    SELECT attnum, CASE WHEN typtype = 'd' THEN typbasetype ELSE typelem END,
+           greatest(modifier, typtypmod), inside OR typtype <> 'd'
+    FROM layer, LATERAL (SELECT * FROM pg_type WHERE oid = layer.type OFFSET 0) AS t
+    WHERE typtype = 'd' OR (typinput = 'array_in'::regproc AND NOT inside)
+), named AS (
+    SELECT attnum, inside, modifier,
+           CASE WHEN typtype = 'e' THEN 'enum'
+                WHEN typtype IN ('r', 'm') THEN 'range'
+                WHEN typinput = 'array_in'::regproc THEN 'array'
+                WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname
+                WHEN typtype = 'b' AND typname IN ('citext', 'hstore', 'geometry', 'geography') THEN typname
+                ELSE '' END AS type,
+           CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN format_type(type, NULL)
+                ELSE typname END AS type_name
+    FROM layer, LATERAL (SELECT * FROM pg_type WHERE oid = layer.type OFFSET 0) AS t
+    WHERE typtype <> 'd'
 )
-SELECT attname,
-       CASE WHEN typtype = 'e' THEN 'enum'
-            WHEN typnamespace = 'pg_catalog'::regnamespace OR typname = 'citext' THEN typname
-            ELSE '' END,
-       CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN pg_catalog.format_type(type, NULL)
-            ELSE typname END,
-       modifier,
-       (attnotnull AND (SELECT relkind = 'r' AND NOT relhassubclass FROM pg_catalog.pg_class
-                        WHERE oid = pg_catalog.to_regclass($2))
+SELECT attname, own.type, own.type_name, own.modifier,
+       (attnotnull AND (SELECT relkind = 'r' AND NOT relhassubclass FROM pg_class WHERE oid = $1)
         -- From version 18, NOT NULL may be NOT VALID, and so say nothing of older rows.
-        AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint
-                        WHERE conrelid = pg_catalog.to_regclass($2)
-                          AND contype = 'n' AND NOT convalidated))::int
-FROM layer JOIN pg_catalog.pg_type t ON t.oid = layer.type
-WHERE typtype <> 'd'
+        AND NOT EXISTS (SELECT FROM pg_constraint
+                        WHERE conrelid = $1 AND contype = 'n' AND NOT convalidated))::int,
+       format_type(atttypid, atttypmod), generated::int, identity::int,
+       CASE WHEN own.type = 'array'
+            THEN (SELECT type FROM named WHERE inside AND attnum = own.attnum) END,
+       getdatabaseencoding()
+FROM named AS own JOIN attribute USING (attnum)
+WHERE NOT inside
 ORDER BY attnum

@@ -1,13 +1,27 @@
+/*
+ * In these phrases a function in lower case is one of pg_catalog's, as pg_qualify() makes sure, and
+ * what only looks like a function is in upper case. Each operator's operands are of exactly the
+ * types that a built-in one takes, so that no other can be a closer match.
+ */
 #include "libcommon/connector/postgres/dialect.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/postgres/types.h"
 
 /* jsonb keeps 1.50 as it was written. The guard spares most values the slow replacement. */
+#define JSONB_CASES                                                                                \
+    " WHEN ($1)::jsonb::text COLLATE \"C\" ~ '[.][0-9]*0([],}]|$)'"                                \
+    " THEN regexp_replace(($1)::jsonb::text,"                                                      \
+    " '(\"(?:[^\"\\\\]|\\\\.)*\")|([.][0-9]*[1-9])0+(?![0-9])|[.]0+(?![0-9])', '\\1\\2', 'g')"     \
+    " ELSE ($1)::jsonb::text END)"
+
+/* What jsonb would refuse stays as it was written: NUL, half a surrogate pair, a huge exponent. */
 static const char json_text[] =
-    "(CASE WHEN ($1)::jsonb::text COLLATE \"C\" ~ '[.][0-9]*0([],}]|$)'"
-    " THEN regexp_replace(($1)::jsonb::text,"
-    " '(\"(?:[^\"\\\\]|\\\\.)*\")|([.][0-9]*[1-9])0+(?![0-9])|[.]0+(?![0-9])', '\\1\\2', 'g')"
-    " ELSE ($1)::jsonb::text END)";
+    "(CASE WHEN ($1)::text COLLATE \"C\" ~* '\\\\u0000|\\\\ud[89ab]..(?!\\\\ud[c-f])"
+    "|(?<!\\\\ud[89ab]..)\\\\ud[c-f]|[0-9]e[+-]?[0-9]{5,}\\s*([],}]|$)' THEN ($1)::text" JSONB_CASES;
 
 static const char *text_of(const struct dd_column *column)
 {
@@ -25,13 +39,13 @@ static const char *text_of(const struct dd_column *column)
     default:
         if (column->variant == PG_JSON)
             return json_text;
-        return column->variant == PG_OPAQUE ? NULL : "($1)::text";
+        return column->variant == PG_JSONB ? "(CASE" JSONB_CASES : "($1)::text";
     }
 }
 
 static const char *literal_for(const struct dd_column *column)
 {
-    if (column->variant != PG_PLAIN)
+    if (column->variant != PG_PLAIN && column->variant != PG_CITEXT)
         return NULL;
     switch (column->type) {
     case DD_TYPE_INTEGER:
@@ -58,7 +72,7 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BOOLEAN] = "($1)::boolean", [DD_TYPE_DATE] = "($1)::date",
         [DD_TYPE_TIME] = "($1)::time",       [DD_TYPE_TIMESTAMP] = "($1)::timestamp",
     };
-    if (column->scale > 6)
+    if (column->scale > 6 || column->type >= DD_COUNT(samples))
         return NULL;
     if (column->zoned)
         return "($1)::timestamptz";
@@ -66,7 +80,7 @@ static const char *sample_of(const struct dd_column *column)
 }
 
 #define NULL_FLAG(value) "CASE WHEN " value " IS NULL THEN 1::bigint ELSE 0 END"
-#define CHAIN_BYTES(bytes) "hashtextextended(coalesce(" bytes "::text, '') COLLATE \"C\", $2)"
+#define CHAIN_BYTES(bytes) "hashtextextended(COALESCE(" bytes "::text, '') COLLATE \"C\", $2)"
 
 /*
  * The hashes for numeric, bigint and timestamp are blind to some changes. So an integer goes whole
@@ -76,19 +90,20 @@ static const char *chain_of(const struct dd_column *column)
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
-        return "hashint4extended(($1 IS NULL)::int, $2 # coalesce($1, 0)::bigint)";
+        return "hashint4extended(($1 IS NULL)::int, ($2)::bigint # COALESCE($1, 0)::bigint)";
     case DD_TYPE_TIMESTAMP:
         return column->zoned ? CHAIN_BYTES("timestamptz_send($1)")
                              : CHAIN_BYTES("timestamp_send($1)");
     case DD_TYPE_UUID:
-        return "uuid_hash_extended(coalesce($1, '00000000-0000-0000-0000-000000000000'),"
-               " $2 # " NULL_FLAG("$1") ")";
+        return "uuid_hash_extended(COALESCE($1, '00000000-0000-0000-0000-000000000000'),"
+               " ($2)::bigint # " NULL_FLAG("$1") ")";
     default:
         return NULL;
     }
 }
 
-#define EXPONENT "greatest(-307, floor(log(abs($1))))"
+#define HASH_OF(bytes) "('x' || encode(substr(sha256(" bytes "), 1, 8), 'hex'))::bit(60)::bigint"
+#define EXPONENT "GREATEST(-307, floor(log(abs($1))))"
 
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = "($1)::timestamp::text",
@@ -98,49 +113,43 @@ static const char *const fixed_phrases[] = {
         ("(CASE WHEN $1 = 'NaN' THEN 'NaN' ELSE (sign($1)::int"
          " * ('x' || encode(float8send(abs($1)), 'hex'))::bit(64)::bigint)::text END)"),
     [DD_SQL_DOUBLE_DIGITS] =
-        "(CASE WHEN $1 = 0 THEN '0' WHEN abs($1) >= 'Infinity' THEN ($1)::text"
+        "(CASE WHEN $1 = '0' THEN '0' WHEN abs($1) >= 'Infinity' THEN ($1)::text"
         " ELSE (sign($1)::int * ((" EXPONENT "::bigint + 307) * 9 * $2"
-        " + floor(abs($1) / power(10::float8, " EXPONENT ") * $2 + 0.500001)::bigint))::text"
+        " + floor(abs($1) / power(10::float8, " EXPONENT
+        ") * ($2)::float8 + 0.500001::float8)::bigint))::text"
         " END)",
     [DD_SQL_TRIM_ZEROS] = "rtrim(rtrim($1, '0'), '.')",
     [DD_SQL_TRIM_SPACES] = "rtrim($1, ' ')",
     [DD_SQL_LOWER] = "translate($1, 'ABCDEF', 'abcdef')",
-    [DD_SQL_EMPTY_AS_NULL] = "nullif($1, '')",
-    [DD_SQL_LENGTH] = "coalesce(octet_length($1), -1)",
+    [DD_SQL_EMPTY_AS_NULL] = "NULLIF($1, '')",
+    [DD_SQL_LENGTH] = "COALESCE(octet_length($1), -1)",
     [DD_SQL_HEX] = "encode(textsend($1), 'hex')",
     [DD_SQL_BYTE_ORDER] = "($1 COLLATE \"C\")",
-    [DD_SQL_HASH] = "('x' || encode(substr(sha256(textsend($1)), 1, 8), 'hex'))::bit(60)::bigint",
+    [DD_SQL_HASH] = (HASH_OF("textsend($1)")),
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
     [DD_SQL_CHAIN_TEXT] =
-        ("hashtextextended(coalesce($1, '') COLLATE \"C\", $2 # " NULL_FLAG("$3") ")"),
+        ("hashtextextended(COALESCE($1, '') COLLATE \"C\", ($2)::bigint # " NULL_FLAG("$3") ")"),
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX CONCURRENTLY ON $1 ($2)",
     [DD_SQL_ANALYZE] = "ANALYZE $1",
     [DD_SQL_FOR_EACH] =
         ("SELECT one.* FROM generate_series($1::bigint, $2) AS dd_each (label), LATERAL ($3) AS one"),
 };
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
+static const char *plain_phrase(enum dd_phrase phrase, const struct dd_column *column)
 {
     switch (phrase) {
-    case DD_SQL_COLUMNS:
-    case DD_SQL_INDEXES:
-    case DD_SQL_SIZE:
-    case DD_SQL_ORDERED_COLUMNS:
-    case DD_SQL_REPLAYED:
-        return dd_postgres_catalog_query(phrase);
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
         return column->type == DD_TYPE_TIME
-                   ? "(CASE WHEN $1 = '24:00' THEN $1"
+                   ? "(CASE WHEN ($1)::time = '24:00' THEN $1"
                      " ELSE date_trunc('milliseconds', ($1)::interval)::time END)::text"
                    : "date_trunc('milliseconds', ($1)::timestamp)::text";
     case DD_SQL_DOUBLE:
         return column->variant == PG_MONEY ? "($1)::numeric::float8" : "($1)::float8";
     case DD_SQL_QUOTIENT:
-        return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 / $2)";
+        return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 OPERATOR(pg_catalog./) $2)";
     case DD_SQL_MOMENT:
         return column->zoned ? "($1)::timestamptz" : "($1)::timestamp";
     case DD_SQL_LITERAL:
@@ -154,6 +163,31 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
     }
 }
 
+const char *pg_qualify(const char *phrase, char scratch[DD_SCRATCH_SIZE])
+{
+    static const char name_characters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    size_t used = 0;
+    bool quoted = false;
+    for (const char *at = phrase; at && *at;) {
+        const size_t name = strspn(at, name_characters);
+        const bool is_call = name && at[name] == '(' && !quoted && (at == phrase || at[-1] != ':');
+        const size_t length = name ? name : 1;
+        used += (size_t)snprintf(scratch + used, DD_SCRATCH_SIZE - used, "%s%.*s",
+                                 is_call ? "pg_catalog." : "", (int)length, at);
+        if (used >= DD_SCRATCH_SIZE)
+            return NULL;
+        quoted ^= *at == '\'';
+        at += length;
+    }
+    return phrase ? scratch : NULL;
+}
+
+static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                             char scratch[DD_SCRATCH_SIZE])
+{
+    return pg_qualify(plain_phrase(phrase, column), scratch);
+}
+
 /* textsend() converts to the client's UTF-8, but a length or a native hash would not. */
 static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
                                       char scratch[DD_SCRATCH_SIZE])
@@ -161,23 +195,46 @@ static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_col
     if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_VALUE)
         return NULL;
     if (phrase == DD_SQL_LENGTH)
-        return "coalesce(octet_length(textsend($1)), -1)";
+        return pg_qualify("COALESCE(octet_length(textsend($1)), -1)", scratch);
     /* A constant that the encoding lacks would be an error. */
     if ((phrase == DD_SQL_LITERAL || phrase == DD_SQL_SAMPLE) && column->type == DD_TYPE_TEXT)
         return NULL;
     return phrase_of(phrase, column, scratch);
 }
 
+/* textsend() would refuse bytes that are not UTF-8; this conversion leaves them as they are. */
+static const char *bytes_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                                   char scratch[DD_SCRATCH_SIZE])
+{
+    switch (phrase) {
+    case DD_SQL_LENGTH:
+        return phrase_of(phrase, column, scratch);
+    case DD_SQL_HEX:
+        return pg_qualify("encode(convert_to($1, 'SQL_ASCII'), 'hex')", scratch);
+    case DD_SQL_HASH:
+        return pg_qualify(HASH_OF("convert_to($1, 'SQL_ASCII')"), scratch);
+    default:
+        return recoding_phrase_of(phrase, column, scratch);
+    }
+}
+
 const struct dd_dialect dd_postgres_dialect = {
-    DD_FOLD_LOWER,
-    phrase_of,
-    dd_postgres_read_column,
-    dd_read_index_row,
+    .folding = DD_FOLD_LOWER,
+    .phrase = phrase_of,
+    .read_column = pg_read_column,
+    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_postgres_recoding_dialect = {
-    DD_FOLD_LOWER,
-    recoding_phrase_of,
-    dd_postgres_read_column,
-    dd_read_index_row,
+    .folding = DD_FOLD_LOWER,
+    .phrase = recoding_phrase_of,
+    .read_column = pg_read_column,
+    .read_index = dd_read_index_row,
+};
+
+const struct dd_dialect dd_postgres_bytes_dialect = {
+    .folding = DD_FOLD_LOWER,
+    .phrase = bytes_phrase_of,
+    .read_column = pg_read_column,
+    .read_index = dd_read_index_row,
 };

@@ -7,19 +7,17 @@
 extern const struct dd_dialect dd_postgres_dialect;
 /* For a database whose encoding is not UTF-8. */
 extern const struct dd_dialect dd_postgres_recoding_dialect;
+/* For one that is SQL_ASCII, whose texts are whatever bytes their writers sent. */
+extern const struct dd_dialect dd_postgres_bytes_dialect;
 
-/* Values of dd_column.variant. */
-enum postgres_variant {
-    PG_PLAIN,
-    PG_LABEL, /* reads as text, but neither compares nor sorts as text does */
-    PG_BIT,
-    PG_MONEY,
-    PG_JSON,
-    PG_OPAQUE, /* equal values may be written differently */
-};
+const char *pg_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
+                            const struct dd_column *column, const struct dd_detail *detail,
+                            char scratch[DD_SCRATCH_SIZE]);
 
-/* The catalog queries; NULL for any other phrase. */
-const char *dd_postgres_catalog_query(enum dd_phrase phrase);
-int dd_postgres_read_column(const char *const *cells, size_t count, struct dd_column *column);
+/*
+ * Copies a phrase, if not NULL, with pg_catalog before every function whose name is in lower case.
+ * Unqualified, a closer match of the arguments in any schema of the search_path would win.
+ */
+const char *pg_qualify(const char *phrase, char scratch[DD_SCRATCH_SIZE]);
 
 #endif

@@ -1,33 +1,35 @@
 -- The table's indexes, then those that its partitions or children have of their own.
 -- Look-ups are subqueries and not joins, which would take longer to plan than to run.
 WITH RECURSIVE tree AS (
-    SELECT pg_catalog.to_regclass($2)::oid AS relation, true AS root
+    SELECT $1::oid AS relation, true AS root
   UNION
-    SELECT inhrelid, false FROM pg_catalog.pg_inherits JOIN tree ON inhparent = relation
+    SELECT inhrelid, false FROM pg_inherits JOIN tree ON inhparent = relation
 ), stored AS (
     -- An inheritance parent that has never held a row is not scanned, so it needs no index.
+    -- Only such a parent's size is asked, since that waits for any exclusive lock.
     SELECT relation FROM tree
-    WHERE (SELECT relkind <> 'p'
-                  AND NOT (relkind = 'r' AND relhassubclass AND pg_catalog.pg_relation_size(oid) = 0)
-           FROM pg_catalog.pg_class WHERE oid = relation)
+    WHERE (SELECT CASE WHEN relkind = 'r' AND relhassubclass THEN pg_relation_size(oid) > 0
+                       ELSE relkind <> 'p' END
+           FROM pg_class WHERE oid = relation)
 ), judged AS (
     SELECT indexrelid, indrelid, indkey, indnkeyatts, indisprimary, indoption, relname, relispartition,
-           indrelid = pg_catalog.to_regclass($2) AS root,
+           indexprs::text AS expressions,
+           indrelid = $1::oid AS root,
            indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
                AND (relkind = 'I' OR (SELECT count(*) FROM tree) = 1) AS enforced,
-           (SELECT attname FROM pg_catalog.pg_attribute
+           (SELECT attname FROM pg_attribute
             WHERE attrelid = indrelid AND attnum = indkey[0]) AS leader,
            CASE WHEN NOT (indisvalid AND indisready) THEN 'invalid'
                 WHEN indpred IS NOT NULL THEN 'partial'
                 WHEN indkey[0] = 0 THEN 'expression'
                 ELSE coalesce(
-                    (SELECT nullif(amname::text, 'btree') FROM pg_catalog.pg_am am WHERE am.oid = relam),
-                    (SELECT 'in an order of its own' FROM pg_catalog.pg_opclass o
+                    (SELECT nullif(amname::text, 'btree') FROM pg_am am WHERE am.oid = relam),
+                    (SELECT 'in an order of its own' FROM pg_opclass o
                      WHERE o.oid = indclass[0] AND NOT opcdefault),
-                    (SELECT 'in an order of its own' FROM pg_catalog.pg_attribute
+                    (SELECT 'in an order of its own' FROM pg_attribute
                      WHERE attrelid = indrelid AND attnum = indkey[0] AND attcollation <> indcollation[0]))
            END AS problem
-    FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid
+    FROM pg_index JOIN pg_class c ON c.oid = indexrelid
     WHERE indrelid = ANY (ARRAY(SELECT relation FROM tree))
 ), everywhere AS (
     SELECT leader FROM judged
@@ -36,11 +38,12 @@ WITH RECURSIVE tree AS (
 )
 SELECT CASE WHEN root THEN relname::text ELSE indexrelid::regclass::text END,
        position,
-       -- An expression on a column is listed under it, to be named as unusable.
-       (SELECT min(attname::text) FROM pg_catalog.pg_attribute
+       -- An expression on a column is listed under it, to be named as unusable. Its parse tree is
+       -- searched, since pg_get_indexdef() would lock the table.
+       (SELECT min(attname::text) FROM pg_attribute
         WHERE attrelid = indrelid AND attnum > 0
           AND CASE WHEN indkey[position - 1] > 0 THEN attnum = indkey[position - 1]
-                   ELSE strpos(pg_catalog.pg_get_indexdef(indexrelid, position, true), attname::text) > 0 END),
+                   ELSE strpos(expressions, ':varattno ' || attnum || ' ') > 0 END),
        coalesce(problem, CASE WHEN leader <> ALL (ARRAY(SELECT leader FROM everywhere))
                                AND EXISTS (SELECT FROM stored) THEN 'not on every partition' END),
        (root AND indisprimary)::int,

@@ -1,12 +1,19 @@
 -- Statistics scaled to today's pages, as the planner does; without any, a dense 250 rows a page.
+-- pg_relation_size() locks one partition at a time, for a moment. A partition that somebody has
+-- locked exclusively would make it wait, so that one is taken to be as its statistics say.
 WITH RECURSIVE tree AS (
-    SELECT pg_catalog.to_regclass($2)::oid AS relation
+    SELECT $1::oid AS relation
   UNION
-    SELECT inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = relation
-), part AS (
+    SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relation
+), locked AS (
+    SELECT relation FROM pg_locks
+    WHERE mode = 'AccessExclusiveLock'
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+), part AS MATERIALIZED (
     SELECT relkind IN ('r', 'm') AS stored, reltuples::float8 AS tuples, relpages,
-           pg_catalog.pg_relation_size(oid) / current_setting('block_size')::int AS pages
-    FROM tree JOIN pg_catalog.pg_class ON oid = relation
+           CASE WHEN oid <> $1 AND oid = ANY (ARRAY(TABLE locked)) THEN relpages
+                ELSE pg_relation_size(oid) / current_setting('block_size')::int END AS pages
+    FROM tree JOIN pg_class ON oid = relation
     WHERE relkind <> 'p'
 )
 SELECT CASE WHEN bool_or(NOT stored AND tuples <= 0) THEN NULL

@@ -1,0 +1,15 @@
+/* Answers DD_ASK_DESCRIBE from a result's metadata, in rows like those of the catalog. */
+#ifndef DD_MYSQL_DESCRIBE_H
+#define DD_MYSQL_DESCRIBE_H
+
+#include "libcommon/connector/mysql/link.h"
+
+/* The character set of bytes that are not text. */
+enum {
+    MY_BINARY_CHARSET = 63
+};
+
+int my_describe(const struct my_link *link, const char *sql, dd_row_sink *sink, void *context,
+                struct dd_error *err);
+
+#endif

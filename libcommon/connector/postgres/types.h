@@ -1,0 +1,29 @@
+/* What PostgreSQL's types are to us, from the rows of columns.sql. */
+#ifndef DD_POSTGRES_TYPES_H
+#define DD_POSTGRES_TYPES_H
+
+#include "libcommon/connector/ddconnector.h"
+
+/* Values of dd_column.variant. */
+enum postgres_variant {
+    PG_PLAIN,
+    PG_LABEL,  /* reads as text, but neither compares nor sorts as text does */
+    PG_CITEXT, /* a text whose operators ignore case */
+    PG_BIT,
+    PG_MONEY,
+    PG_JSONB,
+    PG_JSON, /* kept as it was written, so it may hold what jsonb cannot */
+    PG_POINT,
+};
+
+/* Values of dd_detail.variant. */
+enum postgres_detail {
+    PG_WITHIN_DOUBLE,
+    PG_BEYOND_DOUBLE, /* a numeric that can be too large or too small for a double */
+};
+
+int pg_read_column(const char *const *cells, size_t count, struct dd_column *column);
+int pg_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                   struct dd_detail *detail);
+
+#endif
