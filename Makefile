@@ -66,7 +66,7 @@ ddprobe_ARCHIVES = $(CONNECTOR) $(BACKEND)
 ddprobe_PACKAGES = libpq libmariadb odbc libcrypto yajl libxxhash
 ddrecord_ARCHIVES = $(BACKEND)
 ddrecord_PACKAGES = libpq
-ddalert_PACKAGES = libcurl
+ddalert_PACKAGES = libcurl libcrypto
 EVERY_PACKAGE = $(foreach name,$(PROGRAMS),$($(name)_PACKAGES)) jansson
 
 # A program is its main.o and an archive of the rest, which the unit tests link too.

@@ -1,18 +1,23 @@
-/* What a record has to tell people, decoded. */
+/* What a record has to tell people. */
 #ifndef DDALERT_ALERT_H
 #define DDALERT_ALERT_H
 
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "libcommon/core/buf.h"
 #include "libcommon/record/record.h"
 #include "libcommon/time/instant.h"
 
+enum {
+    ALERT_FIELD_LIMIT = 3000 /* the most bytes of one name or message that are ever sent */
+};
+
 enum alert_kind {
     ALERT_NONE,
-    ALERT_RESULT,   /* a FAIL or an ERROR */
+    ALERT_FAILURE,  /* a result that is a FAIL or an ERROR */
     ALERT_ERROR,    /* a program failed */
-    ALERT_RECOVERY, /* a retry or remediation passed */
+    ALERT_RECOVERY, /* what had failed has passed, or was accepted */
 };
 
 /* Pointers are borrowed from the record, and NULL where it has no such field. */
@@ -24,11 +29,27 @@ struct alert {
     const char *outage; /* the connection that was lost or could not be made */
     dd_instant window_start, window_end;
     const json_t *results, *rows, *coverage;
-    int64_t attempt;
-    bool is_repeat; /* a retry that failed as the attempt before it did */
+    const json_t *notes; /* printed, and never sent, since one may quote a value */
+    const json_t *group; /* for one alert that stands for many; see group.h */
+    int64_t attempt, behind_seconds;
+    bool is_audit, is_accepted;
+    bool overlaps;                      /* the next window covers some of the same rows */
+    bool is_repeat;                     /* a retry that failed as the attempt before it did */
+    bool is_unconfirmed, is_inspection; /* printed, and never sent */
+    dd_instant raised_at;
+    bool is_late; /* it has waited in the spool */
 };
 
 /* Never fails: a damaged record must still raise what alarm it can. */
 struct alert alert_decode(const json_t *record);
+
+/* A new object with all that may be sent or spooled, which is never a row's key or value. */
+json_t *alert_save(const struct alert *alert);
+struct alert alert_restore(const json_t *saved);
+
+/* Whether the result was stored, and left its check's coverage blocked. */
+bool alert_is_blocked(const struct alert *alert);
+/* The same for every attempt at one window, so that a recovery can close the incident. */
+void alert_incident(struct dd_buf *out, const struct alert *alert);
 
 #endif

@@ -48,10 +48,10 @@ static bool prepare(struct post *post, int64_t timeout_seconds)
            !curl_easy_setopt(transfer, CURLOPT_WRITEDATA, &post->reply);
 }
 
-static void hang_up(const struct post_office *office, struct post *post)
+static void end_transfer(const struct http_client *client, struct post *post)
 {
     if (post->transfer)
-        (void)curl_multi_remove_handle(office->transfers, post->transfer);
+        (void)curl_multi_remove_handle(client->transfers, post->transfer);
     curl_easy_cleanup(post->transfer);
     curl_slist_free_all(post->headers);
     dd_buf_free(&post->reply);
@@ -59,26 +59,25 @@ static void hang_up(const struct post_office *office, struct post *post)
     post->headers = NULL;
 }
 
-static void give_up(const struct post_office *office, struct post *post)
+static void give_up(const struct http_client *client, struct post *post)
 {
-    hang_up(office, post);
+    end_transfer(client, post);
     dd_fail(&post->failure, "libcurl cannot run the request");
     post->outcome = POST_REFUSED;
 }
 
-static enum receipt judge(struct post *post, CURLcode code)
+static enum reply_verdict judge(struct post *post, CURLcode code)
 {
     long status = 0;
     if (code != CURLE_OK ||
         (code = curl_easy_getinfo(post->transfer, CURLINFO_RESPONSE_CODE, &status))) {
         dd_fail(&post->failure, "%s", curl_easy_strerror(code));
         bool is_lasting = code == CURLE_URL_MALFORMAT || code == CURLE_PEER_FAILED_VERIFICATION;
-        return is_lasting ? RECEIPT_REFUSED : RECEIPT_TRY_AGAIN;
+        return is_lasting ? REPLY_REFUSED : REPLY_TRY_AGAIN;
     }
     if (status / 100 != 2) {
         dd_fail(&post->failure, "HTTP status %ld", status);
-        return status >= 500 || status == 408 || status == 429 ? RECEIPT_TRY_AGAIN
-                                                               : RECEIPT_REFUSED;
+        return status >= 500 || status == 408 || status == 429 ? REPLY_TRY_AGAIN : REPLY_REFUSED;
     }
     json_auto_t *reply = json_loads(dd_buf_text(&post->reply), 0, NULL);
     return post->service->judge(reply, &post->failure);
@@ -100,61 +99,69 @@ static void schedule_retry(struct post *post, CURLcode code)
         post->outcome = code == CURLE_OPERATION_TIMEDOUT ? POST_STALLED : POST_UNAVAILABLE;
 }
 
-static void settle(const struct post_office *office, struct post *post, CURLcode code)
+static void finish_attempt(const struct http_client *client, struct post *post, CURLcode code,
+                           struct post_listener listener)
 {
-    enum receipt receipt = judge(post, code);
+    enum reply_verdict verdict = judge(post, code);
     post->attempts_made++;
-    if (receipt == RECEIPT_TRY_AGAIN)
+    if (verdict == REPLY_TRY_AGAIN)
         schedule_retry(post, code);
     else
-        post->outcome = receipt == RECEIPT_TAKEN ? POST_DELIVERED : POST_REFUSED;
-    hang_up(office, post);
+        post->outcome = verdict == REPLY_TAKEN ? POST_DELIVERED : POST_REFUSED;
+    if (post->outcome == POST_DELIVERED)
+        listener.delivered(post, listener.context);
+    end_transfer(client, post);
 }
 
 /* Starts the attempts that are due, and returns whether any post is still pending. */
-static bool launch(const struct post_office *office, struct post *posts, size_t count)
+static bool start_due_attempts(const struct http_client *client, struct post *posts, size_t count)
 {
     bool pending = false;
     for (struct post *post = posts; post < posts + count; post++) {
         if (post->outcome == POST_PENDING && !post->transfer && post->due <= dd_clock() &&
-            (!prepare(post, office->timeout_seconds) ||
-             curl_multi_add_handle(office->transfers, post->transfer)))
-            give_up(office, post);
+            (!prepare(post, client->timeout_seconds) ||
+             curl_multi_add_handle(client->transfers, post->transfer)))
+            give_up(client, post);
         pending = pending || post->outcome == POST_PENDING;
     }
     return pending;
 }
 
-static bool make_progress(const struct post_office *office, struct post *posts, size_t count)
+static bool make_progress(const struct http_client *client, struct post *posts, size_t count,
+                          struct post_listener listener)
 {
     int left = 0;
-    if (curl_multi_poll(office->transfers, NULL, 0, POLL_MILLISECONDS, NULL) ||
-        curl_multi_perform(office->transfers, &left))
+    if (client->while_waiting)
+        client->while_waiting(client->context);
+    if (curl_multi_poll(client->transfers, NULL, 0, POLL_MILLISECONDS, NULL) ||
+        curl_multi_perform(client->transfers, &left))
         return false;
-    for (const CURLMsg *done = NULL; (done = curl_multi_info_read(office->transfers, &left));) {
-        const CURLMsg news = *done; /* settling frees it */
+    for (const CURLMsg *done = NULL; (done = curl_multi_info_read(client->transfers, &left));) {
+        const CURLMsg news = *done; /* ending the transfer frees it */
         for (struct post *post = posts; post < posts + count; post++)
             if (post->transfer == news.easy_handle)
-                settle(office, post, news.data.result);
+                finish_attempt(client, post, news.data.result, listener);
     }
     return true;
 }
 
-void post_all(struct post_office *office, struct post *posts, size_t count)
+void post_all(struct http_client *client, struct post *posts, size_t count,
+              struct post_listener listener)
 {
-    if (!office->transfers && count && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
-        office->transfers = curl_multi_init();
-    while (launch(office, posts, count) && make_progress(office, posts, count))
+    if (!client->transfers && count && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
+        client->transfers = curl_multi_init();
+    while (start_due_attempts(client, posts, count) &&
+           make_progress(client, posts, count, listener))
         continue;
     for (struct post *post = posts; post < posts + count; post++)
         if (post->outcome == POST_PENDING)
-            give_up(office, post);
+            give_up(client, post);
 }
 
-void post_office_close(struct post_office *office)
+void http_client_close(struct http_client *client)
 {
-    if (!office->transfers)
+    if (!client->transfers)
         return;
-    (void)curl_multi_cleanup(office->transfers); /* fails only for a bad handle */
+    (void)curl_multi_cleanup(client->transfers); /* fails only for a bad handle */
     curl_global_cleanup();
 }

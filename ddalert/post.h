@@ -15,16 +15,18 @@ enum post_outcome {
     POST_STALLED,     /* the last attempt timed out, or was told to stay away */
 };
 
-/* Set the first group; the rest start as zero. */
 struct post {
+    /* The request. */
     const struct service *service;
     const char *url, *token, *channel; /* the last two may be NULL */
     json_t *body;
     int attempts_left;
 
+    /* What became of it. */
     enum post_outcome outcome;
     struct dd_error failure; /* never quotes the URL */
 
+    /* The attempt under way. */
     CURL *transfer;
     struct curl_slist *headers;
     struct dd_buf reply;
@@ -32,14 +34,23 @@ struct post {
     double due;
 };
 
-/* Keeps connections open from one alert to the next. Set the timeout; the rest start as zero. */
-struct post_office {
+/* Keeps connections open from one alert to the next. */
+struct http_client {
     int64_t timeout_seconds;
     CURLM *transfers;
+    void (*while_waiting)(void *context); /* called often while a post is pending; may be NULL */
+    void *context;
+};
+
+/* Called as soon as a post is delivered, while the others may still take many seconds. */
+struct post_listener {
+    void (*delivered)(const struct post *post, void *context);
+    void *context;
 };
 
 /* Returns once every post has its outcome. */
-void post_all(struct post_office *office, struct post *posts, size_t count);
-void post_office_close(struct post_office *office);
+void post_all(struct http_client *client, struct post *posts, size_t count,
+              struct post_listener listener);
+void http_client_close(struct http_client *client);
 
 #endif

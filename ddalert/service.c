@@ -2,24 +2,28 @@
 
 #include <string.h>
 
+#include "ddalert/reason.h"
 #include "ddalert/wording.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
 enum {
     SLACK_LIMIT = 4000,
-    FIELD_LIMIT = 3000,
     TITLE_LIMIT = 200,
 };
 
-static const struct wording for_sending = {.field_limit = FIELD_LIMIT};
+static const struct wording for_sending = {.field_limit = ALERT_FIELD_LIMIT};
 
 /* Without < nothing can be a mention or a link. */
 static void slack_escape(struct dd_buf *out, const char *text)
 {
     for (; *text; text++)
-        if (strchr("&<>", *text))
-            dd_buf_add(out, *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;");
+        if (*text == '&')
+            dd_buf_add(out, "&amp;");
+        else if (*text == '<')
+            dd_buf_add(out, "&lt;");
+        else if (*text == '>')
+            dd_buf_add(out, "&gt;");
         else
             dd_buf_add_char(out, *text);
 }
@@ -39,17 +43,23 @@ static json_t *slack_text(const struct alert *alert)
 
 static json_t *slack_compose(const struct alert *alert, const char *channel)
 {
-    return json_pack("{s:o, s:o, s:b, s:s, s:b, s:b, s:b}", "channel", dd_json_string(channel),
-                     "text", slack_text(alert), "mrkdwn", false, "parse", "none", "link_names",
-                     false, "unfurl_links", false, "unfurl_media", false);
+    json_t *body = json_object();
+    dd_json_set_text(body, "channel", channel);
+    dd_json_set(body, "text", slack_text(alert));
+    dd_json_set(body, "mrkdwn", json_false());
+    dd_json_set_text(body, "parse", "none");
+    dd_json_set(body, "link_names", json_false());
+    dd_json_set(body, "unfurl_links", json_false());
+    dd_json_set(body, "unfurl_media", json_false());
+    return body;
 }
 
-static enum receipt slack_judge(const json_t *reply, struct dd_error *err)
+static enum reply_verdict slack_judge(const json_t *reply, struct dd_error *err)
 {
     static const char *const passing[] = {"ratelimited", "rate_limited", "internal_error",
                                           "service_unavailable", "request_timeout"};
     if (dd_json_flag(reply, "ok"))
-        return RECEIPT_TAKEN;
+        return REPLY_TAKEN;
     const char *code = dd_json_text(reply, "error");
     bool is_code = code && *code && !code[strspn(code, "abcdefghijklmnopqrstuvwxyz_")];
     dd_fail(err, "%s", is_code ? code : "the reply does not say ok");
@@ -57,47 +67,49 @@ static enum receipt slack_judge(const json_t *reply, struct dd_error *err)
         dd_hint(err, "check the channel's name, and invite the token's app to it");
     for (size_t i = 0; i < DD_COUNT(passing); i++)
         if (dd_text_is(code, passing[i]))
-            return RECEIPT_TRY_AGAIN;
-    return RECEIPT_REFUSED;
+            return REPLY_TRY_AGAIN;
+    return REPLY_REFUSED;
 }
 
-/* The same for every attempt at one window, so that a recovery closes its incident. */
-static json_t *incident_id(const struct alert *alert)
+/* A phone shows only this, so it ends with what was found. */
+static void victorops_title(struct dd_buf *out, const struct alert *alert)
 {
-    dd_auto_buf id = {0};
-    dd_buf_addf(&id, "data-diff/%s", alert->subject);
-    if (alert->kind == ALERT_ERROR && alert->reason)
-        dd_buf_addf(&id, "/%.*s", (int)dd_text_prefix(alert->reason, TITLE_LIMIT), alert->reason);
-    if (alert->window_start != DD_NO_INSTANT)
-        dd_buf_addf(&id, "/%s", dd_instant_text(alert->window_start).text);
-    bool is_audit = !alert->run_id && alert->window_start == DD_NO_INSTANT; /* its end moves on */
-    if (alert->window_end != DD_NO_INSTANT && !is_audit)
-        dd_buf_addf(&id, "/%s", dd_instant_text(alert->window_end).text);
-    dd_auto_buf printable = {0};
-    dd_text_printable(&printable, id.data);
-    return dd_json_string(printable.data);
+    dd_auto_buf found = {0};
+    dd_auto_buf rest = {0};
+    reason_split(alert, alert->reason, &found, &rest);
+    wording_headline(out, alert, (struct wording){.field_limit = TITLE_LIMIT});
+    if (!found.length)
+        return;
+    dd_buf_truncate(&found, dd_text_prefix(found.data, TITLE_LIMIT));
+    dd_buf_add(out, ": ");
+    dd_text_printable(out, found.data);
 }
 
 static json_t *victorops_compose(const struct alert *alert, const char *channel)
 {
     (void)channel;
+    dd_auto_buf incident = {0};
     dd_auto_buf title = {0};
     dd_auto_buf text = {0};
-    wording_headline(&title, alert, (struct wording){.field_limit = TITLE_LIMIT});
+    alert_incident(&incident, alert);
+    victorops_title(&title, alert);
     wording_alert(&text, alert, for_sending);
-    return json_pack("{s:s, s:o, s:s, s:s, s:s}", "message_type",
-                     alert->kind == ALERT_RECOVERY ? "RECOVERY" : "CRITICAL", "entity_id",
-                     incident_id(alert), "entity_display_name", title.data, "state_message",
-                     text.data, "monitoring_tool", "ddtools");
+    json_t *body = json_object();
+    dd_json_set_text(body, "message_type", alert->kind == ALERT_RECOVERY ? "RECOVERY" : "CRITICAL");
+    dd_json_set_text(body, "entity_id", incident.data);
+    dd_json_set_text(body, "entity_display_name", title.data);
+    dd_json_set_text(body, "state_message", text.data);
+    dd_json_set_text(body, "monitoring_tool", "ddtools");
+    return body;
 }
 
 /* Its message goes unquoted, since it may repeat the secret URL. */
-static enum receipt victorops_judge(const json_t *reply, struct dd_error *err)
+static enum reply_verdict victorops_judge(const json_t *reply, struct dd_error *err)
 {
     if (!dd_text_is(dd_json_text(reply, "result"), "failure"))
-        return RECEIPT_TAKEN;
+        return REPLY_TAKEN;
     dd_fail(err, "the reply says failure");
-    return RECEIPT_REFUSED;
+    return REPLY_REFUSED;
 }
 
 static json_t *instant_json(dd_instant instant)
@@ -105,16 +117,21 @@ static json_t *instant_json(dd_instant instant)
     return instant == DD_NO_INSTANT ? json_null() : dd_json_string(dd_instant_text(instant).text);
 }
 
-/* Fields are picked one by one, so that none that holds keys can slip in. */
 static json_t *webhook_compose(const struct alert *alert, const char *channel)
 {
     (void)channel;
     dd_auto_buf reason = {0};
     dd_auto_buf text = {0};
-    wording_public_reason(&reason, alert);
+    dd_auto_buf rest = {0};
+    reason_split(alert, alert->reason, &reason, &rest);
+    if (rest.length) {
+        dd_buf_separate(&reason, "; ");
+        dd_buf_add(&reason, rest.data);
+    }
     wording_alert(&text, alert, for_sending);
     json_t *body = dd_record_new("alert");
-    dd_json_set_text(body, "status", dd_status_name(alert->status));
+    dd_json_set_text(body, "status",
+                     dd_status_name(alert->kind == ALERT_RECOVERY ? DD_PASS : alert->status));
     dd_json_set_text(body, alert->kind == ALERT_ERROR ? "program" : "check", alert->subject);
     dd_json_set_text(body, "tap_id", alert->tap_id);
     dd_json_set_text(body, "run_id", alert->run_id);
@@ -124,18 +141,22 @@ static json_t *webhook_compose(const struct alert *alert, const char *channel)
     dd_json_set(body, "window_end", instant_json(alert->window_end));
     dd_json_set_text(body, "reason", reason.data);
     dd_json_set_text(body, "text", text.data);
+    if (alert->group)
+        dd_json_set(body, "group", json_deep_copy(alert->group));
     return body;
 }
 
-static enum receipt webhook_judge(const json_t *reply, struct dd_error *err)
+static enum reply_verdict webhook_judge(const json_t *reply, struct dd_error *err)
 {
     (void)reply;
     (void)err;
-    return RECEIPT_TAKEN;
+    return REPLY_TAKEN;
 }
 
 const struct service services[SERVICE_COUNT] = {
-    {"slack", slack_compose, slack_judge},
-    {"victorops", victorops_compose, victorops_judge},
-    {"webhook", webhook_compose, webhook_judge},
+    [SERVICE_SLACK] = {.name = "slack", .compose = slack_compose, .judge = slack_judge},
+    [SERVICE_VICTOROPS] = {.name = "victorops",
+                           .compose = victorops_compose,
+                           .judge = victorops_judge},
+    [SERVICE_WEBHOOK] = {.name = "webhook", .compose = webhook_compose, .judge = webhook_judge},
 };

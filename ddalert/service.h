@@ -11,18 +11,18 @@ enum service_id {
     SERVICE_COUNT,
 };
 
-enum receipt {
-    RECEIPT_TAKEN,
-    RECEIPT_TRY_AGAIN,
-    RECEIPT_REFUSED,
+enum reply_verdict {
+    REPLY_TAKEN,
+    REPLY_TRY_AGAIN,
+    REPLY_REFUSED,
 };
 
 struct service {
     const char *name; /* its key under alert_handlers */
-    /* A new request body. Only Slack has channels. */
+    /* A new request body, for an alert from alert_restore(). Only Slack has channels. */
     json_t *(*compose)(const struct alert *alert, const char *channel);
     /* Judges the body of a 2xx reply, which is NULL if it is no JSON. `err` says why not. */
-    enum receipt (*judge)(const json_t *reply, struct dd_error *err);
+    enum reply_verdict (*judge)(const json_t *reply, struct dd_error *err);
 };
 
 extern const struct service services[SERVICE_COUNT];

@@ -3,9 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ddalert/reason.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
+
+#define SHELL_WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+
+enum {
+    NAME_LIMIT = 300, /* the longest that goes into a command */
+};
 
 static void add_field(struct dd_buf *out, const char *text, struct wording style)
 {
@@ -33,6 +40,8 @@ static void add_instant(struct dd_buf *out, dd_instant instant)
 
 static void add_window(struct dd_buf *out, const struct alert *alert)
 {
+    if (alert->window_end == DD_NO_INSTANT && alert->is_audit)
+        dd_buf_add(out, "  audit   the whole table\n");
     if (alert->window_end == DD_NO_INSTANT)
         return;
     dd_buf_add(out, "  window  ");
@@ -45,101 +54,94 @@ static void add_window(struct dd_buf *out, const struct alert *alert)
     dd_buf_add_char(out, '\n');
 }
 
-static bool holds_keys(const json_t *check)
+/* People paste these commands into a shell, and quoting differs from one shell to the next. */
+void wording_rerun_all(struct dd_buf *out, const char *option, const char *name)
 {
-    const char *type = dd_json_text(check, "type");
-    return dd_text_is(type, dd_check_names[DD_CHECK_MIN_KEY]) ||
-           dd_text_is(type, dd_check_names[DD_CHECK_MAX_KEY]);
-}
-
-static void describe_check(struct dd_buf *out, const json_t *check, bool shows_keys)
-{
-    dd_buf_separate(out, "; ");
-    dd_buf_addf(out, "%s: ", dd_json_text_or(check, "type", "check"));
-    if (holds_keys(check) && !shows_keys && dd_status_of(check) == DD_FAIL)
-        dd_buf_add(out, "source and target differ");
-    else if (dd_json_text(check, "error") || dd_status_of(check) != DD_FAIL)
-        dd_buf_add(out, dd_json_text_or(check, "error", "ERROR"));
-    else
-        dd_buf_addf(out, "source %s, target %s", dd_json_text_or(check, "source", "NULL"),
-                    dd_json_text_or(check, "target", "NULL"));
-}
-
-/* ddprobe puts no key in a reason, but anything may have written this record. */
-static bool reason_quotes_key(const struct alert *alert)
-{
-    dd_json_each(alert->results, check) {
-        if (!holds_keys(check) || dd_status_of(check) != DD_FAIL)
-            continue;
-        const char *mention = strstr(alert->reason, dd_json_text(check, "type"));
-        for (enum dd_side side = DD_SOURCE; side < DD_SIDES; side++) {
-            const char *key = dd_json_text(check, dd_side_names[side]);
-            if (key && *key && strstr(mention ? mention : alert->reason, key))
-                return true;
-        }
-    }
-    return false;
-}
-
-void wording_public_reason(struct dd_buf *out, const struct alert *alert)
-{
-    if (alert->reason && !reason_quotes_key(alert)) {
-        dd_buf_add(out, alert->reason);
+    dd_auto_buf printable = {0};
+    dd_text_printable(&printable, name);
+    if (strlen(name) > NAME_LIMIT || !dd_text_is(printable.data, name) || strpbrk(name, "'\\!<>&"))
         return;
-    }
-    dd_json_each(alert->results, check)
-        if (dd_status_of(check) == DD_FAIL || dd_status_of(check) == DD_ERROR)
-            describe_check(out, check, false);
+    const char *quote = name[strspn(name, SHELL_WORD)] ? "'" : "";
+    dd_buf_addf(out, "ddrun %s %s%s%s --blocking --remediation-ref TICKET", option, quote, name,
+                quote);
 }
 
-static void add_reason(struct dd_buf *out, const struct alert *alert, struct wording style)
+static bool is_uuid(const char *text)
 {
-    dd_auto_buf reason = {0};
-    if (style.shows_keys && alert->reason)
-        dd_buf_add(&reason, alert->reason);
-    else
-        wording_public_reason(&reason, alert);
-    add_line(out, "reason", reason.data, style);
+    return text && strlen(text) == 36 && !text[strspn(text, "0123456789abcdefABCDEF-")];
 }
 
-/* People paste these into a shell, so nothing but a UUID goes into them. */
-static void add_commands(struct dd_buf *out, const char *run_id)
+/* Where windows overlap, one bad row fails several, and rerunning one would leave the rest. */
+static void add_commands(struct dd_buf *out, const struct alert *alert)
 {
-    if (!run_id || strlen(run_id) != 36 || run_id[strspn(run_id, "0123456789abcdefABCDEF-")])
+    if (!is_uuid(alert->run_id))
         return;
-    dd_buf_addf(out, "  inspect ddplan --inspect %s | ddprobe --rows\n", run_id);
-    dd_buf_addf(out, "  rerun   ddrun --run-id %s --remediation-ref TICKET\n", run_id);
+    dd_auto_buf rerun = {0};
+    if (dd_text_is(dd_json_text(alert->group, "by"), "tap") && alert->tap_id)
+        wording_rerun_all(&rerun, "--tap", alert->tap_id);
+    else if (alert->group || alert->overlaps)
+        wording_rerun_all(&rerun, "--check", alert->subject);
+    if (!rerun.length)
+        dd_buf_addf(&rerun, "ddrun --run-id %s --remediation-ref TICKET", alert->run_id);
+    dd_buf_addf(out, "  inspect ddplan --inspect %s | ddprobe --rows\n", alert->run_id);
+    dd_buf_addf(out, "  rerun   %s\n", rerun.data);
 }
 
-static void add_row_counts(struct dd_buf *out, const json_t *rows, struct wording style)
+static void add_count(struct dd_buf *counts, int64_t count, const char *singular,
+                      const char *plural)
 {
-    static const char *const kinds[] = {"missing",   "extra",     "changed",
-                                        "duplicate", "in_flight", "reconciled"};
-    dd_auto_buf counts = {0};
-    for (size_t i = 0; i < DD_COUNT(kinds); i++) {
-        int64_t count = dd_json_integer(rows, kinds[i], 0);
-        if (count)
-            dd_buf_addf(&counts, "%s%" PRId64 " %s", counts.length ? ", " : "", count, kinds[i]);
-    }
-    if (counts.length && dd_json_flag(rows, "truncated"))
-        dd_buf_add(&counts, ", and the search stopped there");
-    add_line(out, "rows", counts.data, style);
+    if (!count)
+        return;
+    dd_buf_separate(counts, ", ");
+    dd_buf_addf(counts, "%" PRId64 " %s", count, count == 1 ? singular : plural);
 }
 
-static void add_keys(struct dd_buf *out, const json_t *results, struct wording style)
+static void add_group(struct dd_buf *out, const struct alert *alert, struct wording style)
 {
+    const json_t *group = alert->group, *names = json_object_get(group, "names");
+    const int64_t unnamed = dd_json_integer(group, "checks", 0) - (int64_t)json_array_size(names);
+    dd_auto_buf runs = {0};
+    add_count(&runs, dd_json_integer(group, "failed", 0), "failed", "failed");
+    add_count(&runs, dd_json_integer(group, "errors", 0), "error", "errors");
+    add_count(&runs, dd_json_integer(group, "recovered", 0), "recovered", "recovered");
+    add_count(&runs, dd_json_integer(group, "accepted", 0), "accepted", "accepted");
+    add_line(out, "runs", runs.data, style);
+    if (!dd_text_is(dd_json_text(group, "by"), "tap"))
+        return;
+    dd_auto_buf checks = {0};
+    dd_json_join(&checks, names, ", ");
+    if (unnamed > 0)
+        dd_buf_addf(&checks, ", and %" PRId64 " more", unnamed);
+    add_line(out, "checks", checks.data, style);
+}
+
+static void add_details(struct dd_buf *out, const struct alert *alert, struct wording style)
+{
+    dd_auto_buf excused = {0};
     dd_auto_buf keys = {0};
-    dd_json_each(results, check)
-        if (holds_keys(check) && dd_status_of(check) == DD_FAIL)
-            describe_check(&keys, check, true);
+    reason_excused_rows(&excused, alert->rows);
+    if (style.shows_keys)
+        reason_keys(&keys, alert);
+    add_line(out, "excused", excused.data, style);
     add_line(out, "keys", keys.data, style);
+    dd_json_each(alert->notes, note)
+        add_line(out, "note", json_string_value(note), style);
 }
 
-static void add_coverage(struct dd_buf *out, const json_t *coverage, struct wording style)
+static void add_delay(struct dd_buf *out, const struct alert *alert)
+{
+    if (!alert->is_late || alert->raised_at == DD_NO_INSTANT)
+        return;
+    dd_buf_add(out, "  delayed since ");
+    add_instant(out, alert->raised_at);
+    dd_buf_add_char(out, '\n');
+}
+
+static void add_coverage(struct dd_buf *out, const struct alert *alert, struct wording style)
 {
     dd_instant through = DD_NO_INSTANT;
-    if (!dd_text_is(dd_json_text(coverage, "coverage_status"), "BLOCKED") ||
-        dd_record_instant(coverage, "verified_through", &through, &(struct dd_error){0}) ||
+    if (!alert_is_blocked(alert) ||
+        dd_record_instant(alert->coverage, "verified_through", &through, &(struct dd_error){0}) ||
         through == DD_NO_INSTANT)
         return;
     dd_auto_buf text = {0};
@@ -148,28 +150,47 @@ static void add_coverage(struct dd_buf *out, const json_t *coverage, struct word
     add_line(out, "blocked", text.data, style);
 }
 
+static const char *verdict_of(const struct alert *alert)
+{
+    if (alert->kind == ALERT_RECOVERY && alert->is_accepted)
+        return "ACCEPTED";
+    return dd_status_name(alert->status);
+}
+
 void wording_headline(struct dd_buf *out, const struct alert *alert, struct wording style)
 {
-    dd_buf_addf(out, "data-diff %s%s%s ", style.colored ? "\033[1;31m" : "",
-                dd_status_name(alert->status), style.colored ? "\033[0m" : "");
+    dd_buf_addf(out, "data-diff %s%s%s ", style.colored ? "\033[1;31m" : "", verdict_of(alert),
+                style.colored ? "\033[0m" : "");
     add_field(out, alert->subject, style);
 }
 
 void wording_alert(struct dd_buf *out, const struct alert *alert, struct wording style)
 {
+    dd_auto_buf reason = {0};
+    dd_auto_buf found = {0};
+    dd_auto_buf rest = {0};
+    if (style.shows_keys && alert->reason)
+        dd_buf_add(&reason, alert->reason);
+    else
+        reason_public(&reason, alert);
+    reason_split(alert, reason.data, &found, &rest);
+
     wording_headline(out, alert, style);
     dd_buf_add_char(out, '\n');
+    add_line(out, "found", found.data, style);
+    add_group(out, alert, style);
     add_window(out, alert);
     add_line(out, "run_id", alert->run_id, style);
-    add_reason(out, alert, style);
+    add_line(out, "reason", rest.data, style);
     add_line(out, "hint", alert->hint, style);
-    if (alert->kind != ALERT_RESULT)
-        return;
-    add_commands(out, alert->run_id);
-    add_row_counts(out, alert->rows, style);
-    if (style.shows_keys)
-        add_keys(out, alert->results, style);
-    add_coverage(out, alert->coverage, style);
+    if (alert->kind == ALERT_FAILURE) {
+        add_commands(out, alert);
+        add_details(out, alert, style);
+        add_coverage(out, alert, style);
+    }
+    if (alert->is_unconfirmed)
+        dd_buf_add(out, "  unconfirmed, so it is sent only if it fails again\n");
+    add_delay(out, alert);
 }
 
 void wording_row(struct dd_buf *out, const json_t *row)

@@ -14,8 +14,9 @@ struct wording {
 /* The first line alone, with no newline. */
 void wording_headline(struct dd_buf *out, const struct alert *alert, struct wording style);
 void wording_alert(struct dd_buf *out, const struct alert *alert, struct wording style);
-/* The reason, with no key in it; not yet escaped. */
-void wording_public_reason(struct dd_buf *out, const struct alert *alert);
+/* The command that reruns all that blocks a check or tap; nothing if the name is unsafe to paste.
+ */
+void wording_rerun_all(struct dd_buf *out, const char *option, const char *name);
 /* One line for a `row` record. */
 void wording_row(struct dd_buf *out, const json_t *row);
 

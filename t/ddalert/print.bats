@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddalert: what it prints, its exit status, and the forms of input that all the filters share.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2016,SC2154 # a quoted $ is meant as text, and bats sets $stderr
 
 load ../lib/common
 load ../lib/conf
@@ -24,7 +24,7 @@ result() { jq -c "$1" <<<"$failure"; }
 }
 
 @test "a healthy run prints nothing, and needs no config" {
-    run -0 ddalert -C nowhere < <(result '.status = ("PASS", "SKIPPED"), .kind = ("job", "new")')
+    run -0 ddalert -C nowhere < <(result '.status = ("PASS", "SKIPPED"), .kind = ("job", "summary", "new") | .notes = ["n"]')
     assert_equal "$output" ''
     run -0 ddalert </dev/null
     assert_equal "$output" ''
@@ -54,11 +54,42 @@ data-diff ERROR ddplan
             .coverage = {coverage_status: "BLOCKED", verified_through: "2026-07-29"}')"
     assert_equal "$output" 'changed   t  key 7, NULL  columns a, b
 data-diff FAIL dwh/shop/public/orders
+  found   1 changed, and the search stopped there
   window  all history → 2026-07-29T11:00:00+00:00
   reason  row_count: source 1204, target 1201; max_key: source and target differ
-  rows    1 changed, and the search stopped there
   keys    max_key: source 9, target NULL
   blocked verified only through 2026-07-29T00:00:00+00:00'
+}
+
+@test "what was found comes before the total that tripped, and lag comes first of all" {
+    run -1 ddalert "$(result '.rows = {changed: 1, in_flight: 2} | .notes = ["a mark was used"]')"
+    assert_equal "${lines[1]}|${lines[-2]}|${lines[-1]}" '  found   1 changed|  excused 2 in flight|  note    a mark was used'
+    for change in '.behind_seconds = 7200' '.reason = "the copy is 2h behind; " + .reason'; do
+        run -1 ddalert "$(result ".rows = {missing: 3} | $change")"
+        assert_equal "${lines[1]}|${lines[4]}" '  found   the copy is 2h behind; 3 missing|  reason  row_count: source 1204, target 1201'
+    done
+}
+
+@test "where windows overlap, the command reruns all that block the check" {
+    rerun() { ddalert "$(result ".frequency = \"0 * * * *\" | .scheduled_for = .window_end | $1")" | sed -n 's/^  rerun   //p'; }
+    assert_equal "$(rerun '.window_start_seconds = 3601')" 'ddrun --check dwh/shop/public/orders --blocking --remediation-ref TICKET'
+    assert_contains "$(rerun '.window_start_seconds = 3600')" 'ddrun --run-id 2bd3'
+    assert_contains "$(rerun '.window_start_seconds = 7200 | .check = "a b$c"')" "--check 'a b\$c' --blocking"
+    assert_contains "$(rerun '.window_start_seconds = 7200 | .check = "a\u0027; reboot"')" 'ddrun --run-id 2bd3'
+}
+
+@test "--summary ends with one line, and tells what a PASS left out" {
+    closing() { ddalert --summary < <(result "$1") 2>&1 >/dev/null || true; }
+    blocked='.coverage = {coverage_status: "BLOCKED", blocking_run_id: "abc"}'
+    assert_equal "$(closing ".rerun_of_run_id = \"x\" | $blocked | .status = (\"PASS\", \"FAIL\", \"PASS\")")" \
+        'ddalert: 2 recovered, 1 still fails; blocked by run abc; to rerun all that block: ddrun --check dwh/shop/public/orders --blocking --remediation-ref TICKET'
+    assert_equal "$(closing "($blocked), .coverage = {} | .kind = \"acceptance\"")" 'ddalert: 2 accepted'
+    assert_equal "$(closing "$blocked | .check = (\"a\", \"b\")")" 'ddalert: 2 failed; 2 checks are blocked: see ddplan --blocking'
+    assert_equal "$(closing '.status = "PASS" | .error = "refused"')" 'ddalert: 1 could not be recorded'
+    assert_equal "$(closing '.status = "PASS" | .notes = ["n"], {v, kind: "summary", tables: 1}')" \
+        $'ddalert: note: dwh/shop/public/orders: n\nddalert: 1 passed'
+    assert_equal "$(closing '{v, kind: "error"}')" 'ddalert: nothing was compared'
+    assert_equal "$(closing empty)" 'ddalert: nothing to do'
 }
 
 @test "a row's values are printed, for ddrun --values" {

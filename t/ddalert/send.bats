@@ -3,42 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # a quoted $ is meant as text, and bats sets $stderr
 
 load ../lib/common
-load ../lib/conf
-
-setup_file() {
-    python3 "$DD_ROOT/t/lib/alert_mock.py" "$BATS_FILE_TMPDIR/port" "$BATS_FILE_TMPDIR" 3>&- &
-    echo $! >"$BATS_FILE_TMPDIR/pid"
-    wait_until 60 test -s "$BATS_FILE_TMPDIR/port"
-    export no_proxy=127.0.0.1
-}
-
-teardown_file() { kill "$(<"$BATS_FILE_TMPDIR/pid")"; }
-
-# handlers SLACK_FAULT VICTOROPS_FAULT WEBHOOK_FAULT
-handlers() {
-    cat >p/config.yml <<YAML
-alert_handlers:
-  slack: {token: xoxb-canary, channel: "#data", api_url: "$base/slack/$1/"}
-  victorops: {base_url: "$base/victorops/$2/canary-key", routing_key: team}
-  webhook: {url: "$base/webhook/$3/canary-hook"}
-YAML
-}
-
-setup() {
-    new_project
-    read -r port deaf_port <"$BATS_FILE_TMPDIR/port"
-    base=http://127.0.0.1:$port/$BATS_TEST_NUMBER
-    log=$BATS_FILE_TMPDIR/$BATS_TEST_NUMBER
-    : >"$log"
-    handlers well well well
-    failure=$(head -n 1 "$DD_ROOT/t/samples/results.ndjson")
-}
-
-result() { jq -c "$1" <<<"$failure"; }
-# sent SERVICE FILTER
-sent() { jq -rc --arg service "$1" "select(.service == \$service) | $2" "$log"; }
-# The requests to Slack, VictorOps and the webhook.
-counts() { jq -rs '[("slack", "victorops", "webhook") as $s | map(select(.service == $s)) | length] | join(" ")' "$log"; }
+load ../lib/alerts
 
 @test "the printed text goes to every handler, and to both Slack channels" {
     edit '1i slack_alert_channel: "#shop"'
@@ -53,7 +18,7 @@ counts() { jq -rs '[("slack", "victorops", "webhook") as $s | map(select(.servic
         '["alert","FAIL","dwh/shop/public/orders","2026-07-29T11:00:00Z",1]'
 }
 
-@test "alerts are never batched, an error goes once, and one channel gets one copy" {
+@test "by default alerts are not grouped, an error goes once, and one channel gets one copy" {
     edit '1i slack_alert_channel: "#data"'
     cat "$DD_ROOT"/t/samples/results.ndjson{,} >records
     run -2 ddalert <records
@@ -69,6 +34,22 @@ counts() { jq -rs '[("slack", "victorops", "webhook") as $s | map(select(.servic
     assert_equal "$(counts)" '0 0 0'
     run -1 ddalert "$(result '.tap_id = "deleted"')"
     assert_equal "$(counts)" '1 1 1'
+}
+
+@test "an unconfirmed FAIL and an inspection are printed, and not sent" {
+    run -1 ddalert < <(result '.unconfirmed = true, .inspect = true')
+    assert_equal "$(grep -c '^data-diff FAIL' <<<"$output") $(grep -c '^  unconfirmed' <<<"$output")" '2 1'
+    retry='.trigger = "RETRY" | .previous_status = "FAIL" | .previous_reason = .reason'
+    run -0 ddalert "$(result "$retry"' | .unannounced = true | .status = "PASS"')"
+    assert_equal "$(counts)" '0 0 0'
+    run -1 ddalert < <(result "$retry"' | .confirming = true, .unannounced = true, .reason = "other counts"')
+    assert_equal "$(counts)" '2 2 2'
+}
+
+@test "data_diff_channel takes the place of channel" {
+    edit 's/channel: "#data"/&, data_diff_channel: "#diffs"/' config.yml
+    run -1 ddalert "$failure"
+    assert_equal "$(sent slack .body.channel)" '#diffs'
 }
 
 @test "a retry that fails as before is printed, and not sent" {
@@ -118,7 +99,7 @@ RECOVERY ${id}10:00:00Z/2026-07-29T11:00:00Z"
 @test "keys go to standard output only" {
     run -1 ddalert '{"v":1,"kind":"row","check":"t","diff":"extra","key":["private-row"]}' \
         "$(result '.results += [{type: "min_key", status: "FAIL", source: "private-min", target: "b"}] |
-            .reason = "min_key: source private-min, target b"')"
+            .reason = "min_key: source private-min, target b" | .notes = ["private-note"]')"
     assert_contains "$output" private-row
     assert_contains "$output" private-min
     assert_equal "$(counts)" '1 1 1'

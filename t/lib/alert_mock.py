@@ -1,6 +1,7 @@
 """Slack, VictorOps and a webhook on loopback: alert_mock.py PORT_FILE FOLDER.
 
 A URL is /TEST/SERVICE/FAULT/...; each request is a line in FOLDER/TEST.
+The fault "changing" stands for the word in FOLDER/TEST.fault, or for one of its words in turn.
 PORT_FILE gets the port, and a second one that refuses connections.
 """
 import collections
@@ -28,9 +29,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         entry = {"service": service, "path": self.path, "time": time.monotonic(), "body": body}
         with lock, open(os.path.join(folder, test), "a") as log:
-            print(json.dumps(entry), file=log)
             seen[test, service] += 1
             is_first = seen[test, service] == 1
+            if fault == "changing":
+                with open(log.name + ".fault") as file:
+                    faults = file.read().split()
+                fault = faults[seen[test, service] % len(faults)]
+            print(json.dumps({**entry, "taken": fault == "well"}), file=log)
         if not self.headers["Content-Type"].startswith("application/json"):
             self.reply(415, {})
         elif not self.misbehave(fault, is_first):
@@ -45,6 +50,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.reply(429, {"ok": False, "error": "ratelimited"}, {"Retry-After": "1"})
         elif fault == "banned":
             self.reply(429, {"ok": False, "error": "ratelimited"}, {"Retry-After": "3600"})
+        elif fault == "forbidden":
+            self.reply(403, {})
         elif fault == "moved":
             self.reply(307, {}, {"Location": self.path.replace("moved", "well")})
         elif fault == "hiccup" and is_first:
@@ -85,7 +92,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
 
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+class Server(http.server.ThreadingHTTPServer):
+    def handle_error(self, request, address):
+        """The suites kill ddalert in the middle of its requests."""
+        if not isinstance(sys.exc_info()[1], (ConnectionError, json.JSONDecodeError)):
+            super().handle_error(request, address)
+
+
+server = Server(("127.0.0.1", 0), Handler)
 deaf = socket.socket()
 deaf.bind(("127.0.0.1", 0))
 with open(port_file, "w") as file:

@@ -1,0 +1,38 @@
+/*
+ * The folder in which one config's alerts wait. It holds batches of alerts (see batch.h), and
+ * marks: empty files, each of which remembers one fact about a check from one run to the next.
+ */
+#ifndef DDALERT_SPOOL_H
+#define DDALERT_SPOOL_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "libcommon/core/error.h"
+
+/* The folder's path, which the caller frees. It need not exist. NULL when there is no home. */
+char *spool_locate(const char *config);
+/* Makes the folder if need be, and checks that it can be written. `folder` may be NULL. */
+int spool_make(const char *folder, struct dd_error *err);
+/* Removes the folder if nothing is in it. */
+void spool_tidy(const char *folder);
+
+/* A path for a new batch, which sorts after the earlier ones. The caller frees it. */
+char *spool_new_path(const char *folder);
+/* A new array of the batches' paths, oldest first. NULL if the folder is there but unreadable. */
+json_t *spool_list(const char *folder, struct dd_error *err);
+/* How many of these paths, from the first, are too old or too much to keep. */
+size_t spool_count_excess(const json_t *paths);
+
+enum mark {
+    MARK_FAILING, /* a grouped alert told of this check, and it has not recovered */
+    MARK_LOST,    /* one of this check's alerts was never delivered */
+};
+
+/* A mark only refines what is sent, so these do what they can and never fail. `tap` may be NULL. */
+void spool_mark(const char *folder, enum mark mark, const char *tap, const char *check);
+void spool_unmark(const char *folder, enum mark mark, const char *tap, const char *check);
+/* With NULL for `check`: whether any of the tap's checks has the mark. */
+bool spool_has_mark(const char *folder, enum mark mark, const char *tap, const char *check);
+
+#endif
