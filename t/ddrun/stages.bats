@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ddrun itself, with stand-ins for the programs. pipeline.bats and its kin run the real ones.
-# shellcheck disable=SC2016 # the stand-ins expand their own code
+# shellcheck disable=SC2016,SC2154 # the stand-ins expand their own code, and bats sets $stderr
 load ../lib/common
 
 setup() {
@@ -22,9 +22,10 @@ stub() {
 
 @test "each option goes to its stage" {
     stub ddalert 'cat; echo "$DD_VAULT_PASSWORD_FILE"'
-    run -0 ./ddrun -C 'my conf' --tap=shop --force --now '2020-01-01 10:00' --timeout 9s --row-limit=5 \
+    run -0 --separate-stderr ./ddrun -C 'my conf' --tap=shop --force --now '2020-01-01 10:00' --timeout 9s --row-limit=5 \
         --where "a = '*' OR \$b" --rows --dry-run --secret vault.pw
     assert_equal "$(xargs <<<"$output")" '1 2 3 4 5 vault.pw'
+    assert_equal "$stderr" 'ddrun: nothing is recorded, because of --where'
     assert_equal "$(LC_ALL=C sort calls)" "ddalert <-C> <my conf> <--dry-run>
 ddplan <-C> <my conf> <--tap> <shop> <--force> <--now> <2020-01-01 10:00>
 ddpreflight <-C> <my conf> <--timeout> <9s> <--row-limit> <5>
@@ -34,12 +35,36 @@ ddrecord <-C> <my conf>"
 
 @test "--audit, or a config that is a file, uses no backend" {
     touch one.yml
-    run -0 ./ddrun --audit --all --tap shop
+    run -0 ./ddrun --audit --all --tap shop --check a
+    assert_contains "$output" 'ddrun: this audit is not recorded; add --record'
     DD_CONFIG=one.yml run -0 ./ddrun --only orders
-    assert_equal "$(LC_ALL=C sort -u calls)" 'ddalert <>
+    refute_contains "$output" ddrun:
+    assert_equal "$(LC_ALL=C sort -u calls)" 'ddalert <--summary>
 ddconf <--only> <orders>
-ddconf <--tap> <shop>
+ddconf <--tap> <shop> <--check> <a>
 ddprobe <--format> <json> <--rows>'
+}
+
+@test "only what a person asked for ends with a summary, and an inspection sends nothing" {
+    while IFS='|' read -r arguments plan alert; do
+        rm -f calls
+        # shellcheck disable=SC2086 # split into words
+        run -0 ./ddrun $arguments </dev/null
+        assert_equal "$(sed -n 's/^ddplan //p' calls)|$(sed -n 's/^ddalert //p' calls)" "$plan|$alert"
+    done <<'CASES'
+--all --settle 1m --hash client --connections 4|<--all>|<>
+--all --force --backfill|<--all> <--force> <--backfill>|<>
+--audit --record --check a|<--check> <a> <--audit>|<--summary>
+--run-id 2b --accept --remediation-ref T|<--run-id> <2b> <--accept> <--remediation-ref> <T>|<--summary>
+--inspect 2b --values|<--inspect> <2b>|<--dry-run> <--summary>
+--blocking --tap shop|<--tap> <shop> <--blocking>|
+CASES
+}
+
+@test "of a repeated option the last counts, with a warning if it changes what is compared" {
+    run -0 --separate-stderr ./ddrun --audit --where a --where b --limit 1 --limit 2 --to 1 --to 1 --exclude x --exclude y
+    assert_equal "$(grep warning <<<"$stderr")" 'ddrun: warning: --where was given more than once; only the last counts'
+    assert_contains "$(<calls)" '<--where> <b> <--limit> <2> <--to> <1> <--exclude> <x> <--exclude> <y>'
 }
 
 @test "records come from the arguments, else from standard input" {
@@ -56,6 +81,7 @@ ddprobe <--format> <json> <--rows>'
     run -0 ./ddrun --all -j3
     assert_equal "$(sort <<<"$output" | xargs)" '1 2 3 4 5'
     stub ddplan :
+    stub ddprobe cat
     run -0 ./ddrun --all --jobs 3
 }
 
@@ -111,7 +137,7 @@ ddprobe <--format> <json> <--rows>'
 
 @test "usage errors are exit 3, and run nothing" {
     for arguments in '--all --nope' '--all -j0' '--all -j x' '--all --tap' '--all=yes' '--all {}' \
-        '--audit --force' '--all --only x'; do
+        '--audit --force' '--all --only x' '--all --record' '--audit --record --strict'; do
         # shellcheck disable=SC2086 # split into words
         run -3 ./ddrun $arguments
     done

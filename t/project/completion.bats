@@ -17,12 +17,12 @@ in_bash() {
 
 in_zsh() { timeout 60 zsh -f "$DD_ROOT/t/lib/complete.zsh" "$DD_ROOT/man/completion" "$*" | sort -u | xargs; }
 
-# The options in the program's own source: its table in C, or ddrun's case labels.
+# The options in the program's own source: its table in C, or ddrun's.
 declared() {
     {
         printf '%s\n' --help --version
         if [[ $1 == ddrun ]]; then
-            sed -n '/^while ((/,/^done/ { s/).*//; p }' "$DD_ROOT/bin/ddrun" | grep -oE -- '--[a-z][a-z-]*'
+            grep -oE -- '^--[a-z-]+' "$DD_ROOT/bin/ddrun"
         else
             grep -rzoP '(?s)struct dd_option \w+\[\] = \{.*?\n *\};' -h "$DD_ROOT/$1" | grep -aoP '\{"\K[a-z-]+' | sed 's/^/--/'
         fi
