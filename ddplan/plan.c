@@ -177,6 +177,9 @@ void print_inspection(const struct ledger *ledger)
     json_auto_t *job = record_of("job", ledger->run);
     dd_json_remove(job, "run_id");
     dd_json_set(job, "inspect", json_true());
+    const char *source_seen = dd_json_text(ledger->run, "source_seen");
+    if (source_seen)
+        dd_json_set_text(job, "source_seen", source_seen);
     print_run(job);
 }
 

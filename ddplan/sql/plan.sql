@@ -47,27 +47,36 @@ SELECT json_build_object(
         SELECT json_agg(json_build_object('first', dd_time(lower(span)), 'end', dd_time(upper(span))))
         FROM dd_coverage_state, unnest(attempted_slots) span WHERE check_id = c.check_id),
     'slots', slots.listed,
-    'target_seen', dd_time(reached.by_target),
-    -- The source's newest timestamps that the target has not been seen to reach: the oldest of
-    -- them, and the latest few. A healthy copy leaves one or none.
+    'target_seen', dd_time(reached.target_newest),
+    -- Of the source's newest timestamps that the target has not been seen to reach: the oldest, and
+    -- the latest few that a cutoff can have passed. A healthy copy leaves one or none.
     'source_seen', (
         SELECT json_agg(dd_time(seen.source_newest))
         FROM dd_checks kin CROSS JOIN LATERAL (
-            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > settled.through
+            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > reached.through
              ORDER BY source_newest LIMIT 1)
             UNION
-            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > settled.through
+            (SELECT source_newest FROM dd_runs WHERE check_id = kin.check_id AND source_newest > reached.through
+               AND source_newest < dd_clock($1) - make_interval(
+                   secs => coalesce((c.definition->>'window_end_seconds')::bigint, 0))
              ORDER BY source_newest DESC LIMIT 50)
         ) seen
         WHERE kin.lineage_id = c.lineage_id))
 FROM dd_selected($1) c
 LEFT JOIN slots USING (check_id)
-CROSS JOIN LATERAL (
-    SELECT max((SELECT max(target_newest) FROM dd_runs WHERE check_id = kin.check_id)) AS by_target,
-           max((SELECT max((SELECT source_newest FROM dd_runs WHERE run_id = a.run_id))
-                FROM dd_acceptances a WHERE check_id = kin.check_id)) AS by_acceptance
-    FROM dd_checks kin WHERE kin.lineage_id = c.lineage_id
+CROSS JOIN LATERAL ( -- accepting a FAIL also waives what its run saw on the source
+    SELECT max(furthest.target_newest) AS target_newest,
+           greatest(max(furthest.reached_through), max(waived.source_newest), '-infinity') AS through
+    FROM dd_checks kin
+    LEFT JOIN LATERAL (
+        SELECT reached_through, target_newest FROM dd_runs
+        WHERE check_id = kin.check_id AND reached_through IS NOT NULL ORDER BY reached_through DESC LIMIT 1
+    ) furthest ON true
+    CROSS JOIN LATERAL (
+        SELECT max((SELECT source_newest FROM dd_runs WHERE run_id = a.run_id)) AS source_newest
+        FROM dd_acceptances a WHERE check_id = kin.check_id
+    ) waived
+    WHERE kin.lineage_id = c.lineage_id
 ) reached
-CROSS JOIN LATERAL (SELECT greatest(reached.by_target, reached.by_acceptance, '-infinity') AS through) settled
 WHERE c.is_current OR $1 @> '{"versioned": true}' OR slots.listed IS NOT NULL
 ORDER BY c.full_check_name, c.revision

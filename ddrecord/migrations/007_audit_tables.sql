@@ -32,6 +32,7 @@ ALTER TABLE dd_runs
     ADD unconfirmed boolean NOT NULL DEFAULT false,
     ADD source_newest timestamptz,
     ADD target_newest timestamptz,
+    ADD reached_through timestamptz, -- no source_newest up to this can show a stall any more
     ADD details jsonb, -- further fields of the result, such as its notes
     DROP CONSTRAINT dd_runs_attempt,
     ADD CONSTRAINT dd_runs_attempt UNIQUE (check_id, scheduled_for, audit, attempt);
@@ -40,7 +41,7 @@ DROP INDEX dd_runs_running;
 CREATE UNIQUE INDEX dd_runs_running ON dd_runs (check_id, audit, scheduled_for) WHERE status = 'RUNNING';
 CREATE INDEX dd_runs_audits ON dd_runs (check_id, scheduled_for, attempt) WHERE audit;
 CREATE INDEX dd_runs_source_newest ON dd_runs (check_id, source_newest) WHERE source_newest IS NOT NULL;
-CREATE INDEX dd_runs_target_newest ON dd_runs (check_id, target_newest) WHERE target_newest IS NOT NULL;
+CREATE INDEX dd_runs_reached ON dd_runs (check_id, reached_through) WHERE reached_through IS NOT NULL;
 CREATE TRIGGER kind BEFORE UPDATE OF audit ON dd_runs EXECUTE FUNCTION dd_refuse_edit();
 
 -- Each window's slot has a row. Audits share one row per revision, since each replaces the last.
@@ -71,7 +72,7 @@ CREATE INDEX dd_effective_last_failed ON dd_effective_attempts (check_id, last_f
 CREATE INDEX dd_effective_unconfirmed ON dd_effective_attempts (check_id) WHERE unconfirmed_run_id IS NOT NULL;
 
 ALTER TABLE dd_coverage_state
-    ADD audit_passed_at timestamptz, -- when the last audit that passed was claimed
+    ADD audit_passed_at timestamptz, -- by the backend's clock, what the last audit that passed speaks of
     ADD overlap_start timestamptz, -- where a window over all history began, if not at -infinity
     ADD replica_note text; -- from the last run that compared anything
 

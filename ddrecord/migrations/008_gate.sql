@@ -117,7 +117,7 @@ BEGIN
         WHEN state.verified_through = was.verified_through THEN coalesce(was.verified_at, clock_timestamp())
         ELSE clock_timestamp() END;
     IF run.audit AND run.status = 'PASS' THEN
-        state.audit_passed_at := run.started_at;
+        state.audit_passed_at := least(run.started_at, (run.details->>'proven_as_of')::timestamptz);
     END IF;
     IF run.status <> 'ERROR' THEN
         state.replica_note := run.details->>'replica_note';

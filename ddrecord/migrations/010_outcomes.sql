@@ -81,6 +81,7 @@ BEGIN
         unconfirmed = outcome->>'status' = 'FAIL' AND dd_needs_confirming(revision, run, previous),
         source_newest = (outcome->>'source_newest')::timestamptz,
         target_newest = (outcome->>'target_newest')::timestamptz,
+        reached_through = greatest((outcome->>'target_newest')::timestamptz, (outcome->>'reached_through')::timestamptz),
         as_of = CASE WHEN audit THEN least(started_at, coalesce((outcome->>'started_at')::timestamptz, planned_at),
                                            (outcome->'details'->>'proven_as_of')::timestamptz) END
     WHERE run_id = closing RETURNING * INTO STRICT run;

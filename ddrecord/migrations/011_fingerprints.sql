@@ -1,34 +1,24 @@
--- Handing fingerprints from one audit to the next. They are too many for a record, so
--- ddprobe --claim fetches and stores them itself, and only while its audit is RUNNING.
+-- Handing fingerprints from one audit to the next. They are too many for a record, so ddprobe
+-- fetches and stores them itself. ddprobe/ledger/fingerprints.h says what they are for.
 
-CREATE FUNCTION dd_running_audit(wanted uuid) RETURNS dd_runs LANGUAGE plpgsql AS $$
-DECLARE
-    run dd_runs;
-BEGIN
-    SELECT * INTO run FROM dd_runs WHERE run_id = wanted AND audit AND status = 'RUNNING' FOR SHARE;
-    IF NOT FOUND THEN
-        PERFORM dd_refuse('the run is no longer RUNNING');
-    END IF;
-    RETURN run;
-END $$;
-
--- What the lineage's last finished audit left, and the backend's clock. `confirms` is the start
--- of that audit, if it is the unconfirmed FAIL that this one was planned to confirm.
+-- The backend's clock, and what the last finished audit of a revision's lineage left. If that audit
+-- is an unconfirmed FAIL, and the asking run is its scheduled confirmation, `confirms` is its time.
 CREATE FUNCTION dd_recall_fingerprints(asked jsonb) RETURNS json
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
-    run dd_runs := dd_running_audit((asked->>'run_id')::uuid);
-    unconfirmed_run uuid := (dd_effective_attempt(run)).unconfirmed_run_id;
+    lineage uuid := (SELECT lineage_id FROM dd_checks WHERE check_id = (asked->>'check_id')::uuid);
+    to_confirm uuid := (
+        SELECT e.unconfirmed_run_id FROM dd_runs r JOIN dd_effective_attempts e USING (check_id)
+        WHERE r.run_id = (asked->>'run_id')::uuid AND r.trigger IN ('RETRY', 'SCHEDULED') AND e.audit);
     earlier json;
 BEGIN
     SELECT json_build_object(
                'salt', encode(f.salt, 'hex'), 'basis', f.basis, 'complete', f.complete,
                'entries', encode(f.entries, 'hex'),
-               'confirms', CASE WHEN r.run_id = unconfirmed_run AND run.trigger IN ('RETRY', 'SCHEDULED')
-                                THEN dd_time(r.as_of) END)
+               'confirms', CASE WHEN r.run_id = to_confirm THEN dd_time(r.as_of) END)
     INTO earlier
     FROM dd_fingerprints f JOIN dd_runs r USING (run_id)
-    WHERE f.lineage_id = (SELECT lineage_id FROM dd_checks WHERE check_id = run.check_id) AND r.status <> 'RUNNING'
+    WHERE f.lineage_id = lineage AND r.status <> 'RUNNING'
     ORDER BY r.finished_at DESC LIMIT 1;
     RETURN json_build_object('now', dd_time(clock_timestamp()), 'earlier', earlier);
 END $$;
@@ -37,8 +27,12 @@ END $$;
 CREATE FUNCTION dd_store_fingerprints(seen jsonb) RETURNS json
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
-    run dd_runs := dd_running_audit((seen->>'run_id')::uuid);
+    run dd_runs;
 BEGIN
+    SELECT * INTO run FROM dd_runs WHERE run_id = (seen->>'run_id')::uuid AND audit AND status = 'RUNNING' FOR SHARE;
+    IF NOT FOUND THEN
+        PERFORM dd_refuse('the run is no longer RUNNING');
+    END IF;
     INSERT INTO dd_fingerprints (run_id, lineage_id, salt, basis, complete, entries)
     SELECT run.run_id, lineage_id, decode(seen->>'salt', 'hex'), seen->>'basis', (seen->>'complete')::boolean,
            decode(seen->>'entries', 'hex')
@@ -65,5 +59,4 @@ BEGIN
     END IF;
 END $$;
 
-REVOKE ALL ON FUNCTION dd_running_audit, dd_recall_fingerprints, dd_store_fingerprints, dd_replace_fingerprints
-    FROM PUBLIC;
+REVOKE ALL ON FUNCTION dd_recall_fingerprints, dd_store_fingerprints, dd_replace_fingerprints FROM PUBLIC;

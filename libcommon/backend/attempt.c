@@ -148,12 +148,13 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
 {
     static const char *const plain[] = {"notes",   "replica_note",    "hash",
                                         "version", "skipped_columns", "behind_seconds"};
+    static const char *const times[] = {"overlap_start", "proven_as_of", "source_seen"};
     json_auto_t *details = json_object();
     for (size_t i = 0; i < DD_COUNT(plain); i++)
         copy(details, record, plain[i]);
-    if (copy_time(details, record, "overlap_start", err) ||
-        copy_time(details, record, "proven_as_of", err))
-        return -1;
+    for (size_t i = 0; i < DD_COUNT(times); i++)
+        if (copy_time(details, record, times[i], err))
+            return -1;
     if (json_object_size(details))
         dd_json_set(outcome, "details", json_incref(details));
     return 0;
@@ -161,8 +162,7 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
 
 static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
 {
-    static const char *const times[] = {"started_at", "silent_since", "source_newest",
-                                        "target_newest"};
+    static const char *const times[] = {"started_at", "silent_since", "source_newest", "target_newest", "reached_through"};
     enum dd_status status = dd_status_of(record);
     if (status == DD_SKIPPED || !dd_text_is(dd_json_text(record, "status"), dd_status_name(status)))
         return dd_fail(err, "its status must be PASS, FAIL or ERROR");

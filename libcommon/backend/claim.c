@@ -74,13 +74,14 @@ int dd_backend_accept(struct dd_backend *backend, json_t *acceptance, struct dd_
     return 0;
 }
 
-json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const char *run_id,
+json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const json_t *job,
                                        struct dd_error *err)
 {
-    json_auto_t *run = json_object();
-    dd_json_set_text(run, "run_id", run_id);
+    json_auto_t *asked = json_object();
+    dd_json_set_text(asked, "check_id", dd_json_text(job, "check_id"));
+    dd_json_set_text(asked, "run_id", dd_json_text(job, "run_id"));
     json_auto_t *rows =
-        dd_backend_call(backend, DD_WRITE, "SELECT dd_recall_fingerprints($1)", run, err);
+        dd_backend_call(backend, DD_READ, "SELECT dd_recall_fingerprints($1)", asked, err);
     return json_incref(json_array_get(rows, 0));
 }
 

@@ -27,8 +27,8 @@ int dd_backend_finish(struct dd_backend *backend, json_t *result, struct dd_erro
 /* Commits an `acceptance` record, and adds `coverage` to it. */
 int dd_backend_accept(struct dd_backend *backend, json_t *acceptance, struct dd_error *err);
 
-/* For an audit that is claimed. ddrecord/migrations/011_fingerprints.sql gives the fields. */
-json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const char *run_id,
+/* For the job of an audit. ddrecord/migrations/011_fingerprints.sql gives the fields. */
+json_t *dd_backend_recall_fingerprints(struct dd_backend *backend, const json_t *job,
                                        struct dd_error *err);
 int dd_backend_store_fingerprints(struct dd_backend *backend, const json_t *seen,
                                   struct dd_error *err);

@@ -1,7 +1,10 @@
 #include "libcommon/record/job.h"
 
+#include <sys/param.h>
+
 #include "libcommon/core/json.h"
 #include "libcommon/record/record.h"
+#include "libcommon/time/cron.h"
 
 int dd_record_instant(const json_t *record, const char *key, dd_instant *instant,
                       struct dd_error *err)
@@ -21,6 +24,22 @@ int64_t dd_lag_allowance(const struct dd_definition *definition)
     return definition->grace_seconds > definition->window_end_seconds
                ? definition->grace_seconds
                : definition->window_end_seconds;
+}
+
+bool dd_windows_overlap(const json_t *record)
+{
+    struct dd_error ignored = {0};
+    struct dd_cron cron = {0};
+    dd_instant slot = DD_NO_INSTANT;
+    const char *frequency = dd_json_text(record, "frequency");
+    if (!frequency || dd_json_flag(record, "audit") || dd_cron_parse(frequency, &cron, &ignored) ||
+        dd_record_instant(record, "scheduled_for", &slot, &ignored) || slot == DD_NO_INSTANT)
+        return false;
+    const double seconds = json_number_value(json_object_get(record, "window_start_seconds")) -
+                           json_number_value(json_object_get(record, "window_end_seconds"));
+    const dd_instant gap =
+        MIN(slot - dd_cron_previous(&cron, slot - 1), dd_cron_next(&cron, slot) - slot);
+    return seconds * DD_SECOND > (double)gap;
 }
 
 static int decode_audit(const json_t *record, struct dd_job *job, struct dd_error *err)
@@ -61,8 +80,10 @@ int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err
     job->run_id = dd_json_text(record, "run_id");
     job->audit = dd_json_flag(record, "audit");
     if (dd_definition_decode(record, &job->definition, err) == 0 &&
-        decode_window(record, job, err) == 0)
+        decode_window(record, job, err) == 0) {
+        job->reads_recent = job->audit && !job->definition.strict;
         return 0;
+    }
     const char *check = dd_json_text(record, "check");
     return check ? dd_wrap(err, "%s", check) : -1;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Planning and recording audits, and what they do to the gate.
+# shellcheck disable=SC2154 # bats sets $stderr
 load ../lib/common
 load ../lib/ledger
 

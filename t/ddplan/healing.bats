@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What becomes of a failure: retries, confirmation, acceptance, and a new revision.
+# shellcheck disable=SC2154 # bats sets $stderr
 load ../lib/common
 load ../lib/ledger
 
