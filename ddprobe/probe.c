@@ -6,7 +6,6 @@
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
-#include "ddprobe/standby.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
@@ -31,7 +30,6 @@ void probe_init(struct probe *probe, const struct request *request)
         .request = request,
         .watch = {.check = watch_over, .context = probe},
         .pool = {.config = request->config, .watch = &probe->watch},
-        .late_standbys = json_object(),
         .claims = {.config = request->config},
     };
 }
@@ -42,7 +40,7 @@ void probe_free(struct probe *probe)
     dd_table_free(&probe->tables[DD_SOURCE]);
     dd_table_free(&probe->tables[DD_TARGET]);
     claims_free(&probe->claims);
-    json_decref(probe->late_standbys);
+    standbys_free(&probe->standbys);
 }
 
 /* Returns 1 to scan, 0 to skip with the reason in `err`, or -1. A standby is reported once. */
@@ -51,16 +49,13 @@ static int win_turn(struct probe *probe, const json_t *record, const struct run 
 {
     const struct dd_job *job = run->job;
     const char *source = job->definition.connection[DD_SOURCE];
-    if (!job->run_id)
-        return 1;
-    const enum readiness readiness =
-        standby_readiness(run->connections->each[DD_SOURCE].session, job->window_end, err);
+    const enum readiness readiness = standby_readiness(&probe->standbys, run, err);
     if (readiness == READY)
-        return probe->request->claim ? claim_take(&probe->claims, record, job->run_id, err) : 1;
-    if (readiness == READY_LATE && !dd_json_flag(probe->late_standbys, source)) {
-        dd_json_set(probe->late_standbys, source, json_true());
+        return probe->request->claim && job->run_id
+                   ? claim_take(&probe->claims, record, job->run_id, err)
+                   : 1;
+    if (readiness == READY_LATE && standby_first_report(&probe->standbys, source))
         return -1;
-    }
     return readiness == READINESS_UNKNOWN ? -1 : 0;
 }
 
@@ -115,6 +110,7 @@ static int compare_and_deliver(struct probe *probe, const json_t *record, struct
     json_auto_t *result = result_record(&verdict, record);
     if (run.job->run_id)
         dd_json_set_text(result, "started_at", dd_instant_text(started_at).text);
+    standby_annotate(&probe->standbys, result);
     if (verdict.cutoff != DD_NO_INSTANT)
         dd_json_set_text(result, "cutoff", dd_instant_text(verdict.cutoff).text);
     deliver(probe, record, result);

@@ -4,6 +4,7 @@
 
 #include "ddprobe/claim.h"
 #include "ddprobe/request.h"
+#include "ddprobe/standby.h"
 #include "libcommon/connector/table.h"
 #include "libcommon/record/input.h"
 
@@ -14,7 +15,7 @@ struct probe {
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];
     struct progress progress;
-    json_t *late_standbys; /* the sources that have been reported as such */
+    struct standbys standbys;
     struct claims claims;
 };
 

@@ -141,3 +141,20 @@ int dd_ask_zone(struct dd_session *session, char **zone, struct dd_error *err)
     int status = dd_ask(session, &(struct dd_question){.topic = DD_ASK_ZONE}, take_zone, zone, err);
     return status == 0 && !*zone ? DD_UNANSWERED : status;
 }
+
+static void note_row(void *context, const char *const *cells, size_t count)
+{
+    (void)cells;
+    (void)count;
+    *(bool *)context = true;
+}
+
+int dd_ask_can_chunk(struct dd_session *session, const struct dd_table *table, bool *can,
+                     struct dd_error *err)
+{
+    *can = false;
+    for (size_t i = 0; i < table->index_count; i++)
+        *can |= dd_index_can_cut(table, &table->indexes[i], 0, session) != NULL;
+    const struct dd_question question = dd_question_about(table, DD_ASK_PAGES);
+    return !*can && dd_ask(session, &question, note_row, can, err) < 0 ? -1 : 0;
+}

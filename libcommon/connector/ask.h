@@ -22,5 +22,8 @@ int dd_ask_next_values(struct dd_session *session, const struct dd_table *table,
                        struct dd_error *err);
 /* The zone that the server gives its other clients, as it names it. The caller frees it. */
 int dd_ask_zone(struct dd_session *session, char **zone, struct dd_error *err);
+/* Whether ddprobe can read the whole table in short statements. Returns 0 or -1. */
+int dd_ask_can_chunk(struct dd_session *session, const struct dd_table *table, bool *can,
+                     struct dd_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
@@ -85,4 +86,15 @@ bool dd_table_is_unique_on(const struct dd_table *table, const json_t *columns)
         if (table->indexes[i].unique && is_subset(table->indexes[i].columns, columns))
             return true;
     return false;
+}
+
+const struct dd_column *dd_index_can_cut(const struct dd_table *table, const struct dd_index *index,
+                                         size_t position, const struct dd_session *session)
+{
+    const char *name = json_string_value(json_array_get(index->columns, position));
+    const struct dd_column *column = name ? dd_table_column(table, name) : NULL;
+    if (!column || index->problem ||
+        session->traits & (DD_CANNOT_HASH | DD_PLAIN_SQL | DD_BILLS_SCANS))
+        return NULL;
+    return dd_sql_has(session->dialect, DD_SQL_LITERAL, column) ? column : NULL;
 }

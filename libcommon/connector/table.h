@@ -52,6 +52,9 @@ const struct dd_column *dd_table_column(const struct dd_table *table, const char
 bool dd_index_leads_with(const struct dd_index *index, const char *column);
 /* A usable index that leads with the column, preferably one in the table's order; or NULL. */
 const struct dd_index *dd_table_index(const struct dd_table *table, const char *column);
+/* That column of the index, counting from 0, if a scan can be cut into ranges of it; else NULL. */
+const struct dd_column *dd_index_can_cut(const struct dd_table *table, const struct dd_index *index,
+                                         size_t position, const struct dd_session *session);
 /* The names in the primary key, borrowed; or NULL. */
 const json_t *dd_table_primary_key(const struct dd_table *table);
 /* Whether an index keeps rows apart on some of these columns, where none is NULL. */

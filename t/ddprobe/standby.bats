@@ -6,22 +6,35 @@ load ../lib/project
 
 setup_file() { servers_init && ledger_start 'autovacuum = off' && admit_reader backend; }
 
+# clone NAME UPSTREAM: a new standby.
+clone() {
+    server_new "$1" postgres
+    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -h "$DD_SERVERS/$2" -p "$(server_port "$2")" \
+        -U postgres -D "$DD_SERVERS/$1/data"
+    pg_configure "$1"
+    server_up "$1"
+}
+
+# read_from NAME: the tap reads that standby.
+read_from() {
+    standby=$1
+    sed -i "s/^db_conn: {\(replica_port: [0-9]*, \)\?/db_conn: {replica_port: $(server_port "$1"), /" "$DD_CONFIG/tap_shop.yml"
+    ddconf | ddrecord import >/dev/null
+    wait_until 30 is_current
+}
+
 # The tap reads a new standby, and fires every minute.
 follow() {
     project_new
     start=$EPOCHSECONDS
-    standby=standby$BATS_TEST_NUMBER
-    server_new "$standby" postgres
-    echo 'local replication all trust' >>"$DD_SERVERS/backend/data/pg_hba.conf"
+    sed -i 's/"0 \*/"* */' "$DD_CONFIG/tap_shop.yml"
+    echo 'local replication all trust' >>"$DD_SERVERS/$SOURCE_SERVER/data/pg_hba.conf"
     source_sql 'SELECT FROM pg_reload_conf()'
-    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -h "$DD_SERVERS/backend" -p "$(server_port backend)" \
-        -U postgres -D "$DD_SERVERS/$standby/data"
-    pg_configure "$standby"
-    server_up "$standby"
-    sed -i "s/^db_conn: {/&replica_port: $(server_port "$standby"), /; s/\"0 \*/\"* */" "$DD_CONFIG/tap_shop.yml"
-    ddconf | ddrecord import >/dev/null
-    wait_until 30 is_current
+    clone "standby$BATS_TEST_NUMBER" "$SOURCE_SERVER"
+    read_from "standby$BATS_TEST_NUMBER"
 }
+
+name_primary() { sed -i 's/^db_conn: {.*password: [^}]*/&, replica_host: 127.0.0.1/' "$DD_CONFIG/tap_shop.yml"; }
 
 minute() { date -ud "@$((start + $1 * 60))" +%FT%TZ; }
 
@@ -69,6 +82,53 @@ forget_commits() {
     wait_until 30 is_current
     run_safely -0 ddrun --all --now "$(minute -17)"
     refute_contains "$(ddplan --all --now "$(minute -17)")" job
+}
+
+# Probes a job that needs all that was committed until this second.
+try_now() {
+    local now
+    now=$(date -u +%FT%T.%6NZ)
+    [[ ${job:-} ]] || job=$(ddplan --all --force --now "$(minute -2)")
+    run_safely -0 ddprobe "$(jq -c --arg now "$now" '.window_end = $now' <<<"$job")"
+    output=$(field result '"\(.status) \(.replica_note // .reason // "")"')
+}
+
+is_streaming() { [[ $(sql "$1" '' 'SELECT status FROM pg_stat_wal_receiver') == streaming ]]; }
+
+@test "an idle primary starves no standby, and a stalled or cut-off one vouches for nothing" {
+    pg_start idle 'autovacuum = off'
+    admit_reader idle
+    SOURCE_SERVER=idle
+    follow
+    middle=$standby
+    clone leaf "$middle"
+    read_from leaf
+    wait_until 30 is_streaming leaf
+    try_now
+    assert_contains "$output" 'PASS The source is a replica, and nothing shows'
+    assert_contains "$output" 'Grant pg_read_all_stats'
+
+    source_sql 'GRANT pg_read_all_stats TO reader'
+    wait_until 30 is_current
+    sender=$(sql "$middle" '' 'SELECT pid FROM pg_stat_replication')
+    kill -STOP "$sender"
+    try_now
+    kill -CONT "$sender"
+    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind: it has not heard'
+
+    name_primary
+    try_now
+    assert_equal "$output" 'PASS '
+
+    sql "$middle" '' "ALTER SYSTEM SET primary_conninfo = ''; SELECT FROM pg_reload_conf()"
+    wait_until 30 eval "! is_streaming $middle"
+    source_sql "INSERT INTO orders VALUES (999, 1, 'new', now())"
+    try_now
+    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind: it has replayed only through'
+    server_down idle
+    try_now
+    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind'
+    assert_contains "$output" 'cannot connect to the primary of tap:shop'
 }
 
 @test "a source that will not say whether it is behind vouches for nothing" {

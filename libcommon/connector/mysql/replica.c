@@ -22,8 +22,9 @@ enum {
     "SELECT UNIX_TIMESTAMP() AS now, @@server_id AS id, @@read_only + 0 AS read_only,"             \
     " CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir) AS server"
 
-static const char mysql_facts[] =
-    COMMON_FACTS ", IF(@@gtid_mode = 'ON', @@global.gtid_executed, NULL) AS gtids";
+static const char mysql_facts[] = COMMON_FACTS
+    ", IF(@@gtid_mode = 'ON', @@global.gtid_executed, NULL) AS gtids,"
+    " NULLIF(GTID_SUBTRACT(@@global.gtid_executed, CONCAT(@@server_uuid, ':1-9223372036854775806')), '') AS applied";
 
 static const char mariadb_facts[] = COMMON_FACTS
     ", NULLIF(@@gtid_binlog_pos, '') AS gtids, NULLIF(@@gtid_slave_pos, '') AS applied,"
@@ -177,7 +178,9 @@ static int compare_gtids(const struct my_link *link, const json_t *position, con
                          enum answer *answer, struct dd_error *err)
 {
     const char *gtids = dd_json_text(position, "gtids");
-    if (!gtids || !dd_json_text(facts, link->mariadb ? "applied" : "gtids"))
+    /* A replica that was set up by file and offset has no GTID until its first transaction. */
+    const bool just_set_up = !dd_json_text(facts, "applied") && dd_json_text(facts, "running");
+    if (!gtids || (link->mariadb ? just_set_up : !dd_json_text(facts, "gtids")))
         return 0;
     dd_auto_buf hex = {0};
     dd_hex_encode(&hex, gtids, strlen(gtids));
