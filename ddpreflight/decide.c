@@ -1,8 +1,10 @@
 #include "ddpreflight/decide.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "libcommon/core/json.h"
+#include "libcommon/record/record.h"
 
 /* A table with hundreds of partitions must still fit in a job. */
 enum {
@@ -14,11 +16,23 @@ enum {
     DAY_SECONDS = 86400
 };
 
+void preflight_facts_free(struct preflight_facts *facts)
+{
+    free(facts->create_index);
+    free(facts->analyze);
+    free(facts->local_zone);
+}
+
 static json_t *preflight_new(const struct dd_definition *definition)
 {
-    return json_pack("{sssnsIsbs[]s[]}", "status", "PASS", "table_rows", "row_limit",
-                     (json_int_t)definition->row_limit, "has_leading_index", false, "indexes",
-                     "findings");
+    json_t *preflight = json_object();
+    dd_json_set_text(preflight, "status", "PASS");
+    dd_json_set(preflight, "table_rows", json_null());
+    dd_json_set(preflight, "row_limit", json_integer(definition->row_limit));
+    dd_json_set(preflight, "has_leading_index", json_false());
+    dd_json_set(preflight, "indexes", json_array());
+    dd_json_set(preflight, "findings", json_array());
+    return preflight;
 }
 
 static void add_finding(json_t *preflight, const char *format, ...) DD_PRINTF(2, 3);
@@ -40,18 +54,24 @@ json_t *preflight_failed(const struct dd_definition *definition, const char *why
     return preflight;
 }
 
+static json_t *index_record(const struct dd_index *index)
+{
+    json_t *record = json_object();
+    dd_json_set_text(record, "name", index->name);
+    dd_json_set(record, "columns", json_incref(index->columns));
+    dd_json_set(record, "unique", json_boolean(index->unique));
+    dd_json_set(record, "usable", json_boolean(!index->problem));
+    dd_json_set_text(record, "problem", index->problem);
+    return record;
+}
+
 static void add_evidence(json_t *preflight, const struct dd_table *table)
 {
     if (table->rows >= 0)
         dd_json_set(preflight, "table_rows", json_integer(table->rows));
     dd_json_set(preflight, "table_rows_guessed", json_boolean(table->rows_guessed));
-    for (size_t i = 0; i < table->index_count && i < EVIDENCE_LIMIT; i++) {
-        const struct dd_index *index = &table->indexes[i];
-        dd_json_append(json_object_get(preflight, "indexes"),
-                       json_pack("{sosOsbsbso}", "name", dd_json_string(index->name), "columns",
-                                 index->columns, "unique", index->unique, "usable", !index->problem,
-                                 "problem", dd_json_string(index->problem)));
-    }
+    for (size_t i = 0; i < table->index_count && i < EVIDENCE_LIMIT; i++)
+        dd_json_append(json_object_get(preflight, "indexes"), index_record(&table->indexes[i]));
     if (table->index_count > EVIDENCE_LIMIT)
         add_finding(preflight, "only %d of %zu indexes are listed", EVIDENCE_LIMIT,
                     table->index_count);
@@ -74,14 +94,13 @@ static bool scans_rows(const struct dd_definition *definition)
     return false;
 }
 
-/* A view has no size; raising the limit is how its owner vouches for it. */
-static bool is_too_large(const struct preflight_facts *facts)
+bool preflight_is_too_large(const struct preflight_facts *facts)
 {
     const int64_t limit = facts->definition->row_limit;
     return facts->table->rows < 0 ? limit <= DD_DEFAULT_ROW_LIMIT : facts->table->rows > limit;
 }
 
-static void add_block_reason(struct dd_buf *reason, const struct preflight_facts *facts)
+static void add_size(struct dd_buf *reason, const struct preflight_facts *facts)
 {
     const struct dd_table *table = facts->table;
     if (table->rows < 0) {
@@ -95,7 +114,6 @@ static void add_block_reason(struct dd_buf *reason, const struct preflight_facts
                 table->rows, facts->definition->row_limit);
     if (table->rows_guessed && facts->analyze)
         dd_buf_addf(reason, "; that size is a guess, so first run: %s", facts->analyze);
-    dd_buf_addf(reason, "; add the index with: %s", facts->create_index);
 }
 
 static void judge_unindexed(json_t *preflight, const struct preflight_facts *facts,
@@ -106,14 +124,16 @@ static void judge_unindexed(json_t *preflight, const struct preflight_facts *fac
                 facts->timestamp->name);
     if (!scans_rows(facts->definition)) {
         dd_buf_add(&finding, ", but no check reads rows");
-    } else if (!is_too_large(facts)) {
+    } else if (!preflight_is_too_large(facts)) {
         dd_buf_addf(&finding, "; that will do up to the row_limit; add one with: %s",
                     facts->create_index);
     } else {
         dd_json_set_text(preflight, "status", "BLOCKED");
         if (unusable->length)
             dd_buf_addf(&finding, " (unusable: %s)", unusable->data);
-        add_block_reason(&finding, facts);
+        add_size(&finding, facts);
+        if (facts->table->rows >= 0)
+            dd_buf_addf(&finding, "; add the index with: %s", facts->create_index);
     }
     add_finding(preflight, "%s", finding.data);
 }
@@ -126,7 +146,7 @@ static void judge_key(json_t *preflight, const struct preflight_facts *facts)
         if (!column || dd_table_index(facts->table, column->name))
             return;
     }
-    if (json_array_size(names) && is_too_large(facts))
+    if (json_array_size(names) && preflight_is_too_large(facts))
         add_finding(preflight, "no usable index leads with the key, so after a mismatch the "
                                "look-up of each batch of rows reads the whole table");
 }
@@ -142,27 +162,64 @@ static void judge_dates(json_t *preflight, const struct preflight_facts *facts)
                     facts->timestamp->name);
 }
 
-json_t *preflight_decide(const struct preflight_facts *facts)
+static void judge_windows(json_t *preflight, const struct preflight_facts *facts)
 {
-    json_t *preflight = preflight_new(facts->definition);
-    add_evidence(preflight, facts->table);
-    if (!facts->timestamp) {
-        add_finding(preflight, "there is no timestamp column, so the whole table is read");
-        return preflight;
-    }
     judge_dates(preflight, facts);
-    const bool indexed = dd_table_index(facts->table, facts->timestamp->name) != NULL;
-    dd_json_set(preflight, "has_leading_index", json_boolean(indexed));
     if (!facts->create_index) {
         add_finding(preflight, "this engine scans without indexes");
-        return preflight;
+        return;
     }
     judge_key(preflight, facts);
     dd_auto_buf unusable = {0};
     name_unusable(&unusable, facts);
     if (unusable.length)
         add_finding(preflight, "unusable for %s: %s", facts->timestamp->name, unusable.data);
-    if (!indexed)
+    if (!dd_json_flag(preflight, "has_leading_index"))
         judge_unindexed(preflight, facts, &unusable);
+}
+
+/* An audit is meant to read everything. What would hurt is doing so in one long statement. */
+static void judge_audits(json_t *preflight, const struct preflight_facts *facts)
+{
+    if (!facts->create_index || facts->can_chunk || !scans_rows(facts->definition) ||
+        !preflight_is_too_large(facts))
+        return;
+    dd_auto_buf reason = {0};
+    dd_buf_addf(&reason, "an audit cannot read %s in chunks, for want of a usable index",
+                facts->table->sql);
+    add_size(&reason, facts);
+    if (facts->table->rows >= 0)
+        dd_buf_add(&reason, "; add a primary key or an index, or raise row_limit");
+    dd_json_set_text(preflight, "status", "BLOCKED");
+    add_finding(preflight, "%s", reason.data);
+}
+
+char *preflight_zone_warning(const struct preflight_facts *facts)
+{
+    if (!facts->has_future_rows && !facts->local_zone)
+        return NULL;
+    dd_auto_free char *sign = facts->has_future_rows
+                                  ? dd_strdup("its newest row is in the future")
+                                  : dd_format("the server's zone is %s", facts->local_zone);
+    return dd_format("%s has no time zone and is read as UTC, but %s; set source_zone and "
+                     "target_zone to the zone that it is written in",
+                     facts->timestamp->name, sign);
+}
+
+json_t *preflight_decide(const struct preflight_facts *facts)
+{
+    json_t *preflight = preflight_new(facts->definition);
+    add_evidence(preflight, facts->table);
+    if (!facts->timestamp)
+        add_finding(preflight, "there is no timestamp column, so the whole table is read");
+    else if (dd_table_index(facts->table, facts->timestamp->name))
+        dd_json_set(preflight, "has_leading_index", json_true());
+    if (facts->for_windows && facts->timestamp)
+        judge_windows(preflight, facts);
+    if (facts->for_audits && dd_status_of(preflight) == DD_PASS)
+        judge_audits(preflight, facts);
+    dd_auto_free char *zone_warning = preflight_zone_warning(facts);
+    if (zone_warning && dd_status_of(preflight) == DD_PASS)
+        add_finding(preflight, "%s", zone_warning);
     return preflight;
 }

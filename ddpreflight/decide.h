@@ -1,4 +1,4 @@
-/* Whether a window may be scanned, judged from the source's catalog alone. */
+/* Whether a window or an audit may be scanned. It is pure: main.c gathers the facts. */
 #ifndef DDPREFLIGHT_DECIDE_H
 #define DDPREFLIGHT_DECIDE_H
 
@@ -6,11 +6,21 @@
 
 struct preflight_facts {
     const struct dd_definition *definition;
+    bool for_windows, for_audits; /* a job is for one of them, and a definition may be for both */
     const struct dd_table *table;
     const struct dd_column *timestamp; /* NULL when the definition has none */
+    bool can_chunk;
     /* The engine's own statements; NULL where it has no use for one. */
-    const char *create_index, *analyze;
+    char *create_index, *analyze;
+    char *local_zone; /* see clock.h */
+    bool has_future_rows;
 };
+
+void preflight_facts_free(struct preflight_facts *facts);
+/* A view has no size, so it is too large until its owner vouches for it by raising the limit. */
+bool preflight_is_too_large(const struct preflight_facts *facts);
+/* The finding that the timestamp seems to be local time, which the caller frees; or NULL. */
+char *preflight_zone_warning(const struct preflight_facts *facts);
 
 /* The `preflight` object. Unless its status is PASS, its last finding is the reason. */
 json_t *preflight_decide(const struct preflight_facts *facts);

@@ -1,12 +1,13 @@
-/* ddpreflight: decides from the source's catalog whether a window may be scanned. */
+/* ddpreflight: decides from the source's catalog whether a window or an audit may be scanned. */
+#include "ddpreflight/clock.h"
 #include "ddpreflight/decide.h"
 #include "libcommon/command/options.h"
+#include "libcommon/connector/ask.h"
 #include "libcommon/connector/pool.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
-#include "libcommon/core/text.h"
 #include "libcommon/record/input.h"
 #include "libcommon/record/job.h"
 #include "libcommon/record/manifest.h"
@@ -22,26 +23,90 @@ struct preflighter {
     int64_t row_limit, timeout;
     struct dd_pool pool;
     struct dd_table table;
+    json_t *warned; /* the checks whose zone has been warned of on standard error */
 };
 
-static json_t *examine(struct dd_table *table, struct dd_session *source,
-                       const struct dd_definition *definition, struct dd_error *err)
+static void note_pages(void *context, const char *const *cells, size_t count)
 {
+    *(bool *)context = count && cells[0];
+}
+
+static int look_for_chunks(struct preflight_facts *facts, struct dd_session *source,
+                           struct dd_error *err)
+{
+    const struct dd_table *table = facts->table;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (dd_table_index(table, table->columns[i].name) &&
+            dd_sql_has(source->dialect, DD_SQL_LITERAL, &table->columns[i]))
+            facts->can_chunk = true;
+    if (facts->can_chunk || !preflight_is_too_large(facts))
+        return 0;
+    const struct dd_question question = dd_question_about(table, DD_ASK_PAGES);
+    return dd_ask(source, &question, note_pages, &facts->can_chunk, err) < 0 ? -1 : 0;
+}
+
+/* Without an index the look for future rows is a pass, which a scheduled run is not charged. */
+static int look_for_local_time(struct preflight_facts *facts, struct dd_session *source,
+                               bool scheduled, struct dd_error *err)
+{
+    const struct dd_column *timestamp = facts->timestamp;
+    if (!timestamp || facts->definition->zone[DD_SOURCE] ||
+        !dd_table_detail(facts->table, timestamp)->zoneless)
+        return 0;
+    const bool cheap = dd_table_index(facts->table, timestamp->name) ||
+                       (!scheduled && !preflight_is_too_large(facts));
+    if (cheap &&
+        clock_has_future_rows(source, facts->table, timestamp, &facts->has_future_rows, err))
+        return -1;
+    return clock_local_zone(source, &facts->local_zone, err);
+}
+
+static int gather(struct preflight_facts *facts, struct dd_session *source, bool scheduled,
+                  struct dd_error *err)
+{
+    const struct dd_table *table = facts->table;
+    const char *name = facts->definition->timestamp_column;
+    facts->timestamp = name ? dd_table_column(table, name) : NULL;
+    if (name && !facts->timestamp)
+        return dd_fail(err, "%s: %s has no column %s", source->label, table->sql, name);
+    dd_auto_free char *column = name ? dd_sql_name(source, facts->timestamp->name) : dd_strdup("");
+    facts->create_index = dd_sql(source->dialect, DD_SQL_CREATE_INDEX, NULL, table->sql, column);
+    facts->analyze = dd_sql(source->dialect, DD_SQL_ANALYZE, NULL, table->sql);
+    if (facts->for_audits && look_for_chunks(facts, source, err))
+        return -1;
+    return look_for_local_time(facts, source, scheduled, err);
+}
+
+/* Many servers in a local zone store UTC, so the zone alone does not break cron's silence. */
+static void warn_of_zone(struct preflighter *self, const struct preflight_facts *facts,
+                         bool scheduled)
+{
+    const char *check = facts->definition->check;
+    dd_auto_free char *warning = preflight_zone_warning(facts);
+    if (!warning || (scheduled && !facts->has_future_rows) || dd_json_flag(self->warned, check))
+        return;
+    dd_json_set(self->warned, check, json_true());
+    dd_say("warning: %s: %s", check, warning);
+}
+
+static json_t *examine(struct preflighter *self, struct dd_session *source, const json_t *record,
+                       const struct dd_job *job, struct dd_error *err)
+{
+    const struct dd_definition *definition = &job->definition;
+    const bool plans_audits = dd_record_is(record, "definition") && definition->audit_frequency;
+    const bool scheduled = job->run_id != NULL;
+    struct preflight_facts facts DD_CLEANUP(preflight_facts_free) = {
+        .definition = definition,
+        .for_windows = !job->audit && (definition->frequency || !plans_audits),
+        .for_audits = job->audit || plans_audits,
+        .table = &self->table,
+    };
     source->timeout_seconds = definition->timeout_seconds;
-    if (dd_table_describe(table, source, &definition->table[DD_SOURCE], err))
+    if (dd_table_describe(&self->table, source, &definition->table[DD_SOURCE], err) ||
+        gather(&facts, source, scheduled, err))
         return NULL;
-    const char *name = definition->timestamp_column;
-    const struct dd_column *timestamp = name ? dd_table_column(table, name) : NULL;
-    if (name && !timestamp) {
-        dd_fail(err, "%s: %s has no column %s", source->label, table->sql, name);
-        return NULL;
-    }
-    dd_auto_free char *column = timestamp ? dd_sql_name(source, timestamp->name) : NULL;
-    dd_auto_free char *create =
-        dd_sql(source->dialect, DD_SQL_CREATE_INDEX, NULL, table->sql, column);
-    dd_auto_free char *analyze = dd_sql(source->dialect, DD_SQL_ANALYZE, NULL, table->sql);
-    return preflight_decide(
-        &(struct preflight_facts){definition, table, timestamp, create, analyze});
+    warn_of_zone(self, &facts, scheduled);
+    return preflight_decide(&facts);
 }
 
 static void emit_judged(json_t *record, json_t *preflight)
@@ -60,13 +125,14 @@ static void emit_judged(json_t *record, json_t *preflight)
     dd_emit(result);
 }
 
-static int judge(struct preflighter *self, json_t *record, const struct dd_definition *definition,
+static int judge(struct preflighter *self, json_t *record, const struct dd_job *job,
                  struct dd_error *err)
 {
+    const struct dd_definition *definition = &job->definition;
     struct dd_session *source = NULL;
     if (dd_pool_take(&self->pool, &definition->connection[DD_SOURCE], 1, &source, err))
         return -1;
-    json_t *preflight = examine(&self->table, source, definition, err);
+    json_t *preflight = examine(self, source, record, job, err);
     if (!preflight && !source->worker) /* an outage or a signal: the job stays due */
         return -1;
     emit_judged(record, preflight ? preflight : preflight_failed(definition, err->message));
@@ -89,7 +155,7 @@ static int handle(json_t *record, void *context, struct dd_error *err)
         job.definition.row_limit = self->row_limit;
     if (self->timeout != UNSET)
         job.definition.timeout_seconds = self->timeout;
-    int failed = judge(self, record, &job.definition, err);
+    int failed = judge(self, record, &job, err);
     dd_pool_return(&self->pool);
     return failed;
 }
@@ -104,17 +170,18 @@ static int run(struct preflighter *self, int argc, char **argv, struct dd_error 
         {"timeout", "DURATION", "for each catalog query", .seconds = &self->timeout},
     };
     const struct dd_command command = {
-        "ddpreflight [OPTION]... [RECORD]...",
-        "Passes on the jobs and definitions whose source can be scanned without harm.",
-        options,
-        DD_COUNT(options),
+        .synopsis = "ddpreflight [OPTION]... [RECORD]...",
+        .summary = "Passes on the jobs and definitions whose source can be scanned without harm.\n"
+                   "Example: ddconf | ddpreflight | jq -r '.preflight.findings[]?'",
+        .options = options,
+        .option_count = DD_COUNT(options),
     };
     const int first = dd_options_parse(&command, argc, argv, err);
     if (first < 0 || dd_signals_catch(err))
         return -1;
     if (self->timeout == 0)
         return dd_refuse(err, "--timeout: must be at least 1s");
-    dd_auto_input input = {argv + first, .argument_count = argc - first};
+    dd_auto_input input = {.arguments = argv + first, .argument_count = argc - first};
     dd_input_each(&input, handle, self);
     return 0;
 }
@@ -123,10 +190,11 @@ int main(int argc, char **argv)
 {
     dd_program_start("ddpreflight");
     struct dd_error err = {0};
-    struct preflighter self = {.row_limit = UNSET, .timeout = UNSET};
+    struct preflighter self = {.row_limit = UNSET, .timeout = UNSET, .warned = json_object()};
     if (run(&self, argc, argv, &err))
         dd_report(&err);
     dd_pool_free(&self.pool);
     dd_table_free(&self.table);
+    json_decref(self.warned);
     return dd_exit_status();
 }

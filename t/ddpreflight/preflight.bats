@@ -15,6 +15,7 @@ on() {
     sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, note varchar(40), ts timestamp NULL);
         INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
         SELECT i, 'n', timestamp '2026-01-01 00:00:00' FROM n"
+    [[ $server != pg ]] || sql pg "$db" "ALTER DATABASE $db SET TimeZone = UTC"
     change "${2:-SELECT 1}"
 }
 
@@ -168,6 +169,60 @@ blocked_naming() {
     on pg
     run -0 preflight '.checks = ["schema_compatibility"]'
     run -0 preflight 'del(.timestamp_column)'
+}
+
+@test "an audit is blocked only when its table is large and cannot be read in chunks" {
+    audit='.kind = "job" | .audit = true'
+    on maria
+    run -0 preflight "$audit"
+    change 'ALTER TABLE t DROP PRIMARY KEY'
+    run -2 preflight "$audit"
+    assert_contains "$(field result .reason)" 'an audit cannot read `t` in chunks'
+    run -2 preflight 'del(.timestamp_column) | .audit_frequency = "0 3 * * *"'
+    run -0 ddpreflight --row-limit 500 "$(definition "$audit")"
+    on pg 'ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE VIEW v AS TABLE t'
+    run -0 preflight "$audit"
+    run -2 preflight "$audit"' | .source_table = "v"'
+    run -2 preflight '.audit_frequency = "0 3 * * *" | .frequency = "0 * * * *" | .window_start_seconds = 3600'
+    assert_contains "$(field result .reason)" 'no usable index'
+}
+
+@test "a zoneless timestamp draws a warning when it seems to be local time" {
+    warning() { preflight "${1:-.}" 2>&1 >/dev/null; }
+    on pg 'CREATE INDEX ON t (ts); ALTER TABLE t ADD tz timestamptz; CREATE INDEX ON t (tz)'
+    change "UPDATE t SET ts = (now() AT TIME ZONE 'UTC') + interval '1 min', tz = now() + interval '2h'"
+    assert_equal "$(warning)$(warning '.timestamp_column = "tz"')" ''
+    change "UPDATE t SET ts = ts + interval '30 min' WHERE id = 7"
+    assert_contains "$(warning)" 'ts has no time zone and is read as UTC, but its newest row is in the future; set source_zone'
+    assert_equal "$(warning '.source_zone = "Asia/Kolkata"')" ''
+
+    change "DELETE FROM t WHERE id = 7; ALTER DATABASE $db SET TimeZone = 'America/Lima'"
+    assert_contains "$(warning)" "the server's zone is America/Lima"
+    run -0 preflight '.kind = "job" | .run_id = "r" | .trigger = "SCHEDULED" | .window_end = "2026-01-01"'
+    assert_equal "${#lines[@]}" 1
+    assert_contains "$(field job '.preflight.findings[0]')" America/Lima
+}
+
+@test "zones, units, text timestamps and one side's filter all pass" {
+    on pg 'ALTER TABLE t ADD ms bigint; CREATE INDEX ON t (ms); CREATE INDEX ON t (note); CREATE INDEX ON t (ts)'
+    run -0 ddpreflight --row-limit 100 < <(definition '.timestamp_column = "ms" | .timestamp_unit = "ms"'
+        definition '.timestamp_column = "note"'
+        definition '.source_zone = "+05:30" | .source_where = "id > 3" | .target_where = "shard = 1"')
+    assert_equal "$(field definition '.preflight.findings | length' | xargs)" '0 0 0'
+}
+
+@test "a locked partition of the past holds nothing up" {
+    on pg "DROP TABLE t; CREATE TABLE t (id int, ts timestamp) PARTITION BY RANGE (ts); CREATE INDEX ON t (ts);
+        CREATE TABLE old PARTITION OF t FOR VALUES FROM (MINVALUE) TO ('2020-01-01');
+        CREATE TABLE new PARTITION OF t FOR VALUES FROM ('2020-01-01') TO (MAXVALUE);
+        INSERT INTO t VALUES (1, '2019-01-01'), (2, now() + interval '2 days')"
+    sql pg "$db" 'BEGIN; LOCK old; SELECT pg_sleep(60)' >/dev/null 2>&1 3>&- &
+    sleeper="FROM pg_stat_activity WHERE datname = '$db' AND wait_event = 'PgSleep'"
+    is_locked() { [[ $(sql pg "$db" "SELECT count(*) $sleeper") == 1 ]]; }
+    wait_until 30 is_locked
+    run -0 preflight
+    sql pg "$db" "SELECT pg_terminate_backend(pid) $sleeper"
+    assert_contains "$output" 'in the future'
 }
 
 @test "a missing table or column is an ERROR result, and stops no other" {
