@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,24 @@ static int check_signal(struct dd_input *input, struct dd_error *err)
     return dd_fail(err, "stopped by %s before the end of the input", dd_stop_signal_name());
 }
 
+/* How much of a shared pipe is ours: up to the end of a line. tee() looks and takes nothing. */
+static size_t own_share(void)
+{
+    char ahead[PIPE_BUF];
+    int copy[2];
+    if (pipe2(copy, O_CLOEXEC))
+        return 1;
+    ssize_t got = tee(STDIN_FILENO, copy[1], sizeof ahead, SPLICE_F_NONBLOCK);
+    if (got > 0)
+        got = read(copy[0], ahead, sizeof ahead);
+    (void)close(copy[0]);
+    (void)close(copy[1]);
+    if (got <= 0)
+        return 1;
+    const char *newline = memchr(ahead, '\n', (size_t)got);
+    return newline ? (size_t)(newline - ahead) + 1 : (size_t)got;
+}
+
 static int fill(struct dd_input *input, struct dd_error *err)
 {
     struct pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {dd_stop_fd(), POLLIN, 0}};
@@ -48,7 +67,7 @@ static int fill(struct dd_input *input, struct dd_error *err)
         return check_signal(input, err);
 
     char block[65536];
-    ssize_t got = read(STDIN_FILENO, block, is_shared(input) ? 1 : sizeof block);
+    ssize_t got = read(STDIN_FILENO, block, is_shared(input) ? own_share() : sizeof block);
     if (got < 0 && errno != EINTR && errno != EAGAIN)
         return dd_fail(err, "cannot read standard input: %s", strerror(errno));
     input->at_end = got == 0;
