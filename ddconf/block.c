@@ -45,6 +45,7 @@ static const struct key {
     {"recheck", NULL, read_recheck, BOTH},
     {"settle", "settle_seconds", read_duration, BOTH},
     {"hash", "hash", read_hashing, BOTH},
+    {"connections", "connections", read_connection_count, BOTH},
     {"statement_timeout", "statement_timeout_seconds", read_timeout, BOTH},
     {"row_limit", "row_limit", read_count, BOTH},
     {"frequency", NULL, read_frequency, PROJECT},

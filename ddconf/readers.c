@@ -59,6 +59,11 @@ json_t *read_count(const struct node *node)
     return number_within(node, 0, INT64_MAX);
 }
 
+json_t *read_connection_count(const struct node *node)
+{
+    return number_within(node, 1, DD_CONNECTIONS_LIMIT);
+}
+
 json_t *read_version(const struct node *node)
 {
     return number_within(node, 1, 1);

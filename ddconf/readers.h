@@ -13,6 +13,7 @@ json_t *read_name(const struct node *node);
 json_t *read_text(const struct node *node);
 json_t *read_flag(const struct node *node);
 json_t *read_count(const struct node *node);
+json_t *read_connection_count(const struct node *node);
 json_t *read_version(const struct node *node);
 json_t *read_digits(const struct node *node);
 json_t *read_precision(const struct node *node);

@@ -127,12 +127,21 @@ static void skip(struct probe *probe, const json_t *record, const char *why)
     deliver(probe, record, skipped);
 }
 
+/* --connections and -j override the definition's number. */
+static struct pace pace_for(const struct request *request, const struct dd_definition *definition)
+{
+    struct pace pace = request->pace;
+    if (definition->connections && request->connections == UNSET && pace.connections == 1)
+        pace.connections = definition->connections;
+    return pace;
+}
+
 static int connect_claim_run(struct probe *probe, const json_t *record, const struct dd_job *job,
                              struct dd_error *err)
 {
     struct connections connections;
-    if (connections_take(&connections, &probe->pool, &job->definition, probe->request->pace,
-                         &probe->progress, err))
+    if (connections_take(&connections, &probe->pool, &job->definition,
+                         pace_for(probe->request, &job->definition), &probe->progress, err))
         return -1;
     const struct run run = {.job = job, .connections = &connections, .tables = probe->tables};
     if (probe->request->explain)

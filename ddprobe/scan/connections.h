@@ -7,7 +7,7 @@
 #include "libcommon/record/definition.h"
 
 enum {
-    CONNECTIONS_LIMIT = 32 /* per side */
+    CONNECTIONS_LIMIT = DD_CONNECTIONS_LIMIT /* per side */
 };
 
 /* How hard the servers are driven. */

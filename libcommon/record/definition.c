@@ -96,6 +96,8 @@ static const struct field {
     {FIELD("detect_stall", detect_stall, FLAG), .operating = true},
     {DURATION("settle_seconds", settle_seconds), .operating = true},
     {FIELD("hash", hash, HASHING), .operating = true},
+    {FIELD("connections", connections, NUMBER), .least = 1, .most = DD_CONNECTIONS_LIMIT,
+     .operating = true},
     {FIELD("masked_columns", masked_columns, NAMES), .operating = true},
 };
 

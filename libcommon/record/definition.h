@@ -15,8 +15,8 @@
  *   compare_columns                           a list, or "*"; absent: none
  *   exclude_columns column_map tolerate float_digits strict print_rows limit
  *   where source_where target_where
- *   column_rules                              {COLUMN: {source_expr, target_expr, within,
- * tolerate}} grace_seconds recheck_delay_seconds recheck_rounds statement_timeout_seconds row_limit
+ *   column_rules                              {COLUMN: {source_expr target_expr within tolerate}}
+ *   grace_seconds recheck_delay_seconds recheck_rounds statement_timeout_seconds row_limit
  *   frequency                                 absent: no schedule
  *   window_start_seconds window_end_seconds   back from the fire time, so never negative
  *   initial_full_scan                         true, or "overlap"
@@ -25,6 +25,7 @@
  * so changing one makes no new revision.
  *
  *   audit_frequency retry_failed_seconds confirm_after_seconds detect_stall settle_seconds hash
+ *   connections                               per side
  *   masked_columns                            those that the loader transforms; never compared
  */
 #ifndef DD_DEFINITION_H
@@ -73,6 +74,7 @@ enum {
     DD_DEFAULT_ROW_LIMIT = 100000,
     DD_DEFAULT_LIMIT = 1000,
     DD_FLOAT_DIGITS_LIMIT = 15,
+    DD_CONNECTIONS_LIMIT = 32,
     DD_HASHING_COUNT = DD_HASH_CLIENT + 1,
     DD_TIMESTAMP_UNIT_COUNT = 3,
 };
@@ -117,6 +119,7 @@ struct dd_definition {
     int64_t retry_failed_seconds, confirm_after_seconds, settle_seconds; /* 0: off */
     bool detect_stall;
     enum dd_hashing hash;
+    int64_t connections; /* 0: not given */
     const json_t *masked_columns;
 };
 

@@ -12,9 +12,9 @@ in_defaults() { for line; do edit "/^data_diff_defaults:/a\\  $line"; done; }
 @test "operating keys reach the definition, and leave config_hash alone" {
     hash=$(defined .config_hash)
     with 'audit_frequency: "@daily"' 'retry_failed: 2d' 'confirm_after: 15m' 'detect_stall: false' \
-        'settle: 30s' 'hash: client'
+        'settle: 30s' 'hash: client' 'connections: 4'
     assert_equal "$(defined '[.audit_frequency, .retry_failed_seconds, .confirm_after_seconds,
-        .detect_stall, .settle_seconds, .hash]')" '["0 0 * * *",172800,900,false,30,"client"]'
+        .detect_stall, .settle_seconds, .hash, .connections]')" '["0 0 * * *",172800,900,false,30,"client",4]'
     assert_equal "$(defined .config_hash)" "$hash"
 }
 

@@ -130,3 +130,17 @@ main_job() {
     assert_equal "$(watermark)" '20 CONTIGUOUS'
     assert_equal "$("$(pg_bin)/psql" -XAt "${DD_BACKEND%%\?*}" -c 'SHOW statement_timeout')" 0
 }
+
+@test "a table's connections are set in its config, and --connections overrides that" {
+    project_new
+    sed -i '/^data_diff_defaults:/a \  connections: 3' "$DD_CONFIG/tap_shop.yml"
+    readers() { [[ $(target_sql "SELECT count(*) FROM pg_stat_activity WHERE datname = '$TARGET_DB' AND usename = 'reader'") == "$1" ]]; }
+    for case in '3 -j2' '1 --connections=1'; do
+        wait_until 60 readers 0
+        hold && launch ddrun --audit "${case#* }"
+        wait_until 60 queries_running 1
+        readers "${case% *}"
+        release && land
+        assert_equal "$status" 0
+    done
+}
