@@ -20,31 +20,47 @@ struct request {
     bool validate, alert_handlers;
 };
 
-static int parse_request(struct request *request, struct catalog *catalog, int argc, char **argv,
+static int parse_options(struct request *request, struct catalog *catalog, int argc, char **argv,
                          struct dd_error *err)
 {
     const struct dd_option options[] = {
-        {"config", "DIR|FILE", "the config (default: $DD_CONFIG)", 'C', .text = &request->config},
-        {"secret", "FILE", "the vault password (default: $DD_VAULT_PASSWORD_FILE)",
-         .text = &request->secret},
-        {"tap", "ID", "only this tap's checks", .text = &catalog->tap},
-        {"target", "ID", "only this target's checks", .text = &catalog->target},
-        {"check", "NAME", "only this check: [[[target/]tap/]schema/]table, or a comparison",
-         .text = &catalog->check},
-        {"only", "NAME,...", "only these comparisons of a one-file config", .list = &catalog->only},
+        {"example", "DIR", "write a commented project to start from", .text = &request->example,
+         .section = "Write and check a config:"},
         {"validate", NULL, "print only problems, the unchecked tables and a count",
          .flag = &request->validate},
-        {"example", "DIR", "write a commented project to start from", .text = &request->example},
-        {"connection", "NAME", "print the settings of tap:ID, target:ID, backend, source or target",
-         .text = &request->connection},
+        {"config", "DIR|FILE", "the config (default: $DD_CONFIG)", 'C', .text = &request->config,
+         .warn_if_replaced = true},
+        {"secret", "FILE", "the vault password (default: $DD_VAULT_PASSWORD_FILE)",
+         .text = &request->secret},
+
+        {"tap", "ID", "only this tap's checks", .text = &catalog->tap, .warn_if_replaced = true,
+         .section = "Choose the checks:"},
+        {"target", "ID", "only this target's checks", .text = &catalog->target,
+         .warn_if_replaced = true},
+        {"check", "NAME", "only this check, as [[[target/]tap/]schema/]table",
+         .text = &catalog->check, .warn_if_replaced = true},
+        {"only", "NAME,...", "only these comparisons of a one-file config", .list = &catalog->only},
+
+        {"connection", "NAME", "print those of tap:ID, target:ID, backend, source or target",
+         .text = &request->connection, .section = "Look up settings, as the other programs do:"},
         {"alert-handlers", NULL, "print where alerts go", .flag = &request->alert_handlers},
         {"alert-route", "TAP", "print a tap's alert settings", .text = &request->alert_route},
     };
     const struct dd_command command = {
-        "ddconf [-C DIR|FILE] [OPTION]...",
-        "Print a definition for each checked table of a PipelineWise folder or a driftwatch file.",
-        options, DD_COUNT(options)};
-    int first = dd_options_parse(&command, argc, argv, err);
+        .synopsis = "ddconf [-C DIR|FILE] [OPTION]...",
+        .summary =
+            "Reads a project folder or a one-file config, and prints a definition for each\n"
+            "checked table. For example:\n\n  ddconf -C /etc/ddtools | ddrecord -C /etc/ddtools import",
+        .options = options,
+        .option_count = DD_COUNT(options),
+    };
+    return dd_options_parse(&command, argc, argv, err);
+}
+
+static int parse_request(struct request *request, struct catalog *catalog, int argc, char **argv,
+                         struct dd_error *err)
+{
+    const int first = parse_options(request, catalog, argc, argv, err);
     if (first < 0)
         return -1;
     if (first < argc)

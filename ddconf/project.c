@@ -218,6 +218,8 @@ static void read_tap_file(struct project *project, const char *path)
     if (file_read(project->config, path, &bytes))
         return;
     const int jinja_line = file_jinja_line(&bytes);
+    if (!bytes.length) /* as a failed copy leaves it; commenting a tap out does retire its checks */
+        catalog_add_unread_tap(project->catalog, NULL);
     if (jinja_line && !glance_finds_checks(bytes.data)) {
         skip_jinja_tap(project, path, bytes.data, jinja_line);
     } else if (document_decode(&tap, project->config, path, &bytes) == 0) {

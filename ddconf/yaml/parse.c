@@ -54,11 +54,13 @@ static int fail_here(const struct builder *builder, const char *message)
     return fail(builder, builder->event.start_mark.line, message);
 }
 
-/* What the eye cannot see on this line and libyaml does not name; else NULL. */
-static const char *invisible_fault(const char *text, size_t line)
+/* A fault that pasting leaves on this line, and that libyaml does not name; else NULL. */
+static const char *pasted_fault(const char *text, size_t line)
 {
     for (; line && *text; text++)
         line -= *text == '\n';
+    if (strncmp(text, "```", 3) == 0)
+        return "a Markdown fence (```), which is no part of YAML; remove this line";
     if (text[strspn(text, " -")] == '\t')
         return "a tab in the indentation; YAML indents with spaces";
     if (text[strspn(text, " ")] != '#' &&
@@ -76,7 +78,7 @@ static int fail_syntax(const struct builder *builder)
     for (size_t at = 0; parser->error == YAML_READER_ERROR && at < parser->problem_offset; at++)
         line += builder->text[at] == '\n';
     for (size_t back = 0; back <= LINES_NOTICED_LATE && back <= line; back++) {
-        const char *fault = invisible_fault(builder->text, line - back);
+        const char *fault = pasted_fault(builder->text, line - back);
         if (fault)
             return fail(builder, line - back, fault);
     }

@@ -54,6 +54,15 @@ skipped() {
     assert_equal "${#lines[@]}" 1
 }
 
+@test "a tap's file of no bytes retires no check, unlike one that is commented out" {
+    edit 's/^/# /' tap_other.yml
+    run -0 --separate-stderr ddconf
+    assert_equal "$(field manifest .unread_taps)" null
+    : >p/tap_other.yml
+    run -0 --separate-stderr ddconf
+    assert_equal "$(field manifest .unread_taps)" '[null]'
+}
+
 @test "driver: odbc makes a tap of any type readable" {
     edit 's/tap-postgres/tap-mssql/; /^db_conn/a\  driver: odbc' tap_other.yml
     refused 'dsn is missing'
@@ -86,7 +95,7 @@ skipped() {
     assert_equal "$(setting tap:shop '[.host, .primary]')" '["standby.invalid",null]'
 }
 
-@test "a tab or a no-break space is one error, which names it and its line" {
+@test "a tab, a no-break space or a Markdown fence is one error, which names it and its line" {
     cp p/tap_shop.yml good
     while IFS='|' read -r script message; do
         sed "$script" good >p/tap_shop.yml
@@ -96,6 +105,7 @@ skipped() {
 8s/^  /\t/|8: a tab in the indentation
 20s/: /:\xc2\xa0/|20: a no-break space
 1s/: /:\xc2\xa0/|1: a no-break space
+1i ```yaml|1: a Markdown fence
 18s/- /-\xc2\xa0/|18: a no-break space
 20s/.*/          recheck: {delay:\xc2\xa01s}/|20: a no-break space
 20s/: /:\xc2\xa0/; 21,$d|19: data_diff: a no-break space
