@@ -6,7 +6,6 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
-#include "libcommon/time/cron.h"
 #include "libcommon/time/duration.h"
 
 enum {
@@ -80,19 +79,6 @@ static bool fails_as_before(const json_t *record)
     return dd_status_of(record) == DD_FAIL || dd_text_is(reason, before) || (!reason && !before);
 }
 
-static bool overlaps_next_window(const json_t *record)
-{
-    const char *frequency = text_at(record, "frequency");
-    const dd_instant slot = instant_at(record, "scheduled_for");
-    const int64_t start = dd_json_integer(record, "window_start_seconds", 0);
-    const int64_t end = dd_json_integer(record, "window_end_seconds", 0);
-    struct dd_cron cron = {0};
-    if (!frequency || slot == DD_NO_INSTANT || dd_json_flag(record, "audit") || end < 0 ||
-        start < end || dd_cron_parse(frequency, &cron, &(struct dd_error){0}))
-        return false;
-    return (dd_cron_next(&cron, slot) - slot) / DD_SECOND < start - end;
-}
-
 /* A saved alert keeps the record's names for its fields, so this reads both. */
 static struct alert decode_fields(const json_t *record, enum alert_kind kind)
 {
@@ -126,7 +112,7 @@ struct alert alert_decode(const json_t *record)
     alert.outage = text_at(record, "outage");
     alert.results = json_object_get(record, "results");
     alert.notes = json_object_get(record, "notes");
-    alert.overlaps = alert.kind == ALERT_FAILURE && overlaps_next_window(record);
+    alert.overlaps = alert.kind == ALERT_FAILURE && dd_windows_overlap(record);
     alert.is_repeat = alert.kind == ALERT_FAILURE && fails_as_before(record);
     alert.is_unconfirmed = dd_json_flag(record, "unconfirmed");
     alert.is_inspection = dd_json_flag(record, "inspect");

@@ -33,7 +33,7 @@ struct alert {
     const json_t *group; /* for one alert that stands for many; see group.h */
     int64_t attempt, behind_seconds;
     bool is_audit, is_accepted;
-    bool overlaps;                      /* the next window covers some of the same rows */
+    bool overlaps;                      /* a neighbouring window covers some of the same rows */
     bool is_repeat;                     /* a retry that failed as the attempt before it did */
     bool is_unconfirmed, is_inspection; /* printed, and never sent */
     dd_instant raised_at;

@@ -5,6 +5,10 @@
 load ../lib/common
 load ../lib/alerts
 
+setup_file() { mock_start; }
+teardown_file() { mock_stop; }
+setup() { alerting_project; }
+
 group_by() { echo "  group: $1" >>p/config.yml; }
 
 # windows TABLE HOURS [FILTER]: failed windows of an hour each, which block the table.

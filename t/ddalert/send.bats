@@ -5,6 +5,10 @@
 load ../lib/common
 load ../lib/alerts
 
+setup_file() { mock_start; }
+teardown_file() { mock_stop; }
+setup() { alerting_project; }
+
 @test "the printed text goes to every handler, and to both Slack channels" {
     edit '1i slack_alert_channel: "#shop"'
     run -1 ddalert "$failure"

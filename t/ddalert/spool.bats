@@ -5,6 +5,10 @@
 load ../lib/common
 load ../lib/alerts
 
+setup_file() { mock_start; }
+teardown_file() { mock_stop; }
+setup() { alerting_project; }
+
 RETRY='.trigger = "RETRY" | .previous_status = .status | .previous_reason = .reason'
 
 changing() { handlers changing changing changing && weather "$1"; }

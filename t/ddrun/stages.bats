@@ -61,6 +61,18 @@ ddprobe <--format> <json> <--rows>'
 CASES
 }
 
+@test "a schema, a suggested config and repair SQL go by the project's connections" {
+    run -0 ./ddrun --tap shop --target dwh --schema s --only 'a*' -j2 </dev/null
+    assert_equal "$(LC_ALL=C sort calls)" 'ddalert <--summary>
+ddprobe <--format> <json> <--schema> <s> <--source> <tap:shop> <--target> <target:dwh> <--only> <a*> <--jobs> <2> <--rows>'
+    rm calls && touch one.yml
+    run -0 ./ddrun -C one.yml --schema s --suggest </dev/null
+    run -0 ./ddrun --inspect 2b --repair-sql
+    assert_equal "$(LC_ALL=C sort calls)" 'ddplan <--inspect> <2b>
+ddprobe <--repair-sql>
+ddprobe <-C> <one.yml> <--schema> <s> <--suggest> <--source> <source> <--target> <target> <--jobs> <1>'
+}
+
 @test "of a repeated option the last counts, with a warning if it changes what is compared" {
     run -0 --separate-stderr ./ddrun --audit --where a --where b --limit 1 --limit 2 --to 1 --to 1 --exclude x --exclude y
     assert_equal "$(grep warning <<<"$stderr")" 'ddrun: warning: --where was given more than once; only the last counts'
@@ -83,6 +95,14 @@ CASES
     stub ddplan :
     stub ddprobe cat
     run -0 ./ddrun --all --jobs 3
+}
+
+@test "probes that share the pipe take whole records, each once, and only when they are free" {
+    stub ddplan 'jq -nc "range(300) | {v: 1, kind: \"other\", n: ., pad: (\"x\" * (. * 40 + 1))}"'
+    stub ddprobe "mkdir busy 2>/dev/null && until [[ -e seen ]]; do sleep 0.05; done; exec '$DD_BIN/ddprobe'"
+    stub ddalert 'head -n 300; touch seen; cat'
+    run -0 timeout 60 ./ddrun --all -j3
+    assert_equal "$(jq .n <<<"$output" | sort -n)" "$(seq 0 299)"
 }
 
 @test "the highest status wins, also under -j" {
@@ -137,7 +157,8 @@ CASES
 
 @test "usage errors are exit 3, and run nothing" {
     for arguments in '--all --nope' '--all -j0' '--all -j x' '--all --tap' '--all=yes' '--all {}' \
-        '--audit --force' '--all --only x' '--all --record' '--audit --record --strict'; do
+        '--audit --force' '--all --only x' '--all --record' '--audit --record --strict' \
+        '--all --repair-sql' '--tap shop --schema s' '--blocking --accept --where x'; do
         # shellcheck disable=SC2086 # split into words
         run -3 ./ddrun $arguments
     done

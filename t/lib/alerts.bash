@@ -3,14 +3,22 @@
 # shellcheck source=t/lib/conf.bash
 source "$(dirname "${BASH_SOURCE[0]}")/conf.bash"
 
-setup_file() {
+mock_start() {
     python3 "$DD_ROOT/t/lib/alert_mock.py" "$BATS_FILE_TMPDIR/port" "$BATS_FILE_TMPDIR" 3>&- &
     echo $! >"$BATS_FILE_TMPDIR/pid"
     wait_until 60 test -s "$BATS_FILE_TMPDIR/port"
     export no_proxy=127.0.0.1
 }
 
-teardown_file() { kill "$(<"$BATS_FILE_TMPDIR/pid")"; }
+mock_stop() { kill "$(<"$BATS_FILE_TMPDIR/pid")"; }
+
+# Gives this test its own URLs under $base, and its own $log of requests.
+mock_use() {
+    read -r port deaf_port <"$BATS_FILE_TMPDIR/port"
+    base=http://127.0.0.1:$port/$BATS_TEST_NUMBER
+    log=$BATS_FILE_TMPDIR/$BATS_TEST_NUMBER
+    : >"$log"
+}
 
 # handlers SLACK_FAULT VICTOROPS_FAULT WEBHOOK_FAULT
 handlers() {
@@ -22,12 +30,9 @@ alert_handlers:
 YAML
 }
 
-setup() {
-    new_project
-    read -r port deaf_port <"$BATS_FILE_TMPDIR/port"
-    base=http://127.0.0.1:$port/$BATS_TEST_NUMBER
-    log=$BATS_FILE_TMPDIR/$BATS_TEST_NUMBER
-    : >"$log"
+# The sample project with three handlers that work, and a $failure to send.
+alerting_project() {
+    new_project && mock_use
     handlers well well well
     failure=$(head -n 1 "$DD_ROOT/t/samples/results.ndjson")
 }
