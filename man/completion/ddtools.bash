@@ -1,7 +1,7 @@
 # bash completion for ddtools. Options are read from each program's --help, so they cannot drift.
 # shellcheck shell=bash
 
-_ddtools_options() { "$1" --help | grep '^  ' | grep -oE -- '--[a-z][a-z-]*'; echo --help; echo --version; }
+_ddtools_options() { "$1" --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p'; echo --help; echo --version; }
 
 # _ddtools_defined PROGRAM FIELD: its values in the project, which asks no database.
 _ddtools_defined() {
@@ -15,7 +15,9 @@ _ddtools_defined() {
 # _ddtools_candidates PROGRAM PREVIOUS_WORD WORD
 _ddtools_candidates() {
     case ${1##*/}:$2 in
-    ddprobe:--target) ;;
+    ddprobe:--target | ddprobe:--only) ;;
+    *:--hash) printf '%s\n' auto client server ;;
+    *:--timestamp-unit) printf '%s\n' s ms us ;;
     *:--tap | *:--target) _ddtools_defined "$1" "${2#--}_id" ;;
     *:--check | *:--only) _ddtools_defined "$1" check ;;
     *:--format) "$1" --help | grep -e --format | grep -oE 'json|text|prometheus' ;;
@@ -27,7 +29,7 @@ _ddtools_candidates() {
 _ddtools() {
     local candidate
     COMPREPLY=()
-    case $3 in -C | --config | --secret | --example) compopt -o default 2>/dev/null; return 0 ;; esac
+    case $3 in -C | --config | --secret | --example | --report) compopt -o default 2>/dev/null; return 0 ;; esac
     while IFS= read -r candidate; do
         [[ $candidate != "$2"* ]] || printf -v "COMPREPLY[${#COMPREPLY[@]}]" %q "$candidate"
     done < <(_ddtools_candidates "${1/#\~/$HOME}" "$3" "$2" 2>/dev/null | sort -u)

@@ -43,9 +43,15 @@ declared() {
         assert_equal "$($offered ddprobe --rech)" '--recheck --recheck-rounds'
         assert_equal "$($offered ddrecord im)" import
         assert_equal "$($offered ddplan --format '')" 'json prometheus text'
+        assert_equal "$($offered ddrun --hash '')" 'auto client server'
         assert_equal "$($offered ddrun --tap '')" shop
         assert_equal "$(DD_CONFIG='' $offered ddplan -C "$DD_ROOT/t/samples/project" --check d)" dwh/shop/public/orders
     done
+}
+
+@test "ddrun forwards every option of ddprobe that it can" {
+    own='--claim --explain --format --source --table --target-table'
+    assert_equal "$(comm -23 <(declared ddprobe | xargs -n1) <(declared ddrun | xargs -n1) | xargs)" "$own"
 }
 
 @test "each program's page names all its options" {

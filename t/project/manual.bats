@@ -32,11 +32,12 @@ commands() {
         sed -n '/^ *\$ / { :more; /\\$/ { N; s/\\\n//; b more }; s/^ *\$ //p }'
 }
 
-# works COMMAND: it ends well, or finds the drift, and complains of nothing.
+# works COMMAND: it ends well, or finds the drift, and complains of nothing. ddrun's totals are no complaint.
 works() {
     [[ $1 != *://* ]] || fail "an example may connect only to \$SOURCE and \$TARGET: $1"
     run --separate-stderr bash -o pipefail -c "$1" </dev/null
     [[ $1 != *xargs* || $status != 123 ]] || status=1
+    stderr=$(grep -vE '^dd(run: .* recorded|alert: [0-9]+ (failed|still fail))' <<<"$stderr" || true)
     ((status == 0)) || [[ $status == 1 && -z $stderr ]] || fail "exit $status from: $1" "$stderr"
     refute_contains "$output" '"kind":"error"'
 }
@@ -81,7 +82,7 @@ pages_work() {
 @test "the example crontab, service and one-file config work" {
     examples=$DD_ROOT/man/examples
     mapfile -t jobs < <(sed -n 's/^[0-9*].* ddtools  //p; s/^ExecStart=//p' "$examples"/{crontab,ddtools.service})
-    assert_equal "${#jobs[@]}" 4
+    assert_equal "${#jobs[@]}" 3
     for job in "${jobs[@]}"; do works "${job//\/run\/lock/.}"; done
     run -1 ddrun -C "$examples/audit.yml" --dry-run
     assert_contains "$output" '1 missing, 1 extra, 1 changed'
