@@ -11,6 +11,7 @@ struct run {
     struct connections *connections;
     struct dd_table *tables;         /* one for each side; they may be kept from run to run */
     const struct listener *listener; /* may be NULL */
+    const struct witness *witness;   /* may be NULL */
 };
 
 /* Whatever goes wrong becomes an ERROR in the verdict. */

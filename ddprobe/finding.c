@@ -17,3 +17,14 @@ int64_t findings_drift(const struct findings *findings)
             drift += findings->found[finding];
     return drift;
 }
+
+int64_t findings_excused(const struct findings *findings)
+{
+    return findings->found[FOUND_IN_FLIGHT] + findings->found[FOUND_RECONCILED];
+}
+
+bool findings_are_complete(const struct findings *findings)
+{
+    return !findings->truncated && findings->buckets_read == findings->buckets &&
+           findings->suspects == findings_drift(findings) + findings_excused(findings);
+}

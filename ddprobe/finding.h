@@ -1,8 +1,9 @@
-/* What the search finds: each key whose rows differ, and how many there were of each kind. */
+/* What the search finds: each key whose rows differ, and the evidence that a verdict rests on. */
 #ifndef DDPROBE_FINDING_H
 #define DDPROBE_FINDING_H
 
 #include "ddprobe/columns/pairing.h"
+#include "libcommon/time/instant.h"
 
 enum finding {
     FOUND_MISSING,
@@ -17,28 +18,55 @@ enum finding {
 extern const char *const finding_names[FINDING_COUNT];
 
 struct findings {
-    int64_t found[FINDING_COUNT];
+    int64_t buckets;      /* that the scan could not prove equal */
+    int64_t buckets_read; /* of those, how many were read again with every row accounted for */
+    int64_t suspects;     /* keys that differed when they were fetched */
+    int64_t found[FINDING_COUNT]; /* suspects that were judged; any others are unexplained */
+    int64_t tolerated;            /* rows that differ, but by no more than their rules allow */
     int64_t fetched[DD_SIDES];
-    bool truncated; /* there is more drift than the limit let through */
+    dd_instant oldest_excused; /* the earliest stamp on an excused row's copy, or DD_NO_INSTANT */
+    bool truncated;            /* there is more drift than the limit let through */
 };
 
-/* One key that differs. All of it is borrowed for the call. */
+/* What one side showed under one key at one time. */
+struct version {
+    int64_t rows;
+    uint64_t digest; /* of the columns outside the key, over all of those rows; 0 for none */
+    dd_instant time; /* the row's timestamp, or DD_NO_INSTANT */
+};
+
+/* One key that differs, as it was last seen. All of it is borrowed for the call. */
 struct difference {
     enum finding finding;
     const struct pairing *pairing;
-    const char *key;          /* see key_split() */
-    const bool *changed;      /* for each compared column */
-    json_t *values[DD_SIDES]; /* by column, if asked for; NULL where there is no row */
+    const char *key;     /* see key_split(), which may give a long part cut short */
+    const bool *changed; /* for each compared column */
+    struct version version[DD_SIDES];
+    /* If asked for, the wire text of each compared column. NULL where no row was to be had. */
+    const char *const *values[DD_SIDES];
 };
 
-/* Hears of each difference. The search itself never prints. */
+/* Hears of each difference that is drift. The search itself never prints. */
 struct listener {
     int (*hear)(void *context, const struct difference *difference, struct dd_error *err);
     void *context;
     bool values;
+    bool whole_values; /* else each is cut to a little more than can be displayed */
+};
+
+/*
+ * Sees each difference that is drift or in flight, with digests that are the same in every run.
+ * It may see one twice. It returns whether the row is excused, and so can overrule the finding.
+ */
+struct witness {
+    bool (*see)(void *context, const struct difference *difference);
+    void *context;
 };
 
 bool finding_is_lag(enum finding finding);
 int64_t findings_drift(const struct findings *findings);
+int64_t findings_excused(const struct findings *findings);
+/* Whether every bucket was read in full, and every suspect in them was judged. */
+bool findings_are_complete(const struct findings *findings);
 
 #endif

@@ -9,7 +9,12 @@
 
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition)
 {
-    *verdict = (struct verdict){.cutoff = DD_NO_INSTANT};
+    *verdict = (struct verdict){
+        .findings.oldest_excused = DD_NO_INSTANT,
+        .cutoff = DD_NO_INSTANT,
+        .notes = json_array(),
+        .warnings = json_array(),
+    };
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         verdict->checks[check] =
             (struct check_verdict){.asked = definition->checks[check], .status = DD_ERROR};
@@ -23,6 +28,18 @@ void verdict_free(struct verdict *verdict)
         free(verdict->checks[check].why);
     }
     free(verdict->outage);
+    free(verdict->headline);
+    json_decref(verdict->notes);
+    json_decref(verdict->warnings);
+    json_decref(verdict->compared_columns);
+    json_decref(verdict->skipped_columns);
+}
+
+void verdict_add(json_t *list, const json_t *sentences)
+{
+    dd_json_each(sentences, sentence)
+        if (!dd_json_contains(list, json_string_value(sentence)))
+            dd_json_append(list, json_incref(sentence));
 }
 
 bool verdict_is_open(const struct verdict *verdict, enum dd_check check)
@@ -186,14 +203,50 @@ bool verdict_has_mismatch(const struct verdict *verdict)
     return false;
 }
 
-void verdict_on_search(struct verdict *verdict, bool strict)
+void verdict_reopen(struct verdict *verdict)
 {
-    verdict->searched = true;
-    if (strict || verdict->findings.truncated || findings_drift(&verdict->findings))
-        return;
+    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
+        struct check_verdict *check = &verdict->checks[which];
+        if (!is_mismatch(verdict, which))
+            continue;
+        free(check->value[DD_SOURCE]);
+        free(check->value[DD_TARGET]);
+        free(check->why);
+        *check = (struct check_verdict){.asked = true, .status = DD_ERROR};
+    }
+    verdict->findings = (struct findings){.oldest_excused = DD_NO_INSTANT};
+}
+
+static void decide_mismatches(struct verdict *verdict, enum dd_status status, const char *why)
+{
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         if (is_mismatch(verdict, check))
-            decide(&verdict->checks[check], DD_PASS, "differed only by lag");
+            decide(&verdict->checks[check], status, why);
+}
+
+/*
+ * The one place where a mismatch can become a PASS. It takes some bucket that was read again, every
+ * such bucket read in full, and an excuse for each key that differed in them.
+ */
+void verdict_on_search(struct verdict *verdict, const struct pairing *pairing, bool strict)
+{
+    struct findings *findings = &verdict->findings;
+    const bool is_complete = findings->buckets > 0 && findings_are_complete(findings);
+    verdict->searched = true;
+    if (strict)
+        findings->found[FOUND_IN_FLIGHT] = findings->found[FOUND_RECONCILED] = 0;
+    if (strict || findings->truncated || findings_drift(findings) || !findings->buckets)
+        return;
+    if (is_complete)
+        decide_mismatches(verdict, DD_PASS, "differed only by lag");
+    else if (pairing->key_is_row)
+        decide_mismatches(verdict, DD_ERROR,
+                          "the sides differ, but rows without a key changed before they could be "
+                          "compared; name a key with --key, or compare a quiet window");
+    else
+        decide_mismatches(verdict, DD_ERROR,
+                          "the sides differ, but rows that were counted could not be found again; "
+                          "try again when the table is quieter");
 }
 
 void verdict_on_error(struct verdict *verdict, const struct dd_error *err)

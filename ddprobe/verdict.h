@@ -21,10 +21,21 @@ struct verdict {
     struct findings findings;
     dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */
     char *outage;      /* the connection whose loss ended the run, if one did */
+
+    char *headline; /* what a FAIL says before anything else; free of row values, or NULL */
+    bool must_fail; /* for the headline's reason, even if every check passes */
+
+    /* What was proved, and how. The lists are JSON arrays of strings. */
+    json_t *notes, *warnings;
+    json_t *compared_columns, *skipped_columns; /* NULL until the columns are paired */
+    const char *hash;                           /* where rows were hashed, or NULL */
 };
 
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition);
 void verdict_free(struct verdict *verdict);
+
+/* Appends sentences to `notes` or `warnings`, each only once. `sentences` may be NULL. */
+void verdict_add(json_t *list, const json_t *sentences);
 
 /* Decides schema_compatibility, and the checks that a fault in the schema rules out. */
 void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing);
@@ -34,8 +45,10 @@ bool verdict_is_complete(const struct verdict *verdict);
 void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES]);
 /* Whether a check has failed because the sides differ, as lag would make them. */
 bool verdict_has_mismatch(const struct verdict *verdict);
-/* After a whole search: if it found nothing but lag, those checks pass. */
-void verdict_on_search(struct verdict *verdict, bool strict);
+/* Undoes those failures and the search's findings, before the tables are scanned again. */
+void verdict_reopen(struct verdict *verdict);
+/* After a search: those checks pass only if the findings account for every row. */
+void verdict_on_search(struct verdict *verdict, const struct pairing *pairing, bool strict);
 /* Makes an ERROR of every open check, and of every mismatch, which is now unexplained. */
 void verdict_on_error(struct verdict *verdict, const struct dd_error *err);
 

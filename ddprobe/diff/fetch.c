@@ -1,188 +1,233 @@
+/*
+ * A fetch that returns fewer rows than the scan counted has either met a delete or lost rows. A
+ * fresh count tells which: if it is no higher than the fetch, the rows have really gone. Otherwise
+ * the bucket is read again, since on a busy table a row may have arrived between the two.
+ */
 #include "ddprobe/diff/fetch.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-#include "ddprobe/diff/spool.h"
+#include "ddprobe/scan/pass.h"
+#include "ddprobe/scan/plan.h"
 
 enum {
+    RECOUNTS_LIMIT = 8,
     STATEMENT_RANGES = 200,
     STATEMENT_CELLS = 1000000, /* rows times columns */
-    BINS_LIMIT = 256,
-    PAIRING_BYTES = 8 * 1024 * 1024, /* of rows, paired in memory at one time */
 };
 
-struct side_fetch {
-    const struct scope *scope;
-    struct cursor next;
-    struct spool *spool;
-    size_t bins;
-    struct dd_buf packed;
-    int64_t rows;
-};
-
-struct fetch {
+/* The statements about one region's wanted buckets. They yield either rows or totals. */
+struct query {
     const struct reader *reader;
-    const struct span *span;
-    struct side_fetch side[DD_SIDES];
+    const struct region *region;
+    struct matcher *matcher;
+    struct totals *totals;
+    bool digests;
+    struct query_side {
+        const struct query *query;
+        enum dd_side side;
+        size_t *buckets;
+        size_t count, sent;
+    } side[DD_SIDES];
 };
 
-static struct cursor settle(struct cursor cursor)
-{
-    while (cursor.region && cursor.index == cursor.region->count)
-        cursor = (struct cursor){cursor.region->next, 0};
-    return cursor;
-}
-
-static struct cursor advance(struct cursor cursor)
-{
-    return settle((struct cursor){cursor.region, cursor.index + 1});
-}
-
-static bool same_place(struct cursor one, struct cursor other)
-{
-    return one.region == other.region && one.index == other.index;
-}
-
-struct span span_from(struct cursor from, int64_t rows)
-{
-    struct span span = {settle(from), settle(from), 0};
-    for (; span.to.region && span.rows < rows; span.to = advance(span.to))
-        span.rows += span.to.region->rows[span.to.index];
-    return span;
-}
-
-/* The table places keys by their hash's low bits, so bins and passes go by the high ones. */
-static size_t share_of(const char *key, int shift, size_t shares)
-{
-    return shares == 1 ? 0 : (size_t)(key_table_hash(key) >> shift & 0xFFFF) % shares;
-}
-
-/* A row is spooled as its key, a NUL, and its digests. */
 static int take_row(void *context, const struct row *row, struct dd_error *err)
 {
-    struct side_fetch *own = context;
-    const struct pairing *pairing = own->scope->pairing;
-    dd_buf_truncate(&own->packed, 0);
-    key_join(&own->packed, row->key, pairing->key_count);
-    dd_buf_add_char(&own->packed, '\0');
-    dd_buf_add_bytes(&own->packed, row->digests,
-                     (pairing->compared_count - pairing->key_count) * sizeof *row->digests);
-    own->rows++;
-    return spool_add(own->spool, share_of(own->packed.data, 48, own->bins), own->packed.data,
-                     own->packed.length, err);
+    const struct query_side *own = context;
+    struct mismatch *mismatch = region_mismatch(own->query->region, row->bucket);
+    if (!mismatch || !mismatch->side[own->side].wanted)
+        return dd_fail(err, "it returned a row that was not asked for");
+    return matcher_add_row(own->query->matcher, own->side, row, mismatch, err);
 }
 
-static bool buckets_remain(void *context, enum dd_side side)
+static void send_buckets(struct query *query, struct connection *connection,
+                         const struct bucket_set *set, const struct chunk *chunk)
 {
-    const struct fetch *fetch = context;
-    return !same_place(fetch->side[side].next, fetch->span->to);
-}
-
-/* Takes the buckets for one statement: a few through an index, or all for a single scan. */
-static size_t take_buckets(struct fetch *fetch, enum dd_side side)
-{
-    struct side_fetch *own = &fetch->side[side];
-    const struct cursor first = own->next;
-    const struct region *region = first.region;
-    const bool indexed = selection_is_indexed(own->scope, &region->layout, side);
-    int64_t cells = 0;
-    size_t count = 0;
-    for (size_t ranges = 0; buckets_remain(fetch, side) && own->next.region == region &&
-                            (!indexed || (ranges < STATEMENT_RANGES && cells < STATEMENT_CELLS));
-         own->next = advance(own->next), count++) {
-        size_t at = own->next.index;
-        ranges += !count || region->buckets[at] != region->buckets[at - 1] + 1;
-        cells += region->rows[at] * (int64_t)own->scope->pairing->compared_count;
+    const enum dd_side side = connection->side;
+    const struct method *method = query->reader->method[side];
+    const struct selection selection = {.in_window = true, .buckets = set, .chunk = chunk};
+    if (query->matcher) {
+        const struct rows_request request = {.selection = selection,
+                                             .layout = set->layout,
+                                             .values = matcher_needs_values(query->matcher),
+                                             .handle = take_row,
+                                             .context = &query->side[side]};
+        method->rows(query->reader, connection, &request);
+    } else {
+        const struct totals_request request = {.selection = selection,
+                                               .layout = set->layout,
+                                               .digests = query->digests,
+                                               .into = &query->totals[side]};
+        method->totals(query->reader, connection, &request);
     }
-    return count;
 }
 
-static void start_statement(void *context, struct connection *connection)
+static struct bucket_set unsent_buckets(const struct query *query, enum dd_side side)
 {
-    struct fetch *fetch = context;
-    struct side_fetch *own = &fetch->side[connection->side];
+    const struct query_side *own = &query->side[side];
+    return (struct bucket_set){.within = query->region->within,
+                               .layout = &query->region->layout,
+                               .buckets = own->buckets + own->sent,
+                               .count = own->count - own->sent};
+}
+
+static bool ranges_remain(void *context, enum dd_side side)
+{
+    const struct query *query = context;
+    return query->side[side].sent < query->side[side].count &&
+           selection_is_indexed(query->reader->scope, &query->region->layout, side);
+}
+
+/* Through an index a side reads a few ranges at a time, in order, on one connection. */
+static void send_ranges(void *context, struct connection *connection)
+{
+    struct query *query = context;
     if (connection->number != 0)
         return;
-    const struct cursor first = own->next;
-    const struct bucket_set set = {
-        .within = first.region->within,
-        .layout = &first.region->layout,
-        .buckets = first.region->buckets + first.index,
-        .count = take_buckets(fetch, connection->side),
-    };
-    const struct rows_request request = {
-        .selection = {.in_window = true, .buckets = &set}, .handle = take_row, .context = own};
-    fetch->reader->method[connection->side]->rows(fetch->reader, connection, &request);
+    const int64_t columns = (int64_t)query->reader->scope->pairing->compared_count;
+    struct bucket_set set = unsent_buckets(query, connection->side);
+    size_t taken = 0;
+    for (int64_t ranges = 0, cells = 0;
+         taken < set.count && ranges < STATEMENT_RANGES && cells < STATEMENT_CELLS; taken++) {
+        ranges += !taken || set.buckets[taken] != set.buckets[taken - 1] + 1;
+        cells += mismatch_rows(region_mismatch(query->region, set.buckets[taken])) * columns;
+    }
+    set.count = taken;
+    query->side[connection->side].sent += taken;
+    send_buckets(query, connection, &set, NULL);
 }
 
-struct matching {
-    struct key_table table;
-    enum dd_side side;
-    size_t pass, passes;
-};
-
-static int pair_row(void *context, const char *packed, size_t length, struct dd_error *err)
+/* Without an index every statement rescans the table, so all buckets are read in one pass. */
+static void send_chunk(void *context, struct connection *connection, const struct chunk *chunk)
 {
-    (void)length;
-    (void)err;
-    struct matching *matching = context;
-    if (share_of(packed, 32, matching->passes) == matching->pass)
-        key_table_note(&matching->table, key_table_add(&matching->table, packed), matching->side,
-                       packed + strlen(packed) + 1);
+    const struct bucket_set set = unsent_buckets(context, connection->side);
+    send_buckets(context, connection, &set, chunk);
+}
+
+static int run_query(struct query *query, struct dd_error *err)
+{
+    const struct region *region = query->region;
+    struct pass pass = {.layout = &region->layout, .send = send_chunk, .context = query};
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        struct query_side *own = &query->side[side];
+        *own = (struct query_side){
+            .query = query, .side = side, .buckets = dd_alloc(region->count, sizeof(size_t))};
+        for (size_t i = 0; i < region->count; i++)
+            if (region->mismatches[i].side[side].wanted)
+                own->buckets[own->count++] = region->mismatches[i].bucket;
+        pass.sides[side] = own->count && !ranges_remain(query, side);
+    }
+    const struct task task = {.remains = ranges_remain, .start = send_ranges, .context = query};
+    int failed = connections_run(query->reader->connections, &task, err);
+    if (!failed && (pass.sides[DD_SOURCE] || pass.sides[DD_TARGET]))
+        failed = pass_run(query->reader, &pass, err);
+    free(query->side[DD_SOURCE].buckets);
+    free(query->side[DD_TARGET].buckets);
+    return failed;
+}
+
+/*
+ * Totals the wanted buckets into `scan`. An answer without rows is also what a wrong condition or
+ * a mute connector would give, so then the whole region is scanned, as it was at first.
+ */
+static int recount(const struct reader *reader, const struct region *region, struct scan *scan,
+                   struct dd_error *err)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        scan->totals[side] = totals_make(reader->scope->pairing, region->layout.count + 1);
+    struct query query = {
+        .reader = reader, .region = region, .totals = scan->totals, .digests = scan->digests};
+    if (run_query(&query, err))
+        return -1;
+    bool is_mute = false;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        for (size_t i = 0; i < region->count && !scan->totals[side].all.rows; i++)
+            is_mute |= region->mismatches[i].side[side].wanted &&
+                       region->mismatches[i].side[side].expected > 0;
+    if (!is_mute)
+        return 0;
+    scan_free(scan);
+    *scan = (struct scan){.layout = region->layout,
+                          .within = region->within,
+                          .expected_rows = plan_expected_rows(reader->scope),
+                          .digests = query.digests};
+    return scan_run(scan, reader, err);
+}
+
+/* Keeps only the accounts that fell short wanted, and returns whether there are any. */
+static bool keep_short(struct region *region, const struct totals *recounted)
+{
+    bool any = false;
+    for (size_t i = 0; i < region->count; i++) {
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            struct account *account = &region->mismatches[i].side[side];
+            if (account->wanted && recounted)
+                account->expected = recounted[side].buckets[region->mismatches[i].bucket].rows;
+            account->wanted &= account->fetched < account->expected;
+            any |= account->wanted;
+        }
+    }
+    return any;
+}
+
+static int read_rows(const struct reader *reader, struct region *region, struct matcher *matcher,
+                     struct dd_error *err)
+{
+    for (size_t i = 0; i < region->count; i++) {
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            struct account *account = &region->mismatches[i].side[side];
+            if (!account->wanted)
+                continue;
+            account->reading++;
+            account->fetched = 0;
+            account->sum = 0;
+        }
+    }
+    return run_query(&(struct query){.reader = reader, .region = region, .matcher = matcher}, err);
+}
+
+static int fetch_region(const struct reader *reader, struct region *region, bool recounts,
+                        struct matcher *matcher, struct dd_error *err)
+{
+    for (int retries = recounts ? RECOUNTS_LIMIT : 0;; retries--) {
+        if (read_rows(reader, region, matcher, err))
+            return -1;
+        if (!keep_short(region, NULL) || !retries)
+            return 0;
+        struct scan counts DD_CLEANUP(scan_free) = {0};
+        if (recount(reader, region, &counts, err))
+            return -1;
+        if (!keep_short(region, counts.totals))
+            return 0;
+    }
+}
+
+int fetch_wanted(const struct reader *reader, struct region *regions, bool recounts,
+                 struct matcher *matcher, struct dd_error *err)
+{
+    for (struct region *region = regions; region; region = region->next)
+        if (fetch_region(reader, region, recounts, matcher, err))
+            return -1;
     return 0;
 }
 
-static int pair_bin(const struct fetch *fetch, size_t bin, struct matching *matching,
-                    suspect_visitor *visit, void *context, struct dd_error *err)
+int fetch_rows_stayed(const struct reader *reader, struct region *region, bool *stayed,
+                      struct dd_error *err)
 {
-    const struct side_fetch *readers = fetch->side;
-    struct key_table *table = &matching->table;
-    uint64_t bytes =
-        spool_bytes(readers[DD_SOURCE].spool, bin) + spool_bytes(readers[DD_TARGET].spool, bin);
-    matching->passes = bytes / PAIRING_BYTES + 1;
-    int outcome = 0;
-    for (matching->pass = 0; matching->pass < matching->passes && !outcome; matching->pass++) {
-        key_table_clear(table);
-        for (matching->side = 0; matching->side < DD_SIDES; matching->side++)
-            if (spool_each(readers[matching->side].spool, bin, pair_row, matching, err))
-                return -1;
-        for (size_t i = 0; i < table->count && !outcome; i++)
-            if (!key_agrees(&table->entries[i]))
-                outcome = visit(context, table, &table->entries[i], err);
+    for (size_t i = 0; i < region->count; i++)
+        for (enum dd_side side = 0; side < DD_SIDES; side++)
+            region->mismatches[i].side[side].wanted = true;
+    struct scan counts DD_CLEANUP(scan_free) = {.digests = true};
+    if (recount(reader, region, &counts, err))
+        return -1;
+    *stayed = true;
+    for (size_t i = 0; i < region->count; i++) {
+        struct mismatch *mismatch = &region->mismatches[i];
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            mismatch->side[side].wanted = false;
+            *stayed &= bucket_kept_its_rows(side, mismatch->side[side].scanned,
+                                            counts.totals[side].buckets[mismatch->bucket]);
+        }
     }
-    return outcome;
-}
-
-static size_t bins_for(const struct scope *scope, int64_t rows)
-{
-    uint64_t bins =
-        (uint64_t)rows * DD_SIDES * (24 + 8 * scope->pairing->compared_count) / PAIRING_BYTES;
-    return bins < BINS_LIMIT ? bins + 1 : BINS_LIMIT;
-}
-
-int fetch_suspects(const struct reader *reader, const struct span *span, int64_t fetched[DD_SIDES],
-                   suspect_visitor *visit, void *context, struct dd_error *err)
-{
-    const struct scope *scope = reader->scope;
-    const size_t bins = bins_for(scope, span->rows);
-    struct fetch fetch = {.reader = reader, .span = span};
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        fetch.side[side] = (struct side_fetch){scope, span->from, spool_new(bins), .bins = bins};
-    int outcome = connections_run(
-        reader->connections, &(struct task){buckets_remain, start_statement, NULL, &fetch}, err);
-
-    struct matching matching = {.table.width =
-                                    scope->pairing->compared_count - scope->pairing->key_count};
-    for (size_t bin = 0; bin < bins && !outcome; bin++)
-        outcome = connections_poll_signals(reader->connections, err)
-                      ? -1
-                      : pair_bin(&fetch, bin, &matching, visit, context, err);
-
-    key_table_free(&matching.table);
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        fetched[side] += fetch.side[side].rows;
-        spool_free(&fetch.side[side].spool);
-        dd_buf_free(&fetch.side[side].packed);
-    }
-    return outcome;
+    return 0;
 }

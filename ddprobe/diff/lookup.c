@@ -1,124 +1,191 @@
 #include "ddprobe/diff/lookup.h"
 
-#include "ddprobe/columns/value.h"
-#include "ddprobe/scan/connections.h"
-#include "ddprobe/scan/keys.h"
-#include "libcommon/core/json.h"
+#include <string.h>
 
+#include "ddprobe/diff/spool.h"
+#include "ddprobe/scan/pass.h"
+
+/* What one statement through an index takes. */
 enum {
     SINGLE_KEYS = 2000,
     COMPOSITE_KEYS = 400,
     KEY_BYTES = 200000
 };
 
-struct lookup {
-    const struct reader *reader;
-    struct key_table *batch;
-    json_t *const *values;
-    const struct key_table *vanished; /* if set, only these are sought, and by their wire text */
-    enum dd_side side;
-    bool sent;
-    struct dd_buf packed;
-    int64_t rows;
+int noted_keys_add(struct noted_keys *list, const char *key, const void *note, size_t size,
+                   struct dd_error *err)
+{
+    dd_auto_buf record = {0};
+    dd_buf_add_bytes(&record, key, strlen(key) + 1);
+    list->key_bytes += record.length;
+    list->count++;
+    dd_buf_add_bytes(&record, note, size);
+    if (!list->spool)
+        list->spool = spool_new(1);
+    return spool_add(list->spool, 0, record.data, record.length, err);
+}
+
+struct visit {
+    noted_key_visitor *visit;
+    void *context;
 };
 
-bool lookup_is_full(const struct scope *scope, const struct key_table *batch)
+static int unpack(void *context, const char *record, size_t length, struct dd_error *err)
 {
-    return batch->count >= (scope->pairing->key_count == 1 ? SINGLE_KEYS : COMPOSITE_KEYS) ||
-           batch->keys.length >= KEY_BYTES;
+    const struct visit *visit = context;
+    const size_t key_size = strlen(record) + 1;
+    return visit->visit(visit->context, record, record + key_size, length - key_size, err);
 }
 
-static json_t *values_of(const struct scope *scope, const char *const *cells)
+int noted_keys_each(const struct noted_keys *list, noted_key_visitor *visit, void *context,
+                    struct dd_error *err)
 {
-    json_t *values = json_object();
-    for (size_t i = 0; i < scope->pairing->compared_count; i++)
-        dd_json_set(values, scope->fields[i].name,
-                    value_display(&scope->fields[i].rule, cells[i],
-                                  VALUE_DISPLAY_BYTES / scope->pairing->compared_count));
-    return values;
+    return list->spool ? spool_each(list->spool, 0, unpack, &(struct visit){visit, context}, err)
+                       : 0;
 }
+
+struct noted_keys noted_keys_take(struct noted_keys *list)
+{
+    const struct noted_keys taken = *list;
+    *list = (struct noted_keys){0};
+    return taken;
+}
+
+void noted_keys_free(struct noted_keys *list)
+{
+    spool_free(&list->spool);
+}
+
+static int add_note(void *context, const char *key, const void *note, size_t size,
+                    struct dd_error *err)
+{
+    return matcher_add_note(context, key, note, size, err);
+}
+
+struct matcher *noted_keys_matcher(const struct noted_keys *list, const struct reader *reader,
+                                   size_t value_limit, struct dd_error *err)
+{
+    struct matcher *matcher = matcher_new(reader, 2 * list->count, value_limit);
+    if (noted_keys_each(list, add_note, matcher, err))
+        matcher_free(&matcher);
+    return matcher;
+}
+
+/* An index on one part of several may lead to most of the table, unless the key is unique. */
+static bool side_is_indexed(const struct scope *scope, enum dd_side side)
+{
+    const struct pairing *pairing = scope->pairing;
+    if (pairing->key_count > 1 && !pairing->key_is_unique[side])
+        return false;
+    for (size_t i = 0; i < pairing->key_count; i++)
+        if (scope_is_indexed(scope, &scope->fields[i], side) &&
+            field_is_searchable(&scope->fields[i], side))
+            return true;
+    return false;
+}
+
+bool lookup_is_indexed(const struct scope *scope)
+{
+    return side_is_indexed(scope, DD_SOURCE) && side_is_indexed(scope, DD_TARGET);
+}
+
+static bool fill_a_statement(const struct scope *scope, size_t keys, size_t bytes)
+{
+    return keys >= (scope->pairing->key_count == 1 ? SINGLE_KEYS : COMPOSITE_KEYS) ||
+           bytes >= KEY_BYTES;
+}
+
+bool lookup_is_due(const struct scope *scope, const struct noted_keys *list)
+{
+    return fill_a_statement(scope, (size_t)list->count, list->key_bytes) &&
+           lookup_is_indexed(scope);
+}
+
+struct lookup {
+    const struct reader *reader;
+    struct matcher *matcher;
+    enum dd_side side;
+    struct key_list keys;
+    bool sent;
+};
 
 static int take_row(void *context, const struct row *row, struct dd_error *err)
 {
-    (void)err;
-    struct lookup *lookup = context;
-    const struct scope *scope = lookup->reader->scope;
-    dd_buf_truncate(&lookup->packed, 0);
-    key_join(&lookup->packed, row->key, scope->pairing->key_count);
-    lookup->rows++;
-    struct key_entry *entry = key_table_find(lookup->batch, lookup->packed.data);
-    if (!entry || (lookup->vanished && !key_table_find(lookup->vanished, lookup->packed.data)))
-        return 0;
-    key_table_note(lookup->batch, entry, lookup->side, row->digests);
-    entry->time[lookup->side] = row->time;
-    if (lookup->values)
-        dd_json_set(lookup->values[lookup->side], lookup->packed.data,
-                    values_of(scope, row->values));
-    return 0;
+    const struct lookup *lookup = context;
+    return matcher_add_row(lookup->matcher, lookup->side, row, NULL, err);
 }
 
-static bool is_due(void *context, enum dd_side side)
+static void send_chunk(void *context, struct connection *connection, const struct chunk *chunk)
+{
+    struct lookup *lookup = context;
+    const struct rows_request request = {
+        .selection = {.keys = &lookup->keys, .chunk = chunk},
+        .values = matcher_needs_values(lookup->matcher),
+        .handle = take_row,
+        .context = lookup,
+    };
+    lookup->reader->method[lookup->side]->rows(lookup->reader, connection, &request);
+}
+
+static bool is_unsent(void *context, enum dd_side side)
 {
     const struct lookup *lookup = context;
     return side == lookup->side && !lookup->sent;
 }
 
-static void send_lookup(void *context, struct connection *connection)
+static void send_whole(void *context, struct connection *connection)
 {
     struct lookup *lookup = context;
-    const struct key_table *sought = lookup->vanished ? lookup->vanished : lookup->batch;
-    const struct key_list keys = {
-        .keys = sought->keys, .count = sought->count, .by_wire = lookup->vanished != NULL};
-    const struct rows_request request = {
-        .selection = {.in_window = keys.by_wire, .keys = &keys},
-        .values = lookup->values != NULL,
-        .handle = take_row,
-        .context = lookup,
-    };
-    lookup->reader->method[connection->side]->rows(lookup->reader, connection, &request);
     lookup->sent = true;
+    send_chunk(lookup, connection, NULL);
 }
 
-static int ask_both(const struct reader *reader, const struct lookup *request,
-                    int64_t fetched[DD_SIDES], struct dd_error *err)
+/* Asks for the keys that have been gathered, and forgets them. */
+static int ask(struct lookup *lookup, struct dd_error *err)
 {
-    /* The target first, so that it can never be seen ahead of the source. */
-    static const enum dd_side order[] = {DD_TARGET, DD_SOURCE};
-    int failed = 0;
-    for (size_t i = 0; i < DD_COUNT(order) && !failed; i++) {
-        struct lookup lookup = *request;
-        lookup.side = order[i];
-        failed = connections_run(reader->connections,
-                                 &(struct task){is_due, send_lookup, NULL, &lookup}, err);
-        fetched[order[i]] += lookup.rows;
-        dd_buf_free(&lookup.packed);
-    }
+    const struct task task = {.remains = is_unsent, .start = send_whole, .context = lookup};
+    struct pass pass = {.send = send_chunk, .context = lookup};
+    pass.sides[lookup->side] = true;
+    lookup->sent = false;
+    const int failed = lookup->keys.indexed
+                           ? connections_run(lookup->reader->connections, &task, err)
+                           : pass_run(lookup->reader, &pass, err);
+    key_list_free(&lookup->keys);
     return failed;
 }
 
-static bool key_has_text(const struct scope *scope)
+static int gather(void *context, const char *key, const void *note, size_t size,
+                  struct dd_error *err)
 {
-    for (size_t i = 0; i < scope->pairing->key_count; i++)
-        if (scope->fields[i].rule.form == FORM_TEXT)
-            return true;
-    return false;
+    (void)note;
+    (void)size;
+    struct lookup *lookup = context;
+    struct key_list *keys = &lookup->keys;
+    key_list_add(keys, key);
+    return keys->indexed && fill_a_statement(lookup->reader->scope, keys->count, keys->keys.length)
+               ? ask(lookup, err)
+               : 0;
 }
 
-/*
- * A key that is gone from both sides is excused. But an index of text hides rows once its collation
- * has changed, as after an upgrade of the C library, so such a key is sought again without it.
- */
-int lookup_run(const struct reader *reader, struct key_table *batch, json_t *const *values,
-               int64_t fetched[DD_SIDES], struct dd_error *err)
+static int look_on_side(const struct reader *reader, const struct noted_keys *list,
+                        struct matcher *matcher, enum dd_side side, struct dd_error *err)
 {
-    struct lookup request = {reader, batch, .values = values};
-    if (ask_both(reader, &request, fetched, err))
+    struct lookup lookup = {.reader = reader,
+                            .matcher = matcher,
+                            .side = side,
+                            .keys.indexed = side_is_indexed(reader->scope, side)};
+    int failed = noted_keys_each(list, gather, &lookup, err);
+    if (!failed && lookup.keys.count)
+        failed = ask(&lookup, err);
+    key_list_free(&lookup.keys);
+    return failed;
+}
+
+/* The target goes first, so that it is never seen ahead of the source. */
+int lookup_run(const struct reader *reader, const struct noted_keys *list, struct matcher *matcher,
+               struct dd_error *err)
+{
+    if (look_on_side(reader, list, matcher, DD_TARGET, err))
         return -1;
-    auto_key_table vanished = {0};
-    for (size_t i = 0; i < batch->count; i++)
-        if (!batch->entries[i].rows[DD_SOURCE] && !batch->entries[i].rows[DD_TARGET])
-            (void)key_table_add(&vanished, key_table_key(batch, &batch->entries[i]));
-    request.vanished = &vanished;
-    return vanished.count && key_has_text(reader->scope) ? ask_both(reader, &request, fetched, err)
-                                                         : 0;
+    return look_on_side(reader, list, matcher, DD_SOURCE, err);
 }

@@ -1,165 +1,61 @@
+/*
+ * The search fetches the mismatched buckets in rounds, matches their rows by key, and hands each
+ * key that differs to suspects.c. Rounds start small and grow, so that dense drift reaches the
+ * limit early. Without an index every round is a pass over the table, so there are at most two.
+ */
 #include "ddprobe/diff/search.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 #include "ddprobe/diff/fetch.h"
-#include "ddprobe/diff/lag.h"
-#include "ddprobe/diff/lookup.h"
-#include "ddprobe/diff/spool.h"
-#include "ddprobe/scan/connections.h"
-#include "ddprobe/scan/selection.h"
+#include "ddprobe/diff/suspects.h"
 
 enum {
+    KEYS_TO_REMEMBER = 100000,
     FIRST_ROUND_ROWS = 16384,
     ROUND_GROWTH = 8,
-    IN_MEMORY_CELLS = 300000, /* rows times columns, in a round that needs no temporary file */
-    DENSE_DRIFT = 2000,
-    STOP = 1,
+    IN_MEMORY_CELLS = 200000,  /* rows times columns, in a round that needs no temporary file */
+    SINGLE_PASS_ROWS = 500000, /* fetching so many costs less than two more passes might */
 };
 
-struct search {
-    const struct reader *reader;
-    const struct scope *scope;
-    const struct dd_definition *definition;
-    const struct listener *listener;
-    struct findings *findings;
-
-    struct key_table batch; /* suspects that await their look-up */
-    struct spool *waiting;  /* the keys that await a recheck */
-    int64_t waiting_count;
-    int64_t rechecks_left;
-    /* Buckets of time can part a key's rows, so that it turns up in two rounds. */
-    struct key_table seen;
-    bool remembers;
+/* A place among the mismatches of all regions. */
+struct cursor {
+    struct region *region; /* NULL at the end */
+    size_t index;
 };
 
-static int tell_listener(const struct search *search, enum finding finding,
-                         const struct key_table *table, const struct key_entry *entry,
-                         json_t *const *values, struct dd_error *err)
+static struct mismatch *mismatch_under(struct cursor *cursor)
 {
-    const char *key = key_table_key(table, entry);
-    dd_auto_free bool *changed = dd_alloc(search->scope->pairing->compared_count, sizeof *changed);
-    for (size_t i = 0; i < table->width; i++)
-        changed[search->scope->pairing->key_count + i] = key_table_field_differs(table, entry, i);
-    struct difference difference = {
-        .finding = finding, .pairing = search->scope->pairing, .key = key, .changed = changed};
-    for (enum dd_side side = 0; values && side < DD_SIDES; side++)
-        difference.values[side] = json_object_get(values[side], key);
-    return search->listener->hear(search->listener->context, &difference, err);
+    while (cursor->region && cursor->index == cursor->region->count)
+        *cursor = (struct cursor){cursor->region->next, 0};
+    return cursor->region ? &cursor->region->mismatches[cursor->index] : NULL;
 }
 
-static int conclude(struct search *search, enum finding finding, const struct key_table *table,
-                    const struct key_entry *entry, json_t *const *values, struct dd_error *err)
+#define each_mismatch(mismatch, cursor)                                                            \
+    for (struct mismatch * (mismatch); ((mismatch) = mismatch_under(&(cursor))); (cursor).index++)
+
+/* The rows of the first mismatches, as many as are certain to hold more than so many suspects. */
+static int64_t rows_holding(struct region *regions, int64_t suspects)
 {
-    const int64_t limit = search->definition->limit;
-    if (finding_is_lag(finding)) {
-        search->findings->found[finding] += !search->definition->strict;
-        return 0;
+    int64_t rows = 0;
+    struct cursor cursor = {regions, 0};
+    each_mismatch(mismatch, cursor) {
+        const int64_t surplus =
+            mismatch->side[DD_SOURCE].scanned.rows - mismatch->side[DD_TARGET].scanned.rows;
+        rows += mismatch_rows(mismatch);
+        suspects -= MAX(MAX(surplus, -surplus), 1);
+        if (suspects < 0)
+            break;
     }
-    if (limit && findings_drift(search->findings) == limit) {
-        search->findings->truncated = true;
-        return STOP;
-    }
-    search->findings->found[finding]++;
-    return search->listener ? tell_listener(search, finding, table, entry, values, err) : 0;
+    return rows;
 }
 
-static int judge_batch(struct search *search, json_t *const *values, struct dd_error *err)
-{
-    const struct key_table *batch = &search->batch;
-    const struct horizon horizon = {
-        search->definition->strict ? DD_NO_INSTANT : search->scope->cutoff,
-        scope_present(),
-    };
-    int outcome = 0;
-    for (size_t i = 0; i < batch->count && !outcome; i++) {
-        const struct key_entry *entry = &batch->entries[i];
-        const char *key = key_table_key(batch, entry);
-        const enum finding finding = finding_for(entry, horizon);
-        if (search->rechecks_left && !finding_is_lag(finding) && !key_is_repeated(entry)) {
-            outcome = spool_add(search->waiting, 0, key, strlen(key) + 1, err);
-            search->waiting_count++;
-        } else {
-            outcome = conclude(search, finding, batch, entry, values, err);
-        }
-    }
-    return outcome;
-}
+/* How many rows the first round fetches, how many times more each next one, and the most. */
+struct rounds {
+    int64_t first, growth, most;
+};
 
-static int examine_batch(struct search *search, struct dd_error *err)
-{
-    if (!search->batch.count)
-        return 0;
-    json_auto_t *source_values = json_object();
-    json_auto_t *target_values = json_object();
-    json_t *const both[DD_SIDES] = {source_values, target_values};
-    json_t *const *values = search->listener && search->listener->values ? both : NULL;
-    int outcome =
-        lookup_run(search->reader, &search->batch, values, search->findings->fetched, err);
-    if (!outcome)
-        outcome = judge_batch(search, values, err);
-    key_table_clear(&search->batch);
-    return outcome;
-}
-
-static int enqueue(struct search *search, const char *key, struct dd_error *err)
-{
-    (void)key_table_add(&search->batch, key);
-    return lookup_is_full(search->scope, &search->batch) ? examine_batch(search, err) : 0;
-}
-
-/*
- * Once the run has failed many times over, a second look at each row would change no verdict and
- * double the cost. It is skipped where the fetch has already seen all that it would.
- */
-static bool needs_no_lookup(const struct search *search, const struct key_entry *entry)
-{
-    if (findings_drift(search->findings) < DENSE_DRIFT || search->rechecks_left ||
-        (search->listener && search->listener->values))
-        return false;
-    const struct scope *scope = search->scope;
-    return !scope->timestamp || scope->timestamp < scope->fields + scope->pairing->key_count ||
-           (entry->rows[DD_SOURCE] == 1 && entry->rows[DD_TARGET] == 1);
-}
-
-static int take_suspect(void *context, const struct key_table *table, const struct key_entry *entry,
-                        struct dd_error *err)
-{
-    struct search *search = context;
-    const char *key = key_table_key(table, entry);
-    if (key_table_find(&search->seen, key))
-        return 0;
-    if (search->remembers)
-        (void)key_table_add(&search->seen, key);
-    if (!needs_no_lookup(search, entry))
-        return enqueue(search, key, err);
-    const enum finding finding = finding_for(entry, (struct horizon){DD_NO_INSTANT, DD_NO_INSTANT});
-    return conclude(search, finding, table, entry, NULL, err);
-}
-
-static int take_waiting(void *context, const char *key, size_t length, struct dd_error *err)
-{
-    (void)length;
-    struct search *search = context;
-    return search->findings->truncated ? 0 : enqueue(search, key, err) < 0 ? -1 : 0;
-}
-
-static int recheck(struct search *search, struct dd_error *err)
-{
-    const int64_t rounds = search->rechecks_left;
-    while (search->waiting_count && !search->findings->truncated) {
-        struct spool *due DD_CLEANUP(spool_free) = search->waiting;
-        search->waiting = spool_new(1);
-        search->waiting_count = 0;
-        search->rechecks_left--;
-        if (reader_pause(search->reader, (double)search->definition->recheck_delay_seconds, err) ||
-            spool_each(due, 0, take_waiting, search, err) || examine_batch(search, err) < 0)
-            return -1;
-    }
-    search->rechecks_left = rounds;
-    return search->findings->truncated ? STOP : 0;
-}
-
+/* Buckets of time can put a key's two rows in different rounds. */
 static bool parts_keys(const struct region *regions)
 {
     for (; regions; regions = regions->next)
@@ -168,65 +64,138 @@ static bool parts_keys(const struct region *regions)
     return false;
 }
 
-/* Small rounds are free only where each goes through an index and no key spans two. */
-static int64_t round_ceiling(const struct scope *scope, const struct region *regions)
+static struct rounds plan_rounds(const struct scope *scope, struct region *regions, int64_t rows)
 {
+    const int64_t limit = scope->definition->limit;
+    const struct rounds single = {.first = INT64_MAX, .growth = 1, .most = INT64_MAX};
+    bool indexed = lookup_is_indexed(scope);
     for (const struct region *region = regions; region; region = region->next)
-        if (region->count && (!selection_is_indexed(scope, &region->layout, DD_SOURCE) ||
-                              !selection_is_indexed(scope, &region->layout, DD_TARGET)))
-            return INT64_MAX;
-    return parts_keys(regions) ? INT64_MAX
-                               : IN_MEMORY_CELLS / (int64_t)scope->pairing->compared_count + 1;
+        indexed &= !region->count || region_is_indexed(scope, region);
+    if (parts_keys(regions) && (!limit || limit > KEYS_TO_REMEMBER))
+        return single;
+    if (!indexed && limit && limit < rows && rows > SINGLE_PASS_ROWS) {
+        const int64_t first = rows_holding(regions, 2 * limit);
+        return first < rows / 2 ? (struct rounds){first, INT64_MAX, INT64_MAX} : single;
+    }
+    if (!indexed)
+        return single;
+    const int64_t most = IN_MEMORY_CELLS / (int64_t)scope->pairing->compared_count + 1;
+    return (struct rounds){limit ? MIN(FIRST_ROUND_ROWS, most) : most, ROUND_GROWTH, most};
 }
 
-/* With a limit, rounds start small and grow, so that dense drift stops the search early. */
-static int run_rounds(struct search *search, const struct region *regions, struct dd_error *err)
+/* Marks mismatches as wanted until they hold so many rows, and returns how many they do hold. */
+static int64_t want_rows(struct cursor *cursor, int64_t wanted)
 {
-    const int64_t limit = search->definition->limit;
-    const int64_t ceiling = round_ceiling(search->scope, regions);
-    const int64_t all_rows = span_from((struct cursor){regions, 0}, INT64_MAX).rows;
-    struct progress *progress = search->reader->connections->progress;
-    struct span round = span_from((struct cursor){regions, 0}, 0);
+    int64_t rows = 0;
+    each_mismatch(mismatch, *cursor) {
+        if (rows >= wanted)
+            break;
+        rows += mismatch_rows(mismatch);
+        mismatch->side[DD_SOURCE].wanted = mismatch->side[DD_TARGET].wanted = true;
+    }
+    return rows;
+}
+
+/* An account that is still wanted fell short, and the shortfall was never explained. */
+static void close_accounts(struct cursor cursor, struct cursor end, struct findings *findings)
+{
+    each_mismatch(mismatch, cursor) {
+        if (cursor.region == end.region && cursor.index == end.index)
+            break;
+        findings->buckets_read +=
+            !mismatch->side[DD_SOURCE].wanted && !mismatch->side[DD_TARGET].wanted;
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            mismatch->allowed[side] = mismatch->side[side].fetched;
+            mismatch->side[side].wanted = false;
+        }
+    }
+}
+
+static bool is_undivided(const struct region *regions)
+{
+    return regions->layout.kind == LAYOUT_NONE && !regions->next;
+}
+
+static int fetch_round(struct suspects *suspects, struct region *regions, struct cursor *next,
+                       int64_t wanted, struct dd_error *err)
+{
+    const struct search *search = suspects->search;
+    const struct cursor start = *next;
+    const int64_t rows = want_rows(next, wanted);
+    struct matcher *matcher DD_CLEANUP(matcher_free) = matcher_new(search->reader, rows, 0);
+    /* No count explains a row that is known only by its values, unless all rows are being read. */
+    const bool recounts = !search->key_is_row || is_undivided(regions);
+    if (fetch_wanted(search->reader, regions, recounts, matcher, err))
+        return -1;
+    close_accounts(start, *next, search->findings);
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        search->findings->fetched[side] += matcher_rows(matcher, side);
+    search->reader->connections->progress->rows += rows;
+    return matcher_each(matcher, suspects_take, suspects, err);
+}
+
+static int run_rounds(struct suspects *suspects, struct region *regions, struct dd_error *err)
+{
+    const struct reader *reader = suspects->search->reader;
+    struct progress *progress = reader->connections->progress;
+    const int64_t all_rows = rows_holding(regions, INT64_MAX);
+    const struct rounds rounds = plan_rounds(reader->scope, regions, all_rows);
+    suspects->may_repeat = rounds.first < all_rows && parts_keys(regions);
+    struct cursor next = {regions, 0};
     int outcome = 0;
-    for (int64_t rows = limit ? FIRST_ROUND_ROWS : ceiling; round.to.region && !outcome;
-         rows = rows > ceiling / ROUND_GROWTH ? ceiling : rows * ROUND_GROWTH) {
-        round = span_from(round.to, rows < ceiling ? rows : ceiling);
-        search->remembers = round.to.region && parts_keys(regions);
-        outcome = fetch_suspects(search->reader, &round, search->findings->fetched, take_suspect,
-                                 search, err);
+    for (int64_t rows = rounds.first; mismatch_under(&next) && !outcome;) {
+        outcome = fetch_round(suspects, regions, &next, rows, err);
         if (!outcome)
-            outcome = examine_batch(search, err);
-        bool enough = limit && findings_drift(search->findings) + search->waiting_count > limit;
-        if (!outcome && (enough || !round.to.region))
-            outcome = recheck(search, err);
-        progress->rows += round.rows;
+            outcome = suspects_end_round(suspects, err);
+        rows = rows > rounds.most / rounds.growth ? rounds.most : rows * rounds.growth;
         progress->fraction = (double)progress->rows / (double)(all_rows + 1);
     }
-    return outcome;
+    return outcome ? outcome : suspects_finish(suspects, regions, err);
 }
 
-int search_run(const struct reader *reader, const struct scan *scan,
-               const struct listener *listener, struct findings *findings, struct dd_error *err)
+/*
+ * A row without a key changes its bucket whenever it is updated, and could so slip out of the
+ * search unseen. So a bucket counts as read only if a fresh count shows that no row has left it.
+ */
+static int check_rows_stayed(const struct search *search, struct region *regions,
+                             struct dd_error *err)
 {
-    const struct dd_definition *definition = reader->scope->definition;
+    if (is_undivided(regions))
+        return 0;
+    for (struct region *region = regions; region; region = region->next) {
+        bool stayed = !region->stirred;
+        if (stayed && region->count && fetch_rows_stayed(search->reader, region, &stayed, err))
+            return -1;
+        if (!stayed) {
+            search->findings->buckets_read = 0;
+            break;
+        }
+    }
+    return 0;
+}
+
+/* A bucket that was split counts as read, since the finer scan has counted and hashed it again. */
+static void count_buckets(const struct region *regions, struct findings *findings)
+{
+    for (const struct region *region = regions; region; region = region->next) {
+        findings->buckets += (int64_t)region->count + (region != regions);
+        findings->buckets_read += region != regions;
+    }
+}
+
+int search_run(struct search *search, const struct scan *scan, struct dd_error *err)
+{
     struct region *regions DD_CLEANUP(regions_free) = NULL;
-    if (regions_find(reader, scan, &regions, err))
+    if (regions_find(search->reader, scan, !search->reads_all, &regions, err))
         return -1;
-    struct search search = {
-        .reader = reader,
-        .scope = reader->scope,
-        .definition = definition,
-        .listener = listener,
-        .findings = findings,
-        .batch.width = reader->scope->pairing->compared_count - reader->scope->pairing->key_count,
-        .waiting = spool_new(1),
-        .rechecks_left = definition->strict ? 0 : definition->recheck_rounds,
-    };
-    progress_begin(reader->connections->progress, "searching");
-    int outcome = run_rounds(&search, regions, err);
-    progress_end(reader->connections->progress);
-    key_table_free(&search.batch);
-    key_table_free(&search.seen);
-    spool_free(&search.waiting);
+    count_buckets(regions, search->findings);
+
+    struct suspects suspects DD_CLEANUP(suspects_free) = suspects_make(search);
+    progress_begin(search->reader->connections->progress, "searching");
+    int outcome = run_rounds(&suspects, regions, err);
+    if (!outcome && search->key_is_row && findings_are_complete(search->findings) &&
+        !findings_drift(search->findings))
+        outcome = check_rows_stayed(search, regions, err);
+    progress_end(search->reader->connections->progress);
     return outcome < 0 ? -1 : 0;
 }

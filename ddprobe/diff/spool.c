@@ -79,7 +79,7 @@ static int spill(struct spool *spool, struct bin *bin, struct dd_error *err)
     }
     spool->file_size += (off_t)block.length;
     dd_buf_add_bytes(&bin->blocks, &block, sizeof block);
-    dd_buf_truncate(&bin->recent, 0);
+    dd_buf_free(&bin->recent); /* or one large record would leave every bin that large */
     return 0;
 }
 
@@ -103,8 +103,9 @@ static int visit_block(const char *bytes, size_t size, spool_visitor *visit, voi
 {
     for (size_t at = 0, length = 0; at < size; at += sizeof length + length) {
         memcpy(&length, bytes + at, sizeof length);
-        if (visit(context, bytes + at + sizeof length, length, err))
-            return -1;
+        const int outcome = visit(context, bytes + at + sizeof length, length, err);
+        if (outcome)
+            return outcome;
     }
     return 0;
 }
@@ -119,8 +120,9 @@ int spool_each(const struct spool *spool, size_t bin, spool_visitor *visit, void
         dd_auto_free char *bytes = dd_resize(NULL, block.length, 1);
         if (pread(spool->fd, bytes, block.length, block.offset) != (ssize_t)block.length)
             return file_failure("read", err);
-        if (visit_block(bytes, block.length, visit, context, err))
-            return -1;
+        const int outcome = visit_block(bytes, block.length, visit, context, err);
+        if (outcome)
+            return outcome;
     }
     return visit_block(from->recent.data, from->recent.length, visit, context, err);
 }

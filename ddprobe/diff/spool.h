@@ -15,7 +15,7 @@ void spool_free(struct spool **spool);
 int spool_add(struct spool *spool, size_t bin, const void *record, size_t length,
               struct dd_error *err);
 uint64_t spool_bytes(const struct spool *spool, size_t bin);
-/* Visits a bin's records in the order that they were added. */
+/* Visits a bin's records in order, until the visitor returns something other than 0. */
 int spool_each(const struct spool *spool, size_t bin, spool_visitor *visit, void *context,
                struct dd_error *err);
 

@@ -6,6 +6,7 @@
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/time/duration.h"
 
 static json_t *check_record(const struct check_verdict *check, enum dd_check which)
 {
@@ -24,6 +25,11 @@ static json_t *check_record(const struct check_verdict *check, enum dd_check whi
     return record;
 }
 
+static int64_t oldest_excused_age(const struct findings *findings)
+{
+    return MAX(dd_now() - findings->oldest_excused, 0) / DD_SECOND;
+}
+
 static json_t *rows_record(const struct findings *findings)
 {
     json_t *rows = json_object();
@@ -32,6 +38,8 @@ static json_t *rows_record(const struct findings *findings)
     const int64_t *fetched = findings->fetched;
     dd_json_set(rows, "fetched", json_integer(MAX(fetched[DD_SOURCE], fetched[DD_TARGET])));
     dd_json_set(rows, "truncated", json_boolean(findings->truncated));
+    if (findings_excused(findings) && findings->oldest_excused != DD_NO_INSTANT)
+        dd_json_set(rows, "oldest_excused_seconds", json_integer(oldest_excused_age(findings)));
     return rows;
 }
 
@@ -68,6 +76,11 @@ static void add_excuse(struct dd_buf *reason, const struct findings *findings)
                 reconciled);
     if (!in_flight && !reconciled)
         dd_buf_add(reason, "; the sides agreed when read again");
+    if (findings_excused(findings) && findings->oldest_excused != DD_NO_INSTANT) {
+        dd_buf_add(reason, "; the oldest copy among them was ");
+        dd_duration_format_rough(reason, oldest_excused_age(findings));
+        dd_buf_add(reason, " old");
+    }
 }
 
 json_t *result_record(const struct verdict *verdict, const json_t *record)
@@ -81,8 +94,15 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
         if (check->asked && check->status > status)
             status = check->status;
     }
+    if (verdict->must_fail && status == DD_PASS)
+        status = DD_FAIL;
     dd_auto_buf reason = {0};
-    add_reasons(&reason, verdict);
+    dd_auto_buf reasons = {0};
+    add_reasons(&reasons, verdict);
+    if (verdict->headline && status == DD_FAIL)
+        dd_buf_addf(&reason, "%s%s", verdict->headline, reasons.length ? "; " : "");
+    if (reasons.length)
+        dd_buf_add(&reason, reasons.data);
     if (status == DD_PASS && verdict->searched)
         add_excuse(&reason, &verdict->findings);
 
@@ -90,6 +110,10 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
     dd_json_set(result, "results", results);
     if (verdict->searched)
         dd_json_set(result, "rows", rows_record(&verdict->findings));
+    if (verdict->hash)
+        dd_json_set_text(result, "hash", verdict->hash);
+    if (json_array_size(verdict->notes))
+        dd_json_set(result, "notes", json_copy(verdict->notes));
     if (verdict->outage)
         dd_json_set_text(result, "outage", verdict->outage);
     return result;

@@ -16,7 +16,7 @@ static json_t *key_of(struct row_printer *printer, const struct difference *diff
 {
     const struct pairing *pairing = difference->pairing;
     dd_auto_free const char **parts = dd_alloc(pairing->key_count, sizeof *parts);
-    key_split(difference->key, &printer->storage, parts, pairing->key_count);
+    (void)key_split(difference->key, &printer->storage, parts, pairing->key_count);
     json_t *key = json_array();
     for (size_t i = 0; i < pairing->key_count; i++)
         dd_json_append(key, value_display(&pairing->pairs[i].rule, parts[i],
@@ -34,6 +34,16 @@ static json_t *changed_columns(const struct difference *difference)
     return names;
 }
 
+static json_t *values_of(const struct pairing *pairing, const char *const *wires)
+{
+    json_t *values = wires ? json_object() : json_null();
+    for (size_t i = 0; wires && i < pairing->compared_count; i++)
+        dd_json_set(values, pairing->pairs[i].name,
+                    value_display(&pairing->pairs[i].rule, wires[i],
+                                  VALUE_DISPLAY_BYTES / pairing->compared_count));
+    return values;
+}
+
 static void fill_record(struct row_printer *printer, const struct difference *difference)
 {
     if (!printer->record) {
@@ -47,10 +57,9 @@ static void fill_record(struct row_printer *printer, const struct difference *di
         dd_json_set(record, "columns", changed_columns(difference));
     else
         dd_json_remove(record, "columns");
-    for (enum dd_side side = 0; printer->values && side < DD_SIDES; side++) {
-        json_t *values = difference->values[side];
-        dd_json_set(record, dd_side_names[side], values ? json_incref(values) : json_null());
-    }
+    for (enum dd_side side = 0; printer->values && side < DD_SIDES; side++)
+        dd_json_set(record, dd_side_names[side],
+                    values_of(difference->pairing, difference->values[side]));
 }
 
 static void add_line(struct dd_buf *out, struct dd_buf *line)
