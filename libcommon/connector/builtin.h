@@ -10,8 +10,11 @@
 extern const struct dd_connector dd_postgres_connector;
 extern const struct dd_connector dd_mysql_connector;
 extern const struct dd_connector dd_snowflake_connector;
+extern const struct dd_connector dd_odbc_connector;
 extern const struct dd_extension dd_postgres_extension;
 extern const struct dd_extension dd_mysql_extension;
+extern const struct dd_extension dd_snowflake_extension;
+extern const struct dd_extension dd_odbc_extension;
 
 /* How long a query may wait for a lock before it gives way. */
 #define DD_LOCK_TIMEOUT_SECONDS "2"

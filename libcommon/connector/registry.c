@@ -17,7 +17,8 @@ static const struct {
     {"postgresql", &dd_postgres_connector, &dd_postgres_extension},
     {"mysql", &dd_mysql_connector, &dd_mysql_extension},
     {"mariadb", &dd_mysql_connector, &dd_mysql_extension},
-    {"snowflake", &dd_snowflake_connector, NULL},
+    {"snowflake", &dd_snowflake_connector, &dd_snowflake_extension},
+    {"odbc", &dd_odbc_connector, &dd_odbc_extension},
 };
 
 /* A plugin's extension may be shorter or longer than ours. */
@@ -98,7 +99,7 @@ const struct dd_connector *dd_connector_find(const char *scheme, struct dd_exten
     dd_auto_free char *path = scheme && !strchr(scheme, '/') ? locate(scheme, folders.data) : NULL;
     if (path)
         return load_plugin(path, extension, err);
-    dd_hint(err, "postgres, mysql and snowflake are built in; ddconnector-%s.so is not in %s",
+    dd_hint(err, "postgres, mysql, snowflake and odbc are built in; ddconnector-%s.so is not in %s",
             scheme ? scheme : "", folders.data);
     dd_refuse(err, "no connector for the scheme '%s'", scheme ? scheme : "");
     return NULL;

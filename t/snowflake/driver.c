@@ -221,6 +221,27 @@ SQLRETURN SQLFetch(SQLHSTMT statement)
     return advance(statement);
 }
 
+/* A BINARY travels as hex. */
+static SQLRETURN get_bytes(struct item *cell, unsigned char *out, SQLLEN room, SQLLEN *length)
+{
+    *length = (SQLLEN)(cell->length - cell->taken) / 2;
+    for (SQLLEN i = 0; i < room && i < *length; i++) {
+        char digits[3];
+        take(cell, digits, sizeof digits, false);
+        out[i] = (unsigned char)strtol(digits, NULL, 16);
+    }
+    return *length > room ? SQL_SUCCESS_WITH_INFO : SQL_SUCCESS;
+}
+
+static SQLRETURN get_double(struct item *cell, double *out, SQLLEN *length)
+{
+    char digits[32];
+    take(cell, digits, sizeof digits, false);
+    *out = strtod(digits, NULL);
+    *length = sizeof *out;
+    return SQL_SUCCESS;
+}
+
 SQLRETURN SQLGetData(SQLHSTMT statement, SQLUSMALLINT column, SQLSMALLINT type, SQLPOINTER out,
                      SQLLEN room, SQLLEN *length)
 {
@@ -230,6 +251,10 @@ SQLRETURN SQLGetData(SQLHSTMT statement, SQLUSMALLINT column, SQLSMALLINT type, 
         *length = SQL_NULL_DATA;
         return SQL_SUCCESS;
     }
+    if (type == SQL_C_BINARY)
+        return get_bytes(cell, out, room, length);
+    if (type == SQL_C_DOUBLE)
+        return get_double(cell, out, length);
     /* A long value's length is told at some calls and not at others. */
     const bool is_first = cell->taken == 0;
     *length = (SQLLEN)(take(cell, out, (size_t)room / unit, unit > 1) * unit);

@@ -6,6 +6,7 @@ A session's role can name a quirk, a way in which Snowflake might differ from it
 import datetime
 import functools
 import hashlib
+import json
 import math
 import operator
 import re
@@ -95,6 +96,8 @@ plain("FLOOR", "REAL ", FLOAT, lambda v: v // 1 if math.isfinite(v) else v)
 plain("ROUND", "REAL ", FLOAT, lambda v: math.copysign((abs(v) + 0.5) // 1, v) if math.isfinite(v) else v)
 plain("LOWER", "TEXT ", None, str.lower)
 plain("LEFT", "TEXT FIXED ", None, lambda text, count: text[:count])
+plain("REPLACE", "TEXT TEXT TEXT ", None, str.replace)
+plain("TO_JSON", "VARIANT ", TEXT, str)
 plain("RTRIM", "TEXT TEXT ", None, str.rstrip)
 plain("OCTET_LENGTH", "TEXT ", INTEGER, lambda text: len(text.encode()))
 plain("HEX_DECODE_STRING", "TEXT ", TEXT, lambda text: bytes.fromhex(text).decode())
@@ -166,6 +169,46 @@ def collate(_, text, collation):
     return Vector(Type("TEXT", 0, fixed(collation)), text.values, text.constant)
 
 
+def uncollated(*texts):
+    if any(text.type.collation for text in texts):
+        raise compilation_error("Function does not support collation", 2401, "0A000")
+    return texts
+
+
+@function("REGEXP_LIKE", "TEXT TEXT ")
+def regexp_like(_, *texts):
+    return apply(BOOLEAN, lambda text, pattern: bool(re.fullmatch(pattern, text)), *uncollated(*texts))
+
+
+@function("REGEXP_REPLACE", "TEXT TEXT TEXT ")
+def regexp_replace(_, *texts):
+    return apply(TEXT, lambda text, pattern, new: re.sub(pattern, new, text), *uncollated(*texts))
+
+
+class Numeral(str):
+    """A number in a document, with all its digits."""
+
+
+def document_text(value):
+    """The order of keys is unpredictable, so here it is backwards."""
+    if isinstance(value, dict):
+        members = (f"{document_text(key)}:{document_text(value[key])}" for key in sorted(value, reverse=True))
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(document_text, value)) + "]"
+    return str(value) if isinstance(value, Numeral) else json.dumps(value, ensure_ascii=False)
+
+
+@function("PARSE_JSON", "(TEXT|NULL) ")
+def parse_json(_, text):
+    return apply(Type("VARIANT"), lambda v: document_text(json.loads(v, parse_float=Numeral, parse_int=Numeral)), text)
+
+
+@function("ADD_MICROSECONDS", f"FIXED ({'|'.join(STAMPS)}) ")
+def add_microseconds(_, count, moment):
+    return apply(moment.type, lambda more, value: value + 1000 * more, count, moment)
+
+
 @function("HEX_ENCODE", "(TEXT|BINARY) (FIXED )?")
 def hex_encode(_, value, upper=constant(INTEGER, 1)):
     digits = apply(TEXT, lambda v: (v.encode() if isinstance(v, str) else v).hex(), value)
@@ -174,7 +217,7 @@ def hex_encode(_, value, upper=constant(INTEGER, 1)):
 
 @function("TO_BINARY", "(TEXT|NULL) TEXT ")
 def to_binary(_, text, form):
-    return apply(BINARY, {"HEX": bytes.fromhex}[fixed(form)], text)
+    return apply(BINARY, {"HEX": bytes.fromhex, "UTF-8": str.encode}[fixed(form)], text)
 
 
 @function("TO_NUMBER", "TEXT TEXT ")

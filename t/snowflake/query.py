@@ -1,10 +1,12 @@
 """Evaluates a SELECT, a column at a time."""
 
-from functions import aggregate, call
+import re
+
+from functions import aggregate, calendar, call
 from syntax import Refusal, compilation_error
 from values import (
-    BINARY, BOOLEAN, INTEGER, NULL, TEXT, Type, Vector, cast, common_type, constant, declared, number_text,
-    read_number, sort_keys, unify,
+    BINARY, BOOLEAN, INTEGER, LTZ, NULL, STAMPS, TEXT, TZ, Type, Vector, apply, cast, common_type, constant,
+    declared, number_text, read_number, sort_keys, unify,
 )  # fmt: skip
 
 LIST_LIMIT = 16384
@@ -120,13 +122,22 @@ def rows_by_key(keys):
     return index
 
 
-def cells(vector):
-    """Only what both generations of the driver print alike may be selected."""
-    if vector.type.name == "FIXED":
-        return [v if v is None else number_text(v, vector.type.scale) for v in vector.values]
-    if vector.type.name not in ("TEXT", "NULL"):
+def cells(session, vector):
+    """Only what both generations of the driver give alike may be selected. A 3.x driver may drop
+    the zero before a point."""
+
+    def stamp(value):
+        clock, nanoseconds = calendar(session, Type(LTZ if vector.type.name == TZ else vector.type.name), value)
+        return f"{clock}.{nanoseconds:09}".rstrip("0").rstrip(".")
+
+    write = {
+        "FIXED": lambda v: re.sub(r"^(-?)0\.", r"\1.", number_text(v, vector.type.scale)),
+        "TEXT": str, "NULL": str, "REAL": repr, "BINARY": bytes.hex, "DATE": lambda v: stamp(v)[:10],
+        **dict.fromkeys(STAMPS, stamp),
+    }.get(vector.type.name)  # fmt: skip
+    if not write:
         raise compilation_error(f"a {vector.type.name} has no text that can be relied on")
-    return vector.values
+    return apply(TEXT, write, vector).values
 
 
 def check_bigints(columns):
@@ -148,19 +159,21 @@ def select(session, parser):
     table = session.table(parser) if parser.accept("FROM") else None
     condition = parser.expression() if parser.accept("WHERE") else None
     key = items[0] if parser.accept("GROUP", "BY", "1") else None
+    limit = int(parser.next(r"\d+")) if parser.accept("LIMIT") else None
     parser.expect("<EOF>")
-    if table:
-        session.wake_warehouse()
 
     def source(node):
         return table.columns.get(node.parts[0]) if table and node.kind == "column" else None
 
     frame = Frame(session, table.count if table else 1, source)
+    if table:
+        session.wake_warehouse()
     if condition:
         frame = frame.subset(sorted(frame.matching(condition)))
     if key or any(kind == "aggregate" for kind, _ in parser.nodes):
         frame = frame.grouped(key)
     columns = [frame.column(item) for item in items]
+    session.last_types = [column.type for column in columns]
     if session.parameters["ODBC_TREAT_DECIMAL_AS_INT"] == "TRUE":
         check_bigints(columns)
-    return len(items), list(zip(*(cells(column) for column in columns)))[::-1]
+    return len(items), list(zip(*(cells(session, column) for column in columns)))[::-1][:limit]

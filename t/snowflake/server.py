@@ -107,7 +107,7 @@ class Link(socketserver.BaseRequestHandler):
         return ANSWERS[key]
 
     def run(self, sql):
-        if sql.startswith(("SELECT", "SHOW", "ALTER")):
+        if sql.startswith(("SELECT", "SHOW", "ALTER", "DESCRIBE")):
             log(event="statement", sql=sql)
         width, rows = self.result(sql)
         reply = packed("W", width, *(cell for row in rows for cell in ("R", *row)))

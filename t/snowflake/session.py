@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from query import literal, select
+from query import Frame, select
 from syntax import Parser, Refusal, compilation_error
 from values import ZONES, Vector, cast, declared
 
@@ -14,6 +14,7 @@ PARAMETERS = {
     "ROWS_PER_RESULTSET": "2", "MULTI_STATEMENT_COUNT": "0", "ABORT_DETACHED_QUERY": "FALSE",
     "QUOTED_IDENTIFIERS_IGNORE_CASE": "TRUE", "DATE_INPUT_FORMAT": "AUTO",
     "TIME_INPUT_FORMAT": "AUTO", "TIMESTAMP_INPUT_FORMAT": "AUTO", "ODBC_TREAT_DECIMAL_AS_INT": "TRUE",
+    "AUTOCOMMIT": "FALSE",
 }  # fmt: skip
 DONE = 1, [["Statement executed successfully."]]
 
@@ -39,6 +40,7 @@ class Session:
         self.warehouse, self.role = login.get("WAREHOUSE"), login.get("ROLE", "").upper()
         self.log, self.cancelled_within = log, cancelled_within
         self.parameters = dict(PARAMETERS)
+        self.last_types = []
 
     @property
     def zone(self):
@@ -129,6 +131,27 @@ def show_primary_keys(session, parser):
     return 9, [["2026-01-01 00:00:00.123", "D", "S", "T", *part, "K", "false", None] for part in parts]
 
 
+def show_tables(session, parser):
+    schema = session.schema if parser.tokens == ["<EOF>"] else parser.name()
+    if schema not in session.schemas(session.database):
+        raise compilation_error("Object does not exist, or operation cannot be performed.", 2043, "02000")
+    return 9, [
+        ["2026-01-01 00:00:00.123", name, session.database, schema, "TABLE", "", "", table.count, 0]
+        for name, table in session.schemas(session.database)[schema].items()
+        if table.kind != "VIEW"
+    ]
+
+
+def describe_result(session, _):
+    def spelled(type_):
+        if type_.name.startswith("TIME"):
+            return f"{type_.name}({type_.scale})"
+        sized = {"FIXED": f"NUMBER(38,{type_.scale})", "TEXT": "VARCHAR(16777216)", "BINARY": "BINARY(8388608)"}
+        return {**sized, "REAL": "FLOAT"}.get(type_.name, type_.name)
+
+    return 4, [[f"C{at}", spelled(type_), "COLUMN", "Y"] for at, type_ in enumerate(session.last_types)]
+
+
 def create_schema(session, parser):
     session.schemas(session.database)[parser.name()] = {}
     return DONE
@@ -170,9 +193,10 @@ def create_event_table(session, parser):
 def insert(session, parser):
     columns = session.table(parser).columns.values()
     parser.expect("VALUES")
+    constants = Frame(session, 1, lambda node: None)
     for row in parser.several(lambda: parser.bracketed(parser.operand)):
         for column, node in zip(columns, row, strict=True):
-            column.values += cast(literal(node), column.type, session.zone).values
+            column.values += cast(constants.compute(node), column.type, session.zone).values
     return DONE
 
 
@@ -181,4 +205,5 @@ STATEMENTS = {
     "SHOW PRIMARY KEYS IN TABLE": show_primary_keys, "CREATE SCHEMA": create_schema,
     "DROP SCHEMA": drop_schema, "CREATE TABLE": create_table, "CREATE VIEW": create_view,
     "CREATE EVENT TABLE": create_event_table, "INSERT INTO": insert,
+    "SHOW TABLES IN SCHEMA": show_tables, "DESCRIBE RESULT LAST_QUERY_ID ( )": describe_result,
 }  # fmt: skip

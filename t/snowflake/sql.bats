@@ -52,7 +52,8 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
     for type in TIMESTAMP_LTZ TIMESTAMP_TZ; do
         table "$type" "id NUMBER, ts $type" "(1, '2026-03-01 15:44:59.999999999+05:45'),
             (2, '2026-03-01 02:00:00-08:00'), (3, '2026-03-01 10:59:59.999999999+00:00'), (4, '2026-03-01 12:00:00+01:00')"
-        run -1 probe --table "$type" --key id --timestamp ts --from 2026-03-01T10:00:00Z --to 2026-03-01T11:00:00Z --rows
+        run -1 ddprobe --source "$URL" --target "$URL" --table "$type" --target-table u \
+            --key id --timestamp ts --from 2026-03-01T10:00:00Z --to 2026-03-01T11:00:00Z --rows
         assert_equal "$(rows)" 'missing 3'
     done
 }

@@ -17,7 +17,7 @@ BINDING = {
     "OR": 1, "AND": 2, **dict.fromkeys("= <> < <= > >= IS IN BETWEEN".split(), COMPARISON_BINDS),
     "||": 5, "+": 6, "-": 6, "*": 7, "/": 7, "::": 9,
 }  # fmt: skip
-RESERVED = {*BINDING, *"SELECT FROM WHERE GROUP ORDER TABLE THEN ELSE WHEN".split()}
+RESERVED = {*BINDING, *"SELECT FROM WHERE GROUP ORDER LIMIT TABLE THEN ELSE WHEN".split()}
 
 
 class Refusal(Exception):
@@ -170,6 +170,8 @@ class Parser:
             name = "DISTINCT"
         if name == "DATE_PART" and self.accept("EPOCH_SECOND", ","):
             name = "EPOCH_SECOND"
+        if name == "DATEADD" and self.accept("MICROSECOND", ","):
+            name = "ADD_MICROSECONDS"
         arguments = self.several(self.expression)
         self.expect(")")
         if name == "IFF" and len(arguments) == 3:

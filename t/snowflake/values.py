@@ -20,6 +20,7 @@ NULL, INTEGER, FLOAT, TEXT = Type("NULL"), Type("FIXED"), Type("REAL"), Type("TE
 BINARY, BOOLEAN = Type("BINARY"), Type("BOOLEAN")
 NTZ, LTZ, TZ = "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ"
 STAMPS = (NTZ, LTZ, TZ)
+DOCUMENTS = ("VARIANT", "OBJECT", "ARRAY")  # each is held as the text that TO_JSON gives
 SECOND = 10**9
 DAY = 86400 * SECOND
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -141,6 +142,7 @@ def converter(source, target, zone):
         return lambda v: read_moment(v, target, zone)
     return {
         ("TEXT", "FIXED"): lambda v: read_number(v, target.scale),
+        **{(one, other): str for one in DOCUMENTS for other in DOCUMENTS if "VARIANT" in (one, other)},
         ("TEXT", "UUID"): str.lower,
         ("UUID", "TEXT"): str,
         ("TEXT", "REAL"): read_float,

@@ -81,12 +81,12 @@ static void tells_null_from_empty(void)
 
 static void expect_round_trip(const char *text)
 {
-    dd_auto_buf wanted = {0};
-    dd_hex_encode(&wanted, text, strlen(text));
+    dd_auto_buf in_hex = {0};
+    dd_hex_encode(&in_hex, text, strlen(text));
     dd_auto_free char *literal = dd_sql_text(session, text);
     dd_auto_free char *hex = dd_sql(session->dialect, DD_SQL_HEX, NULL, literal);
-    dd_auto_free char *sql = dd_format("SELECT %s", hex);
-    expect_answer(sql, wanted.data);
+    dd_auto_free char *sql = dd_format("SELECT %s", hex ? hex : literal);
+    expect_answer(sql, hex ? in_hex.data : text);
 }
 
 static void quotes_any_text(void)
@@ -206,14 +206,16 @@ static void connects(void)
 
 static void run_tests(void)
 {
-    RUN(has_the_phrases_that_are_not_optional);
+    if (!(session->traits & DD_CANNOT_HASH)) {
+        RUN(has_the_phrases_that_are_not_optional);
+        RUN(knows_the_known_answers);
+        RUN(cuts_quotients_towards_zero);
+    }
     RUN(lacks_the_phrases_of_later_versions);
-    RUN(knows_the_known_answers);
     RUN(tells_null_from_empty);
     RUN(quotes_any_text);
     RUN(quotes_any_name);
     RUN(returns_long_cells_whole);
-    RUN(cuts_quotients_towards_zero);
     RUN(outlives_a_bad_query);
     RUN(refuses_several_statements);
     RUN(refuses_to_write);

@@ -89,7 +89,7 @@ static void only_errors_that_cannot_quote_data_keep_their_words(void)
     };
     for (size_t i = 0; i < DD_COUNT(cases); i++) {
         struct dd_fault fault = {0};
-        dd_snowflake_fault(&cases[i].diagnosis, &fault);
+        dd_snowflake_fault(NULL, &cases[i].diagnosis, &fault);
         EXPECT_INT(strstr(fault.message, "words") != NULL, cases[i].kept);
         EXPECT_INT(fault.cause, cases[i].cause);
     }

@@ -177,6 +177,10 @@ const char *duck_extra_phrase(const struct dd_dialect *dialect, enum dd_extra ph
         return is_parquet ? NULL : constant_for(column, detail);
     case DD_EXTRA_IDENTICAL:
         return is_parquet ? NULL : identical_for(column);
+    case DD_EXTRA_DELETE_SOME:
+        return "DELETE FROM $1 WHERE rowid IN (SELECT rowid FROM $1 WHERE $2 LIMIT $3)";
+    case DD_EXTRA_UNHEX:
+        return "decode(unhex($1))";
     default:
         return NULL;
     }

@@ -175,6 +175,7 @@ static int deliver(struct fetch *fetch, size_t row, struct dd_fault *fault)
 
 static int fetch_all(struct fetch *fetch, struct dd_fault *fault)
 {
+    int64_t taken = 0;
     while (dd_odbc_begin_wait(fetch->odbc, fault) == 0) {
         const SQLRETURN outcome = SQLFetch(fetch->odbc->statement);
         if (dd_odbc_end_wait(fetch->odbc, outcome, fault))
@@ -182,9 +183,12 @@ static int fetch_all(struct fetch *fetch, struct dd_fault *fault)
         if (outcome == SQL_NO_DATA)
             return 0;
         const size_t rows = fetch->block_rows ? fetch->fetched : 1;
-        for (size_t row = 0; row < rows; row++)
+        for (size_t row = 0; row < rows; row++) {
             if (deliver(fetch, row, fault))
                 return -1;
+            if (++taken == fetch->reader->max_rows)
+                return 0;
+        }
     }
     return -1;
 }
@@ -225,7 +229,7 @@ int dd_odbc_fetch(struct dd_odbc *odbc, const struct dd_odbc_reader *reader, str
 
 SQLSMALLINT dd_odbc_text_type(const struct dd_odbc *odbc)
 {
-    return odbc->narrow_only ? SQL_C_CHAR : SQL_C_WCHAR;
+    return odbc->narrow_text ? SQL_C_CHAR : SQL_C_WCHAR;
 }
 
 struct text_rows {
@@ -245,7 +249,7 @@ static int take_text(void *context, const struct dd_odbc_value *values, struct d
     const struct text_rows *rows = context;
     for (size_t i = 0; i < rows->width; i++) {
         if (values[i].data && strlen(values[i].data) != values[i].length)
-            return rows->odbc->explain(&garbled, fault);
+            return rows->odbc->explain(rows->odbc, &garbled, fault);
         rows->cells[i] = values[i].data;
     }
     rows->sink(rows->context, rows->cells, rows->width);

@@ -14,7 +14,8 @@ struct dd_odbc_reader {
     /* For each column: SQL_C_CHAR, SQL_C_WCHAR, SQL_C_BINARY or SQL_C_DOUBLE. */
     const SQLSMALLINT *types;
     size_t width;
-    bool in_blocks; /* fetch many rows a call, where their sizes and the driver allow it */
+    bool in_blocks;   /* fetch many rows a call, where their sizes and the driver allow it */
+    int64_t max_rows; /* 0 for all */
     /* By failing, it ends the fetch. */
     int (*take)(void *context, const struct dd_odbc_value *values, struct dd_fault *fault);
     void *context;

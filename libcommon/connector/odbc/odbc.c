@@ -27,7 +27,7 @@ int dd_odbc_explain(const struct dd_odbc *odbc, SQLSMALLINT kind, SQLHANDLE hand
         .message = (char *)message,
         .logging_in = kind != SQL_HANDLE_STMT,
     };
-    return odbc->explain(&diagnosis, fault);
+    return odbc->explain(odbc, &diagnosis, fault);
 }
 
 int dd_odbc_check(const struct dd_odbc *odbc, SQLRETURN outcome, struct dd_fault *fault)
@@ -58,7 +58,7 @@ static int recode(const struct dd_odbc *odbc, iconv_t converter, const void *tex
         char *end = piece;
         size_t room = sizeof piece;
         if (iconv(converter, &in, &length, &end, &room) == (size_t)-1 && errno != E2BIG)
-            return odbc->explain(&garbled, fault);
+            return odbc->explain(odbc, &garbled, fault);
         dd_buf_add_bytes(out, piece, (size_t)(end - piece));
     } while (length);
     return 0;
@@ -194,7 +194,7 @@ int dd_odbc_end_wait(struct dd_odbc *odbc, SQLRETURN outcome, struct dd_fault *f
 int dd_odbc_execute(struct dd_odbc *odbc, const char *sql, struct dd_fault *fault)
 {
     dd_auto_buf wide = {0};
-    if (!odbc->narrow_only && !dd_odbc_is_ascii(sql) && dd_odbc_widen(odbc, sql, &wide, fault))
+    if (!dd_odbc_is_ascii(sql) && dd_odbc_widen(odbc, sql, &wide, fault))
         return -1;
     if (dd_odbc_begin_wait(odbc, fault))
         return -1;

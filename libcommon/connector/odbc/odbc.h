@@ -2,8 +2,7 @@
  * A connection through the ODBC driver manager, for the odbc: and snowflake: connectors.
  *
  * In the C locale many drivers replace whatever is not ASCII, so such text goes through ODBC's
- * UTF-16 functions. The exception is a driver that has none: the driver manager would do the
- * damage itself, so that driver is given UTF-8 as it is.
+ * UTF-16 functions.
  */
 #ifndef DD_ODBC_H
 #define DD_ODBC_H
@@ -24,8 +23,11 @@ struct dd_diagnosis {
     bool logging_in;
 };
 
+struct dd_odbc;
+
 /* Words a fault, and returns -1. Each connector knows which messages can quote a row's value. */
-typedef int dd_odbc_explainer(const struct dd_diagnosis *diagnosis, struct dd_fault *fault);
+typedef int dd_odbc_explainer(const struct dd_odbc *odbc, const struct dd_diagnosis *diagnosis,
+                              struct dd_fault *fault);
 
 /* The SQLSTATE, of our own making, for text that is not the UTF-16 that it should be. */
 #define DD_ODBC_GARBLED "IMUTF"
@@ -37,7 +39,7 @@ struct dd_odbc {
     SQLHDBC connection;
     SQLHSTMT statement;
     bool connected;
-    bool narrow_only; /* set it for a driver that has no UTF-16 functions */
+    bool narrow_text; /* set it for a driver whose values must be exchanged as UTF-8 */
     iconv_t to_wide, from_wide;
 
     atomic_bool cancelled;

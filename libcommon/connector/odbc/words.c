@@ -81,3 +81,25 @@ void dd_odbc_add_secret(struct dd_buf *login, const char *keyword, const char *v
     if (login->length > start)
         dd_secret_remember(login->data + start);
 }
+
+char *dd_odbc_enclose(const char *text, char quote)
+{
+    struct dd_buf quoted = {0};
+    dd_buf_add_char(&quoted, quote);
+    for (; *text; text++) {
+        if (*text == quote)
+            dd_buf_add_char(&quoted, quote);
+        dd_buf_add_char(&quoted, *text);
+    }
+    dd_buf_add_char(&quoted, quote);
+    return dd_buf_detach(&quoted);
+}
+
+/* Backslashes are escapes to some engines, and braces and question marks to some drivers. */
+bool dd_odbc_is_plain_text(const char *text)
+{
+    for (; *text; text++)
+        if (*text < ' ' || *text > '~' || strchr("'\\{}?", *text))
+            return false;
+    return true;
+}

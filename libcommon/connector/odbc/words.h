@@ -1,4 +1,4 @@
-/* Wording a connection string, and making the messages that come back safe to show. */
+/* Wording connection strings and constants, and making the messages that come back safe to show. */
 #ifndef DD_ODBC_WORDS_H
 #define DD_ODBC_WORDS_H
 
@@ -15,5 +15,10 @@ void dd_odbc_hide_constants(struct dd_buf *words);
 void dd_odbc_add_attribute(struct dd_buf *login, const char *keyword, const char *value);
 /* The same for a value that must never be shown. */
 void dd_odbc_add_secret(struct dd_buf *login, const char *keyword, const char *value);
+
+/* The text between two quotes, with each one inside it doubled. The caller frees it. */
+char *dd_odbc_enclose(const char *text, char quote);
+/* Whether it means itself between single quotes, to any engine and driver in any locale. */
+bool dd_odbc_is_plain_text(const char *text);
 
 #endif

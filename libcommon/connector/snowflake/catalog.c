@@ -1,5 +1,7 @@
-/* Reads what SHOW says of columns and keys. */
+/* Reads what SHOW and DESCRIBE say of columns and keys. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "libcommon/connector/snowflake/dialect.h"
 #include "libcommon/core/json.h"
@@ -8,6 +10,8 @@
 enum {
     COLUMN_NAME = 2,
     COLUMN_TYPE = 3,
+    COLUMN_KIND = 6,
+    DESCRIBED_CELLS = 2, /* the name and the type, to which the driver cuts DESCRIBE's rows */
     KEY_COLUMN = 4,
     KEY_SEQUENCE = 5,
     SCALE_LIMIT = 38
@@ -30,31 +34,69 @@ static const struct known_type {
     {"TIMESTAMP_TZ", "TIMESTAMP_TZ", DD_TYPE_TIMESTAMP},
 };
 
-static struct known_type find_type(const char *reported)
+static struct known_type find_type(const char *name)
 {
     for (size_t i = 0; i < DD_COUNT(known_types); i++)
-        if (dd_text_is(reported, known_types[i].reported))
+        if (dd_text_is(name, known_types[i].reported) || dd_text_is(name, known_types[i].declared))
             return known_types[i];
-    return (struct known_type){reported, reported, DD_TYPE_OTHER};
+    return (struct known_type){name, name, DD_TYPE_OTHER};
+}
+
+static int read_type(const char *name, int64_t scale, struct dd_column *column)
+{
+    const struct known_type known = find_type(name);
+    if (known.type != DD_TYPE_DECIMAL && known.type != DD_TYPE_TIME &&
+        known.type != DD_TYPE_TIMESTAMP)
+        scale = 0;
+    if (!name || scale < 0 || scale > SCALE_LIMIT)
+        return -1;
+    (void)snprintf(column->type_name, sizeof column->type_name, "%s", known.declared);
+    column->type = known.type == DD_TYPE_DECIMAL && scale == 0 ? DD_TYPE_INTEGER : known.type;
+    column->scale = (int)scale;
+    column->variant = dd_text_is(name, "TIMESTAMP_LTZ") ? SF_LOCAL_ZONE : SF_PLAIN;
+    column->zoned = column->variant == SF_LOCAL_ZONE || dd_text_is(name, "TIMESTAMP_TZ");
+    return 0;
+}
+
+/* Such as NUMBER(38,0) or TIME(9): the scale is the last number in the parentheses. */
+static int read_declared_type(const char *declared, struct dd_column *column)
+{
+    dd_auto_free char *name = dd_strndup(declared, strcspn(declared, "( "));
+    const char *last = strrchr(declared, strchr(declared, ',') ? ',' : '(');
+    return read_type(name, last ? strtol(last + 1, NULL, 10) : -1, column);
+}
+
+static json_t *shown_type(const char *const *cells, size_t count)
+{
+    return count > COLUMN_TYPE && cells[COLUMN_TYPE] ? json_loads(cells[COLUMN_TYPE], 0, NULL)
+                                                     : NULL;
 }
 
 /* No column is marked not_null, since nothing here tells a view from a table. */
 int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
-    json_auto_t *details =
-        count > COLUMN_TYPE && cells[COLUMN_TYPE] ? json_loads(cells[COLUMN_TYPE], 0, NULL) : NULL;
-    const struct known_type known = find_type(dd_json_text(details, "type"));
-    const bool has_scale = known.type == DD_TYPE_DECIMAL || known.type == DD_TYPE_TIME ||
-                           known.type == DD_TYPE_TIMESTAMP;
-    const int64_t scale = has_scale ? dd_json_integer(details, "scale", -1) : 0;
-    if (!known.reported || scale < 0 || scale > SCALE_LIMIT)
-        return -1;
-    column->name = cells[COLUMN_NAME];
-    (void)snprintf(column->type_name, sizeof column->type_name, "%s", known.declared);
-    column->type = known.type == DD_TYPE_DECIMAL && scale == 0 ? DD_TYPE_INTEGER : known.type;
-    column->scale = (int)scale;
-    column->variant = dd_text_is(known.reported, "TIMESTAMP_LTZ") ? SF_LOCAL_ZONE : SF_PLAIN;
-    column->zoned = column->variant == SF_LOCAL_ZONE || dd_text_is(known.reported, "TIMESTAMP_TZ");
+    if (count == DESCRIBED_CELLS) {
+        column->name = cells[0];
+        return cells[1] ? read_declared_type(cells[1], column) : -1;
+    }
+    json_auto_t *type = shown_type(cells, count);
+    column->name = type ? cells[COLUMN_NAME] : NULL;
+    return read_type(dd_json_text(type, "type"), dd_json_integer(type, "scale", -1), column);
+}
+
+int dd_snowflake_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                             struct dd_detail *detail)
+{
+    static const char *const documents[] = {"VARIANT", "OBJECT", "ARRAY", "MAP"};
+    for (size_t i = 0; i < DD_COUNT(documents); i++)
+        if (dd_text_is(column->type_name, documents[i]))
+            detail->kind = DD_KIND_JSON;
+    json_auto_t *type = shown_type(cells, count);
+    if (dd_text_is(dd_json_text(type, "type"), "FIXED"))
+        (void)snprintf(detail->declared, sizeof detail->declared, "NUMBER(%d,%d)",
+                       (int)dd_json_integer(type, "precision", SCALE_LIMIT), column->scale);
+    detail->generated = count > COLUMN_KIND && dd_text_is(cells[COLUMN_KIND], "VIRTUAL_COLUMN");
+    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "libcommon/connector/odbc/words.h"
 #include "libcommon/core/text.h"
 
 #define WITHOUT_ZEROS(text) "RTRIM(RTRIM(" text ", '0'), '.')"
@@ -27,7 +28,7 @@ static const char *milliseconds_text(const struct dd_column *column)
     return column->zoned ? STAMP_TEXT(IN_UTC, "3") : STAMP_TEXT("$1", "3");
 }
 
-static const char *text_of(const struct dd_column *column)
+const char *dd_snowflake_text_of(const struct dd_column *column)
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
@@ -151,7 +152,7 @@ static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *colu
 {
     switch (phrase) {
     case DD_SQL_TEXT:
-        return text_of(column);
+        return dd_snowflake_text_of(column);
     case DD_SQL_MILLIS_TEXT:
         return milliseconds_text(column);
     case DD_SQL_DOUBLE: /* from text, since a NUMBER's own conversion need not be the nearest */
@@ -179,26 +180,12 @@ const struct dd_dialect dd_snowflake_dialect = {
 
 char *dd_snowflake_quote_name(const char *name)
 {
-    struct dd_buf quoted = {0};
-    dd_buf_add_char(&quoted, '"');
-    for (; *name; name++)
-        dd_buf_add_bytes(&quoted, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
-    dd_buf_add_char(&quoted, '"');
-    return dd_buf_detach(&quoted);
-}
-
-/* Backslashes are escapes to Snowflake, and braces and question marks may be to its driver. */
-static bool stands_for_itself(const char *text)
-{
-    for (; *text; text++)
-        if (*text < ' ' || *text > '~' || strchr("'\\{}?", *text))
-            return false;
-    return true;
+    return dd_odbc_enclose(name, '"');
 }
 
 char *dd_snowflake_quote_text(const char *text)
 {
-    if (stands_for_itself(text))
+    if (dd_odbc_is_plain_text(text))
         return dd_format("'%s'", text);
     dd_auto_buf hex = {0};
     dd_hex_encode(&hex, text, strlen(text));

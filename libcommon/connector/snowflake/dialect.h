@@ -8,6 +8,11 @@
 #define DD_SNOWFLAKE_SHOW_COLUMNS "SHOW COLUMNS IN "
 #define DD_SNOWFLAKE_SHOW_KEYS "SHOW PRIMARY KEYS IN TABLE "
 
+/* The session's parameters under which names and constants mean what they say. */
+#define DD_SNOWFLAKE_PLAIN_MEANINGS                                                                \
+    "TIMEZONE = 'UTC', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE, DATE_INPUT_FORMAT = 'AUTO',"        \
+    " TIME_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'"
+
 extern const struct dd_dialect dd_snowflake_dialect;
 
 /* Values of dd_column.variant. */
@@ -16,9 +21,20 @@ enum snowflake_variant {
     SF_LOCAL_ZONE, /* TIMESTAMP_LTZ */
 };
 
+/* catalog.c. A column's row is from SHOW COLUMNS or from DESCRIBE RESULT. */
 int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column);
+int dd_snowflake_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                             struct dd_detail *detail);
 int dd_snowflake_read_index(const char *const *cells, size_t count, struct dd_index_part *part);
 
+/* extra.c */
+const char *dd_snowflake_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
+                                      const struct dd_column *column,
+                                      const struct dd_detail *detail,
+                                      char scratch[DD_SCRATCH_SIZE]);
+
+/* dialect.c */
+const char *dd_snowflake_text_of(const struct dd_column *column);
 /* The caller frees these. A text's SQL is ASCII, whatever it holds. */
 char *dd_snowflake_quote_name(const char *name);
 char *dd_snowflake_quote_text(const char *text);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/odbc/cells.h"
 #include "libcommon/connector/odbc/fetch.h"
 #include "libcommon/connector/snowflake/dialect.h"
 #include "libcommon/connector/snowflake/faults.h"
@@ -13,18 +14,23 @@
 #include "libcommon/core/program.h"
 #include "libcommon/settings/pem.h"
 
+#define SHOW_TABLES "SHOW TABLES IN SCHEMA"
+#define DESCRIBE_LAST "DESCRIBE RESULT LAST_QUERY_ID()"
+
 struct link {
     struct dd_odbc odbc;
     struct dd_pem key;
     long timeout_seconds;
 };
 
-/* Every parameter with which an account or a user could change an answer, or cut it short. */
+/*
+ * Every parameter with which an account or a user could change an answer, or cut it short. With
+ * the last two, a client that is suspended or gone leaves no transaction and no query behind.
+ */
 static const char setup_format[] =
-    "ALTER SESSION SET TIMEZONE = 'UTC', QUERY_TAG = '%s', ROWS_PER_RESULTSET = 0,"
-    " MULTI_STATEMENT_COUNT = 1, QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE,"
-    " DATE_INPUT_FORMAT = 'AUTO', TIME_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO',"
-    " ODBC_TREAT_DECIMAL_AS_INT = FALSE, ABORT_DETACHED_QUERY = TRUE";
+    "ALTER SESSION SET " DD_SNOWFLAKE_PLAIN_MEANINGS ", QUERY_TAG = '%s', ROWS_PER_RESULTSET = 0,"
+    " MULTI_STATEMENT_COUNT = 1, ODBC_TREAT_DECIMAL_AS_INT = FALSE, AUTOCOMMIT = TRUE,"
+    " ABORT_DETACHED_QUERY = TRUE";
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -102,22 +108,96 @@ static int set_timeout(struct link *link, long seconds, struct dd_fault *fault)
 }
 
 /* Snowflake has no read-only session, so nothing that could write is sent. */
+static int start_query(struct link *link, const char *sql, long timeout_seconds,
+                       struct dd_fault *fault)
+{
+    if (!starts_with(sql, "SELECT ") && !starts_with(sql, "SHOW ") &&
+        strcmp(sql, DESCRIBE_LAST) != 0)
+        return dd_fault_say(fault, "only SELECT and SHOW are sent to Snowflake");
+    if (set_timeout(link, timeout_seconds, fault))
+        return -1;
+    return dd_odbc_execute(&link->odbc, sql, fault);
+}
+
 static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
                       void *context, struct dd_fault *fault)
 {
     struct link *link = handle;
-    const bool lists_names = starts_with(sql, "SHOW ");
-    if (!lists_names && !starts_with(sql, "SELECT "))
-        return dd_fault_say(fault, "only SELECT and SHOW are sent to Snowflake");
-    if (set_timeout(link, timeout_seconds, fault))
-        return -1;
-    int failed = dd_odbc_execute(&link->odbc, sql, fault);
+    const bool lists_names = !starts_with(sql, "SELECT ");
+    int failed = start_query(link, sql, timeout_seconds, fault);
     if (!failed)
         failed = dd_odbc_fetch_text(&link->odbc, lists_names, sink, context, fault);
     dd_odbc_finish(&link->odbc);
-    const bool cannot_have_key =
-        fault->cause == DD_FAULT_ABSENT && starts_with(sql, DD_SNOWFLAKE_SHOW_KEYS);
-    return cannot_have_key ? 0 : failed;
+    const bool lists_nothing =
+        fault->cause == DD_FAULT_ABSENT &&
+        (starts_with(sql, DD_SNOWFLAKE_SHOW_KEYS) || starts_with(sql, SHOW_TABLES));
+    return lists_nothing ? 0 : failed;
+}
+
+static int link_stream(void *handle, const struct dd_stream *stream, struct dd_fault *fault)
+{
+    static const struct dd_odbc_cell_options options = {.text_as_bytes = true, .in_blocks = true};
+    struct link *link = handle;
+    int failed = start_query(link, stream->sql, stream->timeout_seconds, fault);
+    if (!failed)
+        failed = dd_odbc_stream_cells(&link->odbc, options, stream, fault);
+    dd_odbc_finish(&link->odbc);
+    return failed;
+}
+
+/* Passes on some cells of each row of a SHOW or a DESCRIBE. */
+struct picking {
+    const size_t *places;
+    size_t count;
+    dd_row_sink *sink;
+    void *context;
+};
+
+static void pick_cells(void *context, const char *const *cells, size_t count)
+{
+    const struct picking *picking = context;
+    const char *picked[3] = {0};
+    for (size_t i = 0; i < picking->count; i++)
+        picked[i] = picking->places[i] < count ? cells[picking->places[i]] : NULL;
+    picking->sink(picking->context, picked, picking->count);
+}
+
+static int ask_tables(struct link *link, const struct dd_question *question, dd_row_sink *sink,
+                      void *context, struct dd_fault *fault)
+{
+    static const size_t schema_name_rows[] = {3, 1, 7};
+    struct picking picking = {schema_name_rows, DD_COUNT(schema_name_rows), sink, context};
+    dd_auto_free char *schema = question->schema ? dd_snowflake_quote_name(question->schema) : NULL;
+    dd_auto_free char *sql = dd_format(SHOW_TABLES " %s", schema ? schema : "");
+    return link_query(link, sql, question->timeout_seconds, pick_cells, &picking, fault);
+}
+
+static int ask_describe(struct link *link, const struct dd_question *question, dd_row_sink *sink,
+                        void *context, struct dd_fault *fault)
+{
+    static const size_t name_type[] = {0, 1};
+    struct picking picking = {name_type, DD_COUNT(name_type), sink, context};
+    const int failed = start_query(link, question->sql, question->timeout_seconds, fault);
+    dd_odbc_finish(&link->odbc);
+    if (failed)
+        return -1;
+    return link_query(link, DESCRIBE_LAST, question->timeout_seconds, pick_cells, &picking, fault);
+}
+
+static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
+                    void *context, struct dd_fault *fault)
+{
+    if (question->topic == DD_ASK_TABLES)
+        return ask_tables(handle, question, sink, context, fault);
+    if (question->topic == DD_ASK_DESCRIBE)
+        return ask_describe(handle, question, sink, context, fault);
+    return DD_UNANSWERED;
+}
+
+static unsigned link_traits(void *handle)
+{
+    (void)handle;
+    return DD_BILLS_SCANS;
 }
 
 static void link_cancel(void *handle)
@@ -147,4 +227,13 @@ const struct dd_connector dd_snowflake_connector = {
     .driver.close = link_close,
     .driver.quote_name = quote_name,
     .driver.quote_text = quote_text,
+};
+
+const struct dd_extension dd_snowflake_extension = {
+    .size = sizeof(struct dd_extension),
+    .stream = link_stream,
+    .phrase = dd_snowflake_extra_phrase,
+    .read_detail = dd_snowflake_read_detail,
+    .ask = link_ask,
+    .traits = link_traits,
 };

@@ -78,8 +78,10 @@ static const char *remedy_for(const struct dd_diagnosis *diagnosis)
     }
 }
 
-int dd_snowflake_fault(const struct dd_diagnosis *diagnosis, struct dd_fault *fault)
+int dd_snowflake_fault(const struct dd_odbc *odbc, const struct dd_diagnosis *diagnosis,
+                       struct dd_fault *fault)
 {
+    (void)odbc;
     struct dd_error err = {0};
     dd_auto_buf words = {0};
     dd_odbc_add_words(&words, diagnosis->message);

@@ -1,0 +1,11 @@
+/* Answers about tables, from ODBC's catalog calls. */
+#ifndef DD_ODBC_CATALOG_H
+#define DD_ODBC_CATALOG_H
+
+#include "libcommon/connector/odbc/link.h"
+
+/* As dd_extension.ask. The caller ends the transaction. */
+int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question, dd_row_sink *sink,
+                void *context, struct dd_fault *fault);
+
+#endif

@@ -1,0 +1,22 @@
+/* The rows of the statement that has just been executed, as a stream's cells. */
+#ifndef DD_ODBC_CELLS_H
+#define DD_ODBC_CELLS_H
+
+#include "libcommon/connector/odbc/odbc.h"
+
+/* How the statement's columns were worded, and what its driver can be trusted with. */
+struct dd_odbc_cell_options {
+    bool floats_as_text;
+    bool text_as_bytes; /* of UTF-8 */
+    bool in_blocks;
+};
+
+int dd_odbc_stream_cells(struct dd_odbc *odbc, struct dd_odbc_cell_options options,
+                         const struct dd_stream *stream, struct dd_fault *fault);
+
+/* Rewrites a number such as +00.50 or 5E-1 as 0.5. False if it is none, or has a huge exponent. */
+bool dd_odbc_plain_decimal(const char *text, struct dd_buf *out);
+/* Reads a timestamp whose time is followed by an offset, such as +05:45, into microseconds. */
+bool dd_odbc_read_instant(const char *text, int64_t *instant);
+
+#endif

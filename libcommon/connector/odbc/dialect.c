@@ -1,0 +1,221 @@
+/*
+ * A driver reports a type that it does not know as text or as bytes, so the engine's own name for
+ * the type is consulted too. Sizes, scales and NOT NULL are not relied on, since drivers guess.
+ */
+#include "libcommon/connector/odbc/dialect.h"
+
+#include <sqlext.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libcommon/connector/builtin.h"
+#include "libcommon/connector/odbc/quirks.h"
+#include "libcommon/core/text.h"
+
+/* SQL Server's additions to ODBC's types. */
+enum {
+    SQL_SS_TIME2 = -154,
+    SQL_SS_TIMESTAMPOFFSET = -155
+};
+
+static enum dd_type type_by_number(int64_t number)
+{
+    switch (number) {
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+    case SQL_BIGINT:
+        return DD_TYPE_INTEGER;
+    case SQL_NUMERIC:
+    case SQL_DECIMAL:
+        return DD_TYPE_DECIMAL;
+    case SQL_REAL:
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        return DD_TYPE_FLOAT;
+    case SQL_CHAR:
+    case SQL_VARCHAR:
+    case SQL_LONGVARCHAR:
+    case SQL_WCHAR:
+    case SQL_WVARCHAR:
+    case SQL_WLONGVARCHAR:
+        return DD_TYPE_TEXT;
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+        return DD_TYPE_BINARY;
+    case SQL_GUID:
+        return DD_TYPE_UUID;
+    case SQL_BIT:
+        return DD_TYPE_BOOLEAN;
+    case SQL_TYPE_DATE:
+        return DD_TYPE_DATE;
+    case SQL_TYPE_TIME:
+    case SQL_SS_TIME2:
+        return DD_TYPE_TIME;
+    case SQL_TYPE_TIMESTAMP:
+    case SQL_SS_TIMESTAMPOFFSET:
+        return DD_TYPE_TIMESTAMP;
+    default:
+        return DD_TYPE_OTHER;
+    }
+}
+
+static bool is_named(const struct dd_column *column, const char *start)
+{
+    return strncasecmp(column->type_name, start, strlen(start)) == 0;
+}
+
+static bool is_moment(enum dd_type type)
+{
+    return type == DD_TYPE_DATE || type == DD_TYPE_TIME || type == DD_TYPE_TIMESTAMP;
+}
+
+static enum dd_type type_of(const struct dd_column *column, int64_t number, const char *digits)
+{
+    const enum dd_type type = type_by_number(number);
+    const bool untyped = dd_odbc_quirks_at(column->variant)->untyped;
+    if (untyped && (is_named(column, "decimal") || is_named(column, "numeric")))
+        return DD_TYPE_DECIMAL;
+    if (untyped)
+        return is_moment(type) ? DD_TYPE_TEXT : type;
+    if (is_named(column, "bool"))
+        return DD_TYPE_BOOLEAN;
+    if (is_named(column, "uuid"))
+        return DD_TYPE_UUID;
+    if (is_named(column, "json") || (type == DD_TYPE_FLOAT && is_named(column, "money")))
+        return DD_TYPE_OTHER;
+    return type == DD_TYPE_DECIMAL && dd_text_is(digits, "0") ? DD_TYPE_INTEGER : type;
+}
+
+static int read_column(const char *const *cells, size_t count, struct dd_column *column)
+{
+    int64_t number = 0;
+    int64_t quirks = 0;
+    if (count != DD_ODBC_COLUMN_CELLS || !dd_text_integer(cells[DD_ODBC_TYPE], &number) ||
+        !dd_text_integer(cells[DD_ODBC_QUIRKS], &quirks))
+        return -1;
+    const char *type_name = cells[DD_ODBC_TYPE_NAME] ? cells[DD_ODBC_TYPE_NAME] : "";
+    (void)snprintf(column->type_name, sizeof column->type_name, "%.*s",
+                   (int)dd_text_prefix(type_name, sizeof column->type_name - 1), type_name);
+    column->name = cells[DD_ODBC_NAME];
+    column->variant = (int)quirks;
+    column->type = type_of(column, number, cells[DD_ODBC_DIGITS]);
+    if (column->type == DD_TYPE_DECIMAL)
+        column->scale = -1;
+    else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
+        column->scale = 6;
+    column->single = number == SQL_REAL;
+    column->padded = (number == SQL_CHAR || number == SQL_WCHAR) && strcasestr(type_name, "char");
+    column->zoned =
+        number == SQL_SS_TIMESTAMPOFFSET ||
+        (dd_odbc_quirks_at(column->variant)->moment_cell && is_named(column, "timestamptz"));
+    column->last_character = dd_odbc_quirks_at(column->variant)->ascii_constants ? 0x7F : 0;
+    return 0;
+}
+
+int dd_odbc_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
+                        struct dd_detail *detail)
+{
+    int64_t size = 0;
+    if (count != DD_ODBC_COLUMN_CELLS)
+        return -1;
+    if (column->padded && dd_text_integer(cells[DD_ODBC_SIZE], &size))
+        detail->length = (int)size;
+    if (column->type == DD_TYPE_OTHER && is_named(column, "json"))
+        detail->kind = DD_KIND_JSON;
+    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+    return 0;
+}
+
+/* What a driver merely presents as text may have no = or <, or other ones than text has. */
+static bool compares_as_text(const struct dd_column *column)
+{
+    return strcasestr(column->type_name, "char") || is_named(column, "text") ||
+           is_named(column, "string");
+}
+
+/* A time may have more digits than are read, so no constant is sure to equal it. */
+static const char *literal_for(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_UUID:
+        return "$1";
+    case DD_TYPE_DECIMAL:
+        return dd_odbc_quirks_at(column->variant)->untyped ? NULL : "$1";
+    case DD_TYPE_TEXT:
+        return compares_as_text(column) ? "$1" : NULL;
+    case DD_TYPE_BINARY:
+        return "{bytes $1}";
+    case DD_TYPE_DATE:
+        return "{stamp $1}";
+    default:
+        return NULL;
+    }
+}
+
+static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+                             char scratch[DD_SCRATCH_SIZE]) /* NOLINT(*-non-const-parameter) */
+{
+    (void)scratch;
+    switch (phrase) {
+    case DD_SQL_MOMENT:
+        return column->zoned ? "{utc $1}" : "{stamp $1}";
+    case DD_SQL_LITERAL:
+        return literal_for(column);
+    case DD_SQL_CREATE_INDEX:
+        return "CREATE INDEX by_time ON $1 ($2)";
+    case DD_SQL_EVERY_COLUMN:
+        return "SELECT * FROM $1 WHERE 1 = 0";
+    default:
+        return NULL;
+    }
+}
+
+#define DIALECT(how)                                                                               \
+    [how] = {.folding = (how),                                                                     \
+             .phrase = phrase_of,                                                                  \
+             .read_column = read_column,                                                           \
+             .read_index = dd_read_index_row}
+
+const struct dd_dialect dd_odbc_dialects[3] = {
+    DIALECT(DD_FOLD_NONE),
+    DIALECT(DD_FOLD_LOWER),
+    DIALECT(DD_FOLD_UPPER),
+};
+
+static const char *quirky_cell(const struct dd_column *column)
+{
+    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_at(column->variant);
+    switch (column->type) {
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIMESTAMP:
+        return quirks->moment_cell;
+    case DD_TYPE_FLOAT:
+        return quirks->float_cell;
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+        return quirks->exact_cell;
+    case DD_TYPE_TEXT:
+    case DD_TYPE_BINARY:
+        return quirks->text_cell;
+    default:
+        return NULL;
+    }
+}
+
+const char *dd_odbc_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
+                                 const struct dd_column *column, const struct dd_detail *detail,
+                                 char scratch[DD_SCRATCH_SIZE]) /* NOLINT(*-non-const-parameter) */
+{
+    (void)dialect;
+    (void)detail;
+    (void)scratch;
+    if (phrase != DD_EXTRA_CELL)
+        return NULL;
+    if (quirky_cell(column))
+        return quirky_cell(column);
+    /* Some engines print a four-byte float with six digits, so it is widened first. */
+    return column->single ? "($1 * 1e0)" : "$1";
+}

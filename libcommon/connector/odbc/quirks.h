@@ -1,0 +1,28 @@
+/*
+ * What is known to go wrong with particular engines' drivers, where unequal values would otherwise
+ * arrive as equal. Nothing else in this folder knows one engine from another.
+ */
+#ifndef DD_ODBC_QUIRKS_H
+#define DD_ODBC_QUIRKS_H
+
+#include <stdbool.h>
+
+struct dd_odbc_quirks {
+    const char *engine;   /* its SQL_DBMS_NAME, and a part of its drivers' names */
+    const char *defaults; /* attributes for a connection string that names such a driver */
+
+    /* What to select in place of a bare column, or NULL. */
+    const char *moment_cell, *float_cell, *exact_cell, *text_cell;
+
+    bool narrow_text;     /* text must be read as UTF-8, although the driver has UTF-16 */
+    bool ascii_constants; /* other constants might not fit a column's charset */
+    bool untyped;         /* any column can hold any value, of any length; a time is only text */
+    bool safe_messages;   /* its errors have no SQLSTATE, and quote data only in single quotes */
+};
+
+/* Neither returns NULL: an unknown engine has no quirks. */
+const struct dd_odbc_quirks *dd_odbc_quirks_of(const char *engine_or_driver);
+const struct dd_odbc_quirks *dd_odbc_quirks_at(int number);
+int dd_odbc_quirks_number(const struct dd_odbc_quirks *quirks);
+
+#endif
