@@ -6,6 +6,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/secret.h"
 #include "libcommon/core/text.h"
+#include "libcommon/settings/attributes.h"
 
 struct span {
     const char *start; /* NULL when the part is absent */
@@ -120,6 +121,47 @@ static bool remember_stray_secrets(struct span part)
     return found;
 }
 
+/* Where the query has a bare @ that neither a user's name nor a secret explains; else NULL. */
+static const char *stray_at_sign(struct span query)
+{
+    const char *last = NULL;
+    while (query.length) {
+        struct span name = query;
+        query = cut(&name, '&');
+        const char *found = memrchr(name.start, '@', name.length);
+        (void)cut(&name, '=');
+        dd_auto_free char *key = dd_strndup(name.start, name.length);
+        if (found && !dd_text_is(key, "user") && !dd_setting_is_secret(key))
+            last = found;
+    }
+    return last;
+}
+
+/*
+ * me:123?x=y@db reads as a host, a port and a query, but may be a user, a password and a host. The
+ * first reading stands, and every word that would be a part of the password is masked.
+ */
+static bool remember_doubtful_password(const struct parts *parts)
+{
+    const char *end = stray_at_sign(parts->query);
+    const char *at = end ? strchr(parts->scheme.start + parts->scheme.length + 1, ':') : NULL;
+    if (!at || at > parts->query.start)
+        return false;
+    while (++at < end) {
+        dd_auto_free char *word = dd_strndup(at, strcspn(at, ":/?&=,@"));
+        dd_secret_remember(word);
+        at += strlen(word);
+    }
+    return true;
+}
+
+/* What follows odbc: is a connection string if it has an =, and else a data source's name. */
+static bool is_connection_string(const struct parts *parts)
+{
+    return strncmp(parts->scheme.start, "odbc:", 5) == 0 && !parts->has_authority &&
+           parts->path.start && strchr(parts->path.start, '=');
+}
+
 static int set_part(json_t *settings, const char *key, struct span part, struct dd_error *err)
 {
     if (!part.length)
@@ -188,15 +230,20 @@ static bool is_scheme(struct span scheme)
 static int set_parts(json_t *settings, const struct parts *parts, struct dd_error *err)
 {
     if (!is_scheme(parts->scheme)) {
-        dd_hint(err, "write postgres://, mysql://, snowflake://, duckdb:PATH, tap:ID or target:ID");
+        dd_hint(err, "write postgres://, mysql://, snowflake://, duckdb:PATH, parquet:PATH, "
+                     "odbc:DSN, tap:ID or target:ID");
         return dd_refuse(err, "not a connection URL");
     }
     dd_json_set(settings, "scheme", dd_json_bytes(parts->scheme.start, parts->scheme.length));
     if (!parts->has_authority) {
-        (void)remember_stray_secrets(parts->path);
+        if (is_connection_string(parts))
+            json_decref(dd_attributes_parse(parts->path.start));
+        else
+            (void)remember_stray_secrets(parts->path);
         dd_json_set(settings, "path", dd_json_bytes(parts->path.start, parts->path.length));
         return 0;
     }
+    (void)remember_doubtful_password(parts);
     if (set_part(settings, "password", parts->password, err) ||
         set_part(settings, "user", parts->user, err) ||
         set_address(settings, parts->address, err) ||
@@ -216,8 +263,13 @@ char *dd_url_label(const char *url)
 {
     const struct parts parts = split(url);
     json_auto_t *settings = dd_url_parse(url, &(struct dd_error){0});
+    if (settings && is_connection_string(&parts)) {
+        dd_auto_free char *shown = dd_attributes_label(parts.path.start);
+        return shown ? dd_format("odbc:%s", shown) : dd_strdup("(URL)");
+    }
     if (!settings || (!parts.has_authority && strchr(url, '@')) ||
-        remember_stray_secrets(parts.address) || remember_stray_secrets(parts.path))
+        remember_doubtful_password(&parts) || remember_stray_secrets(parts.address) ||
+        remember_stray_secrets(parts.path))
         return dd_strdup("(URL)"); /* malformed, so a password could be anywhere */
     if (!parts.has_authority)
         return dd_strdup(url);

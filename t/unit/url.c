@@ -73,6 +73,15 @@ static void so_are_those_in_other_tools_urls(void)
     EXPECT_TEXT(err.message, "u;password=***;x=y, ***");
 }
 
+static void and_so_is_what_may_be_a_password(void)
+{
+    struct dd_error err = {0};
+    json_decref(dd_url_parse("postgres://me:7007?eight=nine@there/shop", &err));
+    json_decref(dd_url_parse("odbc:DSN=there;PWD={ten;}}10}", &err));
+    dd_fail(&err, "me, port 7007, 'eight', nine@there/shop, ten;}10, {ten;}}10}");
+    EXPECT_TEXT(err.message, "me, port ***, '***', ***@there/shop, ***, ***");
+}
+
 static void labels_hold_no_secret(void)
 {
     const char *const labels[][2] = {
@@ -87,6 +96,20 @@ static void labels_hold_no_secret(void)
         {"jdbc:mysql://h/db?user=u&password=canary", "(URL)"},
         {"mysql://h/db;Pwd=canary", "(URL)"},
         {"duckdb:day=1/tokens.db", "duckdb:day=1/tokens.db"},
+        {"postgres://u:4711?can=ary@h/db", "(URL)"},
+        {"postgres://u:4711/c?an=ary@h/db", "(URL)"},
+        {"postgres://u:ca@n?a=ry@h/db", "(URL)"},
+        {"postgres://h:5432/db?user=me@corp", "postgres://h:5432/db"},
+        {"postgres://h/db?application_name=me@corp", "postgres://h/db"},
+        {"odbc:erp", "odbc:erp"},
+        {"odbc:u:canary@erp", "(URL)"},
+        {"odbc://u:canary@erp", "odbc://u@erp"},
+        {"odbc:Driver={My SQL}; Pwd={can;UID=}}ary} ;uid=me@corp;Auth=canary",
+         "odbc:DRIVER=My SQL;UID=me@corp"},
+        {"odbc:DSN=erp;UID=me PWD=canary", "odbc:DSN=erp"},
+        {"odbc:DSN=erp;SERVER=u:canary@h", "odbc:DSN=erp"},
+        {"odbc:DSN=erp;PWD=can;ary", "(URL)"},
+        {"odbc:DRIVER={x;PWD=canary", "(URL)"},
         {"duckdb:a.db", "duckdb:a.db"},
     };
     for (size_t i = 0; i < DD_COUNT(labels); i++) {
@@ -102,6 +125,7 @@ int main(void)
     RUN(errors_never_quote_the_url);
     RUN(secrets_are_masked_from_then_on);
     RUN(so_are_those_in_other_tools_urls);
+    RUN(and_so_is_what_may_be_a_password);
     RUN(labels_hold_no_secret);
     return DONE;
 }
