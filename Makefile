@@ -80,6 +80,7 @@ $(foreach name,$(PROGRAMS),$(eval $(call program,$(name))))
 
 include libcommon/backend/rules.mk
 include libcommon/connector/rules.mk
+include ddalert/report/rules.mk
 include t/rules.mk
 
 # PLUGINDIR is compiled in, so the objects that use it follow a change of PREFIX.

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "ddalert/outbox.h"
+#include "ddalert/report/report.h"
 #include "ddalert/summary.h"
 #include "ddalert/wording.h"
 #include "libcommon/command/options.h"
@@ -24,7 +25,7 @@ enum {
 };
 
 struct request {
-    const char *config;
+    const char *config, *report;
     int64_t timeout_seconds;
     bool dry_run, summary;
 };
@@ -168,6 +169,8 @@ static int parse_options(struct request *request, int argc, char **argv, struct 
         {"dry-run", NULL, "print alerts, and send nothing", .flag = &request->dry_run,
          .section = "See the results:"},
         {"summary", NULL, "end with a line of totals on standard error", .flag = &request->summary},
+        {"report", "FILE", "write one page, FILE.html or FILE.md, and send nothing",
+         .text = &request->report, .warn_if_replaced = true},
     };
     const struct dd_command command = {
         .synopsis = "ddalert [OPTION]... [RECORD]...",
@@ -191,6 +194,8 @@ static int run(int argc, char **argv, struct dd_error *err)
         return dd_refuse(err, "--timeout: must be from 1s to 1h");
     dd_auto_input input = {
         .arguments = argv + first, .argument_count = argc - first, .drain_seconds = DRAIN_SECONDS};
+    if (request.report)
+        return report_write(request.report, request.summary, &input, err);
     raise_alerts(&request, &input);
     return 0;
 }

@@ -49,7 +49,7 @@ void dd_hide_passwords(json_t *result)
     for (size_t i = 0; i < DD_COUNT(fields); i++) {
         const char *connection = dd_json_text(result, fields[i]);
         dd_auto_free char *label =
-            dd_is_connection_name(connection) ? NULL : dd_url_label(connection);
+            !connection || dd_is_connection_name(connection) ? NULL : dd_url_label(connection);
         if (label)
             dd_json_set_text(result, fields[i], label);
     }

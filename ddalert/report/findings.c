@@ -1,0 +1,153 @@
+/* The sections that say what is wrong: the tables that differ, and those left unverified. */
+#include "ddalert/report/sections.h"
+
+#include "ddalert/report/words.h"
+#include "libcommon/core/json.h"
+#include "libcommon/time/duration.h"
+
+enum {
+    RUNS_SHOWN = 8
+};
+
+static const struct column sample_columns[SAMPLE_CELLS] = {
+    [SAMPLE_KIND] = {"Row", COLUMN_NAME},       [SAMPLE_KEY] = {"Key", COLUMN_VALUE},
+    [SAMPLE_COLUMN] = {"Column", COLUMN_VALUE}, [SAMPLE_SOURCE] = {"Source", COLUMN_VALUE},
+    [SAMPLE_TARGET] = {"Target", COLUMN_VALUE},
+};
+
+/* Returns the number of rows in the table. */
+static int64_t write_sample_table(const struct page *page, const struct samples *samples)
+{
+    size_t count = samples->has_columns ? SAMPLE_COLUMN + 1 : SAMPLE_KEY + 1;
+    if (samples->has_values)
+        count = SAMPLE_CELLS;
+    const char *cells[SAMPLE_CELLS];
+    const struct row row = {.columns = sample_columns, .count = count, .cells = cells};
+    int64_t shown = 0;
+    page->markup->table_begin(page->out, sample_columns, count);
+    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++) {
+        dd_json_each(samples->lines[kind], line) {
+            for (size_t i = 0; i < count; i++)
+                cells[i] = json_string_value(json_array_get(line, i));
+            page->markup->table_row(page->out, &row);
+        }
+        shown += samples->kept[kind];
+    }
+    page->markup->table_end(page->out);
+    return shown;
+}
+
+static void write_samples(const struct page *page, const struct entry *entry)
+{
+    if (!entry->samples.seen)
+        return;
+    dd_auto_buf text = {0};
+    if (entry->samples_from) {
+        dd_buf_addf(&text, "The rows that run %s found:", entry->samples_from);
+        page->markup->paragraph(page->out, text.data);
+        dd_buf_truncate(&text, 0);
+    }
+    const int64_t shown = write_sample_table(page, &entry->samples);
+    if (shown < entry->samples.seen) {
+        dd_buf_add(&text, "Not shown: ");
+        words_count(&text, entry->samples.seen - shown, "more row");
+        dd_buf_add(&text, ".");
+        page->markup->paragraph(page->out, text.data);
+    }
+}
+
+/* Lists the earliest runs in that state, since the first of them holds the watermark back. */
+static void add_runs(json_t *items, const struct timeline *timeline, enum state state, bool audits)
+{
+    dd_auto_buf text = {0};
+    int64_t shown = 0;
+    for (size_t i = 0; i < timeline->count && shown < RUNS_SHOWN; i++) {
+        const struct attempt *attempt = &timeline->attempts[i];
+        if (attempt->state != state)
+            continue;
+        dd_buf_add(&text, audits ? "Audit of " : "Window ");
+        if (audits)
+            words_time(&text, attempt->slot);
+        else
+            words_span(&text, attempt->start, attempt->end);
+        dd_buf_addf(&text, ": %s", attempt->why);
+        words_push(items, &text);
+        shown++;
+    }
+    if (shown < timeline->tally[state]) {
+        dd_buf_add(&text, "And ");
+        words_count(&text, timeline->tally[state] - shown, audits ? "more audit" : "more window");
+        words_push(items, &text);
+    }
+}
+
+static void add_gaps(json_t *items, const struct entry *entry)
+{
+    dd_auto_buf text = {0};
+    if (entry->windows.gap_seconds) {
+        dd_buf_add(&text, "No window covers ");
+        words_span(&text, entry->windows.first_gap.from, entry->windows.first_gap.to);
+        dd_buf_add(&text, "; the gaps come to ");
+        dd_duration_format(&text, entry->windows.gap_seconds);
+        words_push(items, &text);
+    }
+    if (entry->reason)
+        dd_json_append(items, dd_json_string(entry->reason));
+}
+
+/* A check can be in several states at once, and gets a heading for each. */
+static json_t *history_items(const struct entry *entry, enum state state)
+{
+    json_t *items = json_array();
+    if (state == STATE_UNCHECKED)
+        add_gaps(items, entry);
+    add_runs(items, &entry->audits, state, true);
+    add_runs(items, &entry->windows, state, false);
+    return items;
+}
+
+static json_t *table_items(const struct entry *entry)
+{
+    json_t *items = json_array();
+    dd_auto_buf text = {0};
+    if (entry->found) {
+        dd_buf_addf(&text, "Rows: %s", entry->found);
+        words_push(items, &text);
+    }
+    dd_json_append(items, dd_json_string(entry->reason ? entry->reason : "No reason is given"));
+    return items;
+}
+
+static void write_entries(const struct page *page, enum state state, const char **title)
+{
+    const struct entry_list *tables = &page->evidence->tables;
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct entry *entry = tables->entries[i];
+        if (!entry->is_scheduled && entry->state != state)
+            continue;
+        json_auto_t *items = entry->is_scheduled ? history_items(entry, state) : table_items(entry);
+        if (!json_array_size(items))
+            continue;
+        if (*title)
+            page->markup->section(page->out, *title);
+        *title = NULL;
+        page_subject(page, entry, state);
+        page->markup->list(page->out, items);
+        if (state == entry->state)
+            write_samples(page, entry);
+    }
+}
+
+void section_differences(const struct page *page)
+{
+    const char *title = "What differs";
+    write_entries(page, STATE_FAILED, &title);
+    write_entries(page, STATE_ACCEPTED, &title);
+}
+
+void section_errors(const struct page *page)
+{
+    const char *title = "What could not be verified";
+    write_entries(page, STATE_ERROR, &title);
+    write_entries(page, STATE_UNCHECKED, &title);
+}

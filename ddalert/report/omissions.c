@@ -1,0 +1,184 @@
+#include "ddalert/report/omissions.h"
+
+#include <sys/param.h>
+
+#include "ddalert/report/words.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+#include "libcommon/record/job.h"
+#include "libcommon/record/record.h"
+#include "libcommon/time/duration.h"
+
+enum {
+    NAMES_SHOWN = 100,
+    SENTENCE_BYTES = 4000,
+};
+
+static DD_PRINTF(2, 3) void say(json_t *sentences, const char *format, ...)
+{
+    dd_auto_buf whole = {0}, clipped = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    dd_buf_vaddf(&whole, format, arguments);
+    va_end(arguments);
+    words_clip(&clipped, whole.data, SENTENCE_BYTES);
+    words_push(sentences, &clipped);
+}
+
+static void say_names(json_t *sentences, const char *opening, const json_t *names)
+{
+    dd_auto_buf list = {0};
+    words_list(&list, names, NAMES_SHOWN);
+    if (list.length)
+        say(sentences, "%s: %s", opening, list.data);
+}
+
+static bool ran_checksum(const json_t *result)
+{
+    const char *checksum = dd_check_names[DD_CHECK_CHECKSUM];
+    dd_json_each(json_object_get(result, "results"), check)
+        if (dd_text_is(dd_json_text(check, "type"), checksum))
+            return true;
+    return false;
+}
+
+static void add_skipped_columns(json_t *sentences, const json_t *skipped)
+{
+    json_auto_t *by_reason = json_object();
+    dd_json_each(skipped, item) {
+        const char *reason = dd_json_text_or(item, "reason", "skipped");
+        if (!json_object_get(by_reason, reason))
+            dd_json_set(by_reason, reason, json_array());
+        dd_json_append(json_object_get(by_reason, reason),
+                       dd_json_string(dd_json_text(item, "column")));
+    }
+    const char *reason = NULL;
+    json_t *names = NULL;
+    json_object_foreach(by_reason, reason, names) {
+        dd_auto_free char *opening = dd_format("Columns left out (%s)", reason);
+        say_names(sentences, opening, names);
+    }
+}
+
+/* A result from release 1.0 does not list its columns, but it does hold what was asked for. */
+static void add_chosen_columns(json_t *sentences, const json_t *result)
+{
+    const json_t *chosen = json_object_get(result, "compare_columns");
+    if (json_array_size(chosen))
+        say_names(sentences, "Besides the key and the timestamp, only these columns were compared",
+                  chosen);
+    else if (!dd_text_is(json_string_value(chosen), "*"))
+        say(sentences, "No column was compared but the key and the timestamp");
+    say_names(sentences, "Columns left out (excluded)", json_object_get(result, "exclude_columns"));
+    say_names(sentences, "Columns left out (masked)", json_object_get(result, "masked_columns"));
+}
+
+static void add_columns(json_t *sentences, const json_t *result)
+{
+    const json_t *skipped = json_object_get(result, "skipped_columns");
+    if (!ran_checksum(result)) {
+        if (dd_status_of(result) == DD_PASS)
+            say(sentences, "The rows' values were not compared, since row_checksum was not run");
+    } else if (json_is_array(skipped)) {
+        add_skipped_columns(sentences, skipped);
+    } else {
+        add_chosen_columns(sentences, result);
+    }
+}
+
+static void add_filters(json_t *sentences, const json_t *result)
+{
+    if (dd_json_text(result, "where"))
+        say(sentences, "Only rows where %s", dd_json_text(result, "where"));
+    if (dd_json_text(result, "source_where"))
+        say(sentences, "Only source rows where %s", dd_json_text(result, "source_where"));
+    if (dd_json_text(result, "target_where"))
+        say(sentences, "Only target rows where %s", dd_json_text(result, "target_where"));
+}
+
+static void add_column_rule(json_t *sentences, const char *column, const json_t *rule)
+{
+    if (dd_json_text(rule, "within"))
+        say(sentences, "%s may differ by up to %s", column, dd_json_text(rule, "within"));
+    if (dd_json_text(rule, "source_expr"))
+        say(sentences, "The source's %s was read as %s", column, dd_json_text(rule, "source_expr"));
+    if (dd_json_text(rule, "target_expr"))
+        say(sentences, "The target's %s was read as %s", column, dd_json_text(rule, "target_expr"));
+    dd_auto_free char *opening = dd_format("Tolerated in %s", column);
+    say_names(sentences, opening, json_object_get(rule, "tolerate"));
+}
+
+static void add_tolerances(json_t *sentences, const json_t *result)
+{
+    const int digits = (int)dd_json_integer(result, "float_digits", 0);
+    if (digits)
+        say(sentences, "Floating-point numbers were compared to %d significant digits", digits);
+    say_names(sentences, "Tolerated", json_object_get(result, "tolerate"));
+    const char *column = NULL;
+    json_t *rule = NULL;
+    json_object_foreach(json_object_get(result, "column_rules"), column, rule)
+        add_column_rule(sentences, column, rule);
+}
+
+static void add_window(json_t *sentences, const json_t *result)
+{
+    dd_instant start = DD_NO_INSTANT, end = DD_NO_INSTANT;
+    struct dd_error err = {0};
+    dd_auto_buf span = {0};
+    if (dd_record_instant(result, "window_start", &start, &err) ||
+        dd_record_instant(result, "window_end", &end, &err))
+        dd_buf_add(&span, "in a window that cannot be read");
+    else if (start != DD_NO_INSTANT || end != DD_NO_INSTANT)
+        words_span(&span, start, end);
+    if (span.length)
+        say(sentences, "Only rows with %s %s",
+            dd_json_text_or(result, "timestamp_column", "a timestamp"), span.data);
+}
+
+/* Without a window, the allowance for lag still holds back the cutoff. */
+static void add_grace(json_t *sentences, const json_t *result)
+{
+    const int64_t grace = MAX(dd_json_integer(result, "grace_seconds", 0),
+                              dd_json_integer(result, "window_end_seconds", 0));
+    if (grace <= 0 || dd_json_text(result, "window_end"))
+        return;
+    dd_auto_buf duration = {0};
+    dd_duration_format(&duration, grace);
+    say(sentences, "Rows changed in the last %s were allowed to lag", duration.data);
+}
+
+static void add_lag(json_t *sentences, const json_t *rows)
+{
+    dd_auto_buf excused = {0};
+    words_tally(&excused, dd_json_integer(rows, "in_flight", 0), "in flight");
+    words_tally(&excused, dd_json_integer(rows, "reconciled", 0), "reconciled");
+    const int64_t oldest =
+        (int64_t)json_number_value(json_object_get(rows, "oldest_excused_seconds"));
+    if (excused.length && oldest > 0 && oldest < DD_DURATION_LIMIT) {
+        dd_buf_add(&excused, "; the oldest copy was ");
+        dd_duration_format(&excused, oldest);
+        dd_buf_add(&excused, " old");
+    }
+    if (excused.length)
+        say(sentences, "Rows excused as lag: %s", excused.data);
+}
+
+json_t *omissions_of_schedule(const json_t *result)
+{
+    json_t *sentences = json_array();
+    add_columns(sentences, result);
+    add_filters(sentences, result);
+    add_tolerances(sentences, result);
+    return sentences;
+}
+
+json_t *omissions_of_table(const json_t *result)
+{
+    json_t *sentences = omissions_of_schedule(result);
+    add_window(sentences, result);
+    add_grace(sentences, result);
+    add_lag(sentences, json_object_get(result, "rows"));
+    if (!json_array_size(sentences) && dd_json_flag(result, "partial"))
+        say(sentences, "The result says that something was left out, but not what");
+    return sentences;
+}

@@ -1,0 +1,37 @@
+/* The first few differing rows of a table, worded for the page. The rest are only counted. */
+#ifndef DDALERT_REPORT_SAMPLES_H
+#define DDALERT_REPORT_SAMPLES_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    DIFFERENCE_KINDS = 4
+};
+
+/* A row record's `diff`, and the counts of the same names in a result's `rows`. */
+extern const char *const difference_names[DIFFERENCE_KINDS];
+
+enum sample_cell {
+    SAMPLE_KIND,
+    SAMPLE_KEY,
+    SAMPLE_COLUMN,
+    SAMPLE_SOURCE,
+    SAMPLE_TARGET,
+    SAMPLE_CELLS,
+};
+
+/* Start it as {0}. */
+struct samples {
+    json_t *lines[DIFFERENCE_KINDS]; /* arrays of SAMPLE_CELLS strings; a row may take several */
+    int64_t kept[DIFFERENCE_KINDS];
+    int64_t seen;
+    bool has_columns, has_values;
+};
+
+/* `spent` counts the bytes kept for all tables. Once they are many, each table keeps fewer rows. */
+void samples_add(struct samples *samples, const json_t *row, size_t *spent);
+void samples_free(struct samples *samples);
+
+#endif
