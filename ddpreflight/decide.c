@@ -196,7 +196,7 @@ static void judge_audits(json_t *preflight, const struct preflight_facts *facts)
 
 char *preflight_zone_warning(const struct preflight_facts *facts)
 {
-    if (!facts->has_future_rows && !facts->local_zone)
+    if (!facts->timestamp || (!facts->has_future_rows && !facts->local_zone))
         return NULL;
     dd_auto_free char *sign = facts->has_future_rows
                                   ? dd_strdup("its newest row is in the future")

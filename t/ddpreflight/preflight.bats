@@ -177,7 +177,7 @@ blocked_naming() {
     run -0 preflight "$audit"
     change 'ALTER TABLE t DROP PRIMARY KEY'
     run -2 preflight "$audit"
-    assert_contains "$(field result .reason)" 'an audit cannot read `t` in chunks'
+    assert_contains "$(field result .reason)" 'in chunks, for want of a usable index'
     run -2 preflight 'del(.timestamp_column) | .audit_frequency = "0 3 * * *"'
     run -0 ddpreflight --row-limit 500 "$(definition "$audit")"
     on pg 'ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE VIEW v AS TABLE t'
@@ -188,7 +188,7 @@ blocked_naming() {
 }
 
 @test "a zoneless timestamp draws a warning when it seems to be local time" {
-    warning() { preflight "${1:-.}" 2>&1 >/dev/null; }
+    warning() { { preflight "${1:-.}" >/dev/null; } 2>&1; }
     on pg 'CREATE INDEX ON t (ts); ALTER TABLE t ADD tz timestamptz; CREATE INDEX ON t (tz)'
     change "UPDATE t SET ts = (now() AT TIME ZONE 'UTC') + interval '1 min', tz = now() + interval '2h'"
     assert_equal "$(warning)$(warning '.timestamp_column = "tz"')" ''
