@@ -138,17 +138,22 @@ static void judge_unindexed(json_t *preflight, const struct preflight_facts *fac
     add_finding(preflight, "%s", finding.data);
 }
 
-static void judge_key(json_t *preflight, const struct preflight_facts *facts)
+static bool key_lacks_index(const struct preflight_facts *facts)
 {
     const json_t *names = facts->definition->key_columns;
     dd_json_each(names, name) {
         const struct dd_column *column = dd_table_column(facts->table, json_string_value(name));
         if (!column || dd_table_index(facts->table, column->name))
-            return;
+            return false;
     }
-    if (json_array_size(names) && preflight_is_too_large(facts))
+    return json_array_size(names) > 0;
+}
+
+static void judge_key(json_t *preflight, const struct preflight_facts *facts)
+{
+    if (key_lacks_index(facts) && preflight_is_too_large(facts))
         add_finding(preflight, "no usable index leads with the key, so after a mismatch the "
-                               "look-up of each batch of rows reads the whole table");
+                               "look-up of its rows reads the whole table");
 }
 
 static void judge_dates(json_t *preflight, const struct preflight_facts *facts)
@@ -181,15 +186,20 @@ static void judge_windows(json_t *preflight, const struct preflight_facts *facts
 /* An audit is meant to read everything. What would hurt is doing so in one long statement. */
 static void judge_audits(json_t *preflight, const struct preflight_facts *facts)
 {
-    if (!facts->create_index || facts->can_chunk || !scans_rows(facts->definition) ||
-        !preflight_is_too_large(facts))
+    /* Distinct keys add up only over chunks that are cut by the key. */
+    const bool *checks = facts->definition->checks;
+    const bool needs_key_index =
+        (checks[DD_CHECK_DISTINCT_KEYS] || checks[DD_CHECK_DUPLICATE_KEYS]) &&
+        key_lacks_index(facts);
+    if (!facts->create_index || (facts->can_chunk && !needs_key_index) ||
+        !scans_rows(facts->definition) || !preflight_is_too_large(facts))
         return;
     dd_auto_buf reason = {0};
     dd_buf_addf(&reason, "an audit cannot read %s in chunks, for want of a usable index",
                 facts->table->sql);
     add_size(&reason, facts);
     if (facts->table->rows >= 0)
-        dd_buf_add(&reason, "; add a primary key or an index, or raise row_limit");
+        dd_buf_add(&reason, "; add an index on the key, or raise row_limit");
     dd_json_set_text(preflight, "status", "BLOCKED");
     add_finding(preflight, "%s", reason.data);
 }

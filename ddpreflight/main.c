@@ -26,25 +26,6 @@ struct preflighter {
     json_t *warned; /* the checks whose zone has been warned of on standard error */
 };
 
-static void note_pages(void *context, const char *const *cells, size_t count)
-{
-    *(bool *)context = count && cells[0];
-}
-
-static int look_for_chunks(struct preflight_facts *facts, struct dd_session *source,
-                           struct dd_error *err)
-{
-    const struct dd_table *table = facts->table;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (dd_table_index(table, table->columns[i].name) &&
-            dd_sql_has(source->dialect, DD_SQL_LITERAL, &table->columns[i]))
-            facts->can_chunk = true;
-    if (facts->can_chunk || !preflight_is_too_large(facts))
-        return 0;
-    const struct dd_question question = dd_question_about(table, DD_ASK_PAGES);
-    return dd_ask(source, &question, note_pages, &facts->can_chunk, err) < 0 ? -1 : 0;
-}
-
 /* Without an index the look for future rows is a pass, which a scheduled run is not charged. */
 static int look_for_local_time(struct preflight_facts *facts, struct dd_session *source,
                                bool scheduled, struct dd_error *err)
@@ -72,7 +53,7 @@ static int gather(struct preflight_facts *facts, struct dd_session *source, bool
     dd_auto_free char *column = name ? dd_sql_name(source, facts->timestamp->name) : dd_strdup("");
     facts->create_index = dd_sql(source->dialect, DD_SQL_CREATE_INDEX, NULL, table->sql, column);
     facts->analyze = dd_sql(source->dialect, DD_SQL_ANALYZE, NULL, table->sql);
-    if (facts->for_audits && look_for_chunks(facts, source, err))
+    if (facts->for_audits && dd_ask_can_chunk(source, table, &facts->can_chunk, err) < 0)
         return -1;
     return look_for_local_time(facts, source, scheduled, err);
 }
