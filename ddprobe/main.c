@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "ddprobe/probe.h"
+#include "ddprobe/schema/run.h"
+#include "ddprobe/schema/suggest.h"
 #include "libcommon/command/options.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
@@ -20,6 +22,15 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
         {"target-table", "[SCHEMA.]T", "the target table, if named otherwise",
          .each = &r->tables[DD_TARGET]},
         {"key", "A,B", "the key (default: the primary key)", .list = &r->key},
+
+        {"schema", "S", "every table of this schema, in place of --table",
+         .text = &r->schema[DD_SOURCE], .warn_if_replaced = true,
+         .section = "Compare a whole database:"},
+        {"target-schema", "T", "the target's schema, if named otherwise",
+         .text = &r->schema[DD_TARGET], .warn_if_replaced = true},
+        {"only", "GLOB", "only the tables that match, such as 'order*'", .list = &r->only},
+        {"skip", "GLOB", "leave out the tables that match", .list = &r->skip},
+        {"suggest", NULL, "print a config for the tables, and scan nothing", .flag = &r->suggest},
 
         {"rows", NULL, "print the rows that differ", .flag = &r->rows,
          .section = "See what differs:"},
@@ -75,7 +86,8 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .section = "Control the load:"},
         {"connections", "N", "scan on N connections per side (default 1)",
          .number = &r->connections},
-        {"jobs", "N", "the same as --connections", 'j', .number = &r->jobs},
+        {"jobs", "N", "with --schema, tables at a time; else --connections", 'j',
+         .number = &r->jobs},
         {"duty", "PERCENT", "rest between statements, to work only this share",
          .number = &r->pace.duty},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
@@ -87,6 +99,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
     };
     const struct dd_command command = {
         .synopsis = "ddprobe --source URL --target URL --table TABLE [OPTION]...\n"
+                    "       ddprobe --source URL --target URL --schema SCHEMA [OPTION]...\n"
                     "       ddprobe [OPTION]... [RECORD]...",
         .summary =
             "Compares tables with their copies, and finds the rows that differ. For example:\n\n"
@@ -97,19 +110,24 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
     return dd_options_parse(&command, argc, argv, err);
 }
 
-static int probe_ad_hoc(struct probe *probe, const struct request *request, int operands,
-                        struct dd_error *err)
+static int probe_tables(const struct request *request, struct dd_error *err)
 {
-    if (operands)
-        return dd_refuse(err, "records and --source, --target and --table exclude each other");
+    struct probe probe DD_CLEANUP(probe_free) = {0};
+    probe_init(&probe, request);
     json_auto_t *definitions = request_definitions(request, err);
-    /* Keeps a password out of the process list from here on. */
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        memset((char *)request->url[side], '*', strlen(request->url[side]));
     dd_json_each(definitions, definition)
-        if (!dd_stop_signal() && probe_record(definition, probe, err))
+        if (!dd_stop_signal() && probe_record(definition, &probe, err))
             dd_report(err);
     return definitions ? 0 : -1;
+}
+
+static int probe_records(const struct request *request, char **operands, int count)
+{
+    struct probe probe DD_CLEANUP(probe_free) = {0};
+    probe_init(&probe, request);
+    dd_auto_input input = {operands, .argument_count = count};
+    dd_input_each(&input, probe_record, &probe);
+    return 0;
 }
 
 static int run(struct request *request, int argc, char **argv, struct dd_error *err)
@@ -117,17 +135,20 @@ static int run(struct request *request, int argc, char **argv, struct dd_error *
     if (dd_output_choose(NULL, err))
         return -1;
     const int first = parse_options(request, argc, argv, err);
-    if (first < 0 || dd_output_choose(request->format, err) || request_digest(request, err) ||
-        dd_signals_catch(err))
+    /* SQL and YAML have no room for records, so errors then go to standard error alone. */
+    const bool prints_code = request->repair_sql || request->suggest;
+    if (dd_output_choose(prints_code ? "text" : request->format, err) || first < 0 ||
+        request_digest(request, err) || dd_signals_catch(err))
         return -1;
+    if (!request_is_ad_hoc(request))
+        return probe_records(request, argv + first, argc - first);
+    if (first < argc)
+        return dd_refuse(err, "records and --source, --target and --table exclude each other");
 
-    struct probe probe DD_CLEANUP(probe_free) = {0};
-    probe_init(&probe, request);
-    if (request_is_ad_hoc(request))
-        return probe_ad_hoc(&probe, request, argc - first, err);
-    dd_auto_input input = {argv + first, .argument_count = argc - first};
-    dd_input_each(&input, probe_record, &probe);
-    return 0;
+    request_hide_urls(request);
+    if (request->suggest)
+        return suggest_config(request, err);
+    return request->schema[DD_SOURCE] ? schema_run(request, err) : probe_tables(request, err);
 }
 
 int main(int argc, char **argv)

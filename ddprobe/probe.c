@@ -6,6 +6,7 @@
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
+#include "ddprobe/remarks.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
@@ -19,7 +20,10 @@ static int watch_over(void *context, struct dd_error *err)
     struct probe *probe = context;
     if (dd_output_broken())
         return dd_fail(err, "interrupted: standard output was closed or is full");
-    progress_draw(&probe->progress);
+    if (probe->supervisor)
+        probe->supervisor->tick(probe->supervisor->context, &probe->progress);
+    else
+        progress_draw(&probe->progress);
     claim_keep_alive(&probe->claims);
     return 0;
 }
@@ -66,7 +70,10 @@ static void deliver(struct probe *probe, const json_t *record, json_t *result)
     dd_hide_passwords(result);
     if (interrupted)
         claim_give_up(&probe->claims, result);
-    report(result);
+    if (probe->supervisor)
+        probe->supervisor->take(probe->supervisor->context, result);
+    else
+        report(result);
     if (!interrupted && probe->claims.run_id && dd_output_broken()) {
         json_auto_t *undelivered =
             dd_result_new(record, DD_ERROR, "interrupted: the result could not be written");
@@ -91,6 +98,14 @@ static int explain(const struct run *run, struct dd_error *err)
     return 0;
 }
 
+static void add_remarks(json_t *result, const struct run *run)
+{
+    dd_auto_free char *same_table = remark_on_same_table(run);
+    dd_auto_free char *counters = remark_on_counters(run);
+    result_add_sentence(result, "warnings", same_table);
+    result_add_sentence(result, "notes", counters);
+}
+
 static int compare_and_deliver(struct probe *probe, const json_t *record, struct run run,
                                struct dd_error *err)
 {
@@ -104,17 +119,19 @@ static int compare_and_deliver(struct probe *probe, const json_t *record, struct
     verdict_init(&verdict, definition);
     const dd_instant started_at = dd_now();
     compare(&run, &verdict);
+    json_auto_t *result = result_record(&verdict, record);
+    result_stamp(result, started_at);
+    standby_annotate(&probe->standbys, result);
+    if (dd_status_of(result) != DD_ERROR)
+        add_remarks(result, &run);
     dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
     row_printer_flush(&printer);
 
-    json_auto_t *result = result_record(&verdict, record);
-    if (run.job->run_id)
-        dd_json_set_text(result, "started_at", dd_instant_text(started_at).text);
-    standby_annotate(&probe->standbys, result);
-    if (verdict.cutoff != DD_NO_INSTANT)
-        dd_json_set_text(result, "cutoff", dd_instant_text(verdict.cutoff).text);
+    dd_output_hold();
     deliver(probe, record, result);
-    return row_printer_write_text(&printer, err);
+    const int failed = row_printer_write_text(&printer, err);
+    dd_output_release();
+    return failed;
 }
 
 static void skip(struct probe *probe, const json_t *record, const char *why)

@@ -8,9 +8,17 @@
 #include "libcommon/connector/table.h"
 #include "libcommon/record/input.h"
 
+/* Whoever runs several probes at once shows their progress and their results. */
+struct supervisor {
+    void (*tick)(void *context, const struct progress *progress);
+    void (*take)(void *context, json_t *result);
+    void *context;
+};
+
 /* What lasts from one record to the next. It points into itself, so it must not be copied. */
 struct probe {
     const struct request *request;
+    const struct supervisor *supervisor; /* may be NULL */
     struct dd_watch watch;
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];

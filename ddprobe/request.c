@@ -1,5 +1,6 @@
 #include "ddprobe/request.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ddprobe/where.h"
@@ -11,7 +12,7 @@
 bool request_is_ad_hoc(const struct request *request)
 {
     return request->url[DD_SOURCE] || request->url[DD_TARGET] || request->tables[DD_SOURCE] ||
-           request->tables[DD_TARGET];
+           request->tables[DD_TARGET] || request->schema[DD_SOURCE];
 }
 
 static void set_list(json_t *changes, const char *field, json_t *list)
@@ -123,8 +124,7 @@ static int gather_changes(const struct request *request, json_t *changes, struct
     return set_column_options(request, changes, err);
 }
 
-/* The default checks over every column, for tables that are still to be named. */
-static json_t *plain_definition(const char *check, const char *const connections[DD_SIDES])
+json_t *request_plain_definition(const char *check, const char *const connections[DD_SIDES])
 {
     json_t *checks = json_array();
     dd_json_append(checks, dd_json_string(dd_check_names[DD_CHECK_SCHEMA]));
@@ -142,7 +142,7 @@ static json_t *plain_definition(const char *check, const char *const connections
 /* Refuses a bad flag now, and not once per record or never. */
 static int try_changes(json_t *changes, struct dd_error *err)
 {
-    json_auto_t *trial = plain_definition("-", (const char *const[]){"-", "-"});
+    json_auto_t *trial = request_plain_definition("-", (const char *const[]){"-", "-"});
     dd_json_set_text(trial, "timestamp_column", "-");
     dd_json_set_text(trial, "source_table", "-");
     dd_json_set_text(trial, "target_table", "-");
@@ -164,8 +164,15 @@ static int check_tables(const struct request *request, struct dd_error *err)
 {
     const size_t sources = json_array_size(request->tables[DD_SOURCE]);
     const size_t targets = json_array_size(request->tables[DD_TARGET]);
-    if (!request->url[DD_SOURCE] || !request->url[DD_TARGET] || !sources)
-        return dd_refuse(err, "--source, --target and --table go together");
+    const bool whole_schema = request->schema[DD_SOURCE] != NULL;
+    if (whole_schema && (sources || targets)) {
+        dd_hint(err, "write --table SCHEMA.TABLE, or choose among a schema's tables with --only");
+        return dd_refuse(err, "--schema and --%stable exclude each other",
+                         sources ? "" : "target-");
+    }
+    if (!request->url[DD_SOURCE] || !request->url[DD_TARGET] || !(sources || whole_schema))
+        return dd_refuse(err, "--source, --target and --%s go together",
+                         whole_schema ? "schema" : "table");
     if (targets > 1 && sources == 1)
         dd_say("warning: --target-table was given more than once; only the last counts");
     else if (targets > 1 && targets != sources)
@@ -175,15 +182,47 @@ static int check_tables(const struct request *request, struct dd_error *err)
     return 0;
 }
 
-int request_digest(struct request *request, struct dd_error *err)
+/* Each of these prints something else in place of results, so no run can be recorded. */
+static int check_modes(const struct request *request, struct dd_error *err)
 {
-    request->pace.connections =
-        request->connections == UNSET ? request->jobs : request->connections;
+    const bool whole_schema = request->schema[DD_SOURCE] != NULL;
+    if (!whole_schema && (request->schema[DD_TARGET] || request->only || request->skip))
+        return dd_refuse(err, "--target-schema, --only and --skip need --schema");
+    if (!whole_schema && request->suggest)
+        return dd_refuse(err, "--suggest needs --schema");
+    if (request->suggest && (request->from || request->to))
+        return dd_refuse(
+            err, "--suggest cannot go with --from or --to: a schedule makes its own windows");
+    if (request->suggest + request->repair_sql + request->explain > 1)
+        return dd_refuse(err, "--suggest, --repair-sql and --explain exclude each other");
+    if (request->repair_sql && (request->rows || request->values))
+        return dd_refuse(err,
+                         "--repair-sql prints SQL alone, so it cannot go with --rows or --values");
+    if (request->claim && (request->repair_sql || whole_schema))
+        return dd_refuse(err, "--claim cannot go with --%s, which records nothing",
+                         whole_schema ? "schema" : "repair-sql");
+    return 0;
+}
+
+/* With --schema, -j counts tables. Otherwise it is another name for --connections. */
+static int set_pace(struct request *request, struct dd_error *err)
+{
+    if (request->jobs < 1 || request->jobs > CONNECTIONS_LIMIT)
+        return dd_refuse(err, "-j: must be from 1 to %d", CONNECTIONS_LIMIT);
+    request->pace.connections = request->schema[DD_SOURCE] ? 1 : request->jobs;
+    if (request->connections != UNSET)
+        request->pace.connections = request->connections;
     if (request->pace.connections < 1 || request->pace.connections > CONNECTIONS_LIMIT)
-        return dd_refuse(err, "%s: must be from 1 to %d",
-                         request->connections == UNSET ? "-j" : "--connections", CONNECTIONS_LIMIT);
+        return dd_refuse(err, "--connections: must be from 1 to %d", CONNECTIONS_LIMIT);
     if (request->pace.duty < 1 || request->pace.duty > 100)
         return dd_refuse(err, "--duty: must be a percentage from 1 to 100");
+    return 0;
+}
+
+int request_digest(struct request *request, struct dd_error *err)
+{
+    if (set_pace(request, err) || check_modes(request, err))
+        return -1;
     if (request->timeout == 0)
         return dd_refuse(err, "--timeout: must be at least 1s");
     if (request->hash && !find_hashing(request->hash, &request->hashing))
@@ -196,6 +235,15 @@ int request_digest(struct request *request, struct dd_error *err)
     return gather_changes(request, request->changes, err) ? -1 : try_changes(request->changes, err);
 }
 
+void request_hide_urls(struct request *request)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        request->url_copies[side] = dd_strdup(request->url[side]);
+        memset((char *)request->url[side], '*', strlen(request->url[side]));
+        request->url[side] = request->url_copies[side];
+    }
+}
+
 void request_free(struct request *request)
 {
     json_t *const owned[] = {request->key,
@@ -206,12 +254,16 @@ void request_free(struct request *request)
                              request->tolerate,
                              request->changes,
                              request->within,
+                             request->only,
+                             request->skip,
                              request->tables[DD_SOURCE],
                              request->tables[DD_TARGET],
                              request->expressions[DD_SOURCE],
                              request->expressions[DD_TARGET]};
     for (size_t i = 0; i < DD_COUNT(owned); i++)
         json_decref(owned[i]);
+    free(request->url_copies[DD_SOURCE]);
+    free(request->url_copies[DD_TARGET]);
 }
 
 /* [[DATABASE.]SCHEMA.]TABLE, where double quotes protect a dot. */
@@ -257,7 +309,7 @@ json_t *request_definitions(const struct request *request, struct dd_error *err)
 {
     json_auto_t *definitions = json_array();
     dd_json_each(request->tables[DD_SOURCE], table) {
-        json_t *definition = plain_definition(json_string_value(table), request->url);
+        json_t *definition = request_plain_definition(json_string_value(table), request->url);
         dd_json_append(definitions, definition);
         if (set_table(definition, DD_SOURCE, json_string_value(table), err) ||
             set_table(definition, DD_TARGET, target_table_for(request, table_at), err))

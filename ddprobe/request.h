@@ -11,9 +11,13 @@ enum {
 
 struct request {
     const char *config, *format;
-    bool claim, explain, rows, values;
+    bool claim, explain, rows, values, repair_sql, suggest;
     int64_t jobs, connections;
     struct pace pace;
+
+    /* These name a whole schema's tables. */
+    const char *schema[DD_SIDES];
+    json_t *only, *skip;
 
     /* These leave a job the same job. */
     int64_t timeout, limit, recheck, recheck_rounds, settle;
@@ -28,17 +32,22 @@ struct request {
     int64_t grace, float_digits;
     bool strict;
 
+    char *url_copies[DD_SIDES]; /* see request_hide_urls() */
     json_t *changes; /* the same as definition fields; made by request_digest() */
 };
 
 /* Checks the flags against each other, and fills in `changes`. */
 int request_digest(struct request *request, struct dd_error *err);
+/* Moves the URLs out of the command line, so that the process list shows no password. */
+void request_hide_urls(struct request *request);
 void request_free(struct request *request);
 
 /* Whether the flags name the tables, so that no records are read. */
 bool request_is_ad_hoc(const struct request *request);
 /* A definition for each --table of an ad-hoc request. They hold the URLs as they were given. */
 json_t *request_definitions(const struct request *request, struct dd_error *err);
+/* The default checks over every column, for tables that are still to be named. */
+json_t *request_plain_definition(const char *check, const char *const connections[DD_SIDES]);
 /* Changes the record as the flags say, and decodes it. */
 int request_apply(const struct request *request, json_t *record, struct dd_job *job,
                   struct dd_error *err);

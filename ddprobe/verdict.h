@@ -27,7 +27,8 @@ struct verdict {
 
     /* What was proved, and how. The lists are JSON arrays of strings. */
     json_t *notes, *warnings;
-    json_t *compared_columns, *skipped_columns; /* NULL until the columns are paired */
+    json_t *compared_columns; /* NULL until the columns are paired */
+    json_t *skipped_columns;  /* likewise; an object that gives the reason for each */
     const char *hash;                           /* where rows were hashed, or NULL */
 };
 

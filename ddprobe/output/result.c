@@ -4,8 +4,11 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "ddprobe/output/omissions.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
+#include "libcommon/settings/settings.h"
 #include "libcommon/time/duration.h"
 
 static json_t *check_record(const struct check_verdict *check, enum dd_check which)
@@ -83,6 +86,35 @@ static void add_excuse(struct dd_buf *reason, const struct findings *findings)
     }
 }
 
+static json_t *skipped_list(json_t *reasons)
+{
+    json_t *list = json_array();
+    const char *column = NULL;
+    json_t *reason = NULL;
+    json_object_foreach(reasons, column, reason) {
+        json_t *item = json_object();
+        dd_json_set_text(item, "column", column);
+        dd_json_set(item, "reason", json_copy(reason));
+        dd_json_append(list, item);
+    }
+    return list;
+}
+
+/* What was proved, and how. */
+static void set_extent(json_t *result, const struct verdict *verdict)
+{
+    if (verdict->compared_columns) {
+        dd_json_set(result, "compared_columns", json_copy(verdict->compared_columns));
+        dd_json_set(result, "skipped_columns", skipped_list(verdict->skipped_columns));
+    }
+    if (verdict->hash)
+        dd_json_set_text(result, "hash", verdict->hash);
+    if (json_array_size(verdict->notes))
+        dd_json_set(result, "notes", json_copy(verdict->notes));
+    if (json_array_size(verdict->warnings))
+        dd_json_set(result, "warnings", json_copy(verdict->warnings));
+}
+
 json_t *result_record(const struct verdict *verdict, const json_t *record)
 {
     enum dd_status status = DD_PASS;
@@ -110,11 +142,68 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
     dd_json_set(result, "results", results);
     if (verdict->searched)
         dd_json_set(result, "rows", rows_record(&verdict->findings));
-    if (verdict->hash)
-        dd_json_set_text(result, "hash", verdict->hash);
-    if (json_array_size(verdict->notes))
-        dd_json_set(result, "notes", json_copy(verdict->notes));
+    set_extent(result, verdict);
+    if (verdict->headline && status == DD_FAIL)
+        dd_json_set_text(result, "headline", verdict->headline);
     if (verdict->outage)
         dd_json_set_text(result, "outage", verdict->outage);
+    if (verdict->cutoff != DD_NO_INSTANT)
+        dd_json_set_text(result, "cutoff", dd_instant_text(verdict->cutoff).text);
+    json_auto_t *omissions = omissions_of(result, true);
+    if (status == DD_PASS && json_array_size(omissions))
+        dd_json_set(result, "partial", json_true());
     return result;
+}
+
+static json_t *unscanned_result(const json_t *definition, enum dd_status status, const char *reason)
+{
+    json_t *result = dd_result_new(definition, status, reason);
+    dd_hide_passwords(result);
+    result_stamp(result, dd_now());
+    return result;
+}
+
+json_t *result_of_absent_table(const json_t *definition)
+{
+    char why[] = "the target has no such table, or this role cannot see it";
+    const struct check_verdict schema = {.status = DD_FAIL, .why = why};
+    json_t *result = unscanned_result(definition, DD_FAIL, why);
+    dd_json_append(json_object_get(result, "results"), check_record(&schema, DD_CHECK_SCHEMA));
+    dd_json_set_text(result, "absent", dd_side_names[DD_TARGET]);
+    return result;
+}
+
+json_t *result_of_error(const json_t *definition, const struct dd_error *err)
+{
+    dd_auto_free char *reason =
+        dd_format("%s%s%s", err->message, *err->hint ? "; " : "", err->hint);
+    json_t *result = unscanned_result(definition, DD_ERROR, reason);
+    if (*err->outage)
+        dd_json_set_text(result, "outage", err->outage);
+    return result;
+}
+
+void result_stamp(json_t *result, dd_instant started_at)
+{
+    dd_json_set_text(result, "started_at", dd_instant_text(started_at).text);
+    dd_json_set_text(result, "version", DD_VERSION);
+}
+
+void result_add_sentence(json_t *result, const char *list, const char *sentence)
+{
+    if (!sentence)
+        return;
+    if (!json_is_array(json_object_get(result, list)))
+        dd_json_set(result, list, json_array());
+    dd_json_append(json_object_get(result, list), dd_json_string(sentence));
+}
+
+int64_t result_source_rows(const json_t *result)
+{
+    int64_t rows = -1;
+    dd_json_each(json_object_get(result, "results"), check)
+        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_ROW_COUNT]) &&
+            dd_text_integer(dd_json_text(check, "source"), &rows))
+            return rows;
+    return -1;
 }

@@ -6,5 +6,15 @@
 
 /* `record` is the job or definition that was run. */
 json_t *result_record(const struct verdict *verdict, const json_t *record);
+/* The results of a table that was never compared. Their connections are already safe to print. */
+json_t *result_of_absent_table(const json_t *definition);
+json_t *result_of_error(const json_t *definition, const struct dd_error *err);
+
+/* Says when the work began, and which version did it. */
+void result_stamp(json_t *result, dd_instant started_at);
+/* Appends to the list "notes" or "warnings", unless the sentence is NULL. */
+void result_add_sentence(json_t *result, const char *list, const char *sentence);
+/* The source's rows as row_count saw them, or -1. */
+int64_t result_source_rows(const json_t *result);
 
 #endif

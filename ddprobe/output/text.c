@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "ddprobe/finding.h"
+#include "ddprobe/output/omissions.h"
+#include "ddprobe/output/result.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
-#include "libcommon/record/record.h"
+#include "libcommon/time/duration.h"
 
 static void add_field(struct dd_buf *out, const char *before, const json_t *record, const char *key)
 {
@@ -19,18 +21,54 @@ static void add_field(struct dd_buf *out, const char *before, const json_t *reco
     }
 }
 
-static void add_status(struct dd_buf *out, const json_t *record)
+void text_add_status(struct dd_buf *out, enum dd_status status, bool partial)
 {
     static const char *const colors[] = {"32", "31", "35", "2"};
-    const enum dd_status status = dd_status_of(record);
     if (dd_color_wanted(STDOUT_FILENO))
-        dd_buf_addf(out, "\033[%sm%-5s\033[m", colors[status], dd_status_name(status));
+        dd_buf_addf(out, "\033[%sm%-5s\033[m", partial ? "33" : colors[status],
+                    dd_status_name(status));
     else
         dd_buf_addf(out, "%-5s", dd_status_name(status));
 }
 
-static void add_check(struct dd_buf *out, const json_t *check)
+static void add_status(struct dd_buf *out, const json_t *record)
 {
+    text_add_status(out, dd_status_of(record), dd_json_flag(record, "partial"));
+}
+
+static void add_grouped(struct dd_buf *out, int64_t number)
+{
+    if (number >= 1000)
+        add_grouped(out, number / 1000);
+    dd_buf_addf(out, number >= 1000 ? ",%03" PRId64 : "%" PRId64, number % 1000);
+}
+
+void text_add_count(struct dd_buf *out, int64_t count, const char *noun)
+{
+    add_grouped(out, count);
+    dd_buf_addf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+static void add_lines(struct dd_buf *out, const char *before, const json_t *sentences)
+{
+    dd_json_each(sentences, sentence) {
+        dd_buf_add(out, before);
+        dd_text_printable(out, json_is_string(sentence) ? json_string_value(sentence) : "");
+        dd_buf_add_char(out, '\n');
+    }
+}
+
+static bool share_error(const json_t *one, const json_t *other)
+{
+    return dd_text_is(dd_json_text(one, "error"), dd_json_text(other, "error"));
+}
+
+/* Neighbours with the same error share a line, so that a missing table is told once. */
+static void add_check(struct dd_buf *out, const json_t *checks, size_t at)
+{
+    const json_t *check = json_array_get(checks, at);
+    if (at && share_error(json_array_get(checks, at - 1), check))
+        return;
     const char *type = dd_json_text(check, "type");
     const bool is_schema = dd_text_is(type, dd_check_names[DD_CHECK_SCHEMA]);
     const bool is_digest = dd_text_is(type, dd_check_names[DD_CHECK_CHECKSUM]);
@@ -39,6 +77,8 @@ static void add_check(struct dd_buf *out, const json_t *check)
     dd_buf_add(out, "  ");
     add_status(out, check);
     add_field(out, " ", check, "type");
+    while (share_error(check, json_array_get(checks, ++at)))
+        add_field(out, ", ", json_array_get(checks, at), "type");
     if (!is_schema && !is_digest) {
         add_field(out, same ? "  " : "  source ", check, "source");
         if (!same)
@@ -50,7 +90,7 @@ static void add_check(struct dd_buf *out, const json_t *check)
     dd_buf_add_char(out, '\n');
 }
 
-static void add_totals(struct dd_buf *out, const json_t *rows)
+static void add_findings(struct dd_buf *out, const json_t *rows)
 {
     dd_auto_buf list = {0};
     for (enum finding finding = 0; finding < FINDING_COUNT; finding++) {
@@ -62,8 +102,59 @@ static void add_totals(struct dd_buf *out, const json_t *rows)
                     finding == FOUND_IN_FLIGHT ? "in flight" : finding_names[finding],
                     finding_is_lag(finding) ? " (excused)" : "");
     }
-    dd_buf_addf(out, "  rows: %s%s\n", list.length ? list.data : "none differs any more",
-                dd_json_flag(rows, "truncated") ? "; there are more, which --limit 0 shows" : "");
+    dd_buf_add(out, list.length ? list.data : "none differs any more");
+    const int64_t age = dd_json_integer(rows, "oldest_excused_seconds", 0);
+    if (age > 0) {
+        dd_buf_add(out, "; the oldest excused copy is ");
+        dd_duration_format(out, age);
+        dd_buf_add(out, " old");
+    }
+    if (dd_json_flag(rows, "truncated"))
+        dd_buf_add(out, "; there are more, which --limit 0 shows");
+}
+
+/* Whether the rows that were found say all that is wrong. */
+static bool rows_explain(const json_t *result)
+{
+    dd_json_each(json_object_get(result, "results"), check)
+        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_SCHEMA]) &&
+            dd_status_of(check) != DD_PASS)
+            return false;
+    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
+        if (!finding_is_lag(finding) &&
+            dd_json_integer(json_object_get(result, "rows"), finding_names[finding], 0))
+            return dd_status_of(result) == DD_FAIL && !dd_json_text(result, "headline");
+    return false;
+}
+
+static void add_pass(struct dd_buf *out, const json_t *result)
+{
+    const int64_t rows = result_source_rows(result);
+    if (rows >= 0)
+        text_add_count(out, rows, "row");
+    else
+        dd_buf_add(out, "rows not counted");
+    if (json_object_get(result, "rows")) {
+        dd_buf_add(out, "; ");
+        add_findings(out, json_object_get(result, "rows"));
+    }
+    if (dd_json_flag(result, "partial"))
+        dd_buf_add(out, "  (in part)");
+}
+
+void text_add_outcome(struct dd_buf *out, const json_t *result)
+{
+    if (dd_status_of(result) == DD_PASS)
+        add_pass(out, result);
+    else if (rows_explain(result))
+        add_findings(out, json_object_get(result, "rows"));
+    else
+        add_field(out, "", result, "reason");
+    dd_buf_add_char(out, '\n');
+    json_auto_t *omissions = omissions_of(result, true);
+    add_lines(out, "        ", omissions);
+    add_lines(out, "        warning: ", json_object_get(result, "warnings"));
+    add_lines(out, "        note: ", json_object_get(result, "notes"));
 }
 
 static void add_result(struct dd_buf *out, const json_t *result)
@@ -74,17 +165,42 @@ static void add_result(struct dd_buf *out, const json_t *result)
     add_field(out, "  from ", result, "window_start");
     add_field(out, dd_json_text(result, "window_start") ? " to " : "  up to ", result,
               "window_end");
+    json_auto_t *omissions = omissions_of(result, false);
+    if (dd_status_of(result) == DD_PASS && json_array_size(omissions))
+        dd_buf_add(out, "  (in part)");
     if (!json_array_size(checks))
         add_field(out, "\n  ", result, "reason");
     dd_buf_add_char(out, '\n');
-    dd_json_each(checks, check)
-        add_check(out, check);
-    if (json_object_get(result, "rows"))
-        add_totals(out, json_object_get(result, "rows"));
+    if (dd_json_text(result, "headline")) {
+        add_field(out, "  ", result, "headline");
+        dd_buf_add_char(out, '\n');
+    }
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        add_check(out, checks, i);
+    if (json_object_get(result, "rows")) {
+        dd_buf_add(out, "  rows: ");
+        add_findings(out, json_object_get(result, "rows"));
+        dd_buf_add_char(out, '\n');
+    }
+    add_lines(out, "  ", omissions);
+    add_lines(out, "  note: ", json_object_get(result, "notes"));
+}
+
+/* Cron would mail them at every fire, so a recorded run has them only in its record. */
+static void say_warnings(const json_t *result)
+{
+    if (dd_json_text(result, "run_id") && !dd_output_is_text())
+        return;
+    dd_json_each(json_object_get(result, "warnings"), warning)
+        if (json_is_string(warning))
+            dd_say("warning: %s: %s", dd_json_text_or(result, "check", "?"),
+                   json_string_value(warning));
 }
 
 void report(const json_t *record)
 {
+    if (dd_record_is(record, "result"))
+        say_warnings(record);
     if (!dd_output_is_text()) {
         dd_emit(record);
         return;

@@ -3,9 +3,21 @@
 #define DDPROBE_TEXT_H
 
 #include <jansson.h>
+#include <stdint.h>
+
+#include "libcommon/core/buf.h"
+#include "libcommon/record/record.h"
 
 /* Counts the record in the exit status either way. In text, kinds with nothing to say are silent.
  */
 void report(const json_t *record);
+
+/* These are for a list with a line for each table. */
+
+void text_add_status(struct dd_buf *out, enum dd_status status, bool partial);
+/* The rest of a result's line, after its name, and then a line for each warning and note. */
+void text_add_outcome(struct dd_buf *out, const json_t *result);
+/* "1 row", or "12,345 rows". */
+void text_add_count(struct dd_buf *out, int64_t count, const char *noun);
 
 #endif

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,9 +14,9 @@
 #include "libcommon/record/record.h"
 
 static struct {
-    enum dd_exit worst;
+    _Atomic enum dd_exit worst;
     bool text;
-    bool broken;
+    atomic_bool broken;
 } output;
 
 int dd_output_choose(const char *format, struct dd_error *err)
@@ -40,13 +42,25 @@ static void lock_output(short type)
 
 static void break_output(int cause)
 {
-    output.broken = true;
     dd_exit_raise(DD_EXIT_ERROR);
-    dd_say("cannot write to standard output: %s", strerror(cause));
+    if (!atomic_exchange(&output.broken, true))
+        dd_say("cannot write to standard output: %s", strerror(cause));
+}
+
+/* Nothing is written through stdout's buffer, but its lock is at hand, and it is recursive. */
+void dd_output_hold(void)
+{
+    flockfile(stdout);
+}
+
+void dd_output_release(void)
+{
+    funlockfile(stdout);
 }
 
 void dd_write(const char *lines, size_t length)
 {
+    dd_output_hold();
     lock_output(F_WRLCK);
     while (length && !output.broken) {
         ssize_t written = write(STDOUT_FILENO, lines, length);
@@ -60,6 +74,7 @@ void dd_write(const char *lines, size_t length)
         }
     }
     lock_output(F_UNLCK);
+    dd_output_release();
 }
 
 void dd_emit(const json_t *record)
@@ -102,8 +117,9 @@ bool dd_output_broken(void)
 
 void dd_exit_raise(enum dd_exit status)
 {
-    if (status > output.worst)
-        output.worst = status;
+    enum dd_exit worst = output.worst;
+    while (status > worst && !atomic_compare_exchange_weak(&output.worst, &worst, status))
+        continue;
 }
 
 int dd_exit_status(void)

@@ -16,6 +16,9 @@ bool dd_output_is_text(void);
 
 /* Writes whole lines under a lock that other writers of the same pipe or file respect. */
 void dd_write(const char *lines, size_t length);
+/* Between these two, no other thread writes. They may be nested. */
+void dd_output_hold(void);
+void dd_output_release(void);
 /* Writes a record as one line, and counts it in the exit status. */
 void dd_emit(const json_t *record);
 /* Says the error and its hint, emits it unless the output is text, and clears it. */
