@@ -26,11 +26,9 @@ static bool leaves_check_failing(const struct alert *alert)
 
 void group_mark_failing(const struct batch *batch, const char *grouping, const char *folder)
 {
-    if (!grouping_is_on(grouping))
-        return;
     dd_json_each(batch->alerts, saved) {
         const struct alert alert = alert_restore(saved);
-        if (leaves_check_failing(&alert))
+        if (grouping_is_on(grouping) && leaves_check_failing(&alert))
             spool_mark(folder, MARK_FAILING, alert.tap_id, alert.subject);
         else if (alert.kind == ALERT_RECOVERY)
             spool_unmark(folder, MARK_FAILING, alert.tap_id, alert.subject);

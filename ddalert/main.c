@@ -32,10 +32,10 @@ struct request {
 
 struct session {
     struct dd_input *input;
-    struct outbox *outbox;   /* NULL when nothing is sent */
+    struct outbox *outbox;   /* NULL without a config */
     struct summary *summary; /* NULL without --summary */
     json_t *errors_seen, *outages_told;
-    bool told_of_bad_input, at_end;
+    bool sends, told_of_bad_input, at_end;
 };
 
 /* Each stage that meets an outage words it in its own way, so those go by their connection. */
@@ -68,9 +68,13 @@ static void print_row(const json_t *row)
 /* An outage counts as told only by an alert that goes out, and not by one that is held back. */
 static void pass_on(struct session *session, const struct alert *alert)
 {
-    struct outbox *outbox = session->outbox;
-    const bool goes_out = outbox ? outbox_add(outbox, alert) : !alert->is_repeat;
-    if (goes_out && alert->outage && !(outbox && dispatcher_silences(&outbox->dispatcher, alert)))
+    bool is_told = !alert->is_repeat;
+    if (session->sends)
+        is_told = outbox_add(session->outbox, alert);
+    else if (session->outbox)
+        outbox_skip(session->outbox, alert);
+    if (is_told && alert->outage &&
+        !(session->sends && dispatcher_silences(&session->outbox->dispatcher, alert)))
         dd_json_set(session->outages_told, alert->outage, json_true());
 }
 
@@ -111,8 +115,7 @@ static void handle_next(struct session *session)
     session->at_end = got == 0;
 }
 
-/* A record that is left in the pipe would die with us, so this also runs while a handler is slow.
- */
+/* A record left in the pipe would die with us, so this also runs while a handler is slow. */
 static void spool_what_has_come(void *context)
 {
     struct session *session = context;
@@ -138,19 +141,20 @@ static void send_all(struct session *session)
 
 static void raise_alerts(const struct request *request, struct dd_input *input)
 {
-    const bool sends = request->config && *request->config && !request->dry_run;
-    auto_outbox outbox = outbox_new(sends ? request->config : "", request->timeout_seconds);
+    const bool has_config = request->config && *request->config;
+    auto_outbox outbox = outbox_new(has_config ? request->config : "", request->timeout_seconds);
     auto_summary summary = {0};
     json_auto_t *errors_seen = json_object();
     json_auto_t *outages_told = json_object();
     struct session session = {
         .input = input,
-        .outbox = sends ? &outbox : NULL,
+        .outbox = has_config ? &outbox : NULL,
+        .sends = has_config && !request->dry_run,
         .summary = request->summary ? &summary : NULL,
         .errors_seen = errors_seen,
         .outages_told = outages_told,
     };
-    if (session.outbox)
+    if (session.sends)
         send_all(&session);
     while (!session.at_end)
         handle_next(&session);

@@ -30,6 +30,7 @@ enum {
     /* A refusal may be about one message alone, so the backlog goes on past a few. */
     REFUSALS_IN_A_ROW = 3,
     PRUNE_EVERY = 100,
+    DEPLOYMENT_SECONDS = 24 * 3600,
 };
 
 struct outbox outbox_new(const char *config, int64_t timeout_seconds)
@@ -188,10 +189,18 @@ static void mark_lost(const struct outbox *outbox, const struct batch *batch)
     }
 }
 
+/* A config that names no handler may only be in the middle of a deployment. */
+static bool may_outlast_missing_handlers(const struct batch *batch)
+{
+    const dd_instant raised_at = alert_restore(json_array_get(batch->alerts, 0)).raised_at;
+    return raised_at > dd_now() - DEPLOYMENT_SECONDS * DD_SECOND;
+}
+
 static void send_batch(struct outbox *outbox, struct batch *batch, bool is_late)
 {
     if (!json_array_size(batch->alerts) || dispatcher_has_no_handlers(&outbox->dispatcher)) {
-        batch_finish(batch);
+        if (!is_late || !may_outlast_missing_handlers(batch))
+            batch_finish(batch);
         return;
     }
     if (!is_late)
@@ -308,6 +317,14 @@ bool outbox_add(struct outbox *outbox, const struct alert *alert)
         return false;
     batch_add(&outbox->batch, outbox->folder, &added);
     return true;
+}
+
+/* Only a result that was recorded just now has coverage. */
+void outbox_skip(const struct outbox *outbox, const struct alert *alert)
+{
+    if (alert->kind == ALERT_FAILURE && json_is_object(alert->coverage) && !alert->is_repeat &&
+        !alert->is_unconfirmed)
+        spool_mark(outbox->folder, MARK_LOST, alert->tap_id, alert->subject);
 }
 
 bool outbox_is_full(const struct outbox *outbox)

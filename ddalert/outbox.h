@@ -24,6 +24,8 @@ void outbox_free(struct outbox *outbox);
 
 /* Spools the alert if it is one to send, and returns whether it is. Safe during a sending. */
 bool outbox_add(struct outbox *outbox, const struct alert *alert);
+/* For a dry run: sends nothing, and sees to it that the next retry is not taken for a repeat. */
+void outbox_skip(const struct outbox *outbox, const struct alert *alert);
 /* Whether what was added must be sent before more is, to keep memory flat. */
 bool outbox_is_full(const struct outbox *outbox);
 /* Sends what earlier runs left, and then what was added, unless that is held for grouping. */

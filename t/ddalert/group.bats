@@ -77,6 +77,14 @@ UNBLOCKS="$HEALS | .coverage.coverage_status = \"CONTIGUOUS\""
     assert_equal "$(sent webhook .body.group.failed)" 3
 }
 
+@test "an incident from before grouping was turned off recovers once" {
+    group_by check
+    run -1 ddalert < <(windows orders 1)
+    edit '$d' config.yml
+    for _ in 1 2; do run -0 ddalert < <(windows orders 1 "$UNBLOCKS | .trigger = \"SCHEDULED\""); done
+    assert_equal "$(sent victorops .body.message_type | xargs)" 'CRITICAL RECOVERY'
+}
+
 @test "a misspelled group is refused by ddconf, and costs no alert" {
     group_by checks
     refused "did you mean 'check'"

@@ -73,9 +73,14 @@ has_printed() { [[ $(grep -c '^data-diff' "$1") == "$2" ]]; }
     assert_equal "$(arrived webhook .body.check)" dwh/shop/public/orders
 }
 
-@test "alerts wait while the config cannot be read" {
+@test "alerts wait while the config cannot be read, and for a day while it names no handler" {
     mv p/config.yml good && echo '}{' >p/config.yml
     run -3 ddalert "$failure"
+    rm p/config.yml
+    run -1 ddalert "$(result '.check = "never spooled"')"
+    cp -r "$DD_ALERT_SPOOL" old && sed -i 's/"raised_at":"20../"raised_at":"2001/' old/*/*
+    DD_ALERT_SPOOL=old run -0 ddalert </dev/null
+    assert_equal "$output$(ls old)" ''
     mv good p/config.yml
     run -0 ddalert </dev/null
     assert_equal "$(counts)" '1 1 1'
@@ -95,6 +100,14 @@ has_printed() { [[ $(grep -c '^data-diff' "$1") == "$2" ]]; }
     weather well
     run -2 ddalert "$(result ".status = \"ERROR\" | $RETRY")"
     assert_equal "$(arrived webhook .body.status)" ERROR
+}
+
+@test "the retry of a failure that a dry run recorded is sent, once" {
+    run -1 ddalert --dry-run "$failure"
+    [[ ! -e $DD_ALERT_SPOOL ]]
+    run -1 ddalert --dry-run "$(result '.coverage = {}')"
+    for _ in 1 2; do run -1 ddalert "$(result "$RETRY")"; done
+    assert_equal "$(counts)" '1 1 1'
 }
 
 @test "a recovery never overtakes its failure" {
