@@ -1,4 +1,4 @@
-/* The small part of Snowflake's SQL that is used; ddtools-connections(7) lists it. */
+/* The small part of Snowflake's SQL that is used. */
 #ifndef DD_SNOWFLAKE_DIALECT_H
 #define DD_SNOWFLAKE_DIALECT_H
 
