@@ -1,3 +1,9 @@
+/*
+ * Every connection that a program opens asks for one tap or target by its id, and the id is inside
+ * the file. So a search first glances at each file's text, and parses only those that may be the
+ * one. If that finds nothing it parses them all, so the glance only ever saves time. The faults of
+ * other files are forgotten, so that one broken tap keeps no other from connecting.
+ */
 #include "ddconf/folder.h"
 
 #include <dirent.h>

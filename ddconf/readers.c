@@ -9,6 +9,7 @@
 #include "libcommon/record/definition.h"
 #include "libcommon/time/cron.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/time/zone.h"
 
 enum {
     DEFAULT_RECHECK_SECONDS = 60
@@ -24,6 +25,18 @@ json_t *read_name(const struct node *node)
 json_t *read_timestamp_column(const struct node *node)
 {
     return node->kind == NODE_TEXT && !*node->text ? dd_json_string("") : read_name(node);
+}
+
+json_t *read_zone(const struct node *node)
+{
+    const char *name = value_name(node);
+    struct dd_error err = {0};
+    if (!name)
+        return NULL;
+    if (dd_zone_find(name, &err))
+        return dd_json_string(name);
+    node_error(node, "%s: %s", node->key, err.message);
+    return NULL;
 }
 
 json_t *read_text(const struct node *node)

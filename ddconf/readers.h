@@ -21,6 +21,7 @@ json_t *read_precision(const struct node *node);
 /* "" means that the table has no timestamp, whatever the defaults say. */
 json_t *read_timestamp_column(const struct node *node);
 json_t *read_timestamp_unit(const struct node *node);
+json_t *read_zone(const struct node *node);
 json_t *read_key_columns(const struct node *node);
 /* A list, or "*". */
 json_t *read_columns(const struct node *node);

@@ -1,3 +1,8 @@
+/*
+ * block.c reads each key by itself. This file checks the keys against each other, once the table's
+ * block lies on top of its tap's defaults. Whether a key was given is asked of the YAML, and not of
+ * the fields: a bad value sets no field, and must not be reported a second time as missing.
+ */
 #include "ddconf/table.h"
 
 #include "ddconf/block.h"

@@ -1,3 +1,8 @@
+/*
+ * In YAML a mapping's own keys override those that << merges in, and an earlier merge overrides a
+ * later one. So all are lined up in that order, which is their rank, and then sorted by key. The
+ * first of each key stays. A second is a duplicate only if it too is the mapping's own.
+ */
 #include "ddconf/yaml/mapping.h"
 
 #include <stdlib.h>
@@ -7,7 +12,6 @@
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/text.h"
 
-/* Of members with one key, the lowest rank wins. */
 struct candidate {
     const struct node *member;
     size_t rank;

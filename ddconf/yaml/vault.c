@@ -1,3 +1,8 @@
+/*
+ * After the header comes hex, which decodes to three more lines of hex: a salt, an HMAC and the
+ * ciphertext. PBKDF2 stretches the password and the salt into `struct keys`. The HMAC is checked
+ * first, which is how a wrong password is noticed, and then AES-256-CTR gives the padded text.
+ */
 #include "ddconf/yaml/vault.h"
 
 #include <openssl/crypto.h>

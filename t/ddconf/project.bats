@@ -89,6 +89,8 @@ window_start: 3h|window_end must be nearer
 statement_timeout: 0s|statement_timeout: must be at least 1s
 grace: -1h|grace: '-1h' is not a duration
 checks: []|checks: the list is empty
+source_zone: Europe/Pariss|source_zone: 'Europe/Pariss'
+connections: 33|connections: expected a whole number from 1 to 32
 key_column: []|key_column: the list is empty
 key_column: a, b|key_column: write a list as [a, b]
 key_column: [a, ""]|key_column: the value is empty

@@ -7,6 +7,7 @@ load ../lib/project
 
 setup_file() {
     servers_init && ledger_start && admit_reader backend
+    sql backend '' "ALTER ROLE reader SET timezone = 'UTC'"
     mock_start
 }
 
@@ -68,4 +69,15 @@ command_in_alert() { sent webhook .body.text | sed -n "s/^  $1 *//p" | head -n 1
     assert_contains "$output" $'  found   1 missing\n  audit   the whole table'
     run_safely -0 ddrun --blocking --accept --remediation-ref T
     assert_equal "$output$stderr, $(watermark) $(counts)" 'ddalert: 1 accepted, 01 CONTIGUOUS 0 0 1'
+}
+
+@test "an audit or a whole schema can be written as a page, which alerts nobody" {
+    project
+    cd "$BATS_TEST_TMPDIR"
+    target_sql 'DELETE FROM copied_orders WHERE id = 1'
+    run_safely -1 ddrun --audit --report audit.md
+    run_safely -1 ddrun --tap shop --target dwh --schema public --only 'ord*' --report schema.md
+    assert_equal "$(grep -l '1 missing' audit.md schema.md | xargs) $(counts)" 'audit.md schema.md 0 0 0'
+    run_safely -0 ddrun --tap shop --target dwh --schema public --suggest
+    assert_contains "$output" 'table_name: orders'
 }
