@@ -6,7 +6,7 @@ FUZZ ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 120
 FUZZ_BUILD = build/fuzz
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
-FUZZ_LINKS = $(BUILD)/t/fuzz/%.o $(BUILD)/libddconf.a $(BUILD)/libddalert.a $(CORE)
+FUZZ_LINKS = $(BUILD)/t/fuzz/%.o $(BUILD)/libddconf.a $(BUILD)/libddalert.a $(CONNECTOR) $(CORE)
 FUZZ_LIBRARIES = $(call libs,$(ddconf_PACKAGES) jansson) -lm
 
 $(BUILD)/t/fuzz/%.replay: $(BUILD)/t/fuzz/replay.o $(FUZZ_LINKS)

@@ -115,11 +115,12 @@ END
     assert_contains "$output" "'rolle' is not a Snowflake connection setting"
 }
 
-@test "queries run in UTC, tagged, and under a timeout that Snowflake accepts" {
+@test "queries run in UTC, tagged, under a timeout that Snowflake accepts, and cannot outlive their client" {
     run -0 probe --timeout 2min
     run -0 probe --timeout 2w
     assert_equal "$(standin_events warehouse '[.TIMEZONE, .QUERY_TAG, .STATEMENT_TIMEOUT_IN_SECONDS] | join(" ")' | sort -u)" \
         $'UTC ddprobe 120\nUTC ddprobe 604800'
+    assert_equal "$(standin_events warehouse '[.AUTOCOMMIT, .ABORT_DETACHED_QUERY] | join(" ")' | sort -u)" 'TRUE TRUE'
 }
 
 @test "a schema check and a preflight wake no warehouse" {

@@ -10,6 +10,7 @@ from values import (
 )  # fmt: skip
 
 LIST_LIMIT = 16384
+PRUNING_TESTS = ("=", "<", "<=", ">", ">=", "IS NULL")
 
 
 def literal(node):
@@ -86,6 +87,17 @@ class Frame:
         if truth.type not in (BOOLEAN, NULL):
             raise compilation_error(f"Invalid data type [{truth.type.name}] for predicate", 1020)
         return {row for row, holds in enumerate(truth.values) if holds}
+
+    def unpruned(self, node):
+        """The rows that would be read. Only a test of a bare column against constants prunes."""
+        first, *rest = node.parts
+        if node.kind == "call" and first in ("AND", "OR"):
+            return (set.union if first == "OR" else set.intersection)(*map(self.unpruned, rest))
+        if node.kind == "in" or node.kind == "call" and first in PRUNING_TESTS:
+            subject, *others = node.parts if node.kind == "in" else rest
+            if subject.kind == "column" and all(self.value(each).constant for each in others):
+                return self.matching(node)
+        return set(range(self.count))
 
     def among(self, node, choices):
         if len(choices) > LIST_LIMIT or not all(choice.constant for choice in choices):
@@ -168,6 +180,7 @@ def select(session, parser):
     frame = Frame(session, table.count if table else 1, source)
     if table:
         session.wake_warehouse()
+        session.log(event="scan", rows=len(frame.unpruned(condition)) if condition else frame.count)
     if condition:
         frame = frame.subset(sorted(frame.matching(condition)))
     if key or any(kind == "aggregate" for kind, _ in parser.nodes):

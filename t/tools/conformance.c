@@ -67,6 +67,20 @@ static void lacks_the_phrases_of_later_versions(void)
     EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)(DD_SQL_EVERY_COLUMN + 20), NULL));
 }
 
+/* The number is far enough out that indexing an array by it would crash. */
+static void lacks_the_types_of_later_versions(void)
+{
+    const int later = 1 << 28;
+    const struct dd_column column = {.name = "", .type = (enum dd_type)later};
+    const struct dd_detail detail = {.kind = (enum dd_kind)later, .element = column};
+    for (enum dd_phrase phrase = DD_SQL_COLUMNS; phrase <= DD_SQL_EDGES; phrase++)
+        (void)dd_sql_has(session->dialect, phrase, &column);
+    for (enum dd_extra phrase = DD_EXTRA_CELL; phrase <= DD_EXTRA_UNHEX; phrase++)
+        (void)dd_sql_has_extra(session, phrase, &column, &detail);
+    EXPECT(!dd_sql_has(session->dialect, DD_SQL_SAMPLE, &column));
+    EXPECT(!dd_sql_has_extra(session, (enum dd_extra)later, NULL, NULL));
+}
+
 static void knows_the_known_answers(void)
 {
     EXPECT_TEXT(self_test(session, &err) ? err.message : "", "");
@@ -212,6 +226,7 @@ static void run_tests(void)
         RUN(cuts_quotients_towards_zero);
     }
     RUN(lacks_the_phrases_of_later_versions);
+    RUN(lacks_the_types_of_later_versions);
     RUN(tells_null_from_empty);
     RUN(quotes_any_text);
     RUN(quotes_any_name);

@@ -14,9 +14,4 @@ struct dd_odbc_cell_options {
 int dd_odbc_stream_cells(struct dd_odbc *odbc, struct dd_odbc_cell_options options,
                          const struct dd_stream *stream, struct dd_fault *fault);
 
-/* Rewrites a number such as +00.50 or 5E-1 as 0.5. False if it is none, or has a huge exponent. */
-bool dd_odbc_plain_decimal(const char *text, struct dd_buf *out);
-/* Reads a timestamp whose time is followed by an offset, such as +05:45, into microseconds. */
-bool dd_odbc_read_instant(const char *text, int64_t *instant);
-
 #endif
