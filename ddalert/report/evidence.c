@@ -133,9 +133,10 @@ static json_t *schema_run_of(struct evidence *evidence, const json_t *record)
     return json_object_get(evidence->schema_runs, id);
 }
 
-static void count_in(json_t *run, const char *field)
+static void count_in(json_t *run, const char *field, int64_t more)
 {
-    dd_json_set(run, field, json_integer(dd_json_integer(run, field, 0) + 1));
+    const uint64_t sum = (uint64_t)dd_json_integer(run, field, 0) + (uint64_t)more;
+    dd_json_set(run, field, json_integer((json_int_t)sum));
 }
 
 static struct entry *revision_of(struct evidence *evidence, const json_t *record)
@@ -153,9 +154,10 @@ static struct entry *revision_of(struct evidence *evidence, const json_t *record
 static void add_result(struct evidence *evidence, json_t *result)
 {
     const char *check = check_of(result);
+    evidence->results++;
     add_facts(evidence, result);
     json_t *run = schema_run_of(evidence, result);
-    count_in(run, count_names[dd_status_of(result)]);
+    count_in(run, count_names[dd_status_of(result)], 1);
     add_to_set(json_object_get(run, "tables"), check);
     evidence->has_unlisted_tables |= !dd_json_text(result, "schema_run");
     if (dd_json_text(result, "error"))
@@ -163,10 +165,13 @@ static void add_result(struct evidence *evidence, json_t *result)
 
     struct entry *waiting = list_find(&evidence->waiting, check);
     struct samples *samples = waiting ? &waiting->samples : NULL;
-    if (result_is_scheduled(result))
+    if (result_is_scheduled(result)) {
         entry_add_run(revision_of(evidence, result), result, samples);
-    else
-        entry_set_result(list_add(&evidence->tables, NULL, check), result, samples);
+        return;
+    }
+    struct entry *entry = list_add(&evidence->tables, NULL, check);
+    entry_set_result(entry, result, samples);
+    count_in(run, "rows", MAX(entry->rows[DD_SOURCE], 0));
 }
 
 static void add_row(struct evidence *evidence, const json_t *row)
@@ -180,7 +185,7 @@ static void add_row(struct evidence *evidence, const json_t *row)
 static void add_summary(struct evidence *evidence, json_t *summary)
 {
     add_facts(evidence, summary);
-    count_in(schema_run_of(evidence, summary), "summaries");
+    count_in(schema_run_of(evidence, summary), "summaries", 1);
     dd_json_append(evidence->summaries, json_incref(summary));
 }
 
@@ -222,6 +227,9 @@ static void check_summary(struct evidence *evidence, const json_t *summary)
                     " tables (%s), and the input has results for %" PRId64 " (%s).",
                     dd_json_integer(summary, "tables", 0), said.data ? said.data : "none", tables,
                     seen.data ? seen.data : "none");
+    else if (json_object_get(summary, "rows") &&
+             dd_json_integer(summary, "rows", UNKNOWN) != dd_json_integer(run, "rows", 0))
+        add_problem(evidence, "The summary's number of rows is not the sum of the results'.");
     else if (json_object_get(summary, "status") && dd_status_of(summary) != DD_PASS &&
              dd_json_integer(run, "passed", 0) == tables)
         add_problem(evidence, "The summary says that the run did not pass.");
@@ -258,7 +266,7 @@ static void adopt_waiting_rows(struct evidence *evidence)
 static int worst_first(const void *left, const void *right)
 {
     const struct entry *one = *(struct entry *const *)left, *other = *(struct entry *const *)right;
-    const int by_name = strcmp(one->name, other->name);
+    const int by_name = strverscmp(one->name, other->name);
     if (one->state != other->state)
         return one->state > other->state ? -1 : 1;
     return by_name ? by_name
@@ -268,12 +276,11 @@ static int worst_first(const void *left, const void *right)
 void evidence_finish(struct evidence *evidence)
 {
     struct entry_list *tables = &evidence->tables;
-    const json_t *runs = evidence->schema_runs;
     if (evidence->never_run)
         add_problem(evidence,
                     "The input holds comparisons that were planned and never run: %" PRId64 ".",
                     evidence->never_run);
-    if (!json_object_size(runs) || !tables->count)
+    if (!evidence->results)
         add_problem(evidence, "The input holds no results.");
     check_schema_runs(evidence);
     adopt_waiting_rows(evidence);

@@ -25,7 +25,7 @@ struct evidence {
     struct entry_list waiting; /* by check: the rows that have come ahead of their result */
     json_t *schema_runs;       /* by id: the tables seen, and how many had each status */
     size_t sample_bytes;
-    int64_t never_run;
+    int64_t results, never_run;
 };
 
 struct evidence evidence_new(void);

@@ -10,30 +10,22 @@ enum {
 };
 
 static const struct column sample_columns[SAMPLE_CELLS] = {
-    [SAMPLE_KIND] = {"Row", COLUMN_NAME},       [SAMPLE_KEY] = {"Key", COLUMN_VALUE},
-    [SAMPLE_COLUMN] = {"Column", COLUMN_VALUE}, [SAMPLE_SOURCE] = {"Source", COLUMN_VALUE},
+    [SAMPLE_KIND] = {"Row", COLUMN_WORD},       [SAMPLE_KEY] = {"Key", COLUMN_KEY},
+    [SAMPLE_COLUMN] = {"Column", COLUMN_KEY},   [SAMPLE_SOURCE] = {"Source", COLUMN_VALUE},
     [SAMPLE_TARGET] = {"Target", COLUMN_VALUE},
 };
 
-/* Returns the number of rows in the table. */
+/* Returns the number of differing rows that it shows. */
 static int64_t write_sample_table(const struct page *page, const struct samples *samples)
 {
-    size_t count = samples->has_columns ? SAMPLE_COLUMN + 1 : SAMPLE_KEY + 1;
-    if (samples->has_values)
-        count = SAMPLE_CELLS;
-    const char *cells[SAMPLE_CELLS];
-    const struct row row = {.columns = sample_columns, .count = count, .cells = cells};
+    json_auto_t *lines = json_array();
     int64_t shown = 0;
-    page->markup->table_begin(page->out, sample_columns, count);
     for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++) {
-        dd_json_each(samples->lines[kind], line) {
-            for (size_t i = 0; i < count; i++)
-                cells[i] = json_string_value(json_array_get(line, i));
-            page->markup->table_row(page->out, &row);
-        }
+        dd_json_each(samples->lines[kind], line)
+            dd_json_append(lines, json_incref(line));
         shown += samples->kept[kind];
     }
-    page->markup->table_end(page->out);
+    page_table(page, sample_columns, SAMPLE_CELLS, lines, NULL);
     return shown;
 }
 
@@ -87,11 +79,13 @@ static void add_gaps(json_t *items, const struct entry *entry)
     if (entry->windows.gap_seconds) {
         dd_buf_add(&text, "No window covers ");
         words_span(&text, entry->windows.first_gap.from, entry->windows.first_gap.to);
-        dd_buf_add(&text, "; the gaps come to ");
+        dd_buf_add(&text, "; ");
         dd_duration_format(&text, entry->windows.gap_seconds);
+        dd_buf_add(&text, " in all went unchecked");
         words_push(items, &text);
     }
-    if (entry->reason)
+    /* A failure closes the gate too, and has been told already. */
+    if (entry->reason && entry->state == STATE_UNCHECKED)
         dd_json_append(items, dd_json_string(entry->reason));
 }
 

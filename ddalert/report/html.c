@@ -11,8 +11,9 @@ enum {
 };
 
 static const char *const column_classes[] = {
-    [COLUMN_TEXT] = "text",   [COLUMN_NAME] = "name",   [COLUMN_NUMBER] = "number",
-    [COLUMN_VALUE] = "value", [COLUMN_STATE] = "state",
+    [COLUMN_TEXT] = "text",   [COLUMN_NAME] = "name", [COLUMN_NUMBER] = "number",
+    [COLUMN_WORD] = "word",   [COLUMN_KEY] = "key",   [COLUMN_VALUE] = "value",
+    [COLUMN_STATE] = "state",
 };
 
 static void add_text(struct dd_buf *out, const char *before, const char *text, const char *after)

@@ -5,39 +5,10 @@
 #include "libcommon/core/json.h"
 #include "libcommon/time/duration.h"
 
-enum table_cell {
-    CELL_STATUS,
-    CELL_NAME,
-    CELL_SOURCE_ROWS,
-    CELL_TARGET_ROWS,
-    CELL_COLUMNS,
-    CELL_REMARKS,
-    CELL_COUNT,
+static const struct column table_columns[] = {
+    {"Result", COLUMN_STATE},       {"Table", COLUMN_NAME},     {"Source rows", COLUMN_NUMBER},
+    {"Target rows", COLUMN_NUMBER}, {"Columns", COLUMN_NUMBER}, {"Remarks", COLUMN_TEXT},
 };
-
-static const struct column table_columns[CELL_COUNT] = {
-    [CELL_STATUS] = {"Result", COLUMN_STATE},
-    [CELL_NAME] = {"Table", COLUMN_NAME},
-    [CELL_SOURCE_ROWS] = {"Source rows", COLUMN_NUMBER},
-    [CELL_TARGET_ROWS] = {"Target rows", COLUMN_NUMBER},
-    [CELL_COLUMNS] = {"Columns", COLUMN_NUMBER},
-    [CELL_REMARKS] = {"Remarks", COLUMN_TEXT},
-};
-
-static const char *status_word(const struct entry *entry, enum state state)
-{
-    static const char *const words[STATE_COUNT] = {
-        [STATE_PASSED] = "PASS",         [STATE_HEALED] = "PASS", [STATE_ACCEPTED] = "ACCEPTED",
-        [STATE_UNCHECKED] = "UNCHECKED", [STATE_ERROR] = "ERROR", [STATE_FAILED] = "FAIL",
-    };
-    return entry_is_partial(entry) ? "PASS in part" : words[state];
-}
-
-void page_subject(const struct page *page, const struct entry *entry, enum state state)
-{
-    dd_auto_free char *title = entry_title(entry);
-    page->markup->subject(page->out, state, status_word(entry, state), title);
-}
 
 /* The top of the page names the sides. An entry repeats them only where there are several. */
 static void add_sides(struct dd_buf *out, const struct page *page, const struct entry *entry)
@@ -92,6 +63,8 @@ static void write_bars(const struct page *page, const struct entry *entry)
         words_time(&from, axis.from);
         words_time(&to, axis.to);
         page->markup->bars(page->out, bars, count, from.data, to.data);
+    } else {
+        page->markup->paragraph(page->out, "The input holds none of its runs.");
     }
     for (size_t i = 0; i < DD_COUNT(captions); i++)
         dd_buf_free(&captions[i]);
@@ -103,6 +76,9 @@ void section_timelines(const struct page *page)
     if (page->evidence->axis.from == DD_NO_INSTANT)
         return;
     page->markup->section(page->out, "What was compared, over time");
+    page->markup->paragraph(page->out,
+                            "All lines span the same period. Each stretch shows the worst "
+                            "that it holds, and each audit is one mark.");
     page->markup->legend(page->out);
     for (size_t i = 0; i < tables->count; i++) {
         const struct entry *entry = tables->entries[i];
@@ -117,54 +93,53 @@ void section_timelines(const struct page *page)
     }
 }
 
-static void fill_cells(struct dd_buf cells[CELL_COUNT], const struct page *page,
-                       const struct entry *entry)
+static void add_columns(struct dd_buf *out, const struct entry *entry)
 {
-    dd_buf_add(&cells[CELL_STATUS], status_word(entry, entry->state));
-    dd_buf_add(&cells[CELL_NAME], entry->name);
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        if (entry->rows[side] != UNKNOWN)
-            words_number(&cells[CELL_SOURCE_ROWS + side], entry->rows[side]);
-    if (entry->columns > 0)
-        words_number(&cells[CELL_COLUMNS], entry->columns);
-    if (entry->columns > 0 && entry->skipped_columns > 0) {
-        dd_buf_add(&cells[CELL_COLUMNS], " of ");
-        words_number(&cells[CELL_COLUMNS], entry->columns + entry->skipped_columns);
+    if (entry->columns <= 0)
+        return;
+    words_number(out, entry->columns);
+    if (entry->skipped_columns > 0) {
+        dd_buf_add(out, " of ");
+        words_number(out, entry->columns + entry->skipped_columns);
     }
-    if (entry->is_absent)
-        dd_buf_add(&cells[CELL_REMARKS], "absent from the target");
-    else if (entry->found)
-        dd_buf_add(&cells[CELL_REMARKS], entry->found);
-    add_sides(&cells[CELL_REMARKS], page, entry);
 }
 
-static void write_table_row(const struct page *page, const struct entry *entry)
+/* The cells are in the order of table_columns. */
+static json_t *table_row(const struct page *page, const struct entry *entry)
 {
-    struct dd_buf cells[CELL_COUNT] = {0};
-    const char *texts[CELL_COUNT];
-    fill_cells(cells, page, entry);
-    for (size_t i = 0; i < CELL_COUNT; i++)
-        texts[i] = dd_buf_text(&cells[i]);
-    const struct row row = {
-        .columns = table_columns, .count = CELL_COUNT, .cells = texts, .state = entry->state};
-    page->markup->table_row(page->out, &row);
-    for (size_t i = 0; i < CELL_COUNT; i++)
-        dd_buf_free(&cells[i]);
+    json_t *cells = json_array();
+    dd_auto_buf text = {0};
+    dd_json_append(cells, dd_json_string(page_status(entry, entry->state)));
+    dd_json_append(cells, dd_json_string(entry->name));
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        if (entry->rows[side] != UNKNOWN)
+            words_number(&text, entry->rows[side]);
+        words_push(cells, &text);
+    }
+    add_columns(&text, entry);
+    words_push(cells, &text);
+    if (entry->is_absent)
+        dd_buf_add(&text, "absent from the target");
+    else if (entry->found)
+        dd_buf_add(&text, entry->found);
+    add_sides(&text, page, entry);
+    words_push(cells, &text);
+    return cells;
 }
 
 void section_tables(const struct page *page)
 {
     const struct entry_list *tables = &page->evidence->tables;
-    size_t written = 0;
+    dd_auto_free enum state *states = dd_alloc(tables->count + 1, sizeof *states);
+    json_auto_t *rows = json_array();
     for (size_t i = 0; i < tables->count; i++) {
         if (tables->entries[i]->is_scheduled)
             continue;
-        if (!written++) {
-            page->markup->section(page->out, "What was compared");
-            page->markup->table_begin(page->out, table_columns, CELL_COUNT);
-        }
-        write_table_row(page, tables->entries[i]);
+        states[json_array_size(rows)] = tables->entries[i]->state;
+        dd_json_append(rows, table_row(page, tables->entries[i]));
     }
-    if (written)
-        page->markup->table_end(page->out);
+    if (!json_array_size(rows))
+        return;
+    page->markup->section(page->out, "What was compared");
+    page_table(page, table_columns, DD_COUNT(table_columns), rows, states);
 }

@@ -12,8 +12,10 @@
 
 enum column_style {
     COLUMN_TEXT,
+    COLUMN_WORD,
     COLUMN_NAME,
     COLUMN_NUMBER,
+    COLUMN_KEY,
     COLUMN_VALUE,
     COLUMN_STATE,
 };

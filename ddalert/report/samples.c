@@ -113,8 +113,6 @@ static size_t keep_row(struct samples *samples, size_t kind, const json_t *row)
 {
     const json_t *columns = json_object_get(row, "columns");
     json_t *source = json_object_get(row, "source"), *target = json_object_get(row, "target");
-    samples->has_columns |= json_array_size(columns) > 0;
-    samples->has_values |= source || target;
     if (!samples->kept[kind]++)
         samples->lines[kind] = json_array();
 

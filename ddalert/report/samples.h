@@ -27,7 +27,6 @@ struct samples {
     json_t *lines[DIFFERENCE_KINDS]; /* arrays of SAMPLE_CELLS strings; a row may take several */
     int64_t kept[DIFFERENCE_KINDS];
     int64_t seen;
-    bool has_columns, has_values;
 };
 
 /* `spent` counts the bytes kept for all tables. Once they are many, each table keeps fewer rows. */

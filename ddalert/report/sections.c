@@ -156,17 +156,17 @@ static void section_omissions(const struct page *page)
         add_summary_names(items, summary, "only_in_target", "Tables that only the target has");
     }
     add_omissions(items, page);
-    if (evidence->has_unlisted_tables)
-        dd_json_append(items, dd_json_string("Any table that is not named on this page"));
     if (!evidence->tables.count && !json_array_size(items))
         return;
     page->markup->section(page->out, "What was not compared");
-    if (json_array_size(items))
-        page->markup->list(page->out, items);
-    else if (page->conclusion->exit == DD_EXIT_ERROR)
-        page->markup->paragraph(page->out, "Nothing was left out on request.");
+    const bool is_whole = !json_array_size(items);
+    if (evidence->has_unlisted_tables)
+        dd_json_append(items, dd_json_string("Any table that is not named on this page"));
     else
-        page->markup->paragraph(page->out, "No table, column or row was left out.");
+        dd_json_append(items, dd_json_string("Views, indexes, constraints, triggers and grants"));
+    page->markup->list(page->out, items);
+    if (is_whole)
+        page->markup->paragraph(page->out, "Nothing else was left out on request.");
 }
 
 static void section_notes(const struct page *page)

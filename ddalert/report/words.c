@@ -7,7 +7,11 @@
 #include "libcommon/core/text.h"
 
 enum {
-    NAME_BYTES = 300
+    NAME_BYTES = 300,
+    /* Offsets into "2026-07-29 10:00:00". */
+    DATE_END = 11,
+    MINUTE_END = 16,
+    SECOND_END = 19,
 };
 
 void words_number(struct dd_buf *out, int64_t number)
@@ -57,12 +61,18 @@ void words_clip(struct dd_buf *out, const char *text, size_t limit)
     dd_buf_add(out, text[length] ? "…" : "");
 }
 
-void words_time(struct dd_buf *out, dd_instant instant)
+/* 2026-07-29 10:00, or with `skip` the time of day alone. */
+static void add_clock(struct dd_buf *out, dd_instant instant, int skip)
 {
     const struct dd_time_text sql = dd_instant_sql(instant);
-    const int to_minute = (int)strlen("2026-07-29 10:00");
-    const bool has_seconds = strncmp(sql.text + to_minute, ":00", 3) != 0;
-    dd_buf_addf(out, "%.*s UTC", to_minute + (has_seconds ? 3 : 0), sql.text);
+    const bool has_seconds = strncmp(sql.text + MINUTE_END, ":00", 3) != 0;
+    dd_buf_addf(out, "%.*s", (has_seconds ? SECOND_END : MINUTE_END) - skip, sql.text + skip);
+}
+
+void words_time(struct dd_buf *out, dd_instant instant)
+{
+    add_clock(out, instant, 0);
+    dd_buf_add(out, " UTC");
 }
 
 void words_span(struct dd_buf *out, dd_instant from, dd_instant to)
@@ -75,9 +85,12 @@ void words_span(struct dd_buf *out, dd_instant from, dd_instant to)
         words_time(out, from);
         dd_buf_add(out, " on");
     } else {
-        words_time(out, from);
+        const bool same_day =
+            strncmp(dd_instant_sql(from).text, dd_instant_sql(to).text, DATE_END) == 0;
+        add_clock(out, from, 0);
         dd_buf_add(out, " to ");
-        words_time(out, to);
+        add_clock(out, to, same_day ? DATE_END : 0);
+        dd_buf_add(out, " UTC");
     }
 }
 

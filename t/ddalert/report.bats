@@ -72,6 +72,7 @@ permission denied
 What was not compared
 Tables that only the target has: scratch
 shop.a — Columns left out (masked): card
+Views, indexes, constraints, triggers and grants
 Notes
 shop.a — its sequence is behind
 What was compared
@@ -84,9 +85,9 @@ Written by ddalert'
 }
 
 @test "a whole and clean run is equal, and so are two of them" {
-    verdict 0 'All 3 tables are equal' clean
+    verdict 0 'All 3 tables are equal' 'clean | select(.tables).rows = 3612'
     assert_equal "$output" ''
-    assert_contains "$page" 'No table, column or row was left out.'
+    assert_contains "$page" 'Nothing else was left out on request.'
     verdict 0 'All 6 tables are equal' 'clean, (clean | .schema_run = "r2" | .check += "2"), {v: 1, kind: "new"}'
     verdict 0 'The table is equal' 'table("a") | del(.schema_run)'
     assert_contains "$page" 'Any table that is not named on this page'
@@ -110,7 +111,8 @@ Written by ddalert'
         'clean, table("d")' 'clean, clean' 'clean | select(.check == "shop.b").check = "shop.a"' \
         'clean, (table("d") | .schema_run = "r2")' 'clean | del(.schema_run) | select(.check != "shop.b")' \
         'clean | select(.tables) += ({tables: 4})' 'clean | select(.tables) += {passed: 2, failed: 1}' \
-        'clean | del(.errors)' 'clean | select(.tables).status = "ERROR"' 'clean, "not a record"' \
+        'clean | select(.tables).rows = 3611' 'clean | del(.errors)' \
+        'clean | select(.tables).status = "ERROR"' 'clean, "not a record"' \
         'clean, {v: 1, kind: "error", program: "ddprobe", message: "killed"}' 'clean, {v: 1, kind: "job"}' \
         'clean | select(.check == "shop.b").error = "not stored"'; do
         echo "$stream"
@@ -232,7 +234,7 @@ END
         assert_equal "$(bar Windows) $(bar Audits)" '=h=a.EF= .h.=.'
         assert_contains "$page" 'Windows: 3 passed, 1 healed, 1 accepted, 1 in error, 1 failed, 2h unchecked'
         assert_contains "$page" '(run run-3, accepted under OPS-7)'
-        assert_contains "$page" 'No window covers 2020-01-01 04:00 UTC to 2020-01-01 06:00 UTC'
+        assert_contains "$page" 'No window covers 2020-01-01 04:00 to 06:00 UTC; 2h in all'
         refute_contains "$page" 'run-1'
     done
     run -2 ddalert --report page.html <input
