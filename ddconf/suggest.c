@@ -1,6 +1,5 @@
 #include "ddconf/suggest.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "libcommon/core/text.h"
@@ -10,32 +9,9 @@ enum {
     NEAR = 2,
 };
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Levenshtein's, one row at a time. */
-static size_t distance(const char *word, const char *known)
-{
-    size_t width = strnlen(known, WORD_LIMIT), row[WORD_LIMIT + 1];
-    for (size_t j = 0; j <= width; j++)
-        row[j] = j;
-    for (size_t i = 0; word[i] && i < WORD_LIMIT; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= width; j++) {
-            bool same = tolower((unsigned char)word[i]) == tolower((unsigned char)known[j - 1]);
-            size_t best = smaller(diagonal + !same, smaller(row[j], row[j - 1]) + 1);
-            diagonal = row[j];
-            row[j] = best;
-        }
-    }
-    return row[width];
-}
-
 bool suggest_is_near(const char *word, const char *known)
 {
-    return distance(word, known) <= NEAR;
+    return dd_text_distance(word, known) <= NEAR;
 }
 
 static const char *nearest(const char *word, const char *const *known, size_t count)
@@ -43,10 +19,10 @@ static const char *nearest(const char *word, const char *const *known, size_t co
     const char *best = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        size_t apart = distance(word, known[i]);
+        size_t apart = dd_text_distance(word, known[i]);
         bool overlaps = strlen(word) > NEAR && (strstr(known[i], word) || strstr(word, known[i]));
         if (overlaps)
-            apart = smaller(apart, NEAR + 1);
+            apart = apart > NEAR ? NEAR + 1 : apart;
         if (apart < least && (overlaps || apart <= NEAR || apart <= strlen(known[i]) / 2)) {
             least = apart;
             best = known[i];

@@ -35,6 +35,7 @@
 #include "ddprobe/diff/regions.h"
 #include "ddprobe/diff/search.h"
 #include "ddprobe/scan/plan.h"
+#include "ddprobe/server/server.h"
 #include "libcommon/connector/sql.h"
 
 enum {
@@ -64,16 +65,17 @@ static int pair_columns(const struct run *run, struct pairing *pairing, struct v
                         struct dd_error *err)
 {
     const struct dd_definition *definition = &run->job->definition;
-    const struct dd_dialect *dialects[DD_SIDES];
+    struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        dialects[side] = session_of(run, side)->dialect;
         if (dd_table_describe(&run->tables[side], session_of(run, side), &definition->table[side],
                               err))
             return -1;
     }
-    if (check_nothing_hidden(run, err))
+    if (check_nothing_hidden(run, err) ||
+        pairing_make(pairing, definition, run->tables, sessions, server_vet, err))
         return -1;
-    *pairing = pairing_make(definition, run->tables, dialects);
+    verdict_add(verdict->notes, pairing->notes);
+    verdict_add(verdict->warnings, pairing->warnings);
     verdict_on_schema(verdict, pairing);
     return 0;
 }
@@ -189,6 +191,8 @@ static int compare_rows(const struct run *run, const struct pairing *pairing,
     struct reader reader;
     const int failed = open_reader(run, pairing, &scope, &reader, err);
     verdict->cutoff = scope.cutoff;
+    verdict_add(verdict->notes, scope.notes);
+    verdict_add(verdict->warnings, scope.warnings);
     return failed ? -1 : scan_and_search(run, &reader, verdict, err);
 }
 

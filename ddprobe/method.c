@@ -10,11 +10,16 @@ static const struct method server_method = {
     .explain = server_totals_sql,
 };
 
-static int test_servers(const struct connections *connections, struct dd_error *err)
+static int test_servers(const struct scope *scope, const struct connections *connections,
+                        struct dd_error *err)
 {
-    for (size_t i = 0; i < connections->count; i++)
-        if (self_test(connections->each[i].session, err))
-            return -1;
+    dd_auto_buf why = {0};
+    for (const struct connection *each = connections->each;
+         each < connections->each + connections->count; each++) {
+        const int outcome = server_objection(scope, each->session, each->side, &why, err);
+        if (outcome)
+            return outcome < 0 ? -1 : dd_fail(err, "%s", why.data);
+    }
     return 0;
 }
 
@@ -29,7 +34,7 @@ static enum digest choose_digest(const struct connections *connections)
 int reader_make(struct reader *reader, const struct scope *scope, struct connections *connections,
                 struct dd_error *err)
 {
-    if (test_servers(connections, err))
+    if (test_servers(scope, connections, err))
         return -1;
     *reader = (struct reader){
         .scope = scope,
@@ -44,5 +49,5 @@ int reader_pause(const struct reader *reader, double seconds, struct dd_error *e
 {
     if (connections_pause(reader->connections, seconds, err))
         return -1;
-    return test_servers(reader->connections, err);
+    return test_servers(reader->scope, reader->connections, err);
 }

@@ -326,7 +326,7 @@ static int apply_grace(const struct request *request, json_t *record, struct dd_
         return -1;
     const int64_t grace = dd_json_integer(record, "grace_seconds", 0);
     const dd_instant latest = dd_now() / 1000 * 1000 - grace * DD_SECOND;
-    if (end == DD_NO_INSTANT ? request->from != NULL : request->grace != UNSET && end > latest)
+    if (end == DD_NO_INSTANT ? request->from && grace : request->grace != UNSET && end > latest)
         dd_json_set_text(record, "window_end", dd_instant_text(latest).text);
     return 0;
 }
@@ -361,11 +361,8 @@ int request_apply(const struct request *request, json_t *record, struct dd_job *
     }
     if (dd_job_decode(record, job, err))
         return -1;
-    const char *const conditions[] = {definition->where, definition->side_where[DD_SOURCE],
-                                      definition->side_where[DD_TARGET]};
-    for (size_t i = 0; i < DD_COUNT(conditions); i++)
-        if (conditions[i] && where_check(conditions[i], err))
-            return -1;
+    if (where_check_definition(definition, err))
+        return -1;
     if (request->hash)
         definition->hash = request->hashing;
     override(&definition->settle_seconds, request->settle);

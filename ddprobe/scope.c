@@ -2,44 +2,37 @@
 
 #include <stdlib.h>
 
+#include "ddprobe/sample.h"
+#include "libcommon/connector/calendar.h"
 #include "libcommon/connector/sql.h"
+#include "libcommon/core/json.h"
 
 enum {
     CLOCK_SKEW_SECONDS = 60
 };
 
-static const char soft_delete_column[] = "_sdc_deleted_at";
-
-static bool is_compared(const struct scope *scope, const struct dd_column *column)
+static void add_note(struct scope *scope, char *note)
 {
-    for (size_t i = 0; i < scope->pairing->compared_count; i++)
-        if (scope->fields[i].side[DD_TARGET].column == column)
-            return scope->definition->checks[DD_CHECK_CHECKSUM];
-    return false;
-}
-
-/* Between two copies, both of which have the flag, it is a column like any other. */
-static void hide_soft_deletes(struct dd_buf *filter, const struct scope *scope)
-{
-    const struct scope_side *target = &scope->side[DD_TARGET];
-    const struct dd_column *column = dd_table_column(target->table, soft_delete_column);
-    if (!column || is_compared(scope, column))
-        return;
-    dd_auto_free char *name = dd_sql_name(target->session, column->name);
-    dd_buf_separate(filter, " AND ");
-    if (column->type == DD_TYPE_TEXT)
-        dd_buf_addf(filter, "COALESCE(%s, '') = ''", name);
-    else
-        dd_buf_addf(filter, "%s IS NULL", name);
+    dd_json_append(scope->notes, dd_json_string(note));
+    free(note);
 }
 
 static char *filter_for(const struct scope *scope, enum dd_side side)
 {
+    const char *const conditions[] = {scope->definition->where,
+                                      scope->definition->side_where[side]};
     struct dd_buf filter = {0};
-    if (scope->definition->where)
-        dd_buf_addf(&filter, "(%s)", scope->definition->where);
-    if (side == DD_TARGET)
-        hide_soft_deletes(&filter, scope);
+    for (size_t i = 0; i < DD_COUNT(conditions); i++) {
+        if (conditions[i]) {
+            dd_buf_separate(&filter, " AND ");
+            dd_buf_addf(&filter, "(%s)", conditions[i]);
+        }
+    }
+    for (size_t i = 0; side == DD_TARGET && i < scope->marks.count; i++) {
+        dd_auto_free char *live = mark_condition(&scope->marks.each[i], scope->side[side].session);
+        dd_buf_separate(&filter, " AND ");
+        dd_buf_add(&filter, live);
+    }
     return filter.data;
 }
 
@@ -47,52 +40,119 @@ static char *filter_for(const struct scope *scope, enum dd_side side)
  * A job's window is never shortened, or its watermark would claim rows that nobody compared.
  * The cutoff is a whole millisecond, so that a loader which keeps no more moves no row across it.
  */
-static dd_instant cutoff_for(const struct dd_job *job)
+static void set_times(struct scope *scope, const struct dd_job *job)
 {
-    const struct dd_definition *definition = &job->definition;
-    if (job->window_end != DD_NO_INSTANT)
-        return job->window_end;
-    int64_t seconds = definition->grace_seconds > definition->window_end_seconds
-                          ? definition->grace_seconds
-                          : definition->window_end_seconds;
-    return dd_now() / 1000 * 1000 - seconds * DD_SECOND;
+    const dd_instant now = dd_now() / 1000 * 1000;
+    if (job->window_end != DD_NO_INSTANT) {
+        scope->cutoff = scope->end = job->window_end;
+    } else if (scope_is_windowed(scope)) {
+        scope->cutoff = now;
+    } else {
+        scope->cutoff = now - dd_lag_allowance(&job->definition) * DD_SECOND;
+        /* An audit and --settle look at recent rows too, and have their own ways to tell lag. */
+        if (!job->audit && !job->definition.settle_seconds) {
+            scope->end = scope->cutoff;
+            scope->resumes = scope_present();
+        }
+    }
+}
+
+static bool is_text(const struct scope *scope, enum dd_side side)
+{
+    return scope->timestamp->side[side].column->type == DD_TYPE_TEXT;
+}
+
+/* Texts sort by their dates at best, and an offset or a zone moves those by up to a day. */
+static char *bound_at(const struct scope *scope, enum dd_side side,
+                      const struct dd_session *session, dd_instant instant, int spare_days)
+{
+    if (!is_text(scope, side))
+        return field_moment(scope->timestamp, side, session, instant);
+    const int64_t days = instant / DD_DAY_MICROSECONDS - (instant % DD_DAY_MICROSECONDS < 0);
+    dd_auto_buf date = {0};
+    dd_calendar_print(&date, DD_CELL_DATE, days + spare_days);
+    return dd_sql_text(session, date.length == sizeof "2026-07-29" - 1 ? date.data
+                                : spare_days < 0                       ? "0"
+                                                                       : "9999-99");
+}
+
+char *scope_between(const struct scope *scope, enum dd_side side, const struct dd_session *session,
+                    dd_instant from, dd_instant to)
+{
+    const char *raw = scope->timestamp->side[side].raw;
+    struct dd_buf sql = {0};
+    if (from != DD_NO_INSTANT) {
+        dd_auto_free char *start = bound_at(scope, side, session, from, -1);
+        dd_buf_addf(&sql, "%s >= %s", raw, start);
+    }
+    if (to != DD_NO_INSTANT) {
+        dd_auto_free char *end = bound_at(scope, side, session, to, 2);
+        dd_buf_separate(&sql, " AND ");
+        dd_buf_addf(&sql, "%s < %s", raw, end);
+    }
+    return sql.data;
 }
 
 /* No window will ever own a NULL timestamp or one in the future, so the whole table does. */
-static char *window_for(const struct scope *scope, const struct dd_job *job, enum dd_side side,
-                        dd_instant present)
+static char *window_for(const struct scope *scope, enum dd_side side)
 {
-    const struct field *field = scope->timestamp;
     const struct dd_session *session = scope->side[side].session;
-    const char *raw = field->side[side].raw;
-    dd_auto_free char *end = field_moment(field, side, session, scope->cutoff);
-    if (scope_is_windowed(scope)) {
-        dd_auto_free char *start = field_moment(field, side, session, scope->start);
-        return dd_format("%s >= %s AND %s < %s", raw, start, raw, end);
-    }
-    if (job->window_end != DD_NO_INSTANT)
-        return dd_format("%s < %s OR %s IS NULL", raw, end, raw);
-    dd_auto_free char *future = field_moment(field, side, session, present);
-    return dd_format("%s < %s OR %s IS NULL OR %s >= %s", raw, end, raw, raw, future);
+    if (scope_is_windowed(scope))
+        return scope_between(scope, side, session, scope->start, scope->end);
+    if (scope->end == DD_NO_INSTANT || is_text(scope, side))
+        return NULL;
+    dd_auto_free char *past = scope_between(scope, side, session, DD_NO_INSTANT, scope->end);
+    dd_auto_free char *future = scope_between(scope, side, session, scope->resumes, DD_NO_INSTANT);
+    return dd_format("%s OR %s IS NULL%s%s", past, scope->timestamp->side[side].raw,
+                     future ? " OR " : "", future ? future : "");
 }
 
-static void word_fields(struct scope *scope)
+bool scope_owns(const struct scope *scope, dd_instant time)
 {
-    const struct pairing *pairing = scope->pairing;
-    scope->fields = dd_alloc(pairing->count, sizeof *scope->fields);
-    for (size_t i = 0; i < pairing->count; i++) {
-        const struct column_pair *pair = &pairing->pairs[i];
-        struct field *field = &scope->fields[i];
-        *field = (struct field){.name = pair->name, .rule = pair->rule};
-        for (enum dd_side side = 0; side < DD_SIDES; side++) {
-            const struct dd_session *session = scope->side[side].session;
-            dd_auto_free char *raw = dd_sql_name(session, pair->column[side]->name);
-            field->side[side].column = pair->column[side];
-            (void)field_bind(field, side, session->dialect, raw); /* the pairing saw that it can */
+    return time >= scope->start && (scope->end == DD_NO_INSTANT || time < scope->end ||
+                                    (scope->resumes != DD_NO_INSTANT && time >= scope->resumes));
+}
+
+static void word_field(struct scope *scope, size_t index)
+{
+    field_free(&scope->fields[index]);
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        field_word(&scope->fields[index], &scope->pairing->pairs[index], side,
+                   scope->side[side].session);
+}
+
+static int check_timestamp(const struct scope *scope, struct dd_session *const sessions[DD_SIDES],
+                           struct dd_error *err)
+{
+    const struct column_pair *pair = scope->pairing->timestamp;
+    if (pair->rule.as == AS_NUMBER && !pair->rule.unit)
+        dd_hint(err, "if it counts from 1970, give --timestamp-unit s, ms or us");
+    if (pair->rule.as != AS_MOMENT && !(pair->rule.as == AS_NUMBER && pair->rule.unit))
+        return dd_fail(err, "the timestamp column %s is %s, not a date or a timestamp", pair->name,
+                       pairing_type_name(pair, DD_SOURCE));
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        if (sample_check_timestamp(scope, side, sessions[side], err))
+            return -1;
+    return 0;
+}
+
+static int choose_spellings(struct scope *scope, struct dd_session *const sessions[DD_SIDES],
+                            struct dd_error *err)
+{
+    for (size_t i = 0; i < scope->pairing->compared_count; i++) {
+        struct column_pair *pair = &scope->pairing->pairs[i];
+        bool is_bytes = false;
+        if (pair->rule.as == AS_HEX &&
+            sample_spelling(scope, &scope->fields[i], sessions, &is_bytes, err))
+            return -1;
+        if (is_bytes) {
+            pairing_spell_as_bytes(pair);
+            word_field(scope, i);
+            add_note(scope, dd_format("%s is compared as the same bytes, and not as their hex",
+                                      pair->name));
         }
-        if (pair == pairing->timestamp)
-            scope->timestamp = field;
     }
+    return 0;
 }
 
 int scope_make(struct scope *scope, const struct dd_job *job, const struct pairing *pairing,
@@ -102,25 +162,36 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
     *scope = (struct scope){
         .definition = &job->definition,
         .pairing = pairing,
+        .fields = dd_alloc(pairing->count, sizeof *scope->fields),
+        .marks = marks_find(&job->definition, pairing, tables),
+        .audit = job->audit,
         .start = job->window_start,
+        .end = DD_NO_INSTANT,
+        .resumes = DD_NO_INSTANT,
         .cutoff = DD_NO_INSTANT,
+        .notes = json_array(),
+        .warnings = json_array(),
     };
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        scope->side[side] = (struct scope_side){.table = &tables[side], .session = sessions[side]};
-    word_fields(scope);
-
-    const struct field *timestamp = scope->timestamp;
-    if (timestamp && timestamp->rule.form != FORM_MOMENT)
-        return dd_fail(err, "the timestamp column %s is %s, not a date or a timestamp",
-                       timestamp->name, timestamp->side[DD_SOURCE].column->type_name);
-    const dd_instant present = scope_present();
-    if (timestamp)
-        scope->cutoff = cutoff_for(job);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        scope->side[side] = (struct scope_side){.table = &tables[side], .session = sessions[side]};
         scope->side[side].filter = filter_for(scope, side);
-        scope->side[side].window = timestamp ? window_for(scope, job, side, present) : NULL;
     }
-    return 0;
+    for (size_t i = 0; i < scope->marks.count; i++)
+        add_note(scope, mark_note(&scope->marks.each[i]));
+    for (size_t i = 0; i < pairing->count; i++)
+        word_field(scope, i);
+
+    if (pairing->timestamp) {
+        scope->timestamp = &scope->fields[pairing->timestamp - pairing->pairs];
+        if (check_timestamp(scope, sessions, err))
+            return -1;
+        set_times(scope, job);
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            scope->side[side].window = window_for(scope, side);
+            scope->side[side].window_is_loose = is_text(scope, side);
+        }
+    }
+    return choose_spellings(scope, sessions, err);
 }
 
 void scope_free(struct scope *scope)
@@ -128,6 +199,8 @@ void scope_free(struct scope *scope)
     for (size_t i = 0; scope->fields && i < scope->pairing->count; i++)
         field_free(&scope->fields[i]);
     free(scope->fields);
+    json_decref(scope->notes);
+    json_decref(scope->warnings);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         free(scope->side[side].filter);
         free(scope->side[side].window);
@@ -142,6 +215,17 @@ bool scope_is_indexed(const struct scope *scope, const struct field *field, enum
 bool scope_is_windowed(const struct scope *scope)
 {
     return scope->start != DD_NO_INSTANT;
+}
+
+bool scope_is_narrow(const struct scope *scope, const bool in_sql[DD_SIDES])
+{
+    for (size_t i = 0; i < scope->pairing->compared_count; i++) {
+        const struct rule *rule = &scope->fields[i].rule;
+        for (enum dd_side side = 0; side < DD_SIDES; side++)
+            if (rule->within || (in_sql[side] && rule->recipe[side].narrow))
+                return true;
+    }
+    return false;
 }
 
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side)

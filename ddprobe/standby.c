@@ -47,24 +47,24 @@ static int find_later_row(const struct run *run, struct evidence *evidence, stru
     since.window_start = evidence->due;
     since.window_end = dd_now();
     struct dd_session *sessions[DD_SIDES];
-    const struct dd_dialect *dialects[DD_SIDES];
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         sessions[side] = run->connections->each[side].session;
-        dialects[side] = sessions[side]->dialect;
         if (dd_table_describe(&run->tables[side], sessions[side], &since.definition.table[side],
                               err))
             return -1;
     }
-    struct pairing pairing DD_CLEANUP(pairing_free) =
-        pairing_make(&since.definition, run->tables, dialects);
+    struct pairing pairing DD_CLEANUP(pairing_free) = {0};
+    if (pairing_make(&pairing, &since.definition, run->tables, sessions, NULL, err))
+        return -1;
     struct scope scope DD_CLEANUP(scope_free) = {0};
     if (!pairing.timestamp)
         return 0;
     if (scope_make(&scope, &since, &pairing, run->tables, sessions, err))
         return -1;
     const struct scope_side *source = &scope.side[DD_SOURCE];
-    if (!scope_is_indexed(&scope, scope.timestamp, DD_SOURCE) &&
-        (source->table->rows < 0 || source->table->rows > SMALL_TABLE_ROWS))
+    if (source->window_is_loose ||
+        (!scope_is_indexed(&scope, scope.timestamp, DD_SOURCE) &&
+         (source->table->rows < 0 || source->table->rows > SMALL_TABLE_ROWS)))
         return 0;
     dd_auto_free char *sql =
         dd_format("SELECT 1 FROM %s WHERE %s", source->table->sql, source->window);

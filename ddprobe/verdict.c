@@ -78,12 +78,16 @@ void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing)
     dd_buf_add(&words, dd_buf_text(&faults->incompatible));
     dd_buf_add(&words, words.length && faults->absent.length ? ", " : "");
     dd_buf_add(&words, dd_buf_text(&faults->absent));
+    const bool schema_is_faulty = words.length;
+    dd_buf_add(&words, words.length && faults->unhashable.length ? ", " : "");
+    dd_buf_add(&words, dd_buf_text(&faults->unhashable));
     const bool faulty = words.length;
+    const bool key_is_faulty = faults->in_key || (faulty && pairing->key_is_row);
     if (!faulty && faults->in_key)
         dd_buf_add(&words, "no column is selected");
 
     for (enum dd_check check = DD_CHECK_ROW_COUNT; check < DD_CHECK_COUNT; check++)
-        if (faults->in_timestamp || (faults->in_key && check != DD_CHECK_ROW_COUNT) ||
+        if (faults->in_timestamp || (key_is_faulty && check != DD_CHECK_ROW_COUNT) ||
             (faulty && check == DD_CHECK_CHECKSUM))
             decide(&verdict->checks[check], DD_ERROR, words.data);
 
@@ -93,7 +97,7 @@ void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing)
     if (faults->incompatible.length || !faults->selected)
         decide(schema, DD_ERROR, words.data);
     else
-        decide(schema, faulty ? DD_FAIL : DD_PASS, words.data);
+        decide(schema, schema_is_faulty ? DD_FAIL : DD_PASS, words.data);
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         schema->value[side] = dd_format("%zu", faults->found[side]);
 }

@@ -2,119 +2,240 @@
 
 #include <stdlib.h>
 
+#include "ddprobe/columns/names.h"
+#include "ddprobe/columns/notes.h"
+#include "ddprobe/columns/value.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 
-/* What a pairing is made from. */
-struct inputs {
-    const struct dd_definition *definition;
-    const struct dd_table *tables;
-    const struct dd_dialect *const *dialects;
+/* A pairing in the making. Its names are the key's, then the timestamp, then the rest. */
+struct draft {
+    struct pairing *pairing;
+    struct catalogs in;
+    struct dd_session *const *sessions;
+    pair_vet *vet; /* NULL unless every column must be hashed in SQL */
+    const struct dd_zone *zones[DD_SIDES];
+    const char *timestamp;
+    size_t key_names, hashed_names;
 };
 
-/* A name as the source spells it, or as given if the source lacks it. */
-static const char *resolve(const struct inputs *in, const char *name)
+const char *pairing_type_name(const struct column_pair *pair, enum dd_side side)
 {
-    const struct dd_column *column = dd_table_column(&in->tables[DD_SOURCE], name);
-    return column ? column->name : name;
+    const char *declared = pair->detail[side]->declared;
+    return *declared ? declared : pair->column[side]->type_name;
 }
 
-static void add_name(json_t *names, const char *name)
+static int describe_expression(const struct draft *draft, struct column_pair *pair,
+                               enum dd_side side, struct dd_table *result, struct dd_error *err)
 {
-    if (name && !dd_json_contains(names, name))
-        dd_json_append(names, dd_json_string(name));
+    struct dd_session *session = draft->sessions[side];
+    dd_auto_free char *list = dd_format("(%s) AS dd_expression", pair->expression[side]);
+    if (dd_table_describe_expressions(result, session, &draft->in.tables[side], list, err))
+        return dd_wrap(err, "the %s's expression for %s", dd_side_names[side], pair->name);
+    if (result->column_count != 1) {
+        dd_hint(err, "compare a view that has the expression as a column");
+        return dd_fail(err, "%s: its connector cannot tell the type of the expression for %s",
+                       session->label, pair->name);
+    }
+    result->columns->not_null = false;
+    pair->column[side] = result->columns;
+    pair->detail[side] = dd_table_detail(result, result->columns);
+    return 0;
 }
 
-static void add_resolved(json_t *names, const struct inputs *in, const json_t *wanted)
+/* Leaves the column NULL on a side that has neither it nor an expression for it. */
+static int find_columns(const struct draft *draft, struct column_pair *pair, size_t index,
+                        struct dd_error *err)
 {
-    dd_json_each(wanted, name)
-        if (json_is_string(name))
-            add_name(names, resolve(in, json_string_value(name)));
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        struct dd_table *result = &draft->pairing->results[index * DD_SIDES + side];
+        pair->expression[side] = names_expression(&draft->in, side, pair->name);
+        pair->column[side] = names_column(&draft->in, side, pair->name);
+        if (pair->column[side])
+            pair->detail[side] = dd_table_detail(&draft->in.tables[side], pair->column[side]);
+        if (pair->expression[side] && describe_expression(draft, pair, side, result, err))
+            return -1;
+        draft->pairing->faults.found[side] += pair->column[side] != NULL;
+    }
+    return 0;
 }
 
-static json_t *compared_names(const struct inputs *in)
+static int64_t microseconds_in(const char *unit)
 {
-    const struct dd_table *source = &in->tables[DD_SOURCE];
-    json_auto_t *wanted = json_array();
-    json_auto_t *excluded = json_array();
-    for (size_t i = 0; in->definition->all_columns && i < source->column_count; i++)
-        dd_json_append(wanted, dd_json_string(source->columns[i].name));
-    add_resolved(wanted, in, in->definition->compare_columns);
-    add_resolved(excluded, in, in->definition->exclude_columns);
-
-    json_t *names = json_array();
-    dd_json_each(wanted, name)
-        if (!dd_json_contains(excluded, json_string_value(name)))
-            dd_json_append(names, json_incref(name));
-    return names;
+    if (!unit)
+        return 0;
+    if (dd_text_is(unit, "s"))
+        return DD_SECOND;
+    return dd_text_is(unit, "ms") ? DD_SECOND / 1000 : 1;
 }
 
-static const struct dd_column *target_column(const struct inputs *in, const char *name)
+/* `detail` is room for a copy: a connector that gives no details has only `zoned` to go by. */
+static struct operand operand_of(const struct draft *draft, const struct column_pair *pair,
+                                 enum dd_side side, struct dd_detail *detail)
 {
-    const struct dd_table *target = &in->tables[DD_TARGET];
-    const char *from = NULL;
-    json_t *to = NULL;
-    json_object_foreach((json_t *)in->definition->column_map, from, to)
-        if (resolve(in, from) == name)
-            return dd_table_column(target, json_string_value(to));
-
-    /* If the source has both "id" and "ID", a lone "id" in the target stands for only one. */
-    const struct dd_column *column = dd_table_column(target, name);
-    const struct dd_column *owner =
-        column ? dd_table_column(&in->tables[DD_SOURCE], column->name) : NULL;
-    return !owner || owner->name == name ? column : NULL;
+    const struct dd_session *session = draft->sessions[side];
+    const struct dd_column *column = pair->column[side];
+    *detail = *pair->detail[side];
+    if (!session->extension.read_detail)
+        detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+    return (struct operand){
+        .column = column,
+        .detail = detail,
+        .zone = draft->zones[side],
+        .loads_through_text = dd_sql_has(session->dialect, DD_SQL_LOADED_DOUBLE, column),
+        .reads_uuids = dd_sql_has_extra(session, DD_EXTRA_UUID_TEXT, column, detail),
+    };
 }
 
-/* Whether that side's dialect has every phrase that the rule needs. */
-static bool dialect_can_apply(const struct column_pair *pair, enum dd_side side,
-                              const struct dd_dialect *dialect)
+static bool is_readable(const struct dd_session *session, const struct column_pair *pair,
+                        enum dd_side side)
 {
-    const struct recipe *recipe = &pair->rule.recipe[side];
-    for (size_t i = 0; i < recipe->step_count; i++) {
-        const enum dd_phrase step = recipe->steps[i];
-        const enum dd_phrase fallback = step == DD_SQL_LOADED_DOUBLE ? DD_SQL_DOUBLE : step;
-        if (step != DD_SQL_ZERO_DATE_AS_NULL && !dd_sql_has(dialect, step, pair->column[side]) &&
-            !dd_sql_has(dialect, fallback, pair->column[side]))
+    dd_auto_free char *cell = dd_sql_cell(session, pair->column[side], pair->detail[side], "x");
+    return cell != NULL;
+}
+
+static bool choose_rule(const struct draft *draft, struct column_pair *pair)
+{
+    const struct dd_definition *definition = draft->in.definition;
+    const json_t *tolerated = json_object_get(names_rule(&draft->in, pair->name), "tolerate");
+    struct dd_detail details[DD_SIDES];
+    struct rule_inputs inputs = {
+        .same_engine =
+            draft->sessions[DD_SOURCE]->connector == draft->sessions[DD_TARGET]->connector,
+        .float_digits = definition->float_digits,
+        .is_timestamp = dd_text_is(pair->name, draft->timestamp),
+    };
+    inputs.unit = inputs.is_timestamp ? microseconds_in(definition->timestamp_unit) : 0;
+    for (enum dd_tolerance each = 0; each < DD_TOLERANCE_COUNT; each++)
+        inputs.tolerate[each] =
+            definition->tolerate[each] || dd_json_contains(tolerated, dd_tolerance_names[each]);
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        inputs.side[side] = operand_of(draft, pair, side, &details[side]);
+        if (!is_readable(draft->sessions[side], pair, side))
             return false;
     }
-    return pair->rule.form != FORM_TEXT || dd_sql_has(dialect, DD_SQL_HEX, NULL);
+    return rule_choose(&inputs, &pair->rule);
 }
 
-static bool choose_rule(struct column_pair *pair, const struct inputs *in)
+void pairing_spell_as_bytes(struct column_pair *pair)
 {
-    const bool same_dialect = in->dialects[DD_SOURCE] == in->dialects[DD_TARGET];
-    return rule_between(pair->column[DD_SOURCE], pair->column[DD_TARGET], same_dialect,
-                        in->definition, &pair->rule) &&
-           dialect_can_apply(pair, DD_SOURCE, in->dialects[DD_SOURCE]) &&
-           dialect_can_apply(pair, DD_TARGET, in->dialects[DD_TARGET]);
+    const struct rule_side *sides = pair->rule.side;
+    struct rule_inputs inputs = {.text_is_bytes = true};
+    inputs.tolerate[DD_TOLERATE_EMPTY_AS_NULL] = sides[DD_SOURCE].empty_as_null;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        inputs.side[side] =
+            (struct operand){.column = pair->column[side], .detail = pair->detail[side]};
+    (void)rule_choose(&inputs, &pair->rule); /* the table has this pair */
 }
 
-/* Appends the pair, or notes why there is none and returns NULL. */
-static const struct column_pair *add_pair(struct pairing *pairing, const struct inputs *in,
-                                          const char *name)
+/* Rows are paired by their keys, so those must be equal outright. */
+static int allow_amount(const struct draft *draft, struct column_pair *pair, size_t index,
+                        struct dd_error *err)
 {
+    const char *amount = dd_json_text(names_rule(&draft->in, pair->name), "within");
+    if (amount && index < draft->key_names) {
+        if (draft->pairing->key_is_row)
+            dd_hint(err, "the table has no key, so name one with --key");
+        return dd_refuse(err, "--within %s: it is part of the key", pair->name);
+    }
+    if (amount && rule_set_within(&pair->rule, amount, err))
+        return dd_wrap(err, "--within %s", pair->name);
+    return 0;
+}
+
+/* Starts the column's entry in one of the lists of faults. */
+static struct dd_buf *add_fault(struct pairing *pairing, struct dd_buf *list, const char *name,
+                                const char *why)
+{
+    dd_json_set_text(pairing->skipped, name, why);
+    dd_buf_separate(list, ", ");
+    return list;
+}
+
+static void note_absent(const struct draft *draft, const struct column_pair *pair)
+{
+    struct pairing *pairing = draft->pairing;
+    const enum dd_side side = pair->column[DD_SOURCE] ? DD_TARGET : DD_SOURCE;
+    struct dd_buf *words = add_fault(pairing, &pairing->faults.absent, pair->name, "absent");
+    dd_buf_addf(words, "column %s is absent from the %s", pair->name, dd_side_names[side]);
+    names_suggest(words, &draft->in, side, pair->name);
+}
+
+static void note_incomparable(struct pairing *pairing, const struct column_pair *pair)
+{
+    dd_buf_addf(add_fault(pairing, &pairing->faults.incompatible, pair->name, "incomparable"),
+                "column %s cannot be compared (%s against %s)", pair->name,
+                pairing_type_name(pair, DD_SOURCE), pairing_type_name(pair, DD_TARGET));
+}
+
+/* Returns 0 for a pair that can be compared, 1 after noting why it cannot, or -1. */
+static int complete_pair(const struct draft *draft, struct column_pair *pair, size_t index,
+                         struct dd_error *err)
+{
+    struct pairing *pairing = draft->pairing;
+    if (find_columns(draft, pair, index, err))
+        return -1;
+    if (!pair->column[DD_SOURCE] || !pair->column[DD_TARGET]) {
+        note_absent(draft, pair);
+        return 1;
+    }
+    if (!choose_rule(draft, pair)) {
+        note_incomparable(pairing, pair);
+        return 1;
+    }
+    dd_auto_buf why = {0};
+    int outcome = allow_amount(draft, pair, index, err);
+    for (enum dd_side side = 0; side < DD_SIDES && !outcome; side++)
+        if (draft->vet && index < draft->hashed_names)
+            outcome = draft->vet(pair, side, draft->sessions[side], &why, err);
+    if (outcome > 0)
+        dd_buf_add(add_fault(pairing, &pairing->faults.unhashable, pair->name, "unhashable"),
+                   why.data);
+    return outcome;
+}
+
+static int add_pair(const struct draft *draft, size_t index, struct dd_error *err)
+{
+    struct pairing *pairing = draft->pairing;
     struct schema_faults *faults = &pairing->faults;
-    const struct dd_column *source = dd_table_column(&in->tables[DD_SOURCE], name);
-    const struct dd_column *target = target_column(in, source ? source->name : name);
-    faults->selected++;
-    faults->found[DD_SOURCE] += source != NULL;
-    faults->found[DD_TARGET] += target != NULL;
-    if (!source || !target) {
-        dd_buf_separate(&faults->absent, ", ");
-        dd_buf_addf(&faults->absent, "column %s is absent from the %s", name,
-                    dd_side_names[source ? DD_TARGET : DD_SOURCE]);
-        return NULL;
-    }
     struct column_pair *pair = &pairing->pairs[pairing->count];
-    *pair = (struct column_pair){.name = source->name, .column = {source, target}};
-    if (choose_rule(pair, in)) {
-        pairing->count++;
-        return pair;
+    *pair = (struct column_pair){.name = json_string_value(json_array_get(pairing->names, index))};
+    const bool is_timestamp = dd_text_is(pair->name, draft->timestamp);
+    const int outcome = complete_pair(draft, pair, index, err);
+    faults->selected++;
+    if (outcome) {
+        faults->in_timestamp |= is_timestamp;
+        faults->in_key |= index < draft->key_names && !pairing->key_is_row;
+        faults->in_values = true;
+        return outcome < 0 ? -1 : 0;
     }
-    dd_buf_separate(&faults->incompatible, ", ");
-    dd_buf_addf(&faults->incompatible, "column %s cannot be compared (%s against %s)", name,
-                source->type_name, target->type_name);
-    return NULL;
+    pairing->count++;
+    pairing->key_count += index < draft->key_names;
+    pairing->compared_count += index < draft->hashed_names;
+    if (is_timestamp)
+        pairing->timestamp = pair;
+    return 0;
+}
+
+static void list_names(struct draft *draft)
+{
+    struct pairing *pairing = draft->pairing;
+    json_auto_t *compared = names_compared(&draft->in);
+    json_t *names = pairing->names = names_of_key(&draft->in);
+    pairing->key_is_row = !json_array_size(names);
+    if (pairing->key_is_row) {
+        if (json_array_extend(names, compared))
+            dd_out_of_memory();
+        names_add(names, draft->timestamp);
+    }
+    draft->key_names = json_array_size(names);
+    names_add(names, draft->timestamp);
+    draft->hashed_names = json_array_size(names);
+    dd_json_each(compared, name)
+        names_add(names, json_string_value(name));
+    if (draft->in.definition->checks[DD_CHECK_CHECKSUM])
+        draft->hashed_names = json_array_size(names);
 }
 
 static bool key_is_unique(const struct pairing *pairing, const struct dd_table *table,
@@ -122,60 +243,70 @@ static bool key_is_unique(const struct pairing *pairing, const struct dd_table *
 {
     json_auto_t *names = json_array();
     for (size_t i = 0; i < pairing->key_count; i++)
-        if (pairing->pairs[i].rule.recipe[side].plain)
+        if (pairing->pairs[i].rule.recipe[side].plain && !pairing->pairs[i].expression[side])
             dd_json_append(names, dd_json_string(pairing->pairs[i].column[side]->name));
     return dd_table_is_unique_on(table, names);
 }
 
-/* Empty for a table without a key. */
-static json_t *key_names(const struct inputs *in)
+static void conclude(const struct draft *draft)
 {
-    json_t *names = json_array();
-    add_resolved(names, in, in->definition->key_columns);
-    if (!json_array_size(names))
-        add_resolved(names, in, dd_table_primary_key(&in->tables[DD_SOURCE]));
-    return names;
+    struct pairing *pairing = draft->pairing;
+    struct schema_faults *faults = &pairing->faults;
+    faults->in_key |= !pairing->key_count;
+    if (faults->in_key)
+        pairing->key_count = 0;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        pairing->key_is_unique[side] = key_is_unique(pairing, &draft->in.tables[side], side);
+    if (faults->incompatible.length)
+        dd_buf_add(&faults->incompatible, "; use --exclude, or convert it with --source-expr");
+    if (faults->unhashable.length)
+        dd_buf_add(&faults->unhashable, "; use --hash auto");
+    names_explain_skipped(&draft->in, pairing->names, pairing->skipped);
+    names_warn_unused(&draft->in, pairing->names, pairing->warnings);
+    notes_on_rules(pairing, draft->in.definition);
 }
 
-struct pairing pairing_make(const struct dd_definition *definition,
-                            const struct dd_table tables[DD_SIDES],
-                            const struct dd_dialect *const dialects[DD_SIDES])
+int pairing_make(struct pairing *pairing, const struct dd_definition *definition,
+                 const struct dd_table tables[DD_SIDES],
+                 struct dd_session *const sessions[DD_SIDES], pair_vet *vet, struct dd_error *err)
 {
-    const struct inputs in = {.definition = definition, .tables = tables, .dialects = dialects};
-    const char *timestamp =
-        definition->timestamp_column ? resolve(&in, definition->timestamp_column) : NULL;
-    json_auto_t *compared = compared_names(&in);
-    json_auto_t *names = key_names(&in);
-    struct pairing pairing = {.key_is_row = !json_array_size(names)};
-    if (pairing.key_is_row) {
-        add_resolved(names, &in, compared);
-        add_name(names, timestamp);
-    }
-    const size_t keys = json_array_size(names);
-    add_name(names, timestamp);
-    const size_t essential = json_array_size(names);
-    add_resolved(names, &in, compared);
-
-    pairing.pairs = dd_alloc(json_array_size(names), sizeof *pairing.pairs);
-    dd_json_each(names, name) {
-        const struct column_pair *pair = add_pair(&pairing, &in, json_string_value(name));
-        pairing.faults.in_key |= !pair && name_at < keys;
-        if (pair && pair->name == timestamp)
-            pairing.timestamp = pair;
-        if (name_at < essential || definition->checks[DD_CHECK_CHECKSUM])
-            pairing.compared_count = pairing.count;
-    }
-    pairing.faults.in_key |= keys == 0;
-    pairing.faults.in_timestamp = timestamp && !pairing.timestamp;
-    pairing.key_count = pairing.faults.in_key ? 0 : keys;
+    *pairing =
+        (struct pairing){.skipped = json_object(), .notes = json_array(), .warnings = json_array()};
+    struct draft draft = {
+        .pairing = pairing,
+        .in = {.definition = definition, .tables = tables},
+        .sessions = sessions,
+        .vet = definition->hash == DD_HASH_SERVER ? vet : NULL,
+    };
     for (enum dd_side side = 0; side < DD_SIDES; side++)
-        pairing.key_is_unique[side] = key_is_unique(&pairing, &tables[side], side);
-    return pairing;
+        if (definition->zone[side] &&
+            !(draft.zones[side] = dd_zone_find(definition->zone[side], err)))
+            return dd_wrap(err, "--%s-zone", dd_side_names[side]);
+    if (definition->timestamp_column)
+        draft.timestamp = names_resolve(&draft.in, definition->timestamp_column);
+    list_names(&draft);
+
+    const size_t count = json_array_size(pairing->names);
+    pairing->pairs = dd_alloc(count, sizeof *pairing->pairs);
+    pairing->results = dd_alloc(count * DD_SIDES, sizeof *pairing->results);
+    for (size_t i = 0; i < count; i++)
+        if (add_pair(&draft, i, err))
+            return -1;
+    conclude(&draft);
+    return 0;
 }
 
 void pairing_free(struct pairing *pairing)
 {
+    for (size_t i = 0; pairing->results && i < json_array_size(pairing->names) * DD_SIDES; i++)
+        dd_table_free(&pairing->results[i]);
+    free(pairing->results);
     free(pairing->pairs);
     dd_buf_free(&pairing->faults.absent);
     dd_buf_free(&pairing->faults.incompatible);
+    dd_buf_free(&pairing->faults.unhashable);
+    json_decref(pairing->names);
+    json_decref(pairing->skipped);
+    json_decref(pairing->notes);
+    json_decref(pairing->warnings);
 }

@@ -1,4 +1,4 @@
-/* Which source column is compared with which target column, and by which rule. No SQL is here. */
+/* Which source column is compared with which target column, and by which rule. */
 #ifndef DDPROBE_PAIRING_H
 #define DDPROBE_PAIRING_H
 
@@ -9,14 +9,18 @@
 struct column_pair {
     const char *name; /* as the source spells it */
     struct rule rule;
+    /* Where a side has an expression, these describe its result, and belong to no table. */
     const struct dd_column *column[DD_SIDES];
+    const struct dd_detail *detail[DD_SIDES];
+    const char *expression[DD_SIDES]; /* NULL for the column itself */
 };
 
 /* Why columns cannot be compared, in words, and what that rules out. */
 struct schema_faults {
     struct dd_buf absent, incompatible;
+    struct dd_buf unhashable; /* they are compatible, but --hash server cannot compare them */
     size_t selected, found[DD_SIDES];
-    bool in_key, in_timestamp;
+    bool in_key, in_timestamp, in_values;
 };
 
 struct pairing {
@@ -28,12 +32,33 @@ struct pairing {
     bool key_is_row;              /* the table has no key, so a row is known only by its values */
     bool key_is_unique[DD_SIDES]; /* by an index */
     struct schema_faults faults;
+
+    /* An object: for each column that is left out, one of "excluded", "masked", "not selected",
+       "absent", "incomparable" and "unhashable". */
+    json_t *skipped;
+    json_t *notes, *warnings; /* arrays of sentences */
+
+    json_t *names;            /* owns the pairs' names */
+    struct dd_table *results; /* of the expressions; DD_SIDES for each name */
 };
 
-/* Pairs the selected columns, noting those that cannot be paired. It borrows from the tables. */
-struct pairing pairing_make(const struct dd_definition *definition,
-                            const struct dd_table tables[DD_SIDES],
-                            const struct dd_dialect *const dialects[DD_SIDES]);
+/* Says 0 if that side's server can hash the pair; else 1 and why not, or -1. */
+typedef int pair_vet(const struct column_pair *pair, enum dd_side side, struct dd_session *session,
+                     struct dd_buf *why, struct dd_error *err);
+
+/*
+ * Pairs the selected columns, noting those that cannot be paired; under --hash server, `vet`, if
+ * not NULL, has a say too. The idle sessions are asked only for the types of expressions. It
+ * borrows from the definition and the tables. Free the pairing even after a failure.
+ */
+int pairing_make(struct pairing *pairing, const struct dd_definition *definition,
+                 const struct dd_table tables[DD_SIDES],
+                 struct dd_session *const sessions[DD_SIDES], pair_vet *vet, struct dd_error *err);
 void pairing_free(struct pairing *pairing);
+
+/* Gives a pair of binary and text the rule by which the text holds the bytes, and not their hex. */
+void pairing_spell_as_bytes(struct column_pair *pair);
+/* That side's type as its owner declared it. */
+const char *pairing_type_name(const struct column_pair *pair, enum dd_side side);
 
 #endif

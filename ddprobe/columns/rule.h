@@ -1,9 +1,33 @@
-/* The equality table: how a source column and a target column become the same canonical text. */
+/*
+ * The equality table: as what a source column and a target column are compared.
+ *
+ * A rule is applied in C (canonical.h), and that alone says what is equal. Where it can, a rule
+ * also gives each side a recipe for the same canonical text in SQL, so that the server can hash it.
+ * A narrow recipe may tell apart values that are equal, but never the other way round: so digests
+ * that agree are still a proof, and rows whose digests differ are fetched and judged in C.
+ */
 #ifndef DDPROBE_RULE_H
 #define DDPROBE_RULE_H
 
+#include "ddprobe/columns/document.h"
 #include "libcommon/connector/ddconnector.h"
 #include "libcommon/record/definition.h"
+#include "libcommon/time/zone.h"
+
+enum compared_as {
+    AS_NOTHING,
+    AS_NUMBER,
+    AS_FLOAT,
+    AS_TRUTH,
+    AS_MOMENT, /* a date or a timestamp */
+    AS_TIME,
+    AS_INTERVAL,
+    AS_UUID,
+    AS_TEXT,
+    AS_HEX, /* binary against the text of its hex digits */
+    AS_BYTES,
+    AS_DOCUMENT,
+};
 
 /* What the canonical text looks like. Only the last two can be empty, or long. */
 enum form {
@@ -15,25 +39,103 @@ enum form {
     FORM_TEXT, /* the only one that can hold any character */
 };
 
-/* The phrases that one side applies to its column, in order. */
+/* Each stands for the connector's phrase of the like name. */
+enum step {
+    STEP_TEXT,
+    STEP_KIND_TEXT, /* DD_EXTRA_TEXT, or else DD_SQL_TEXT */
+    STEP_MIDNIGHT_TEXT,
+    STEP_MILLIS_TEXT,
+    STEP_TRUTH_TEXT,
+    STEP_FLOAT_TOKEN,        /* DD_SQL_DOUBLE, then its bits or its digits */
+    STEP_LOADED_FLOAT_TOKEN, /* likewise from DD_SQL_LOADED_DOUBLE */
+    STEP_TRIM_ZEROS,
+    STEP_TRIM_SPACES,
+    STEP_LOWER,
+    STEP_HEX,
+    STEP_UUID_TEXT,
+    STEP_EMPTY_AS_NULL,
+    STEP_ZERO_DATE_AS_NULL,
+};
+
+/* What one side applies to its column in SQL, in order. With no steps, it has no SQL form. */
 struct recipe {
-    enum dd_phrase steps[4];
+    enum step steps[5];
     size_t step_count;
+    bool narrow;
     bool plain;      /* no two values share a text, so the column's own = and indexes will do */
     bool makes_null; /* a tolerance turns some value into NULL */
 };
 
-struct rule {
-    enum form form;
-    struct recipe recipe[DD_SIDES];
-    int64_t float_digits; /* 0: exact */
-    bool whole;           /* both sides are plain whole numbers */
-    bool rounded;         /* an exact source is compared as its nearest double */
+/* What C must know of one side. Of a document, the members from `type` on describe its elements. */
+struct rule_side {
+    enum dd_cell_type cell_type; /* to ask of a stream */
+    enum dd_cell_type as_is;     /* cells of this type are canonical already */
+    enum notation notation;
+    bool trims;        /* trailing spaces are padding */
+    int padded_length; /* they are padding in a text of exactly so many characters; or 0 */
+    bool empty_as_null;
+
+    enum dd_type type;
+    bool is_json; /* its elements keep JSON's own types */
+    bool is_bits; /* a number written as 0s and 1s */
+    bool flag;    /* any number but 0 is true */
+    bool single;  /* it holds a four-byte float, or is rounded to one */
+    int places;   /* the d of FLOAT(m,d) or DOUBLE(m,d); else -1 */
+    const struct dd_zone *zone;
 };
 
-/* False when the two cannot be compared. Of `definition`, only the tolerances are read. */
-bool rule_between(const struct dd_column *source, const struct dd_column *target, bool same_dialect,
+struct rule {
+    enum compared_as as, elements_as;
+    enum form form;
+    struct rule_side side[DD_SIDES];
+    struct recipe recipe[DD_SIDES];
+
+    int scale;            /* a number is padded to so many places */
+    int64_t float_digits; /* 0: exact */
+    int64_t unit;         /* microseconds in 1, where a number is the timestamp; else 0 */
+    bool through_text;    /* a four-byte float stands for the double of its shortest text */
+    bool dates;           /* neither side has a time of day */
+    bool keeps_clock;     /* both sides are in one zone, so their readings are not converted */
+    bool milliseconds, zero_date_as_null;
+    bool any_order; /* the outermost array is a set */
+
+    const char *within;          /* the amount by which values may differ, or NULL */
+    int64_t within_microseconds; /* the same, for times */
+
+    bool wide;    /* equal values may hash differently: a recipe is narrow, or `within` is set */
+    bool whole;   /* both sides are plain whole numbers */
+    bool rounded; /* an exact number is compared as its nearest float */
+};
+
+/* One side's column, and what is known of its engine. */
+struct operand {
+    const struct dd_column *column;
+    const struct dd_detail *detail;
+    const struct dd_zone *zone; /* of its zoneless times; NULL for UTC */
+    bool loads_through_text;    /* it has DD_SQL_LOADED_DOUBLE */
+    bool reads_uuids;           /* it has DD_EXTRA_UUID_TEXT */
+};
+
+struct rule_inputs {
+    struct operand side[DD_SIDES];
+    bool same_engine;
+    bool tolerate[DD_TOLERANCE_COUNT];
+    int64_t float_digits;
+    bool is_timestamp;
+    int64_t unit;       /* as in struct rule */
+    bool text_is_bytes; /* against binary, a text holds the same bytes and not their hex */
+};
+
+/* False when the two cannot be compared. */
+bool rule_choose(const struct rule_inputs *inputs, struct rule *rule);
+/* The same for two columns of which no more is known. Only the tolerances of `definition` count. */
+bool rule_between(const struct dd_column *source, const struct dd_column *target, bool same_engine,
                   const struct dd_definition *definition, struct rule *rule);
+/* The power of ten that `unit` is. */
+int rule_unit_digits(const struct rule *rule);
+bool rule_converts_zones(const struct rule *rule);
+/* Whether a digest made in SQL may tell equal values apart on either side. */
+bool rule_is_narrow(const struct rule *rule);
 bool form_is_variable(enum form form);
 
 #endif

@@ -1,13 +1,21 @@
 #include "ddprobe/columns/value.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "ddprobe/columns/decimal.h"
+#include "ddprobe/columns/floats.h"
+#include "libcommon/connector/calendar.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/time/duration.h"
+
+#define YEAR_1 (INT64_C(-62135596800) * DD_SECOND)
+#define YEAR_10000 (INT64_C(253402300800) * DD_SECOND)
+
+enum {
+    AMOUNT_PADDING_LIMIT = 400
+};
 
 static const char decimal_digits[] = "0123456789";
 
@@ -31,12 +39,14 @@ bool value_wrapped_integer(const char *text, uint64_t *number)
     return true;
 }
 
-/* -Infinity, negative, not negative, Infinity, NaN. */
+/* -Infinity, negative, not negative, Infinity, NaN, and what is no number. */
 static int number_class(const char *text)
 {
     if (value_is_decimal(text))
         return *text == '-' ? -1 : 1;
-    return *text == '-' ? -2 : *text == 'I' ? 2 : 3;
+    if (*text == '-' || *text == 'I')
+        return *text == '-' ? -2 : 2;
+    return *text == 'N' ? 3 : 4;
 }
 
 int value_compare(enum form form, const char *left, const char *right)
@@ -61,39 +71,150 @@ dd_instant value_instant(const char *wire)
                                                                              : DD_NO_INSTANT;
 }
 
-int64_t value_digits_unit(int64_t digits)
+dd_instant rule_instant_of_timestamp(const struct rule *rule, int64_t microseconds)
 {
-    int64_t unit = 1;
-    while (--digits > 0)
-        unit *= 10;
-    return unit;
+    const struct dd_zone *zone = rule->keeps_clock ? rule->side[DD_SOURCE].zone : NULL;
+    if (microseconds < YEAR_1 || microseconds >= YEAR_10000)
+        return microseconds < 0 ? DD_NO_INSTANT : INT64_MAX;
+    return zone ? dd_zone_instant(zone, microseconds) : microseconds;
 }
 
-/* Undoes DD_SQL_DOUBLE_BITS or DD_SQL_DOUBLE_DIGITS, less the sign. */
-static double magnitude_of(int64_t token, int64_t digits)
+static bool read_wire(const char *wire, struct decimal *number)
 {
-    double magnitude = 0;
-    if (!digits) {
-        memcpy(&magnitude, &token, sizeof magnitude);
-        return magnitude;
-    }
-    int64_t unit = value_digits_unit(digits);
-    int64_t decade = token < unit ? 0 : (token - unit) / (9 * unit);
-    dd_auto_free char *text =
-        dd_format("%" PRId64 "e%" PRId64, token - decade * 9 * unit, decade - 307 - (digits - 1));
-    return strtod(text, NULL);
+    return decimal_read(wire, strlen(wire), number);
 }
 
-static void add_float(struct dd_buf *out, int64_t token, int64_t digits)
+dd_instant rule_instant(const struct rule *rule, const char *wire)
 {
-    double magnitude = magnitude_of(token < 0 ? -token : token, digits);
-    char text[32] = "Infinity";
-    for (int precision = 15; isfinite(magnitude) && precision <= 17; precision++) {
-        (void)snprintf(text, sizeof text, "%.*g", precision, magnitude);
-        if (strtod(text, NULL) == magnitude)
-            break;
+    if (!wire || rule->form != FORM_NUMBER)
+        return rule_instant_of_timestamp(rule, value_instant(wire));
+    struct decimal number;
+    int64_t microseconds = 0;
+    if (!read_wire(wire, &number))
+        return DD_NO_INSTANT;
+    if (!decimal_floor(&number, rule_unit_digits(rule), &microseconds))
+        return number.negative ? DD_NO_INSTANT : INT64_MAX;
+    return rule_instant_of_timestamp(rule, microseconds);
+}
+
+/* False for a float that is no token, such as NaN. */
+static bool add_float(struct dd_buf *out, const struct rule *rule, const char *wire, bool single)
+{
+    int64_t token = 0;
+    if (rule->form != FORM_FLOAT || !dd_text_integer(wire, &token))
+        return false;
+    float_add(out, float_of_token(token, rule->float_digits), single);
+    return true;
+}
+
+static bool has_single(const struct rule *rule)
+{
+    return rule->side[DD_SOURCE].single || rule->side[DD_TARGET].single;
+}
+
+/* Floats go by their shortest texts, so that 1.01 is within 0.01 of 1. */
+static bool numbers_within(const struct rule *rule, const char *const wires[DD_SIDES])
+{
+    dd_auto_buf source = {0};
+    dd_auto_buf target = {0};
+    struct dd_buf *const texts[] = {&source, &target};
+    struct decimal numbers[DD_SIDES];
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        if (!add_float(texts[side], rule, wires[side], has_single(rule)))
+            dd_buf_add(texts[side], wires[side]);
+        if (!read_wire(dd_buf_text(texts[side]), &numbers[side]))
+            return false;
     }
-    dd_buf_addf(out, "%s%s", token < 0 ? "-" : "", text);
+    struct decimal amount;
+    return read_wire(rule->within, &amount) &&
+           decimal_within(&numbers[DD_SOURCE], &numbers[DD_TARGET], &amount);
+}
+
+static bool read_time(const struct rule *rule, const char *wire, int64_t *microseconds)
+{
+    if (rule->as == AS_TIME)
+        return dd_calendar_read(DD_CELL_TIME, wire, strlen(wire), microseconds);
+    *microseconds = value_instant(wire);
+    return *microseconds != DD_NO_INSTANT && *microseconds != INT64_MAX;
+}
+
+bool rule_equal(const struct rule *rule, const char *source, const char *target)
+{
+    if (!source || !target || strcmp(source, target) == 0)
+        return !source == !target;
+    if (!rule->within)
+        return false;
+    if (rule->as == AS_NUMBER || rule->as == AS_FLOAT)
+        return numbers_within(rule, (const char *const[]){source, target});
+    int64_t one = 0;
+    int64_t other = 0;
+    return read_time(rule, source, &one) && read_time(rule, target, &other) &&
+           llabs(one - other) <= rule->within_microseconds;
+}
+
+static bool read_amount(const char *text, size_t length, struct decimal *amount)
+{
+    return decimal_read(text, length, amount) && !amount->negative &&
+           decimal_padding(amount) <= AMOUNT_PADDING_LIMIT;
+}
+
+/* A number of seconds, milliseconds or microseconds, or else a duration such as 1h30m. */
+static int read_span(const char *text, int64_t *microseconds, struct dd_error *err)
+{
+    static const struct {
+        const char *suffix;
+        int digits;
+    } units[] = {{"", 6}, {"s", 6}, {"ms", 3}, {"us", 0}};
+    const size_t length = strspn(text, "0123456789.");
+    struct decimal amount;
+    for (size_t i = 0; i < DD_COUNT(units); i++)
+        if (dd_text_is(text + length, units[i].suffix) && read_amount(text, length, &amount) &&
+            decimal_floor(&amount, units[i].digits, microseconds))
+            return 0;
+    if (dd_duration_parse(text, microseconds, err))
+        return -1;
+    *microseconds *= DD_SECOND;
+    return 0;
+}
+
+int rule_set_within(struct rule *rule, const char *amount, struct dd_error *err)
+{
+    struct decimal number;
+    rule->within = amount;
+    rule->wide = true;
+    if (rule->as == AS_MOMENT || rule->as == AS_TIME)
+        return read_span(amount, &rule->within_microseconds, err);
+    if (rule->as != AS_NUMBER && rule->as != AS_FLOAT)
+        return dd_refuse(err, "it is neither a number nor a time");
+    if (!read_amount(amount, strlen(amount), &number))
+        return dd_refuse(err, "'%s' is not an amount such as 0.01", amount);
+    return 0;
+}
+
+/* Bytes that are compared with a text are shown as that text, where they make one. */
+static bool add_bytes_as_text(struct dd_buf *out, const struct rule *rule, const char *wire)
+{
+    if (rule->as != AS_BYTES || rule->side[DD_SOURCE].type == rule->side[DD_TARGET].type)
+        return false;
+    if (dd_hex_decode(out, wire, strlen(wire)) && dd_utf8_valid(dd_buf_text(out), out->length))
+        return true;
+    dd_buf_truncate(out, 0);
+    return false;
+}
+
+static void add_display(struct dd_buf *out, const struct rule *rule, const char *wire)
+{
+    const dd_instant instant =
+        rule->form == FORM_MOMENT && strchr(wire, ':') ? rule_instant(rule, wire) : DD_NO_INSTANT;
+    const char *hex = wire + (*wire == VALUE_UNREADABLE);
+    const bool single = rule->side[DD_SOURCE].single != rule->side[DD_TARGET].single ||
+                        (rule->rounded && has_single(rule));
+    if (rule->form == FORM_TEXT || hex != wire)
+        (void)dd_hex_decode(out, hex, strlen(hex)); /* what it could read is all there is */
+    else if (instant != DD_NO_INSTANT && instant != INT64_MAX)
+        dd_buf_add(out, dd_instant_text(instant).text);
+    else if (!add_float(out, rule, wire, single) && !add_bytes_as_text(out, rule, wire))
+        dd_buf_add(out, wire);
 }
 
 json_t *value_display(const struct rule *rule, const char *wire, size_t limit)
@@ -101,17 +222,7 @@ json_t *value_display(const struct rule *rule, const char *wire, size_t limit)
     if (!wire)
         return json_null();
     dd_auto_buf text = {0};
-    int64_t token = 0;
-    dd_instant instant =
-        rule->form == FORM_MOMENT && strchr(wire, ':') ? value_instant(wire) : DD_NO_INSTANT;
-    if (rule->form == FORM_TEXT)
-        (void)dd_hex_decode(&text, wire, strlen(wire)); /* what it could read is all there is */
-    else if (rule->form == FORM_FLOAT && dd_text_integer(wire, &token) && token != INT64_MIN)
-        add_float(&text, token, rule->float_digits);
-    else if (instant != DD_NO_INSTANT && instant != INT64_MAX)
-        dd_buf_add(&text, dd_instant_text(instant).text);
-    else
-        dd_buf_add(&text, wire);
+    add_display(&text, rule, wire);
     if (text.length > limit) {
         dd_buf_truncate(&text, dd_text_prefix(text.data, limit));
         dd_buf_add(&text, "…");

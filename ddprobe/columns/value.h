@@ -15,6 +15,9 @@ enum {
     VALUE_DISPLAY_BYTES = 50000
 };
 
+/* Text that spells no number or time, where one was wanted, is this mark and then its hex. */
+#define VALUE_UNREADABLE '?'
+
 /* Numbers by size, with NaN last; everything else by code point. */
 int value_compare(enum form form, const char *left, const char *right);
 /* As people and records see it, cut to about `limit` bytes; JSON null for NULL. */
@@ -24,7 +27,13 @@ dd_instant value_instant(const char *wire);
 bool value_is_decimal(const char *text);
 /* Reads a decimal integer of any size, modulo 2^64. */
 bool value_wrapped_integer(const char *text, uint64_t *number);
-/* 10 to the power of one less than `digits`. */
-int64_t value_digits_unit(int64_t digits);
+
+/* Whether two wire texts, either of which may be NULL, are equal or within the rule's amount. */
+bool rule_equal(const struct rule *rule, const char *source, const char *target);
+/* Sets the amount: a number, or for times a duration such as 2s or 500ms. It borrows the text. */
+int rule_set_within(struct rule *rule, const char *amount, struct dd_error *err);
+/* Like value_instant(), for the timestamp's own rule, whatever its zone or unit. */
+dd_instant rule_instant(const struct rule *rule, const char *wire);
+dd_instant rule_instant_of_timestamp(const struct rule *rule, int64_t microseconds);
 
 #endif

@@ -141,9 +141,10 @@ static char *next_border(struct chunker *chunker, const struct dd_session *sessi
         return border ? field_constant(axis, chunker->side, session, border) : NULL;
     const dd_instant start = scope->start;
     const dd_instant reached = value_instant(border);
-    if (reached <= start || reached >= scope->cutoff)
+    if (reached <= start || reached == INT64_MAX)
         return NULL;
-    chunker->fraction = (double)(reached - start) / (double)(scope->cutoff - start);
+    if (reached < scope->cutoff)
+        chunker->fraction = (double)(reached - start) / (double)(scope->cutoff - start);
     return field_moment(axis, chunker->side, session, reached);
 }
 

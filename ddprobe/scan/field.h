@@ -2,16 +2,20 @@
 #ifndef DDPROBE_FIELD_H
 #define DDPROBE_FIELD_H
 
-#include "ddprobe/columns/rule.h"
+#include "ddprobe/columns/pairing.h"
 #include "libcommon/connector/session.h"
 
 /* One side of a field. */
 struct reading {
     const struct dd_column *column;
+    const struct dd_detail *detail;   /* may be NULL */
+    const struct dd_session *session; /* for the extension's phrases; may be NULL */
     const struct dd_dialect *dialect;
-    char *raw;  /* the column itself */
-    char *text; /* its canonical text */
-    char *wire; /* see value.h */
+    char *raw;  /* the column itself, or its expression */
+    char *cell; /* what a stream selects, if `session` is set */
+    char *
+        text; /* what the server hashes: its canonical text, unless narrow; NULL with no SQL form */
+    char *wire; /* see value.h; NULL too if the recipe is narrow */
 };
 
 struct field {
@@ -20,27 +24,36 @@ struct field {
     struct reading side[DD_SIDES];
 };
 
+/* Words one side of a pair on that side's idle session. */
+void field_word(struct field *field, const struct column_pair *pair, enum dd_side side,
+                const struct dd_session *session);
 /*
- * Words one side, given the rule, the column and an expression for its value. False when the
- * dialect lacks a phrase that the rule needs.
+ * Words one side, given the rule, the column and an expression for its value. False when it has no
+ * wire text, because of its rule or because the dialect lacks a phrase.
  */
 bool field_bind(struct field *field, enum dd_side side, const struct dd_dialect *dialect,
                 const char *raw);
 void field_free(struct field *field);
 
-/* An expression that is NULL exactly when the field is. Borrowed. */
+/* An expression that is NULL exactly when the field is, or NULL if there is none. Borrowed. */
 const char *field_nullness(const struct field *field, enum dd_side side);
 /* Whether the column can be searched through an index, with field_constant(). */
 bool field_is_searchable(const struct field *field, enum dd_side side);
+/* Whether both sides' columns hold the very instants that are compared, and SQL can count them. */
+bool field_is_time_axis(const struct field *field);
 
 /* These return SQL that the caller frees. */
 
-/* The wire text of another expression of the column's type. */
+/* The wire text, even if narrow, of another expression of the column's type; or NULL. */
 char *field_wire_of(const struct field *field, enum dd_side side, const char *value);
-/* A constant that the column equals if its wire text is `wire`; NULL if there is none to trust. */
+/*
+ * For an IN list, the constants that the column equals if its wire text is `wire`; NULL if there is
+ * none to trust. A plain column has only one.
+ */
 char *field_constant(const struct field *field, enum dd_side side, const struct dd_session *session,
                      const char *wire);
-/* A time as a constant for the column, which must be of FORM_MOMENT. */
+/* The least value of the column, a timestamp or a count of units, that is not before the instant.
+ */
 char *field_moment(const struct field *field, enum dd_side side, const struct dd_session *session,
                    int64_t instant);
 

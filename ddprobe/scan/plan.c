@@ -72,8 +72,9 @@ static int merit(const struct scope *scope, const struct field *axis)
 /* Distinct counts add up only over buckets that never part equal keys, as those of time can. */
 static bool time_may_be_axis(const struct scope *scope)
 {
-    return scope->timestamp && merit(scope, scope->timestamp) &&
-           !scope_counts_distinct(scope, DD_SOURCE) && !scope_counts_distinct(scope, DD_TARGET);
+    return scope->timestamp && field_is_time_axis(scope->timestamp) &&
+           merit(scope, scope->timestamp) && !scope_counts_distinct(scope, DD_SOURCE) &&
+           !scope_counts_distinct(scope, DD_TARGET);
 }
 
 /* A window is never cut by its key: asking for the key's range would open every partition. */

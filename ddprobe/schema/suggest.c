@@ -101,16 +101,13 @@ static int pair_columns(struct probe *probe, const struct dd_definition *definit
                         struct pairing *pairing, struct dd_error *err)
 {
     struct dd_session *sessions[DD_SIDES];
-    const struct dd_dialect *dialects[DD_SIDES];
     if (dd_pool_take(&probe->pool, definition->connection, DD_SIDES, sessions, err))
         return -1;
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        dialects[side] = sessions[side]->dialect;
         if (dd_table_describe(&probe->tables[side], sessions[side], &definition->table[side], err))
             return -1;
     }
-    *pairing = pairing_make(definition, probe->tables, dialects);
-    return 0;
+    return pairing_make(pairing, definition, probe->tables, sessions, NULL, err);
 }
 
 static void add_block(struct dd_buf *out, const struct suggestion *suggestion,

@@ -6,6 +6,7 @@
     }
 #define DECIMAL_4 A(DECIMAL, .scale = 4)
 #define DOUBLE A(FLOAT, .scale = 0)
+#define ANY_DOUBLE A(FLOAT, .scale = -1) /* an engine without NaN has no such sample */
 #define TEXT A(TEXT, .scale = 0)
 #define TIMESTAMP A(TIMESTAMP, .scale = 6)
 #define AWKWARD "a|'\\n\\\" é€😀 "
@@ -22,6 +23,10 @@ const struct sample samples[] = {
     {"largest float", "1.7976931348623157e308", "9218868437227405311", .column = DOUBLE},
     {"subnormal float", "1e-320", "2024", .column = DOUBLE},
     {"float zero", "-0", "0", .column = DOUBLE},
+    {"float NaN", "NaN", "NaN", .column = ANY_DOUBLE},
+    {"float infinity", "-inf", "-9218868437227405312", .column = ANY_DOUBLE},
+    {"float NaN to 3 digits", "NaN", "NaN", ANY_DOUBLE, .float_digits = 3},
+    {"float infinity to 3 digits", "inf", "Infinity", ANY_DOUBLE, .float_digits = 3},
     {"four-byte float", "0.1", "4591870180174331904", .column = A(FLOAT, .single = true)},
     {"float to 3 digits", "-2.675", "-276568", DOUBLE, .float_digits = 3},
     {"text", AWKWARD, AWKWARD, .column = TEXT},
@@ -34,9 +39,15 @@ const struct sample samples[] = {
     {"binary", "00ff275c", "00ff275c", .column = A(BINARY, .scale = 0)},
     {"uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
      .column = A(UUID, .scale = 0)},
+    {"uuid as text", "A0EEBC999C0B4EF8BB6D6bb9bd380a11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+     TEXT, .other = A(UUID, .scale = 0)},
+    {"text that is no uuid", "A0EEBC99-9C0B4EF8-BB6D-6BB9BD380A11-",
+     "A0EEBC99-9C0B4EF8-BB6D-6BB9BD380A11-", TEXT, .other = A(UUID, .scale = 0)},
+    {"uuid as bytes", "a0eebc999c0b4ef8bb6d6bb9bd380a11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+     A(BINARY, .scale = 0), .other = A(UUID, .scale = 0)},
     {"boolean", "true", "1", .column = A(BOOLEAN, .scale = 0)},
     {"boolean NULL", NULL, NULL, .column = A(BOOLEAN, .scale = 0)},
-    {"date", "1000-01-02", "1000-01-02", .column = A(DATE, .scale = 0)},
+    {"date", "1600-01-02", "1600-01-02", .column = A(DATE, .scale = 0)},
     {"date against timestamp", "2026-02-28", "2026-02-28 00:00:00", A(DATE, .scale = 0),
      .other = TIMESTAMP},
     {"time", "23:59:50.010", "23:59:50.01", .column = A(TIME, .scale = 6)},
@@ -51,3 +62,19 @@ const struct sample samples[] = {
 };
 
 const size_t sample_count = DD_COUNT(samples);
+_Static_assert(DD_COUNT(samples) <= 64, "struct dd_self_test has a bit for each");
+
+struct rule sample_rule(const struct sample *sample)
+{
+    static const struct dd_detail plain;
+    const struct dd_column *other = sample->other.name ? &sample->other : &sample->column;
+    const struct rule_inputs inputs = {
+        .side[DD_SOURCE] = {.column = &sample->column, .detail = &plain, .reads_uuids = true},
+        .side[DD_TARGET] = {.column = other, .detail = &plain},
+        .tolerate = {sample->tolerant, sample->tolerant, sample->tolerant},
+        .float_digits = sample->float_digits,
+    };
+    struct rule rule;
+    (void)rule_choose(&inputs, &rule); /* every sample has one */
+    return rule;
+}

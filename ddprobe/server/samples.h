@@ -16,4 +16,7 @@ struct sample {
 extern const struct sample samples[];
 extern const size_t sample_count;
 
+/* The rule that the sample tests, as the source. */
+struct rule sample_rule(const struct sample *sample);
+
 #endif

@@ -1,148 +1,190 @@
 #include "ddprobe/server/selftest.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "ddprobe/server/encoding.h"
+#include "ddprobe/server/quiz.h"
 #include "ddprobe/server/samples.h"
-#include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-static const char no_native_hash[] = "none";
-
-/* A quiz is an array of {rule, sql, answer}; `sql` is null where the dialect lacks a phrase. */
-static void add_question(json_t *quiz, const char *rule, char *sql, const char *answer)
-{
-    dd_json_append(quiz, json_pack("{ssss?ss?}", "rule", rule, "sql", sql, "answer", answer));
-    free(sql);
-}
-
-/* NULL when the engine has no such type. */
-static char *typed_value(const struct dd_session *session, const struct dd_column *column,
-                         const char *input)
-{
-    dd_auto_free char *literal = input ? dd_sql_text(session, input) : dd_strdup("NULL");
-    return dd_sql(session->dialect, DD_SQL_SAMPLE, column, literal);
-}
-
-static int add_sample(json_t *quiz, const struct dd_session *session, const struct sample *sample,
-                      struct dd_error *err)
-{
-    struct dd_column column = sample->column;
-    const struct dd_column *other = sample->other.name ? &sample->other : &sample->column;
-    const struct dd_definition options = {
-        .float_digits = sample->float_digits,
-        .tolerate = {sample->tolerant, sample->tolerant, sample->tolerant},
-    };
-    struct field field DD_CLEANUP(field_free) = {.side = {{.column = &column}, {.column = other}}};
-    dd_auto_free char *value = typed_value(session, &column, sample->input);
-    if (!value || !rule_between(&column, other, true, &options, &field.rule))
-        return 0;
-    column.padded = false; /* the rule is chosen; the constant itself is plain text */
-
-    uint64_t reference = 0;
-    if (encoding_reference_hash(field.rule.form, sample->canonical, &reference, err))
-        return -1;
-    dd_auto_free char *answer = dd_format("%" PRIu64, reference);
-    dd_auto_free char *hash = field_bind(&field, DD_SOURCE, session->dialect, value)
-                                  ? encoding_hash(&field, 1, DD_SOURCE, false)
-                                  : NULL;
-    add_question(quiz, sample->rule, dd_sql(session->dialect, DD_SQL_SUM, NULL, hash), answer);
-    return 0;
-}
-
-/* What buckets, windows and keys are made with. */
-static void add_arithmetic(json_t *quiz, const struct dd_session *session)
-{
-    static const struct dd_column timestamp = {.name = "", .type = DD_TYPE_TIMESTAMP, .scale = 6};
-    const struct dd_dialect *dialect = session->dialect;
-    dd_auto_free char *time = dd_sql_text(session, "2026-03-29 01:30:00.999999");
-    dd_auto_free char *moment = dd_sql(dialect, DD_SQL_MOMENT, &timestamp, time);
-    dd_auto_free char *text = dd_sql_text(session, "Z|z");
-    dd_auto_free char *hex = dd_sql(dialect, DD_SQL_HEX, NULL, text);
-    add_question(quiz, "epoch", dd_sql(dialect, DD_SQL_EPOCH, &timestamp, moment), "1774747800");
-    add_question(quiz, "division",
-                 dd_sql(dialect, DD_SQL_QUOTIENT, NULL, "(-9007199254740993)", "9007199254740994"),
-                 "0");
-    add_question(quiz, "hex", dd_sql(dialect, DD_SQL_BYTE_ORDER, NULL, hex), "5a7c7a");
-}
-
-/* Its answer is whatever the server says: all that matters is that two servers agree. */
-static void add_native_hash(json_t *quiz, const struct dd_session *session)
-{
-    dd_auto_free char *text = dd_sql_text(session, "a text longer than one block: é€😀");
-    char *hash = dd_sql(session->dialect, DD_SQL_CHAIN_TEXT, NULL, text, "0", "0");
-    for (size_t i = 0; hash && i < sample_count; i++) {
-        const struct dd_column *column = &samples[i].column;
-        dd_auto_free char *value = typed_value(session, column, samples[i].input);
-        char *longer = dd_sql(session->dialect, DD_SQL_CHAIN_VALUE, column, value, hash);
-        if (longer) {
-            free(hash);
-            hash = longer;
-        }
-    }
-    if (hash)
-        add_question(quiz, "native hash", hash, NULL);
-}
-
-static int ask(struct dd_session *session, const json_t *quiz, size_t first, size_t count,
+static int ask(struct dd_session *session, const struct question *questions, size_t count,
                char **answers, struct dd_error *err)
 {
     dd_auto_buf sql = {0};
-    for (size_t i = first; i < first + count; i++) {
-        const char *question = dd_json_text(json_array_get(quiz, i), "sql");
-        if (!question)
-            return dd_fail(err, "%s: its connector lacks a phrase", session->label);
-        dd_buf_addf(&sql, "%s%s", sql.length ? ", " : "SELECT ", question);
-    }
-    return dd_session_row(session, sql.data, answers + first, count, err);
+    for (size_t i = 0; i < count; i++)
+        dd_buf_addf(&sql, "%s%s", i ? ", " : "SELECT ",
+                    questions[i].sql ? questions[i].sql : "NULL");
+    return dd_session_row(session, sql.data, answers, count, err);
 }
 
-static int take_quiz(struct dd_session *session, const json_t *quiz, char **answers,
-                     struct dd_error *err)
+/*
+ * If the server refuses the lot, it is asked one by one, and what it refuses then stays unanswered.
+ * An answer that came with a complaint, as of a constant's logarithm, is judged like any other.
+ */
+static int collect_answers(struct dd_session *session, const struct quiz *quiz, char **answers,
+                           struct dd_error *err)
 {
-    bool refused = ask(session, quiz, 0, json_array_size(quiz), answers, err) != 0;
-    if (refused && !session->worker)
+    if (!quiz->count || ask(session, quiz->questions, quiz->count, answers, err) == 0)
+        return 0;
+    for (size_t i = 0; session->worker && i < quiz->count; i++)
+        if (!answers[i])
+            (void)ask(session, &quiz->questions[i], 1, &answers[i], err);
+    if (!session->worker)
         return -1;
-    dd_json_each(quiz, question) {
-        const char *rule = dd_json_text(question, "rule");
-        const char *wanted = dd_json_text(question, "answer");
-        if (refused && !answers[question_at] && ask(session, quiz, question_at, 1, answers, err))
-            return dd_wrap(err, "the known-answer test for %s failed", rule);
-        if (!answers[question_at] || (wanted && !dd_text_is(answers[question_at], wanted)))
-            return dd_fail(err, "the known-answer test for %s failed: %s computes it differently",
-                           rule, session->label);
-        (void)snprintf(session->voucher, sizeof session->voucher, "%s",
-                       wanted ? no_native_hash : answers[question_at]);
-    }
+    *err = (struct dd_error){0};
     return 0;
+}
+
+static void distrust_literals(struct dd_session *session, const struct question *question)
+{
+    const unsigned bit = 1U << samples[question->sample].column.type;
+    dd_auto_free char *note = dd_format(
+        "%s failed the known-answer test for a constant of type %s, so no index of that type is used",
+        session->label, question->name);
+    if (!(session->self_test.wrong_literals & bit) && !dd_json_contains(session->notes, note))
+        dd_json_append(session->notes, dd_json_string(note));
+    session->self_test.wrong_literals |= bit;
+}
+
+static void note_wrong(struct dd_session *session, const struct question *question)
+{
+    struct dd_self_test *result = &session->self_test;
+    if (question->topic == TOPIC_BASICS && !result->wrong_basics)
+        result->wrong_basics = question->name;
+    else if (question->topic == TOPIC_HASH)
+        result->wrong_hashes |= UINT64_C(1) << question->sample;
+    else if (question->topic == TOPIC_TEXT)
+        result->wrong_texts |= UINT64_C(1) << question->sample;
+    else if (question->topic == TOPIC_LITERAL)
+        distrust_literals(session, question);
+    result->wrong_moments |= question->topic == TOPIC_MOMENTS;
+    result->wrong_epoch |= question->topic == TOPIC_EPOCH;
+}
+
+static void mark(struct dd_session *session, const struct question *question, const char *answer)
+{
+    struct dd_self_test *result = &session->self_test;
+    if (question->topic == TOPIC_NATIVE_HASH && answer)
+        (void)snprintf(result->native_hash, sizeof result->native_hash, "%s", answer);
+    else if (!dd_text_is(answer, question->answer))
+        note_wrong(session, question);
 }
 
 int self_test(struct dd_session *session, struct dd_error *err)
 {
-    if (session->voucher[0])
+    if (session->self_test.done)
         return 0;
-    json_auto_t *quiz = json_array();
-    for (size_t i = 0; i < sample_count; i++)
-        if (add_sample(quiz, session, &samples[i], err))
-            return -1;
-    add_arithmetic(quiz, session);
-    add_native_hash(quiz, session);
-
-    dd_auto_free char **answers = dd_alloc(json_array_size(quiz), sizeof *answers);
-    int failed = take_quiz(session, quiz, answers, err);
-    for (size_t i = 0; i < json_array_size(quiz); i++)
+    struct quiz quiz DD_CLEANUP(quiz_free);
+    if (quiz_make(&quiz, session, err))
+        return -1;
+    dd_auto_free char **answers = dd_alloc(quiz.count, sizeof *answers);
+    const int failed = collect_answers(session, &quiz, answers, err);
+    for (size_t i = 0; i < quiz.count; i++) {
+        if (!failed)
+            mark(session, &quiz.questions[i], answers[i]);
         free(answers[i]);
-    if (failed)
-        session->voucher[0] = '\0';
+    }
+    session->self_test.done = !failed;
     return failed;
+}
+
+static bool has_step(const struct recipe *recipe, enum step step)
+{
+    for (size_t i = 0; i < recipe->step_count; i++)
+        if (recipe->steps[i] == step || (step == STEP_TEXT && recipe->steps[i] == STEP_KIND_TEXT))
+            return true;
+    return false;
+}
+
+/* Whether the sample's type is the column's, or one that every such column's text passes through.
+ */
+static bool is_like(const struct dd_column *sample, const struct field *field, enum dd_side side)
+{
+    const struct dd_column *column = field->side[side].column;
+    if ((sample->single && !column->single) || (sample->zoned && !column->zoned) ||
+        (sample->scale > 6 && column->scale <= 6))
+        return false;
+    return sample->type == column->type ||
+           (sample->type == DD_TYPE_FLOAT && field->rule.form == FORM_FLOAT) ||
+           (sample->type == DD_TYPE_TEXT && form_is_variable(field->rule.form));
+}
+
+/* A sample speaks for a field if the field uses every step that the sample does. */
+static bool speaks_for(const struct sample *sample, const struct field *field, enum dd_side side)
+{
+    const struct rule rule = sample_rule(sample);
+    const struct recipe *steps = &rule.recipe[DD_SOURCE];
+    const struct recipe *own = &field->rule.recipe[side];
+    for (size_t i = 0; i < steps->step_count; i++)
+        if (!has_step(own, steps->steps[i]) &&
+            !(steps->steps[i] == STEP_FLOAT_TOKEN && has_step(own, STEP_LOADED_FLOAT_TOKEN)))
+            return false;
+    return is_like(&sample->column, field, side) &&
+           (!rule.float_digits || field->rule.float_digits);
+}
+
+static const char *first_against(uint64_t wrong, const struct field *field, enum dd_side side)
+{
+    for (size_t i = 0; wrong && i < sample_count; i++)
+        if (wrong >> i & 1 && (!field || speaks_for(&samples[i], field, side)))
+            return samples[i].rule;
+    return NULL;
+}
+
+const char *self_test_fault_in_hash(const struct dd_session *session, const struct field *field,
+                                    enum dd_side side)
+{
+    const struct dd_self_test *result = &session->self_test;
+    return result->wrong_basics
+               ? result->wrong_basics
+               : first_against(result->wrong_hashes | result->wrong_texts, field, side);
+}
+
+const char *self_test_any_fault(const struct dd_session *session)
+{
+    const struct dd_self_test *result = &session->self_test;
+    if (result->wrong_literals)
+        return "constants";
+    if (result->wrong_moments || result->wrong_epoch)
+        return "times";
+    return self_test_fault_in_hash(session, NULL, DD_SOURCE);
+}
+
+int self_test_allows_window(const struct scope *scope, const struct dd_session *session,
+                            struct dd_error *err)
+{
+    if (!session->self_test.wrong_moments || !scope->timestamp)
+        return 0;
+    return dd_fail(err, "the known-answer test for a window's bounds failed on %s", session->label);
+}
+
+/* What a connector without a stream sends is the column's text, as if it were paired with itself.
+ */
+static const char *fault_in_text(const struct dd_session *session, const struct dd_column *column)
+{
+    struct field plain = {.side[DD_SOURCE].column = column};
+    (void)rule_between(column, column, true, &(struct dd_definition){0}, &plain.rule);
+    return first_against(session->self_test.wrong_texts, &plain, DD_SOURCE);
+}
+
+int self_test_for_streaming(const struct scope *scope, struct dd_session *session,
+                            enum dd_side side, struct dd_error *err)
+{
+    if (self_test(session, err) || self_test_allows_window(scope, session, err))
+        return -1;
+    for (size_t i = 0; session->self_test.wrong_texts && i < scope->pairing->compared_count; i++) {
+        const char *failed = fault_in_text(session, scope->fields[i].side[side].column);
+        if (failed)
+            return dd_fail(err,
+                           "column %s cannot be read, as the known-answer test for %s failed on %s",
+                           scope->fields[i].name, failed, session->label);
+    }
+    return 0;
 }
 
 bool self_test_hashes_alike(const struct dd_session *one, const struct dd_session *other)
 {
-    return one->dialect == other->dialect && dd_text_is(one->voucher, other->voucher) &&
-           !dd_text_is(one->voucher, no_native_hash);
+    return one->dialect == other->dialect && *one->self_test.native_hash &&
+           dd_text_is(one->self_test.native_hash, other->self_test.native_hash);
 }

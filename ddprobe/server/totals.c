@@ -105,7 +105,8 @@ static void add_extreme(struct dd_buf *sql, const struct field *key, enum dd_sid
         dd_auto_free char *wire = field_wire_of(key, side, extreme);
         dd_buf_addf(sql, ", %s", wire);
     } else {
-        dd_auto_free char *bytes = dd_sql(reading->dialect, DD_SQL_BYTE_ORDER, NULL, reading->wire);
+        dd_auto_free char *wire = field_wire_of(key, side, reading->raw);
+        dd_auto_free char *bytes = dd_sql(reading->dialect, DD_SQL_BYTE_ORDER, NULL, wire);
         dd_buf_addf(sql, ", %s(%s)", function, bytes);
     }
 }

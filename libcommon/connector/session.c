@@ -67,7 +67,7 @@ int dd_session_connect(struct dd_session *session, struct dd_error *err)
               dd_worker_start(session->connector, &session->extension, session->settings, err)))
         return -1;
     session->connecting = true;
-    session->voucher[0] = '\0';
+    session->self_test = (struct dd_self_test){0};
     begin(session, CONNECT_SECONDS);
     return 0;
 }

@@ -15,6 +15,16 @@ struct dd_watch {
     void *context;
 };
 
+/* Where ddprobe keeps how the link did in its known-answer test. It is zeroed for a new link. */
+struct dd_self_test {
+    bool done;
+    uint64_t wrong_hashes, wrong_texts; /* a bit for each of its samples */
+    unsigned wrong_literals;            /* a bit for each dd_type */
+    bool wrong_moments, wrong_epoch;
+    const char *wrong_basics; /* the first such question that it failed, or NULL */
+    char native_hash[32];     /* of some constants; empty if it has none */
+};
+
 struct dd_session {
     char *label;
     json_t *settings;
@@ -30,7 +40,7 @@ struct dd_session {
     enum dd_outcome outcome; /* of the last thing sent */
     double sent_at, deadline, idle_since;
     bool connecting;
-    char voucher[32]; /* for the program to note that it has tested the link; empty on a new one */
+    struct dd_self_test self_test;
 };
 
 struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,

@@ -82,12 +82,16 @@ bool dd_sql_has_extra(const struct dd_session *session, enum dd_extra phrase,
     return extra_phrase(session, phrase, column, detail, scratch) != NULL;
 }
 
-/* Without a stream of its own a connector sends text, which dd_cells_from_row() reads. */
 char *dd_sql_cell(const struct dd_session *session, const struct dd_column *column,
                   const struct dd_detail *detail, const char *value)
 {
-    if (session->extension.stream)
-        return dd_sql_extra(session, DD_EXTRA_CELL, column, detail, value);
+    return session->extension.stream ? dd_sql_extra(session, DD_EXTRA_CELL, column, detail, value)
+                                     : dd_sql_cell_as_text(session, column, detail, value);
+}
+
+char *dd_sql_cell_as_text(const struct dd_session *session, const struct dd_column *column,
+                          const struct dd_detail *detail, const char *value)
+{
     if (column->type == DD_TYPE_FLOAT) {
         dd_auto_free char *widened = dd_sql(session->dialect, DD_SQL_DOUBLE, column, value);
         return dd_sql(session->dialect, DD_SQL_DOUBLE_BITS, column, widened);

@@ -28,5 +28,8 @@ bool dd_sql_has_extra(const struct dd_session *session, enum dd_extra phrase,
 /* What a stream selects for `value`, on any connector; NULL if the column cannot be streamed. */
 char *dd_sql_cell(const struct dd_session *session, const struct dd_column *column,
                   const struct dd_detail *detail, const char *value);
+/* The same for a plain query, as dd_cells_from_row() reads it. */
+char *dd_sql_cell_as_text(const struct dd_session *session, const struct dd_column *column,
+                          const struct dd_detail *detail, const char *value);
 
 #endif

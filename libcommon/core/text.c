@@ -124,3 +124,29 @@ bool dd_hex_decode(struct dd_buf *out, const char *hex, size_t length)
     }
     return length % 2 == 0;
 }
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Levenshtein's, one row at a time. */
+size_t dd_text_distance(const char *word, const char *known)
+{
+    enum {
+        WORD_LIMIT = 64
+    };
+    size_t width = strnlen(known, WORD_LIMIT), row[WORD_LIMIT + 1];
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; word[i] && i < WORD_LIMIT; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            bool same = tolower((unsigned char)word[i]) == tolower((unsigned char)known[j - 1]);
+            size_t best = smaller(diagonal + !same, smaller(row[j], row[j - 1]) + 1);
+            diagonal = row[j];
+            row[j] = best;
+        }
+    }
+    return row[width];
+}

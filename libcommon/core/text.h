@@ -12,6 +12,8 @@ bool dd_text_is(const char *text, const char *wanted);
 /* A copy in upper or lower case, accented letters included. The caller frees it. */
 char *dd_text_change_case(const char *text, bool upper);
 bool dd_text_same_but_case(const char *one, const char *other);
+/* The edits that turn one word into the other, case aside. Only the first 64 bytes count. */
+size_t dd_text_distance(const char *word, const char *known);
 /* Bytes in the character that starts `text`; 0 when it is not valid UTF-8. */
 size_t dd_utf8_width(const char *text, size_t length);
 /* The same for text that is not empty, giving the code point too. */

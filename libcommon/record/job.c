@@ -63,14 +63,14 @@ static int decode_window(const json_t *record, struct dd_job *job, struct dd_err
     job->due_through = job->window_end;
     if (job->audit && job->run_id)
         return decode_audit(record, job, err);
-    if (job->window_end == DD_NO_INSTANT)
-        return job->window_start == DD_NO_INSTANT && !job->run_id
-                   ? 0
-                   : dd_refuse(err, "the record has no window_end");
+    if (job->window_end == DD_NO_INSTANT && job->run_id)
+        return dd_refuse(err, "the record has no window_end");
+    if (job->window_end == DD_NO_INSTANT && job->window_start == DD_NO_INSTANT)
+        return 0;
     job->audit = false; /* --from or --to has narrowed an inspected audit */
     if (!job->definition.timestamp_column)
         return dd_refuse(err, "a window needs a timestamp column");
-    if (job->window_start >= job->window_end)
+    if (job->window_end != DD_NO_INSTANT && job->window_start >= job->window_end)
         return dd_refuse(err, "the window is empty: it must start before it ends");
     return 0;
 }

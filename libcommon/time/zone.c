@@ -200,3 +200,17 @@ dd_instant dd_zone_latest(const struct dd_zone *zone, dd_instant instant)
         return instant;
     return dd_zone_instant(zone, dd_zone_wall(zone, instant));
 }
+
+/* While the clocks run through readings that they will repeat, the border waits at the first. */
+dd_instant dd_zone_border(const struct dd_zone *zone, dd_instant instant)
+{
+    dd_instant high = dd_zone_latest(zone, instant);
+    for (dd_instant low = instant; high - low > 1;) {
+        const dd_instant middle = low + (high - low) / 2;
+        if (dd_zone_latest(zone, middle) == middle)
+            high = middle;
+        else
+            low = middle;
+    }
+    return dd_zone_wall(zone, high);
+}

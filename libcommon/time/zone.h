@@ -26,5 +26,10 @@ dd_instant dd_zone_instant(const struct dd_zone *zone, dd_instant wall);
 dd_instant dd_zone_wall(const struct dd_zone *zone, dd_instant instant);
 /* The last instant at which the clocks read as they do at `instant`: mostly that very one. */
 dd_instant dd_zone_latest(const struct dd_zone *zone, dd_instant instant);
+/*
+ * The reading that parts those before `instant` from the rest, as a window's start or end does. It
+ * never goes back as the instant goes on, so adjacent windows share no reading and lose none.
+ */
+dd_instant dd_zone_border(const struct dd_zone *zone, dd_instant instant);
 
 #endif

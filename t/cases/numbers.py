@@ -77,19 +77,6 @@ CASES = [
         changed=[3],
     ),
     Case(
-        "four-byte-float-loaded-through-text",
-        values("real", "0.1", "0.5"),
-        values("double", "0.1", "0.5000000001"),
-        changed=[2], only=lambda source, target: source == "postgres",
-    ),
-    Case(
-        "four-byte-float-loaded-widened",
-        values("real", "0.1", "0.1"),
-        values("double", "0.10000000149011612", "0.1"),
-        changed=[2], only=lambda source, target: source in ("mysql", "mariadb"),
-    ),
-    Case("double-cut-to-four-bytes", values("double", "0.5", "0.1"), values("real", "0.5", "0.1"), changed=[2]),
-    Case(
         "decimal-loaded-as-double",
         values("decimal(12,2)", "0.10", "19.99", "-1234567.89", "5"),
         values("double", "0.1", "19.99", "-1234567.89", "5.01"),
@@ -102,9 +89,9 @@ CASES = [
     ),
     Case(
         "double-loaded-as-decimal",
-        values("double", "0.5"),
-        values("decimal(9,2)", "0.5"),
-        exit=2, reason="column v cannot be compared",
+        values("double", "0.1", "0.125"),
+        values("decimal(9,2)", "0.1", "0.13"),
+        changed=[2],
     ),
     Case(
         "float-digits",

@@ -139,7 +139,7 @@ damage() {
 }
 
 @test "an incomparable column stops the checksum alone; a bad key, the key checks too" {
-    sql pg "$db" "ALTER TABLE t ADD x xml; ALTER TABLE u ADD x xml"
+    sql pg "$db" "ALTER TABLE t ADD x xml; ALTER TABLE u ADD x date"
     run -2 probe
     assert_equal "$(field result '[.results[].status]')" '["ERROR","PASS","ERROR"]'
     run -2 probe --key nope --checks row_count,min_key

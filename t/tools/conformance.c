@@ -84,6 +84,8 @@ static void lacks_the_types_of_later_versions(void)
 static void knows_the_known_answers(void)
 {
     EXPECT_TEXT(self_test(session, &err) ? err.message : "", "");
+    const char *wrong = self_test_any_fault(session);
+    EXPECT_TEXT(wrong ? wrong : "", "");
 }
 
 static void tells_null_from_empty(void)

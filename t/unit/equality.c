@@ -6,8 +6,8 @@ static void only_the_tabled_types_are_comparable(void)
 {
     /* A row per source type and a column per target type, in the order of enum dd_type. */
     static const char *const comparable[] = {
-        "...........", ".xxx...x...", ".xxx...x...", "...x.......", "....xxx....", "....xx.....",
-        "....x.x....", ".xx....x...", "........x.x", ".........x.", "........x.x",
+        "....x......", ".xxxx..x...", ".xxxx..x...", ".xxxx......", "xxxxxxxxxxx", "....xxx....",
+        "....xxx....", ".xx.x..x...", "....x...x.x", "....x....x.", "....x...x.x",
     };
     for (enum dd_type source = 0; source <= DD_TYPE_TIMESTAMP; source++) {
         char got[16] = {0};

@@ -1,0 +1,178 @@
+#include "ddprobe/columns/recipe.h"
+
+#include <string.h>
+
+/* One side of a rule, and its recipe so far. */
+struct draft {
+    struct recipe recipe;
+    const struct rule *rule;
+    const struct rule_inputs *inputs;
+    enum dd_side side;
+    const struct rule_side *traits;
+    const struct dd_column *own, *other;
+};
+
+static void add_step(struct draft *draft, enum step step)
+{
+    draft->recipe.steps[draft->recipe.step_count++] = step;
+}
+
+static void add_lossy_step(struct draft *draft, enum step step)
+{
+    add_step(draft, step);
+    draft->recipe.plain = false;
+}
+
+static void make_narrow(struct draft *draft)
+{
+    draft->recipe.narrow = true;
+    draft->recipe.plain = false;
+}
+
+bool recipe_sides_alike(const struct rule_inputs *inputs)
+{
+    const struct dd_column *source = inputs->side[DD_SOURCE].column;
+    const struct dd_column *target = inputs->side[DD_TARGET].column;
+    return inputs->same_engine && source->type == target->type &&
+           strcmp(source->type_name, target->type_name) == 0;
+}
+
+/* No SQL here parses anything: text that spells a number or a time is left to C. */
+static bool needs_parsing(const struct dd_column *column)
+{
+    return column->type == DD_TYPE_TEXT || column->type == DD_TYPE_OTHER;
+}
+
+static void plan_number(struct draft *draft)
+{
+    if (needs_parsing(draft->own))
+        return;
+    if (draft->traits->flag)
+        add_lossy_step(draft, STEP_TRUTH_TEXT);
+    else
+        add_step(draft, STEP_TEXT);
+    if (draft->own->scale > 0 && !draft->rule->scale)
+        add_step(draft, STEP_TRIM_ZEROS);
+}
+
+/*
+ * SQL can neither round to four bytes nor try two spellings. So it widens a four-byte float in the
+ * way that the other side most likely holds it, and leaves the rest to C.
+ */
+static void plan_float(struct draft *draft)
+{
+    if (needs_parsing(draft->own))
+        return;
+    const struct rule_side *sides = draft->rule->side;
+    const struct dd_column *other = draft->other;
+    const bool has_fractions = other->type == DD_TYPE_DECIMAL && other->scale;
+    const bool was_loaded =
+        other->type == DD_TYPE_FLOAT && !other->single && draft->side == DD_SOURCE;
+    const bool through_text =
+        draft->own->single &&
+        (draft->rule->float_digits ? draft->rule->through_text : was_loaded || has_fractions);
+    add_lossy_step(draft, through_text ? STEP_LOADED_FLOAT_TOKEN : STEP_FLOAT_TOKEN);
+    const bool has_single = sides[DD_SOURCE].single || sides[DD_TARGET].single;
+    if ((has_single && (through_text || !draft->own->single)) || sides[DD_SOURCE].places >= 0 ||
+        sides[DD_TARGET].places >= 0)
+        make_narrow(draft);
+}
+
+static void plan_time(struct draft *draft)
+{
+    const struct rule *rule = draft->rule;
+    const enum dd_type type = draft->own->type;
+    const bool converts_zones = rule_converts_zones(rule);
+    if ((type != DD_TYPE_DATE && type != DD_TYPE_TIME && type != DD_TYPE_TIMESTAMP) ||
+        (converts_zones && draft->traits->zone))
+        return;
+    if (type == DD_TYPE_DATE)
+        add_step(draft, rule->dates ? STEP_TEXT : STEP_MIDNIGHT_TEXT);
+    else if (rule->milliseconds)
+        add_lossy_step(draft, STEP_MILLIS_TEXT);
+    else
+        add_step(draft, STEP_TEXT);
+    if (rule->zero_date_as_null)
+        add_step(draft, STEP_ZERO_DATE_AS_NULL);
+    if (converts_zones) /* two instants may be one reading of the other side's clock */
+        make_narrow(draft);
+}
+
+static void plan_text(struct draft *draft)
+{
+    if (draft->own->type == DD_TYPE_OTHER)
+        add_lossy_step(draft, STEP_KIND_TEXT);
+    else
+        add_step(draft, STEP_TEXT);
+    if (draft->traits->trims) {
+        add_step(draft, STEP_TRIM_SPACES);
+        draft->recipe.plain = draft->own->padded; /* CHAR's own = ignores padding too */
+    }
+    if (draft->traits->padded_length)
+        make_narrow(draft);
+    if (draft->traits->empty_as_null)
+        add_step(draft, STEP_EMPTY_AS_NULL);
+}
+
+static void plan_uuid(struct draft *draft)
+{
+    const bool can_read = draft->inputs->side[draft->side].reads_uuids;
+    const enum dd_type type = draft->own->type;
+    if (type == DD_TYPE_BINARY && !can_read)
+        return;
+    plan_text(draft);
+    if (type == DD_TYPE_BINARY)
+        add_step(draft, STEP_UUID_TEXT);
+    else if (type == DD_TYPE_TEXT && can_read)
+        add_lossy_step(draft, STEP_UUID_TEXT);
+    else if (type == DD_TYPE_TEXT)
+        make_narrow(draft);
+}
+
+static void plan_binary(struct draft *draft)
+{
+    plan_text(draft);
+    if (draft->own->type == DD_TYPE_TEXT && draft->rule->as == AS_HEX)
+        add_lossy_step(draft, STEP_LOWER);
+    else if (draft->own->type == DD_TYPE_TEXT)
+        add_step(draft, STEP_HEX);
+}
+
+/* Documents that are written alike are equal, and between like columns most are written alike. */
+static void plan_document(struct draft *draft)
+{
+    const struct rule *rule = draft->rule;
+    const bool both_text = draft->own->type == DD_TYPE_TEXT && draft->other->type == DD_TYPE_TEXT;
+    if (!(both_text || recipe_sides_alike(draft->inputs)) || rule_converts_zones(rule) ||
+        rule->side[DD_SOURCE].notation != rule->side[DD_TARGET].notation)
+        return;
+    add_step(draft, STEP_TEXT);
+    if (draft->traits->empty_as_null)
+        add_step(draft, STEP_EMPTY_AS_NULL);
+    make_narrow(draft);
+}
+
+struct recipe recipe_for(const struct rule *rule, const struct rule_inputs *inputs,
+                         enum dd_side side)
+{
+    static void (*const planners[])(struct draft *) = {
+        [AS_NUMBER] = plan_number,     [AS_TRUTH] = plan_number,      [AS_FLOAT] = plan_float,
+        [AS_MOMENT] = plan_time,       [AS_TIME] = plan_time,         [AS_UUID] = plan_uuid,
+        [AS_TEXT] = plan_text,         [AS_HEX] = plan_binary,        [AS_BYTES] = plan_binary,
+        [AS_INTERVAL] = plan_document, [AS_DOCUMENT] = plan_document,
+    };
+    struct draft draft = {
+        .recipe.plain = true,
+        .rule = rule,
+        .inputs = inputs,
+        .side = side,
+        .traits = &rule->side[side],
+        .own = inputs->side[side].column,
+        .other = inputs->side[side == DD_SOURCE ? DD_TARGET : DD_SOURCE].column,
+    };
+    if (rule->as != AS_NOTHING)
+        planners[rule->as](&draft);
+    draft.recipe.plain &= draft.recipe.step_count > 0;
+    draft.recipe.makes_null = draft.traits->empty_as_null || rule->zero_date_as_null;
+    return draft.recipe;
+}
