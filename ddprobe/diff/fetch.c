@@ -107,7 +107,8 @@ static void send_chunk(void *context, struct connection *connection, const struc
 static int run_query(struct query *query, struct dd_error *err)
 {
     const struct region *region = query->region;
-    struct pass pass = {.layout = &region->layout, .send = send_chunk, .context = query};
+    struct pass pass = {
+        .layout = &region->layout, .in_window = true, .send = send_chunk, .context = query};
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         struct query_side *own = &query->side[side];
         *own = (struct query_side){

@@ -1,192 +1,309 @@
+/*
+ * A chunk of an index ends at a border, the value that lies `size` entries further on. Whatever the
+ * borders are, the chunks hold every row exactly once: the first and the last have no outer end.
+ *
+ * One value of the first column, such as a tenant's id, may have more rows than a chunk should.
+ * Then the border is that same value, and its rows are cut along the index's next column:
+ *
+ *     a < 7;  a = 7 AND b < 500;  a = 7 AND b >= 500;  a > 7 AND a < 9;  a >= 9
+ *
+ * Every planner can serve those from the index, which is not true of row values or of OR.
+ */
 #include "ddprobe/scan/chunks.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ddprobe/columns/value.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 
 enum {
-    FIRST_CHUNK_CELLS = 250000, /* rows times columns */
     SMALLEST_CHUNK = 100,
+    LARGEST_CHUNK = 1000000000,
     GROWTH_LIMIT = 10,
-    /* What one pass can be counted on to read. Past that, even a scattered index is safer. */
-    ROWS_PER_SECOND = 50000,
+    SAFE_PAGES = 4096, /* a window may prune most of the partitions that the estimate counts */
 };
 
-/* A distinct count adds up only over chunks that never part equal keys. */
-static bool may_cut_on(const struct chunker *chunker, const struct dd_column *column)
+#define BEYOND_LAST_PAGE INT64_C(4294967295)
+
+static const struct scope_side *side_of(const struct chunker *chunker)
 {
-    const struct scope *scope = chunker->scope;
-    if (!scope_counts_distinct(scope, chunker->side))
-        return true;
-    for (size_t i = 0; i < scope->pairing->key_count; i++)
-        if (scope->fields[i].side[chunker->side].column == column)
-            return scope->fields[i].rule.recipe[chunker->side].plain;
-    return false;
+    return &chunker->extent.scope->side[chunker->extent.side];
 }
 
-/* Ranges of an index that is out of step with the table each touch most of its pages. */
-static int merit(const struct chunker *chunker, const struct dd_index *index,
-                 const struct dd_column *column, const struct layout *layout)
+static const struct reading *reading_at(const struct chunker *chunker, size_t depth)
 {
-    const struct scope *scope = chunker->scope;
-    const struct dd_session *session = scope->side[chunker->side].session;
-    if (index->problem || !may_cut_on(chunker, column))
-        return 0;
-    if (scope_is_windowed(scope))
-        return column == scope->timestamp->side[chunker->side].column;
-    if (!dd_sql_has(session->dialect, DD_SQL_LITERAL, column))
-        return 0;
-    if (!index->in_order)
-        return chunker->expected_rows / ROWS_PER_SECOND > session->timeout_seconds;
-    bool is_layout_axis = layout->axis && layout->axis->side[chunker->side].column == column;
-    return 2 + index->unique + 2 * is_layout_axis;
+    return &chunker->positions[depth].field.side[chunker->extent.side];
 }
 
-static const struct dd_column *choose_column(const struct chunker *chunker,
-                                             const struct layout *layout)
+static bool is_dense(const struct extent *extent, const struct dd_column *column)
 {
-    const struct dd_table *table = chunker->scope->side[chunker->side].table;
-    const struct dd_column *best = NULL;
-    int best_merit = 0;
-    for (size_t i = 0; i < table->index_count; i++) {
-        const char *name = json_string_value(json_array_get(table->indexes[i].columns, 0));
-        const struct dd_column *column = name ? dd_table_column(table, name) : NULL;
-        int value = column ? merit(chunker, &table->indexes[i], column, layout) : 0;
-        if (value > best_merit) {
-            best = column;
-            best_merit = value;
-        }
-    }
-    return best;
+    const struct layout *layout = extent->layout;
+    const struct pairing *pairing = extent->scope->pairing;
+    return layout && layout->axis == extent->scope->fields && pairing->key_count == 1 &&
+           layout->axis->rule.whole && pairing->key_is_unique[extent->side] &&
+           layout->axis->side[extent->side].column == column &&
+           ((uint64_t)layout->high - (uint64_t)layout->low) / 2 < (uint64_t)extent->rows;
 }
 
-static bool is_dense(const struct chunker *chunker, const struct layout *layout)
+static bool bind_column(struct field *field, const struct extent *extent,
+                        const struct dd_column *column)
 {
-    const struct scope *scope = chunker->scope;
-    return layout->axis == scope->fields && scope->pairing->key_count == 1 &&
-           layout->axis->rule.whole && scope->pairing->key_is_unique[chunker->side] &&
-           layout->axis->side[chunker->side].column == chunker->axis.side[chunker->side].column &&
-           ((uint64_t)layout->high - (uint64_t)layout->low) / 2 < (uint64_t)chunker->expected_rows;
+    const struct dd_session *session = extent->scope->side[extent->side].session;
+    dd_auto_free char *raw = dd_sql_name(session, column->name);
+    field->side[extent->side].column = column;
+    return rule_between(column, column, true, &(struct dd_definition){0}, &field->rule) &&
+           field_bind(field, extent->side, session->dialect, raw);
 }
 
-void chunker_init(struct chunker *chunker, const struct scope *scope, enum dd_side side,
-                  const struct layout *layout, int64_t expected_rows)
+/* A page of a partitioned table is that page of every partition. */
+static int64_t rows_per_page(const struct chunker *chunker)
+{
+    return MAX(side_of(chunker)->table->rows / chunker->cut.pages, 1);
+}
+
+void chunker_init(struct chunker *chunker, const struct extent *extent, const struct cut *cut)
 {
     *chunker = (struct chunker){
-        .scope = scope,
-        .side = side,
-        .size = FIRST_CHUNK_CELLS / (int64_t)(scope->pairing->compared_count + 1) + SMALLEST_CHUNK,
-        .expected_rows = expected_rows,
+        .extent = *extent,
+        .cut = *cut,
+        .size = extent_rows_in(extent, FIRST_CHUNK_CELLS),
+        .safe_size = extent_rows_in(extent, SAFE_CHUNK_CELLS),
     };
-    const struct dd_column *column =
-        expected_rows > chunker->size ? choose_column(chunker, layout) : NULL;
-    if (!column ||
-        !rule_between(column, column, true, &(struct dd_definition){0}, &chunker->axis.rule))
-        return;
-    const struct dd_session *session = scope->side[side].session;
-    dd_auto_free char *raw = dd_sql_name(session, column->name);
-    chunker->axis.side[side].column = column;
-    const struct dd_index *index = dd_table_index(scope->side[side].table, column->name);
-    chunker->nulls_first = index && index->nulls_first;
-    if (field_bind(&chunker->axis, side, session->dialect, raw))
-        chunker->axis.name = column->name;
-    chunker->dense = chunker->axis.name && is_dense(chunker, layout);
-    chunker->at = layout->low;
-    chunker->high = layout->high;
+    if (cut->pages)
+        chunker->safe_size = MAX(chunker->safe_size, SAFE_PAGES * rows_per_page(chunker));
+    size_t bound = 0;
+    while (bound < cut->column_count &&
+           bind_column(&chunker->positions[bound].field, extent, cut->columns[bound]))
+        bound++;
+    chunker->cut.column_count = bound;
+    chunker->dense = bound && is_dense(extent, cut->columns[0]);
+    if (chunker->dense)
+        chunker->at = extent->layout->low;
 }
 
 void chunker_free(struct chunker *chunker)
 {
-    field_free(&chunker->axis);
-    free(chunker->from);
-}
-
-char *chunker_border_query(const struct chunker *chunker)
-{
-    if (!chunker->axis.name || chunker->dense)
-        return NULL;
-    const struct scope_side *side = &chunker->scope->side[chunker->side];
-    const struct reading *axis = &chunker->axis.side[chunker->side];
-    dd_auto_buf beyond = {0};
-    if (chunker->from) /* strictly, so that a run of equal values cannot hold it back */
-        dd_buf_addf(&beyond, "%s > %s", axis->raw, chunker->from);
-    else
-        dd_buf_addf(&beyond, "%s IS NOT NULL", axis->raw);
-    if (scope_is_windowed(chunker->scope))
-        dd_buf_addf(&beyond, " AND %s", side->window);
-    const char *order = chunker->nulls_first ? "1 NULLS FIRST" : "1";
-    return dd_format(
-        "SELECT %s FROM (SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %" PRId64
-        ") AS border",
-        axis->wire, axis->raw, side->table->sql, beyond.data, order, chunker->size);
-}
-
-static char *next_border(struct chunker *chunker, const struct dd_session *session,
-                         const char *border)
-{
-    const struct field *axis = &chunker->axis;
-    const struct scope *scope = chunker->scope;
-    chunker->fraction += (double)chunker->size / (double)chunker->expected_rows;
-    if (chunker->dense) {
-        const int64_t left = chunker->high - chunker->at;
-        if (!left)
-            return NULL;
-        chunker->at += left < chunker->size ? left : chunker->size;
-        return dd_format("%" PRId64, chunker->at);
+    for (size_t i = 0; i < CUT_COLUMNS_LIMIT; i++) {
+        field_free(&chunker->positions[i].field);
+        free(chunker->positions[i].from);
     }
-    if (!border || !scope_is_windowed(scope))
-        return border ? field_constant(axis, chunker->side, session, border) : NULL;
-    const dd_instant start = scope->start;
-    const dd_instant reached = value_instant(border);
-    if (reached <= start || reached == INT64_MAX)
+    free(chunker->border);
+}
+
+static bool can_descend(const struct chunker *chunker)
+{
+    const struct position *position = &chunker->positions[chunker->depth];
+    return chunker->depth + 1 < chunker->cut.column_count && position->from && !position->after;
+}
+
+static void add_equalities(struct dd_buf *sql, const struct chunker *chunker)
+{
+    for (size_t i = 0; i < chunker->depth; i++)
+        dd_buf_addf(sql, "%s = %s AND ", reading_at(chunker, i)->raw, chunker->positions[i].from);
+}
+
+/*
+ * A key that includes the timestamp can be tested for the window, which spares other partitions.
+ * With any other key, that would read the table until it had found enough rows.
+ */
+static bool borders_know_window(const struct chunker *chunker)
+{
+    const struct extent *extent = &chunker->extent;
+    if (!extent->in_window)
+        return false;
+    const struct dd_column *timestamp = extent->scope->timestamp->side[extent->side].column;
+    return chunker->cut.columns[0] == timestamp ||
+           dd_json_contains(dd_table_primary_key(side_of(chunker)->table), timestamp->name);
+}
+
+static char *border_query(const struct chunker *chunker)
+{
+    const struct reading *column = reading_at(chunker, chunker->depth);
+    const char *from = chunker->positions[chunker->depth].from;
+    dd_auto_buf beyond = {0};
+    add_equalities(&beyond, chunker);
+    if (from) /* A run of equal values that cannot be cut must not hold the border back. */
+        dd_buf_addf(&beyond, "%s %s %s", column->raw, can_descend(chunker) ? ">=" : ">", from);
+    else
+        dd_buf_addf(&beyond, "%s IS NOT NULL", column->raw);
+    if (borders_know_window(chunker))
+        dd_buf_addf(&beyond, " AND (%s)", side_of(chunker)->window);
+    const char *order = chunker->cut.nulls_first && !chunker->depth ? "1 NULLS FIRST" : "1";
+    dd_auto_free char *is_from = can_descend(chunker)
+                                     ? dd_format("CASE WHEN %s = %s THEN 1 END", column->raw, from)
+                                     : dd_strdup("0");
+    return dd_format(
+        "SELECT %s, %s FROM (SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %" PRId64
+        ") AS border",
+        column->wire, is_from, column->raw, side_of(chunker)->table->sql, beyond.data, order,
+        chunker->size);
+}
+
+static int take_border(void *context, const char *const *cells, struct dd_error *err)
+{
+    (void)err;
+    struct chunker *chunker = context;
+    free(chunker->border);
+    chunker->border = cells[0] ? dd_strdup(cells[0]) : NULL;
+    chunker->border_is_from = dd_text_is(cells[1], "1");
+    return 0;
+}
+
+bool chunker_ask_border(struct chunker *chunker, struct dd_session *session)
+{
+    if (!chunker->cut.column_count || chunker->dense)
+        return false;
+    free(chunker->border);
+    chunker->border = NULL;
+    chunker->border_is_from = false;
+    dd_auto_free char *sql = border_query(chunker);
+    dd_session_send(
+        session,
+        &(struct dd_query){.sql = sql, .width = 2, .handle = take_border, .context = chunker});
+    return true;
+}
+
+/* The rows from the present position up to `to`, or to their end if that is NULL. */
+static char *condition_up_to(const struct chunker *chunker, const char *to)
+{
+    const struct position *position = &chunker->positions[chunker->depth];
+    const struct reading *column = reading_at(chunker, chunker->depth);
+    if (!chunker->depth && !position->from && !to)
         return NULL;
-    if (reached < scope->cutoff)
-        chunker->fraction = (double)(reached - start) / (double)(scope->cutoff - start);
-    return field_moment(axis, chunker->side, session, reached);
+    struct dd_buf sql = {0};
+    add_equalities(&sql, chunker);
+    if (position->from)
+        dd_buf_addf(&sql, "%s %s %s%s", column->raw, position->after ? ">" : ">=", position->from,
+                    to ? " AND " : "");
+    else if (!to)
+        dd_buf_add(&sql, "1 = 1");
+    if (to && !position->from && !column->column->not_null)
+        dd_buf_addf(&sql, "(%s < %s OR %s IS NULL)", column->raw, to, column->raw);
+    else if (to)
+        dd_buf_addf(&sql, "%s < %s", column->raw, to);
+    return sql.data;
 }
 
-static char *condition_between(const struct reading *axis, const char *from, const char *to)
+/* Takes over `to`. */
+static char *advance(struct chunker *chunker, char *to)
 {
-    if (!to)
-        return from ? dd_format("%s >= %s", axis->raw, from) : NULL;
-    if (from)
-        return dd_format("%s >= %s AND %s < %s", axis->raw, from, axis->raw, to);
-    return axis->column->not_null ? dd_format("%s < %s", axis->raw, to)
-                                  : dd_format("%s < %s OR %s IS NULL", axis->raw, to, axis->raw);
+    struct position *position = &chunker->positions[chunker->depth];
+    char *condition = condition_up_to(chunker, to);
+    free(position->from);
+    position->from = to;
+    position->after = false;
+    if (!to && chunker->depth)
+        chunker->positions[--chunker->depth].after = true;
+    else
+        chunker->done = !to;
+    return condition;
 }
 
-struct chunk chunker_next(struct chunker *chunker, const struct dd_session *session,
-                          const char *border)
+static void next_dense(struct chunker *chunker, struct chunk *chunk)
 {
-    const int64_t low = chunker->at;
-    dd_auto_free char *from = chunker->from;
-    chunker->from = chunker->axis.name ? next_border(chunker, session, border) : NULL;
-    chunker->done = !chunker->from;
-    return (struct chunk){
-        condition_between(&chunker->axis.side[chunker->side], from, chunker->from),
-        .on_axis = chunker->dense && from && chunker->from,
-        .low = low,
-        .high = chunker->at - 1,
+    const int64_t left = chunker->extent.layout->high - chunker->at;
+    chunk->on_axis = chunker->positions[0].from && left;
+    chunk->low = chunker->at;
+    chunker->at += MIN(left, chunker->size);
+    chunk->high = chunker->at - 1;
+    chunk->condition = advance(chunker, left ? dd_format("%" PRId64, chunker->at) : NULL);
+}
+
+static void next_pages(struct chunker *chunker, const struct dd_session *session,
+                       struct chunk *chunk)
+{
+    const int64_t pages = MAX(chunker->size / rows_per_page(chunker), 1);
+    dd_auto_free char *from = dd_format("%" PRId64, chunker->at);
+    chunker->at += pages;
+    chunker->done = chunker->at >= chunker->cut.pages;
+    dd_auto_free char *to = dd_format("%" PRId64, chunker->done ? BEYOND_LAST_PAGE : chunker->at);
+    chunk->condition = dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, from, to);
+    chunk->fraction = (double)pages / (double)chunker->cut.pages;
+}
+
+/* A window's size is not known, but how much of its time is done can be. */
+static void measure_window(const struct chunker *chunker, dd_instant reached, struct chunk *chunk)
+{
+    const struct scope *scope = chunker->extent.scope;
+    if (chunker->extent.in_window && !chunker->depth && reached > scope->start &&
+        reached < scope->cutoff)
+        chunk->fraction =
+            (double)(reached - scope->start) / (double)(scope->cutoff - scope->start) -
+            chunker->fraction;
+}
+
+static char *constant_for(const struct chunker *chunker, const struct dd_session *session,
+                          const char *border, struct chunk *chunk)
+{
+    const struct field *field = &chunker->positions[chunker->depth].field;
+    if (field->rule.form != FORM_MOMENT)
+        return field_constant(field, chunker->extent.side, session, border);
+    const dd_instant reached = value_instant(border);
+    measure_window(chunker, reached, chunk);
+    return reached == DD_NO_INSTANT || reached == INT64_MAX
+               ? NULL
+               : field_moment(field, chunker->extent.side, session, reached);
+}
+
+static bool next_range(struct chunker *chunker, const struct dd_session *session,
+                       struct chunk *chunk)
+{
+    if (chunker->border_is_from && can_descend(chunker)) {
+        chunker->depth++;
+        return false;
+    }
+    char *to = chunker->border ? constant_for(chunker, session, chunker->border, chunk) : NULL;
+    /* A value that is finer than its constant, as nanoseconds are, would be found for ever. */
+    if (to && dd_text_is(chunker->positions[chunker->depth].from, to)) {
+        free(to);
+        to = NULL;
+    }
+    chunk->condition = advance(chunker, to);
+    return true;
+}
+
+bool chunker_next(struct chunker *chunker, const struct dd_session *session, struct chunk *chunk)
+{
+    *chunk = (struct chunk){
+        .size = chunker->size,
+        .fraction = (double)chunker->size / (double)MAX(chunker->extent.rows, 1),
     };
+    if (chunker->cut.pages)
+        next_pages(chunker, session, chunk);
+    else if (chunker->dense)
+        next_dense(chunker, chunk);
+    else if (!chunker->cut.column_count)
+        chunker->done = true;
+    else if (!next_range(chunker, session, chunk))
+        return false;
+    if (chunker->done)
+        chunk->fraction = fmax(1 - chunker->fraction, 0);
+    chunker->fraction += chunk->fraction;
+    return true;
 }
 
 int64_t chunker_adapt(int64_t size, double seconds, int64_t timeout_seconds)
 {
-    double aim = timeout_seconds < 4 ? (double)timeout_seconds / 4 : 1;
-    double next =
-        seconds * GROWTH_LIMIT < aim ? (double)size * GROWTH_LIMIT : (double)size * aim / seconds;
-    return next < SMALLEST_CHUNK ? SMALLEST_CHUNK : next > 1e9 ? (int64_t)1e9 : (int64_t)next;
+    const double aim = fmin((double)timeout_seconds / 4, 1);
+    const double growth = seconds * GROWTH_LIMIT < aim ? GROWTH_LIMIT : aim / seconds;
+    return (int64_t)fmax(SMALLEST_CHUNK, fmin((double)size * growth, LARGEST_CHUNK));
 }
 
-void chunker_learn(struct chunker *chunker, int64_t size, int64_t rows_found, double seconds)
+/* Gaps, empty pages and rows that a filter drops are quick to read, but the next chunk may be full.
+ */
+void chunker_learn(struct chunker *chunker, const struct chunk *chunk, int64_t rows, double seconds)
 {
-    /* A gap in the keys is quick to read, and says nothing of the rows beyond it. */
-    if (chunker->dense && rows_found < size / 4)
+    const int64_t size =
+        chunker_adapt(chunk->size, seconds, side_of(chunker)->session->timeout_seconds);
+    if (rows >= chunk->size / 4)
+        chunker->size = size;
+    else if (chunker->dense && rows >= 0)
         chunker->dense = false;
     else
-        chunker->size = chunker_adapt(size, seconds,
-                                      chunker->scope->side[chunker->side].session->timeout_seconds);
+        chunker->size = MIN(size, MAX(chunker->size, MIN(2 * chunk->size, chunker->safe_size)));
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "libcommon/connector/ask.h"
 #include "libcommon/time/instant.h"
 
 /* After a longer pause the server or a firewall may have dropped the link. */
@@ -85,22 +86,57 @@ static void finish(const struct connections *connections, const struct task *tas
         task->finish(task->context, connection, rows, seconds);
 }
 
+static void ignore_row(void *context, const char *const *cells, size_t count)
+{
+    (void)context;
+    (void)cells;
+    (void)count;
+}
+
+/* Shows the servers that idle holders are alive, and brings `wake_at` forward to the next time. */
+static int keep_holding(const struct connections *connections, double *wake_at,
+                        struct dd_error *err)
+{
+    for (size_t i = 0; i < connections->count; i++) {
+        struct dd_session *session = connections->each[i].session;
+        if (!connections->each[i].holding || dd_session_busy(session) || !session->worker)
+            continue;
+        const double patience = fmin((double)session->timeout_seconds / 3, IDLE_SECONDS);
+        if (dd_clock() >= session->idle_since + patience &&
+            dd_ask(session, &(struct dd_question){.topic = DD_ASK_NOTHING}, ignore_row, NULL, err) <
+                0)
+            return -1;
+        if (*wake_at == 0 || session->idle_since + patience < *wake_at)
+            *wake_at = session->idle_since + patience;
+    }
+    return 0;
+}
+
+/* Leaves nothing running. */
+static int give_up(struct connections *connections)
+{
+    for (size_t i = 0; i < connections->count; i++) {
+        if (dd_session_busy(connections->each[i].session))
+            dd_session_disconnect(connections->each[i].session);
+        (void)close_statement(&connections->each[i], false);
+    }
+    return -1;
+}
+
 int connections_run(struct connections *connections, const struct task *task, struct dd_error *err)
 {
     const struct sessions sessions = sessions_of(connections);
     for (;;) {
-        const double wake_at = dispatch(connections, task);
+        double wake_at = dispatch(connections, task);
         bool was_busy[DD_COUNT(sessions.each)] = {false};
         bool any_busy = false;
         for (size_t i = 0; i < connections->count; i++)
             any_busy |= was_busy[i] = dd_session_busy(sessions.each[i]);
         if (!any_busy && wake_at == 0)
             break;
-        if (dd_sessions_wait_any(sessions.each, connections->count, wake_at, err)) {
-            for (size_t i = 0; i < connections->count; i++)
-                (void)close_statement(&connections->each[i], false);
-            return -1;
-        }
+        if (keep_holding(connections, &wake_at, err) ||
+            dd_sessions_wait_any(sessions.each, connections->count, wake_at, err))
+            return give_up(connections);
         for (size_t i = 0; i < connections->count; i++)
             if (was_busy[i] && !dd_session_busy(sessions.each[i]))
                 finish(connections, task, &connections->each[i]);

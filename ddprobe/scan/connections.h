@@ -28,6 +28,7 @@ struct connection {
     enum dd_side side;
     size_t number; /* within its side */
     double rest_until;
+    bool holding; /* a snapshot, which the server would end if the link were idle for long */
     struct statement *statement; /* the one under way, if a method sent it */
 };
 

@@ -1,14 +1,31 @@
-/* One pass over a whole table, for a question that no index can answer. */
+/* One pass over a table or a window, on either side or both at once, in short statements. */
 #ifndef DDPROBE_PASS_H
 #define DDPROBE_PASS_H
 
 #include "ddprobe/method.h"
 
+/* How one statement for a chunk went. */
+struct chunk_outcome {
+    int64_t rows;
+    double seconds; /* with those that it took to find the chunk's border */
+};
+
 struct pass {
     bool sides[DD_SIDES];
     const struct layout *layout; /* tells the key's range, if that is known; may be NULL */
-    /* Sends the statement for one chunk, which is NULL for the whole table. */
+    bool in_window;              /* as in the selections that it sends */
+    /* If it reads only these buckets, which hold about so many rows. */
+    const struct bucket_set *within;
+    int64_t rows_within;
+
+    /* Sends the statement for one chunk. */
     void (*send)(void *context, struct connection *connection, const struct chunk *chunk);
+    /*
+     * For a pass whose statements account for every row of their chunks; else NULL. It hears how
+     * each went, and may send another for the same chunk.
+     */
+    int (*finish)(void *context, struct connection *connection, const struct chunk *chunk,
+                  struct chunk_outcome outcome, struct dd_error *err);
     void *context;
 };
 

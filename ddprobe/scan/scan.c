@@ -1,33 +1,28 @@
 /*
- * Each connection takes its side's next chunk: it finds the chunk's end if need be, and has the
- * method total it. An answer without rows proves nothing, since it is also what a connector that
- * loses its rows would give. So a chunk counts as empty only once COUNT(*) has said 0.
+ * The method totals each chunk of a pass. An answer without rows proves nothing, since it is also
+ * what a connector that loses its rows would give. So a chunk counts as empty only once COUNT(*)
+ * has said 0. After an empty chunk the next is counted first, so that a run of them is read once.
  */
 #include "ddprobe/scan/scan.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
+#include "ddprobe/scan/pass.h"
 #include "libcommon/core/text.h"
 
 enum {
     READINGS_LIMIT = 3 /* of a chunk that yields nothing, and yet is not empty */
 };
 
-/* The chunk that one connection is reading. */
+/* What one connection has done with its chunk. */
 struct chunk_work {
-    int64_t size;
-    double fraction;
-    struct chunk chunk;
     int readings;
     bool counting;
     int64_t count; /* -1 until the server has said it */
 };
 
 struct side_work {
-    struct chunker chunker;
-    const struct connection *finding_border; /* the one that is, if any */
-    char *border;
+    bool last_was_empty;
     double fraction_done;
     struct chunk_work chunks[CONNECTIONS_LIMIT];
 };
@@ -36,7 +31,6 @@ struct work {
     struct scan *scan;
     const struct reader *reader;
     struct side_work side[DD_SIDES];
-    const struct dd_session *silent; /* one whose answers cannot be believed, if any */
 };
 
 void scan_free(struct scan *scan)
@@ -69,18 +63,12 @@ char *scan_explain(struct scan *scan, const struct reader *reader, enum dd_side 
     return reader->method[side]->explain(reader, &reader->connections->each[side], &request);
 }
 
-static bool chunks_remain(void *context, enum dd_side side)
-{
-    const struct work *work = context;
-    return !work->side[side].chunker.done && !work->silent;
-}
-
-static void read_chunk(struct work *work, struct connection *connection)
+static void read_chunk(struct work *work, struct connection *connection, const struct chunk *chunk)
 {
     struct chunk_work *own = &work->side[connection->side].chunks[connection->number];
     own->readings++;
     own->counting = false;
-    const struct totals_request request = request_for(work->scan, connection->side, &own->chunk);
+    const struct totals_request request = request_for(work->scan, connection->side, chunk);
     work->reader->method[connection->side]->totals(work->reader, connection, &request);
 }
 
@@ -90,7 +78,7 @@ static int take_count(void *context, const char *const *cells, struct dd_error *
     return dd_text_integer(cells[0], &own->count) ? 0 : dd_fail(err, "a count makes no sense");
 }
 
-static void count_chunk(struct work *work, struct connection *connection)
+static void count_chunk(struct work *work, struct connection *connection, const struct chunk *chunk)
 {
     struct chunk_work *own = &work->side[connection->side].chunks[connection->number];
     own->counting = true;
@@ -99,125 +87,90 @@ static void count_chunk(struct work *work, struct connection *connection)
         .scope = work->reader->scope, .side = connection->side, .session = connection->session};
     dd_auto_buf sql = {0};
     dd_buf_add(&sql, "SELECT COUNT(*)");
-    selection_add_from(&sql, &wording,
-                       &(struct selection){.in_window = true, .chunk = &own->chunk});
+    selection_add_from(&sql, &wording, &(struct selection){.in_window = true, .chunk = chunk});
     dd_session_send(
         connection->session,
         &(struct dd_query){.sql = sql.data, .width = 1, .handle = take_count, .context = own});
 }
 
-/*
- * Follows up an answer without rows, and returns whether that took another statement. Not every
- * method can name some buckets in SQL, so a scan of those asks a second time instead of counting.
- */
-static bool doubt_emptiness(struct work *work, struct connection *connection)
-{
-    const struct chunk_work *own = &work->side[connection->side].chunks[connection->number];
-    if (work->scan->within ? own->readings > 1 : own->counting && own->count == 0)
-        return false;
-    if (!work->scan->within && !own->counting)
-        count_chunk(work, connection);
-    else if (own->readings < READINGS_LIMIT)
-        read_chunk(work, connection);
-    else
-        work->silent = connection->session;
-    return dd_session_busy(connection->session);
-}
-
-static void send_chunk(struct work *work, struct connection *connection)
-{
-    struct side_work *side = &work->side[connection->side];
-    const double fraction_before = side->chunker.fraction;
-    struct chunk_work *own = &side->chunks[connection->number];
-    free(own->chunk.condition);
-    own->chunk = chunker_next(&side->chunker, connection->session, side->border);
-    own->fraction = side->chunker.fraction - fraction_before;
-    own->readings = 0;
-    read_chunk(work, connection);
-}
-
-static int take_border(void *context, const char *const *cells, struct dd_error *err)
-{
-    (void)err;
-    struct side_work *side = context;
-    free(side->border);
-    side->border = cells[0] ? dd_strdup(cells[0]) : NULL;
-    return 0;
-}
-
-static void start_chunk(void *context, struct connection *connection)
+static void send_chunk(void *context, struct connection *connection, const struct chunk *chunk)
 {
     struct work *work = context;
     struct side_work *side = &work->side[connection->side];
-    if (side->finding_border)
-        return;
-    side->chunks[connection->number].size = side->chunker.size;
-    dd_auto_free char *sql = chunker_border_query(&side->chunker);
-    if (!sql) {
-        send_chunk(work, connection);
-        return;
-    }
-    free(side->border);
-    side->border = NULL;
-    side->finding_border = connection;
-    dd_session_send(
-        connection->session,
-        &(struct dd_query){.sql = sql, .width = 1, .handle = take_border, .context = side});
+    side->chunks[connection->number].readings = 0;
+    if (side->last_was_empty && !work->scan->within)
+        count_chunk(work, connection, chunk);
+    else
+        read_chunk(work, connection, chunk);
 }
 
-/* The slower side sets the pace. */
+/*
+ * Follows up an answer without rows, if that takes another statement. Not every method can name
+ * some buckets in SQL, so a scan of those asks a second time instead of counting.
+ */
+static int doubt_emptiness(struct work *work, struct connection *connection,
+                           const struct chunk *chunk, struct dd_error *err)
+{
+    const struct chunk_work *own = &work->side[connection->side].chunks[connection->number];
+    if (work->scan->within ? own->readings > 1 : own->counting && own->count == 0)
+        return 0;
+    if (!work->scan->within && !own->counting)
+        count_chunk(work, connection, chunk);
+    else if (own->readings < READINGS_LIMIT)
+        read_chunk(work, connection, chunk);
+    else
+        return dd_fail(err, "%s: the scan returns nothing, yet the table is not empty",
+                       connection->session->label);
+    return 0;
+}
+
+/* The slower side sets the pace. One that is read in a single chunk has none to show. */
 static void show_progress(const struct work *work)
 {
-    const struct side_work *source = &work->side[DD_SOURCE];
-    const struct side_work *target = &work->side[DD_TARGET];
-    enum dd_side slower = DD_SOURCE;
-    if (target->fraction_done > 0 &&
-        (source->chunker.done || target->fraction_done < source->fraction_done))
-        slower = DD_TARGET;
+    const double source = work->side[DD_SOURCE].fraction_done;
+    const double target = work->side[DD_TARGET].fraction_done;
+    const enum dd_side slower =
+        target > 0 && (source == 0 || target < source) ? DD_TARGET : DD_SOURCE;
+    if (work->side[slower].fraction_done >= 1)
+        return;
     struct progress *progress = work->reader->connections->progress;
     progress->rows = totals_rows_so_far(&work->scan->totals[slower]);
     progress->fraction = work->side[slower].fraction_done;
 }
 
-static void finish_chunk(void *context, struct connection *connection, int64_t rows, double seconds)
+static int finish_chunk(void *context, struct connection *connection, const struct chunk *chunk,
+                        struct chunk_outcome outcome, struct dd_error *err)
 {
     struct work *work = context;
     struct side_work *side = &work->side[connection->side];
-    work->scan->totals[connection->side].seconds += seconds;
-    if (side->finding_border == connection) {
-        side->finding_border = NULL;
-        send_chunk(work, connection);
-        return;
-    }
-    if (!rows && doubt_emptiness(work, connection))
-        return;
-    const struct chunk_work *chunk = &side->chunks[connection->number];
-    chunker_learn(&side->chunker, chunk->size, rows, seconds);
+    work->scan->totals[connection->side].seconds += outcome.seconds;
+    if (!outcome.rows && doubt_emptiness(work, connection, chunk, err))
+        return -1;
+    if (dd_session_busy(connection->session))
+        return 0;
+    side->last_was_empty = !outcome.rows;
     side->fraction_done += chunk->fraction;
     show_progress(work);
+    return 0;
 }
 
 int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err)
 {
     struct work work = {.scan = scan, .reader = reader};
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
         scan->totals[side] = totals_make(reader->scope->pairing, scan->layout.count + 1);
-        chunker_init(&work.side[side].chunker, reader->scope, side, &scan->layout,
-                     scan->expected_rows);
-    }
-    const struct task task = {
-        .remains = chunks_remain, .start = start_chunk, .finish = finish_chunk, .context = &work};
+    const struct pass pass = {
+        .sides = {true, true},
+        .layout = &scan->layout,
+        .in_window = true,
+        .within = scan->within,
+        .rows_within = scan->expected_rows,
+        .send = send_chunk,
+        .finish = finish_chunk,
+        .context = &work,
+    };
     progress_begin(reader->connections->progress, "scanning");
-    const int failed = connections_run(reader->connections, &task, err);
+    const int failed = pass_run(reader, &pass, err);
     progress_end(reader->connections->progress);
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        chunker_free(&work.side[side].chunker);
-        free(work.side[side].border);
-        for (size_t i = 0; i < CONNECTIONS_LIMIT; i++)
-            free(work.side[side].chunks[i].chunk.condition);
-    }
-    if (!failed && work.silent)
-        return dd_fail(err, "%s: the scan returns nothing, yet the table is not empty",
-                       work.silent->label);
     return failed;
 }

@@ -339,11 +339,15 @@ enum dd_topic {
     DD_ASK_REPLAYED,
 
     /* For a table that DD_EXTRA_PAGE_RANGE can cut, one row: the pages of its longest part, and a
-       text that changes whenever its rows may have moved between pages in any snapshot. */
+       short text that names its storage. No row if that is not what the held snapshot saw. */
     DD_ASK_PAGES,
-    /* Until DD_ASK_RELEASE, every statement sees one snapshot, and holds its locks only while it
-       runs. `sql` is NULL for a new one, or names another link's. One row: its name. The server
-       may drop a link that is then idle for the timeout, so ddtools keeps asking DD_ASK_NOTHING. */
+    /*
+     * Until DD_ASK_RELEASE, every statement sees the table in one snapshot, and holds its locks
+     * only while it runs. `sql` is NULL for a new snapshot, or names another link's. No row if that
+     * cannot be done. Else one: its name, or NULL if it cannot be shared; and 1 if the server may
+     * end it early. The server should drop a link that is then idle for the timeout, so ddtools
+     * keeps asking DD_ASK_NOTHING.
+     */
     DD_ASK_HOLD,
     DD_ASK_RELEASE,
     DD_ASK_NOTHING,

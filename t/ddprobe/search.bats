@@ -148,7 +148,8 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     sql pg "$db" "ALTER TABLE u DROP CONSTRAINT u_pkey"
     log_start=$(wc -l <"$DD_SERVERS/pg/log")
     run -0 probe --strict
-    assert_equal "$(field result '.results[2].target') $(statements 'FROM "u".*GROUP BY')" "$digest 1"
+    assert_equal "$(field result '.results[2].target')" "$digest"
+    (($(statements 'FROM "u".*ctid.*GROUP BY') >= 2))
 }
 
 @test "chunks of dense keys miss no row at any border, with a filter and a cutoff" {
@@ -206,7 +207,7 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
     for order in 'DESC NULLS LAST' 'NULLS FIRST' DESC; do
         sql pg "$db" 'DROP TABLE IF EXISTS t, u'
         pair 30000 "$(widen) ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE INDEX ON t (ts $order);"
-        run -0 probe --strict --key id --timestamp ts
+        run -0 probe --strict --key id --timestamp ts --from 2026-01-01
         border=$(tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -om1 'SELECT .* AS border')
         plan=$(sql pg "$db" "EXPLAIN $border")
         assert_contains "$plan" 'Index Only Scan'

@@ -86,7 +86,36 @@ static int link_stream(void *link, const struct dd_stream *stream, struct dd_fau
     return my_finish(link, result, &err) ? report(link, &err, fault) : 0;
 }
 
-static int answer(const struct my_link *link, const struct dd_question *question, dd_row_sink *sink,
+static char *quote_text(void *handle, const char *text)
+{
+    const struct my_link *link = handle;
+    dd_auto_free char *escaped = dd_alloc(strlen(text) + 1, 2);
+    (void)mysql_real_escape_string(link->connection, escaped, text, strlen(text)); /* a length */
+    return dd_format("'%s'", escaped);
+}
+
+/* Only InnoDB is known to keep a snapshot, and no other link can share one. */
+static int hold(struct my_link *link, const struct dd_question *question, dd_row_sink *sink,
+                void *context, struct dd_error *err)
+{
+    if (question->sql || !question->table)
+        return 0;
+    dd_auto_free char *schema = question->schema ? quote_text(link, question->schema) : NULL;
+    dd_auto_free char *table = quote_text(link, question->table);
+    dd_auto_free char *sql =
+        dd_format("SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s"
+                  " AND TABLE_NAME = %s AND ENGINE = 'InnoDB'",
+                  schema ? schema : "DATABASE()", table);
+    json_auto_t *found = my_objects(link, sql, err);
+    if (!found || (json_array_size(found) && my_hold(link, err)))
+        return -1;
+    static const char *const row[] = {NULL, "0"};
+    if (link->holding)
+        sink(context, row, DD_COUNT(row));
+    return 0;
+}
+
+static int answer(struct my_link *link, const struct dd_question *question, dd_row_sink *sink,
                   void *context, struct dd_error *err)
 {
     switch (question->topic) {
@@ -98,6 +127,12 @@ static int answer(const struct my_link *link, const struct dd_question *question
         return my_ask_position(link, sink, context, err);
     case DD_ASK_REPLAYED:
         return my_ask_replayed(link, question->sql, sink, context, err);
+    case DD_ASK_HOLD:
+        return hold(link, question, sink, context, err);
+    case DD_ASK_RELEASE:
+        return my_release(link, err);
+    case DD_ASK_NOTHING:
+        return mysql_ping(link->connection) ? dd_mysql_fail(link->connection, err) : 0;
     default:
         return DD_UNANSWERED;
     }
@@ -133,14 +168,6 @@ static char *quote_name(void *handle, const char *name)
         dd_buf_add_bytes(&quoted, *name == '`' ? "``" : name, *name == '`' ? 2 : 1);
     dd_buf_add_char(&quoted, '`');
     return dd_buf_detach(&quoted);
-}
-
-static char *quote_text(void *handle, const char *text)
-{
-    const struct my_link *link = handle;
-    dd_auto_free char *escaped = dd_alloc(strlen(text) + 1, 2);
-    (void)mysql_real_escape_string(link->connection, escaped, text, strlen(text)); /* a length */
-    return dd_format("'%s'", escaped);
 }
 
 const struct dd_connector dd_mysql_connector = {

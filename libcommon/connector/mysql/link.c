@@ -1,6 +1,7 @@
 #include "libcommon/connector/mysql/link.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "libcommon/connector/builtin.h"
 #include "libcommon/core/json.h"
@@ -160,7 +161,32 @@ int my_finish(const struct my_link *link, MYSQL_RES *result, struct dd_error *er
     if (end_result(link, result, err))
         return -1;
     const unsigned raised = mysql_warning_count(link->connection);
-    return raised ? check_warnings(link, raised, err) : 0;
+    if (raised && check_warnings(link, raised, err))
+        return -1;
+    return link->holding ? command(link, "ROLLBACK TO SAVEPOINT dd", err) : 0;
+}
+
+/* Going back to the savepoint frees a table's metadata lock, but not the snapshot. */
+int my_hold(struct my_link *link, struct dd_error *err)
+{
+    const long idle_seconds = MIN(link->timeout_seconds, LONGEST_TIMEOUT_SECONDS) + 1;
+    dd_auto_free char *limit = dd_format("SET wait_timeout = %ld", idle_seconds);
+    link->holding = true;
+    if (command(link, limit, err) == 0 &&
+        command(link, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", err) == 0 &&
+        command(link, "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT", err) == 0 &&
+        command(link, "SAVEPOINT dd", err) == 0)
+        return 0;
+    (void)my_release(link, &(struct dd_error){0}); /* the first failure is the one to tell */
+    return -1;
+}
+
+int my_release(struct my_link *link, struct dd_error *err)
+{
+    link->holding = false;
+    if (command(link, "ROLLBACK AND NO CHAIN NO RELEASE", err))
+        return -1;
+    return command(link, "SET wait_timeout = DEFAULT", err);
 }
 
 json_t *my_objects(const struct my_link *link, const char *sql, struct dd_error *err)

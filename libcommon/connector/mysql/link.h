@@ -12,11 +12,16 @@ struct my_link {
     unsigned long version; /* 80400 for 8.4.0 */
     long timeout_seconds;
     bool mariadb;
+    bool holding; /* a snapshot is kept between statements */
 };
 
 struct my_link *my_link_open(const struct dd_setting *settings, struct dd_error *err);
 void my_link_close(struct my_link *link);
 int my_set_timeout(struct my_link *link, long seconds, struct dd_error *err);
+
+/* Keeps one snapshot until my_release(). Each statement's locks still end with it. */
+int my_hold(struct my_link *link, struct dd_error *err);
+int my_release(struct my_link *link, struct dd_error *err);
 
 /* Sends a query, and returns its result, whose rows are yet to be fetched; or NULL. */
 MYSQL_RES *my_start(const struct my_link *link, const char *sql, struct dd_error *err);

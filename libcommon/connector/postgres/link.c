@@ -126,6 +126,12 @@ int pg_end(struct pg_link *link, int status, struct dd_fault *fault)
     return -1;
 }
 
+/* A standby ends a snapshot that is in the way of its replay, unless it can hold its primary back.
+ */
+static const char export_snapshot[] =
+    "SELECT pg_catalog.pg_export_snapshot(), (pg_catalog.pg_is_in_recovery()"
+    " AND NOT pg_catalog.current_setting('hot_standby_feedback')::bool)::int";
+
 int pg_hold(struct pg_link *link, const struct dd_question *question, dd_row_sink *sink,
             void *context, struct dd_fault *fault)
 {
@@ -140,14 +146,15 @@ int pg_hold(struct pg_link *link, const struct dd_question *question, dd_row_sin
         free(name);
     }
     add_settings(&sql, link, question->timeout_seconds);
-    dd_buf_add(&sql, question->sql ? "SELECT NULL" : "SELECT pg_catalog.pg_export_snapshot()");
+    dd_buf_add(&sql, question->sql ? "SELECT NULL, 0" : export_snapshot);
     dd_auto_result *result = execute(link, sql.data, fault);
     if (!result || command(link, "SAVEPOINT dd", fault)) {
         link->holding = false;
         return pg_end(link, -1, fault);
     }
-    const char *name = question->sql ? question->sql : PQgetvalue(result, 0, 0);
-    sink(context, &name, 1);
+    const char *const row[] = {question->sql ? question->sql : PQgetvalue(result, 0, 0),
+                               PQgetvalue(result, 0, 1)};
+    sink(context, row, DD_COUNT(row));
     return 0;
 }
 

@@ -1,5 +1,6 @@
--- From version 14, a range of ctid is read without the rest of a heap. Every rewrite (VACUUM FULL,
--- CLUSTER, TRUNCATE, some ALTERs) gives a table a new file, and only then do rows change their ctid.
+-- From version 14, a range of ctid is read without the rest of a heap. A row that a snapshot sees
+-- keeps its ctid until the table is rewritten (VACUUM FULL, CLUSTER, TRUNCATE, some ALTERs), and
+-- that gives it a new file. pg_class shows the snapshot's files, pg_relation_filenode() today's.
 -- Sizes only steer the cutting, so a partition that is locked exclusively is not waited for.
 WITH RECURSIVE tree AS (
     SELECT $1::oid AS relation
@@ -10,10 +11,11 @@ WITH RECURSIVE tree AS (
 )
 SELECT max(CASE WHEN oid = ANY (ARRAY(TABLE locked)) THEN relpages
                 ELSE pg_relation_size(oid) / current_setting('block_size')::int END),
-       encode(sha256(string_agg(oidsend(oid) || oidsend(relfilenode), '' ORDER BY oid)), 'hex')
+       $1
 FROM tree JOIN pg_class ON oid = relation
 WHERE relkind <> 'p'
 HAVING current_setting('server_version_num')::int >= 140000
    AND bool_and(relkind IN ('r', 'm') AND relam = (SELECT oid FROM pg_am WHERE amname = 'heap'))
+   AND bool_and(relfilenode IS NOT DISTINCT FROM pg_relation_filenode(oid))
    AND has_table_privilege($1, 'SELECT') -- a grant of columns does not cover ctid
    AND current_setting('enable_tidscan')::bool

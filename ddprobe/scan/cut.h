@@ -1,0 +1,40 @@
+/* Chooses what one side's pass over its table is cut along: an index, its pages, or nothing. */
+#ifndef DDPROBE_CUT_H
+#define DDPROBE_CUT_H
+
+#include "ddprobe/scan/layout.h"
+#include "ddprobe/scan/snapshot.h"
+#include "ddprobe/scope.h"
+
+enum {
+    CUT_COLUMNS_LIMIT = 4,
+    /* Sizes in cells, which are rows times columns. */
+    FIRST_CHUNK_CELLS = 250000,
+    SAFE_CHUNK_CELLS = 4000000, /* what a server can be counted on to hash in about two seconds */
+};
+
+/* What a pass reads of one side's table. */
+struct extent {
+    const struct scope *scope;
+    enum dd_side side;
+    const struct layout *layout; /* tells the key's range, if that is known; may be NULL */
+    int64_t rows;                /* an estimate */
+    bool in_window;              /* it reads only a window that has a start */
+    bool narrowed;               /* it reads only some ranges of an index */
+};
+
+/* With neither columns nor pages, the pass is one statement. */
+struct cut {
+    const struct dd_column *columns[CUT_COLUMNS_LIMIT]; /* the first few of an index */
+    size_t column_count;
+    bool nulls_first; /* as that index sorts them */
+    int64_t pages;
+};
+
+/* So many cells, in rows of this extent. */
+int64_t extent_rows_in(const struct extent *extent, int64_t cells);
+/* Leaves the snapshot held if the cut is right only while it is. */
+int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
+               struct dd_error *err);
+
+#endif

@@ -1,0 +1,116 @@
+#include "ddprobe/scan/snapshot.h"
+
+#include <stdio.h>
+
+#include "libcommon/connector/ask.h"
+#include "libcommon/core/text.h"
+
+/* Both questions are answered by one row of two cells, or by none. */
+struct answer {
+    bool given;
+    char cells[2][128];
+};
+
+static void take_answer(void *context, const char *const *cells, size_t count)
+{
+    struct answer *answer = context;
+    answer->given = count == DD_COUNT(answer->cells);
+    for (size_t i = 0; answer->given && i < count; i++)
+        (void)snprintf(answer->cells[i], sizeof answer->cells[i], "%s", cells[i] ? cells[i] : "");
+}
+
+/* A proxy or a role may refuse snapshots, and then the table is read in some other way. */
+static int hold(const struct snapshot *snapshot, struct connection *connection, const char *name,
+                struct answer *answer, struct dd_error *err)
+{
+    struct dd_question question = dd_question_about(snapshot->table, DD_ASK_HOLD);
+    question.sql = name;
+    struct dd_error refusal = {0};
+    const int status = dd_ask(connection->session, &question, take_answer, answer, &refusal);
+    connection->holding = status == 0 && answer->given;
+    if (connection->session->worker)
+        return 0;
+    *err = refusal;
+    return -1;
+}
+
+int snapshot_take(struct snapshot *snapshot, struct dd_error *err)
+{
+    struct connection *first = &snapshot->connections->each[snapshot->side];
+    struct answer answer = {0};
+    if (hold(snapshot, first, NULL, &answer, err))
+        return -1;
+    snapshot->held = first->holding;
+    (void)snprintf(snapshot->name, sizeof snapshot->name, "%s", answer.cells[0]);
+    snapshot->fragile = dd_text_is(answer.cells[1], "1");
+    return 0;
+}
+
+int snapshot_share(const struct snapshot *snapshot, struct dd_error *err)
+{
+    struct connections *connections = snapshot->connections;
+    for (size_t i = snapshot->side + DD_SIDES; snapshot->name[0] && i < connections->count;
+         i += DD_SIDES)
+        if (hold(snapshot, &connections->each[i], snapshot->name, &(struct answer){0}, err))
+            return -1;
+    return 0;
+}
+
+static int ask_pages(const struct snapshot *snapshot, struct answer *answer, struct dd_error *err)
+{
+    const struct dd_question question = dd_question_about(snapshot->table, DD_ASK_PAGES);
+    struct dd_session *session = snapshot->connections->each[snapshot->side].session;
+    return dd_ask(session, &question, take_answer, answer, err) < 0 ? -1 : 0;
+}
+
+int snapshot_count_pages(struct snapshot *snapshot, struct dd_error *err)
+{
+    struct answer answer = {0};
+    if (ask_pages(snapshot, &answer, err))
+        return -1;
+    if (!answer.given || !dd_text_integer(answer.cells[0], &snapshot->pages) || snapshot->pages < 0)
+        snapshot->pages = 0;
+    (void)snprintf(snapshot->storage, sizeof snapshot->storage, "%s", answer.cells[1]);
+    return 0;
+}
+
+static int check_storage(const struct snapshot *snapshot, struct dd_error *err)
+{
+    struct answer answer = {0};
+    if (ask_pages(snapshot, &answer, err))
+        return -1;
+    if (answer.given && dd_text_is(answer.cells[1], snapshot->storage))
+        return 0;
+    dd_hint(err, "run it again");
+    return dd_fail(
+        err, "%s: %s, or a partition of it, was rewritten or dropped while it was being read",
+        snapshot->connections->each[snapshot->side].session->label, snapshot->table->sql);
+}
+
+int snapshot_release(struct snapshot *snapshot, struct dd_error *err)
+{
+    struct connections *connections = snapshot->connections;
+    if (snapshot->held && snapshot->pages && check_storage(snapshot, err))
+        return -1;
+    for (size_t i = snapshot->side; i < connections->count; i += DD_SIDES) {
+        struct connection *connection = &connections->each[i];
+        if (connection->holding &&
+            dd_ask(connection->session, &(struct dd_question){.topic = DD_ASK_RELEASE}, take_answer,
+                   &(struct answer){0}, err) < 0)
+            return -1;
+        connection->holding = false;
+    }
+    snapshot->held = false;
+    return 0;
+}
+
+void snapshot_abandon(struct snapshot *snapshot)
+{
+    for (size_t i = snapshot->side; i < snapshot->connections->count; i += DD_SIDES) {
+        struct connection *connection = &snapshot->connections->each[i];
+        if (connection->holding)
+            dd_session_disconnect(connection->session);
+        connection->holding = false;
+    }
+    snapshot->held = false;
+}
