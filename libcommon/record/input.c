@@ -16,6 +16,11 @@
 #include "libcommon/record/record.h"
 #include "libcommon/time/instant.h"
 
+/* A record over the limit is skipped, to reach the next. One this long may never end. */
+enum {
+    SKIP_LIMIT = 64 * DD_RECORD_LIMIT
+};
+
 static bool is_shared(const struct dd_input *input)
 {
     return !input->argument_count && getenv("DD_SHARED_INPUT");
@@ -92,6 +97,11 @@ static int add_line(struct dd_input *input, struct dd_buf *text, struct dd_error
             length = (size_t)(newline - start) + 1;
         if (text->length <= 2 * DD_RECORD_LIMIT)
             dd_buf_add_bytes(text, start, length);
+        else if ((input->skipped += length) > SKIP_LIMIT)
+            return dd_refuse(
+                err,
+                "line %ld: the record is over the limit of 1 MiB and shows no end, so the rest of the input is not read",
+                input->position + 1);
         input->consumed += length;
         any = true;
     }
@@ -167,6 +177,7 @@ static json_t *parse(const struct dd_buf *text, struct dd_error *err)
 static int next_record(struct dd_input *input, json_t **record, struct dd_error *err)
 {
     dd_auto_buf text = {0};
+    input->skipped = 0;
     int got = !input->gave_up;
     while (got > 0 && !text.length)
         got = next_text(input, &text, err);

@@ -22,6 +22,7 @@ struct dd_input {
     long position; /* the line or argument last read, from 1 */
     struct dd_buf unread;
     size_t consumed;
+    size_t skipped; /* of the record being read */
     double drain_deadline;
     bool at_end, gave_up;
 };
@@ -30,8 +31,9 @@ struct dd_input {
 
 /*
  * Returns 1 with a record that the caller owns, 0 at the end, or -1 for a bad line, which `err`
- * names and after which reading goes on. Being cut short by a signal, and standard input being a
- * terminal, are one error and then the end. Takes CRLF, a BOM, blank lines and jq's indented form.
+ * names and after which reading goes on. Being cut short by a signal, a record with no end, and
+ * standard input being a terminal, are one error and then the end. Takes CRLF, a BOM, blank lines
+ * and jq's indented form.
  */
 int dd_input_next(struct dd_input *input, json_t **record, struct dd_error *err);
 /* Whether the next record, or the end, has begun to arrive. */
