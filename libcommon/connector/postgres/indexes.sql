@@ -13,7 +13,7 @@ WITH RECURSIVE tree AS (
            FROM pg_class WHERE oid = relation)
 ), judged AS (
     SELECT indexrelid, indrelid, indkey, indnkeyatts, indisprimary, indoption, relname, relispartition,
-           indexprs::text AS expressions,
+           relnamespace, indexprs::text AS expressions,
            indrelid = $1::oid AS root,
            indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
                AND (relkind = 'I' OR (SELECT count(*) FROM tree) = 1) AS enforced,
@@ -36,7 +36,8 @@ WITH RECURSIVE tree AS (
     WHERE problem IS NULL AND indrelid = ANY (ARRAY(SELECT relation FROM stored))
     GROUP BY leader HAVING count(DISTINCT indrelid) = (SELECT count(*) FROM stored)
 )
-SELECT CASE WHEN root THEN relname::text ELSE indexrelid::regclass::text END,
+SELECT CASE WHEN relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = $1) THEN relname::text
+            ELSE indexrelid::regclass::text END,
        position,
        -- An expression on a column is listed under it, to be named as unusable. Its parse tree is
        -- searched, since pg_get_indexdef() would lock the table.
