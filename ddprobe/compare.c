@@ -99,17 +99,15 @@ static int plan_scan(const struct reader *reader, const struct verdict *verdict,
     const struct scope *scope = reader->scope;
     scan->expected_rows = plan_expected_rows(scope);
     scan->key_checks = scope->pairing->key_count > 0;
-    scan->digests = verdict_is_open(verdict, DD_CHECK_CHECKSUM) ||
+    scan->digests = verdict_is_open(verdict, DD_CHECK_CHECKSUM) || verdict->names_rows_anyway ||
                     (scan->key_checks && scope_bills_scans(scope));
     return scan->digests ? plan_table(reader, scan->expected_rows, &scan->layout, err) : 0;
 }
 
 /* --strict judges by the totals, unless the rows are wanted or the digests cannot say. */
-static bool needs_search(const struct run *run, const struct reader *reader,
-                         const struct verdict *verdict)
+static bool may_search(const struct run *run, const struct verdict *verdict)
 {
-    return verdict_has_mismatch(verdict) && reader->scope->pairing->key_count &&
-           (!run->job->definition.strict || run->listener);
+    return !run->job->definition.strict || run->listener || verdict->digests_are_narrow;
 }
 
 /* Whether rows vanished or slipped away, so that the search can neither pass nor fail the run. */
@@ -170,7 +168,7 @@ static int scan_and_search(const struct run *run, const struct reader *reader,
         return -1;
     for (int attempt = 1;; attempt++) {
         verdict_on_totals(verdict, scan.totals);
-        if (!needs_search(run, reader, verdict))
+        if (!verdict_needs_search(verdict, scan.totals) || !may_search(run, verdict))
             return 0;
         if (search_run(&search, &scan, err))
             return -1;
@@ -201,7 +199,7 @@ void compare(const struct run *run, struct verdict *verdict)
     struct dd_error err = {0};
     struct pairing pairing DD_CLEANUP(pairing_free) = {0};
     if (pair_columns(run, &pairing, verdict, &err) ||
-        (!verdict_is_complete(verdict) && compare_rows(run, &pairing, verdict, &err)))
+        (verdict_needs_scan(verdict) && compare_rows(run, &pairing, verdict, &err)))
         verdict_on_error(verdict, &err);
 }
 
@@ -215,7 +213,7 @@ int compare_explain(const struct run *run, char *sql[DD_SIDES], struct dd_error 
     const struct check_verdict *schema = &verdict.checks[DD_CHECK_SCHEMA];
     if (schema->status != DD_PASS)
         return dd_fail(err, "%s", schema->why);
-    if (verdict_is_complete(&verdict))
+    if (!verdict_needs_scan(&verdict))
         return 0;
 
     struct scope scope DD_CLEANUP(scope_free) = {0};

@@ -47,12 +47,12 @@ bool verdict_is_open(const struct verdict *verdict, enum dd_check check)
     return verdict->checks[check].asked && !verdict->checks[check].decided;
 }
 
-bool verdict_is_complete(const struct verdict *verdict)
+bool verdict_needs_scan(const struct verdict *verdict)
 {
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         if (verdict_is_open(verdict, check))
-            return false;
-    return true;
+            return true;
+    return verdict->names_rows_anyway;
 }
 
 static void decide(struct check_verdict *check, enum dd_status status, const char *why)
@@ -90,6 +90,11 @@ void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing)
         if (faults->in_timestamp || (key_is_faulty && check != DD_CHECK_ROW_COUNT) ||
             (faulty && check == DD_CHECK_CHECKSUM))
             decide(&verdict->checks[check], DD_ERROR, words.data);
+
+    verdict->names_rows_anyway = verdict->checks[DD_CHECK_CHECKSUM].asked && faulty &&
+                                 !faults->in_key && !faults->in_timestamp && pairing->key_count;
+    for (size_t i = 0; i < pairing->compared_count; i++)
+        verdict->digests_are_narrow |= pairing->pairs[i].rule.wide;
 
     struct check_verdict *schema = &verdict->checks[DD_CHECK_SCHEMA];
     if (!words.length)
@@ -134,12 +139,18 @@ static void judge_extreme(struct check_verdict *check, const struct pairing *pai
     decide(check, same ? DD_PASS : DD_FAIL, same ? NULL : "source and target differ");
 }
 
+static bool all_buckets_agree(const struct totals totals[DD_SIDES])
+{
+    for (size_t bucket = 0; bucket < totals->bucket_count; bucket++)
+        if (!totals_agree_at(totals, bucket))
+            return false;
+    return true;
+}
+
 static void judge_checksum(struct check_verdict *check, const struct pairing *pairing,
                            const struct totals totals[DD_SIDES])
 {
-    bool same = true;
-    for (size_t bucket = 0; bucket < totals->bucket_count; bucket++)
-        same &= totals_agree_at(totals, bucket);
+    const bool same = all_buckets_agree(totals);
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         check->value[side] = dd_format("%" PRIu64, totals[side].all.digest);
     dd_auto_buf note = {0};
@@ -199,12 +210,18 @@ static bool is_mismatch(const struct verdict *verdict, enum dd_check check)
            verdict->checks[check].status == DD_FAIL;
 }
 
-bool verdict_has_mismatch(const struct verdict *verdict)
+static bool has_mismatch(const struct verdict *verdict)
 {
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         if (is_mismatch(verdict, check))
             return true;
     return false;
+}
+
+bool verdict_needs_search(const struct verdict *verdict, const struct totals totals[DD_SIDES])
+{
+    return totals->pairing->key_count &&
+           (has_mismatch(verdict) || (verdict->names_rows_anyway && !all_buckets_agree(totals)));
 }
 
 void verdict_reopen(struct verdict *verdict)
@@ -236,7 +253,14 @@ void verdict_on_search(struct verdict *verdict, const struct pairing *pairing, b
 {
     struct findings *findings = &verdict->findings;
     const bool is_complete = findings->buckets > 0 && findings_are_complete(findings);
+    struct check_verdict *checksum = &verdict->checks[DD_CHECK_CHECKSUM];
     verdict->searched = true;
+    /* Digests can be narrower than a rule, and then it is the rows that say what is equal. */
+    if (is_complete && !findings->suspects && verdict->digests_are_narrow &&
+        is_mismatch(verdict, DD_CHECK_CHECKSUM)) {
+        decide(checksum, DD_PASS, NULL);
+        verdict->searched = has_mismatch(verdict);
+    }
     if (strict)
         findings->found[FOUND_IN_FLIGHT] = findings->found[FOUND_RECONCILED] = 0;
     if (strict || findings->truncated || findings_drift(findings) || !findings->buckets)

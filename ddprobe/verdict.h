@@ -17,6 +17,8 @@ struct check_verdict {
 
 struct verdict {
     struct check_verdict checks[DD_CHECK_COUNT];
+    bool names_rows_anyway;  /* some column rules out the checksum, but the others are compared */
+    bool digests_are_narrow; /* rows that are equal may have different digests */
     bool searched;
     struct findings findings;
     dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */
@@ -29,7 +31,7 @@ struct verdict {
     json_t *notes, *warnings;
     json_t *compared_columns; /* NULL until the columns are paired */
     json_t *skipped_columns;  /* likewise; an object that gives the reason for each */
-    const char *hash;                           /* where rows were hashed, or NULL */
+    const char *hash;         /* where rows were hashed, or NULL */
 };
 
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition);
@@ -41,11 +43,11 @@ void verdict_add(json_t *list, const json_t *sentences);
 /* Decides schema_compatibility, and the checks that a fault in the schema rules out. */
 void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing);
 bool verdict_is_open(const struct verdict *verdict, enum dd_check check);
-bool verdict_is_complete(const struct verdict *verdict);
+bool verdict_needs_scan(const struct verdict *verdict);
 /* Decides the rest. */
 void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES]);
-/* Whether a check has failed because the sides differ, as lag would make them. */
-bool verdict_has_mismatch(const struct verdict *verdict);
+/* Whether the sides differ, as lag would make them, and there is a key to find the rows by. */
+bool verdict_needs_search(const struct verdict *verdict, const struct totals totals[DD_SIDES]);
 /* Undoes those failures and the search's findings, before the tables are scanned again. */
 void verdict_reopen(struct verdict *verdict);
 /* After a search: those checks pass only if the findings account for every row. */

@@ -127,9 +127,21 @@ static int run_query(struct query *query, struct dd_error *err)
     return failed;
 }
 
+/* Whether a side that should have some rows answered with none at all. */
+static bool is_mute(const struct region *region, const struct scan *scan)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        for (size_t i = 0; i < region->count && !scan->totals[side].all.rows; i++)
+            if (region->mismatches[i].side[side].wanted &&
+                region->mismatches[i].side[side].expected)
+                return true;
+    return false;
+}
+
 /*
- * Totals the wanted buckets into `scan`. An answer without rows is also what a wrong condition or
- * a mute connector would give, so then the whole region is scanned, as it was at first.
+ * Totals the wanted buckets into `scan`. An answer without rows is also what a wrong condition
+ * would give, so then the whole region is scanned, as it was at first. If that finds nothing
+ * either, a scan of the whole window must show that the connector still answers.
  */
 static int recount(const struct reader *reader, const struct region *region, struct scan *scan,
                    struct dd_error *err)
@@ -140,19 +152,17 @@ static int recount(const struct reader *reader, const struct region *region, str
         .reader = reader, .region = region, .totals = scan->totals, .digests = scan->digests};
     if (run_query(&query, err))
         return -1;
-    bool is_mute = false;
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        for (size_t i = 0; i < region->count && !scan->totals[side].all.rows; i++)
-            is_mute |= region->mismatches[i].side[side].wanted &&
-                       region->mismatches[i].side[side].expected > 0;
-    if (!is_mute)
+    if (!is_mute(region, scan))
         return 0;
     scan_free(scan);
     *scan = (struct scan){.layout = region->layout,
                           .within = region->within,
                           .expected_rows = plan_expected_rows(reader->scope),
                           .digests = query.digests};
-    return scan_run(scan, reader, err);
+    if (scan_run(scan, reader, err))
+        return -1;
+    struct scan window DD_CLEANUP(scan_free) = {.expected_rows = scan->expected_rows};
+    return region->within && is_mute(region, scan) ? scan_run(&window, reader, err) : 0;
 }
 
 /* Keeps only the accounts that fell short wanted, and returns whether there are any. */

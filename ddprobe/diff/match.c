@@ -47,6 +47,12 @@ struct matcher {
     unsigned char *noted; /* a bit for each noted key's hash, which keeps most other rows out */
 };
 
+/* Whether the column's digests can differ while its values are equal. */
+static bool is_judged_by_value(const struct pairing *pairing, size_t column)
+{
+    return pairing->pairs[column].rule.within != NULL;
+}
+
 struct matcher *matcher_new(const struct reader *reader, int64_t rows, size_t value_limit)
 {
     const struct pairing *pairing = reader->scope->pairing;
@@ -60,6 +66,8 @@ struct matcher *matcher_new(const struct reader *reader, int64_t rows, size_t va
         .bins = MIN((size_t)rows * DD_SIDES * row_bytes / MATCHING_BYTES + 1, BINS_LIMIT),
         .needs_values = value_limit > 0,
     };
+    for (size_t i = 0; i < pairing->compared_count; i++)
+        matcher->needs_values |= is_judged_by_value(pairing, i);
     for (size_t i = 0; i < DD_COUNT(matcher->input); i++)
         matcher->input[i] =
             (struct input){.spool = spool_new(matcher->bins), .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -118,10 +126,12 @@ static void pack_values(const struct matcher *matcher, const struct row *row, st
 {
     for (size_t i = 0; i < matcher->pairing->compared_count; i++) {
         const char *value = row->values[i];
+        const bool whole = is_judged_by_value(matcher->pairing, i);
         if (!value)
             dd_buf_add_char(record, '~');
         else
-            dd_buf_add_bytes(record, value, strnlen(value, matcher->value_limit));
+            dd_buf_add_bytes(record, value,
+                             whole ? strlen(value) : strnlen(value, matcher->value_limit));
         dd_buf_add_char(record, '\0');
     }
 }
@@ -283,7 +293,14 @@ static void unpack_side(struct share *share, const struct entry *entry, enum dd_
 static bool column_differs(const struct pairing *pairing, const struct match *match, size_t column)
 {
     const size_t at = column - pairing->key_count;
-    return match->digests[DD_SOURCE][at] != match->digests[DD_TARGET][at];
+    if (match->digests[DD_SOURCE][at] == match->digests[DD_TARGET][at])
+        return false;
+    if (!is_judged_by_value(pairing, column) || !match->values[DD_SOURCE] ||
+        !match->values[DD_TARGET] || match->version[DD_SOURCE].rows > 1)
+        return true;
+    const char *source = match->values[DD_SOURCE][column];
+    const char *target = match->values[DD_TARGET][column];
+    return !source || !target || !rule_equal(&pairing->pairs[column].rule, source, target);
 }
 
 static void compare_sides(struct share *share, struct match *match)

@@ -320,9 +320,9 @@ static double next_pause(const struct suspects *suspects, double last)
 static int settle(struct suspects *suspects, struct dd_error *err)
 {
     int outcome = 0;
-    for (double pause = 0; suspects->waiting.count && !outcome;) {
-        pause = next_pause(suspects, pause);
-        const double seconds = fmax(fmin(pause, suspects->last_expiry - dd_clock()), 0);
+    while (suspects->waiting.count && !outcome) {
+        suspects->pause = next_pause(suspects, suspects->pause);
+        const double seconds = fmax(fmin(suspects->pause, suspects->last_expiry - dd_clock()), 0);
         outcome = reader_pause(&suspects->looker, seconds, err) ? -1 : look_again(suspects, err);
     }
     return outcome;
@@ -386,7 +386,7 @@ static int take_reread(void *context, const struct match *reread, struct dd_erro
         memcpy(last.version, suspect->last, sizeof last.version);
         return judge(suspects, &last, suspect->excuse, err);
     }
-    if (suspects->confirmations_left)
+    if (suspects->confirmations_left > 0 || suspects->looked_at < suspect->expiry)
         return put(suspects, &suspects->waiting, reread, err);
     if (!reread->agrees && !is_in_flight(reread->version, suspects->horizon))
         return judge(suspects, reread, drift_between(reread->version, false), err);
@@ -420,7 +420,10 @@ static int confirm_doubted(struct suspects *suspects, struct region *regions, st
         return -1;
     suspects->confirmations_left--;
     const int outcome = matcher_each(matcher, take_reread, suspects, err);
-    return outcome ? outcome : look_again(suspects, err);
+    if (outcome || !suspects->waiting.count || suspects->settle_seconds > 0 ||
+        suspects->rechecks_left)
+        return outcome;
+    return look_again(suspects, err);
 }
 
 /*

@@ -21,6 +21,7 @@ struct suspects {
     struct horizon horizon; /* as of the latest look-up, which began at `looked_at` */
     double looked_at, look_seconds;
     double first_expiry, last_expiry; /* of the waits under --settle */
+    double pause;                     /* the latest between two polls */
     int64_t rechecks_left;
     int confirmations_left;
     bool asks_replica;

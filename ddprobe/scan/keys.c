@@ -19,8 +19,10 @@
 #include "libcommon/core/text.h"
 
 enum {
-    PARTS_LIMIT = 4,    /* of a whole-row key, so many narrow the search enough */
-    LIST_LIMIT = 10000, /* some engines refuse a longer IN list */
+    PARTS_LIMIT = 4,         /* of a whole-row key, so many narrow the search enough */
+    LIST_LIMIT = 10000,      /* some engines refuse a longer IN list */
+    PLAIN_LIST_LIMIT = 1000, /* what any engine behind ODBC can be counted on to take */
+    PLAIN_CONSTANTS = 2000,
     SQL_BYTES = 800000, /* Snowflake cannot retry a statement of more than 1 MB */
     KEPT_BYTES = 4 * 1024 * 1024,
     SHORTEST_CUT = 2048,
@@ -128,9 +130,15 @@ static void choices_free(struct choices *choices)
     dd_buf_free(&choices->wires.sql);
 }
 
-static void in_list_add(struct in_list *list, const char *expression, const char *constant)
+static bool is_plain(const struct wording *wording)
 {
-    if (list->count % LIST_LIMIT == 0)
+    return wording->session->traits & DD_PLAIN_SQL;
+}
+
+static void in_list_add(struct in_list *list, const struct wording *wording, const char *expression,
+                        const char *constant)
+{
+    if (list->count % (is_plain(wording) ? PLAIN_LIST_LIMIT : LIST_LIMIT) == 0)
         dd_buf_addf(&list->sql, "%s%s IN (", list->count ? ") OR " : "", expression);
     else
         dd_buf_add(&list->sql, ", ");
@@ -151,9 +159,9 @@ static void add_choice(struct choices *choices, const struct wording *wording, s
     dd_auto_free char *constant = field_constant(field, wording->side, wording->session, wire);
     dd_auto_free char *text = constant ? NULL : dd_sql_text(wording->session, wire);
     if (constant)
-        in_list_add(&choices->constants, reading->raw, constant);
+        in_list_add(&choices->constants, wording, reading->raw, constant);
     else if (reading->wire)
-        in_list_add(&choices->wires, reading->wire, text);
+        in_list_add(&choices->wires, wording, reading->wire, text);
     else
         choices->unusable = true;
     choices->unusable |= choices->constants.sql.length + choices->wires.sql.length > SQL_BYTES;
@@ -193,7 +201,8 @@ static bool part_of(const char *key, size_t part, struct dd_buf *storage, const 
 static void add_list(struct dd_buf *sql, const struct wording *wording, const struct key_list *list,
                      size_t part)
 {
-    struct choices choices DD_CLEANUP(choices_free) = {0};
+    struct choices choices DD_CLEANUP(choices_free) = {
+        .unusable = is_plain(wording) && list->count * (part + 1) > PLAIN_CONSTANTS};
     dd_auto_buf storage = {0};
     const char *key = list->keys.data;
     for (size_t i = 0; i < list->count && !choices.unusable; i++, key += strlen(key) + 1) {

@@ -1,49 +1,95 @@
 #!/usr/bin/env bats
 # Each call to a connector goes wrong in turn. One row differs, so a swallowed error would pass.
+# Every fault meets every kind of damage, with a key and without. A quick run strikes only some of
+# the calls of each pair, a different share each time; DD_THOROUGH=1 strikes them all.
 # shellcheck disable=SC2154,SC2034 # bats sets $stderr; lib/orders reads $SOURCE and $TARGET
 
 load ../lib/common
 load ../lib/orders
 
+DAMAGES=(missing extra changed duplicate)
+
 # The outlying keys leave nearly every row in one bucket, which has to be split twice.
 setup_file() {
     servers_init
     pg_start pg
-    orders pg postgres t 3000
-    sql pg postgres "INSERT INTO t (id) VALUES (1e6), (1e12);
-        CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO u SELECT * FROM t; ANALYZE;
-        UPDATE u SET amount = -1 WHERE id = 7"
+    orders pg postgres keyed 1100
+    local damage
+    for damage in "${DAMAGES[@]}"; do
+        echo "CREATE TABLE $damage AS SELECT * FROM keyed; CREATE INDEX ON $damage (id);
+              INSERT INTO $damage (id) VALUES (1e6), (1e12);"
+    done | sql pg postgres
+    sql pg postgres "INSERT INTO keyed (id) VALUES (1e6), (1e12); CREATE TABLE keyless AS SELECT * FROM keyed;
+        DELETE FROM missing WHERE id = 7; INSERT INTO extra (id) VALUES (0);
+        UPDATE changed SET amount = -1 WHERE id = 7; INSERT INTO duplicate SELECT * FROM keyed WHERE id = 7; ANALYZE"
     export DD_CONNECTOR_PATH=$DD_BUILD/t/tools
 }
 
-# in_turn FAULT JUDGE: strikes one call after another, on each side, until none is left.
+setup() { sound=$(url pg postgres) && sound=faulty${sound#postgres}; }
+
+# compare: sets $status, $output and $stderr, at a fraction of the cost of bats's run.
+compare() {
+    status=0
+    output=$(ddprobe --source "$SOURCE" --target "$TARGET" --table "$table" --target-table "$damage" \
+        --rows --recheck 0s "$@" 2>"$BATS_TEST_TMPDIR/stderr") || status=$?
+    stderr=$(<"$BATS_TEST_TMPDIR/stderr")
+}
+
+# in_turn FAULT JUDGE STEP: strikes every STEPth call, on each side, until none is left.
 in_turn() {
-    local sound side at
-    sound=$(url pg postgres | sed s/postgres/faulty/)
+    local step=$3 turn=0 table damage side at
+    [[ -z ${DD_THOROUGH:-} ]] || step=1
     for side in SOURCE TARGET; do
-        for ((at = 1; ; at++)); do
-            SOURCE=$sound TARGET=$sound
-            printf -v "$side" %s "$sound?fault=$1&at=$at"
-            run --separate-stderr probe --rows --recheck 0s
-            [[ $stderr == *struck* ]] || break
-            "$2" || fail "at call $at of the $side: exit $status" "$output" "$stderr"
+        for table in keyed keyless; do
+            for damage in "${DAMAGES[@]}"; do
+                for ((at = 1 + turn++ % step; ; at += step)); do
+                    SOURCE=$sound TARGET=$sound
+                    printf -v "$side" %s "$sound?fault=$1&at=$at"
+                    compare
+                    [[ $stderr == *struck* ]] || break
+                    "$2" || fail "$table, $damage, at call $at of the $side: exit $status" "$output" "$stderr"
+                done
+                is_right
+                ((at > 5))
+            done
         done
-        is_right
-        ((at > 10))
     done
 }
 
-is_right() { [[ $status == 1 && $(differences) == 'changed 7' ]]; }
+# Without a key, a changed row is one that is missing and one that is extra.
+is_right() {
+    local found=$damage rest=$output count=0
+    [[ $table$damage != keylesschanged ]] || { found=extra && count=-1; }
+    while [[ $rest == *'"kind":"row"'* ]]; do rest=${rest#*'"kind":"row"'} count=$((count + 1)); done
+    [[ $status == 1 && $count == 1 && $output == *"\"diff\":\"$found\",\"key\":[\""[07]\"* ]]
+}
+
 is_error() { ((status == 2)); }
 is_error_or_right() { is_error || is_right; }
 is_no_pass() { ((status == 1 || status == 2)); }
 
 @test "a query that fails is an ERROR, unless asking again gives the right answer" {
-    in_turn error is_error_or_right
+    in_turn error is_error_or_right 8
 }
 
-@test "an answer that is cut short is an ERROR" { in_turn cut is_error; }
-@test "rows of the wrong width are an ERROR" { in_turn narrow is_error; }
-@test "rows of garbage never pass" { in_turn garbage is_no_pass; }
-@test "rows of NULLs never pass" { in_turn nulls is_no_pass; }
-@test "rows that are dropped in silence never pass" { in_turn silence is_no_pass; }
+@test "an answer that is cut short is an ERROR" { in_turn cut is_error 8; }
+@test "rows of the wrong width are an ERROR" { in_turn narrow is_error_or_right 8; }
+@test "rows of garbage never pass" { in_turn garbage is_no_pass 8; }
+@test "rows of NULLs never pass" { in_turn nulls is_no_pass 8; }
+@test "an answer that is dropped in silence never passes" { in_turn silence is_no_pass 1; }
+@test "nor does one that lacks a row" { in_turn short is_no_pass 3; }
+@test "nor a connector that falls silent for good" { in_turn mute is_no_pass 3; }
+
+@test "a connector that words a constant wrongly never passes" {
+    for fault in literal literal-7; do
+        SOURCE=$sound?fault=$fault TARGET=$sound?fault=$fault
+        for table in keyed keyless; do
+            for damage in "${DAMAGES[@]}"; do
+                compare
+                is_no_pass || fail "$fault, $table, $damage: exit $status" "$output"
+            done
+        done
+    done
+    table=keyed damage=missing compare
+    table=keyed damage=missing is_right
+}

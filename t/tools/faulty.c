@@ -1,6 +1,8 @@
 /*
  * The plugin for faulty:// URLs. It is PostgreSQL, except that with ?fault=KIND&at=N the Nth call
- * of connect or query goes wrong, and says so on standard error.
+ * of connect or query goes wrong, and says so on standard error. The kind `mute` lasts from then
+ * on. The kinds `literal` and `literal-7` word constants wrongly: all of them, or only the
+ * number 7.
  */
 #include <stdatomic.h>
 #include <stdio.h>
@@ -28,7 +30,8 @@ struct relay {
 static bool is_due(const struct link *link)
 {
     static atomic_long calls;
-    if (!link->fault || ++calls != link->at)
+    const long call = link->at ? ++calls : -1;
+    if (dd_text_is(link->fault, "mute") ? call < link->at : call != link->at)
         return false;
     (void)fputs("faulty: struck\n", stderr);
     return true;
@@ -62,7 +65,8 @@ static void spoil_row(void *context, const char *const *cells, size_t count)
         relay->sink(relay->context, cells, count - 1);
     else if (dd_text_is(relay->fault, "garbage") || dd_text_is(relay->fault, "nulls"))
         relay->sink(relay->context, spoilt, count);
-    else if (dd_text_is(relay->fault, "cut") && relay->rows++ == 0)
+    else if ((dd_text_is(relay->fault, "cut") && relay->rows++ == 0) ||
+             (dd_text_is(relay->fault, "short") && relay->rows++ > 0))
         relay->sink(relay->context, cells, count);
 }
 
@@ -86,9 +90,32 @@ static void *inner(void *handle)
     return ((struct link *)handle)->real;
 }
 
+static const struct dd_dialect *_Atomic real_dialect;
+static const char *_Atomic wrong_literal;
+
+static const char *spoil_phrase(enum dd_phrase phrase, const struct dd_column *column,
+                                char scratch[DD_SCRATCH_SIZE])
+{
+    const bool is_spoilt = phrase == DD_SQL_LITERAL && column->type == DD_TYPE_INTEGER;
+    return is_spoilt ? wrong_literal : real_dialect->phrase(phrase, column, scratch);
+}
+
 static const struct dd_dialect *link_dialect(void *handle)
 {
-    return real->dialect(inner(handle));
+    static struct dd_dialect spoilt[64]; /* A dialect must outlive its link. */
+    static atomic_size_t used;
+    const struct link *link = handle;
+    real_dialect = real->dialect(link->real);
+    if (dd_text_is(link->fault, "literal"))
+        wrong_literal = "($1 + 1000000)";
+    else if (dd_text_is(link->fault, "literal-7"))
+        wrong_literal = "NULLIF($1, 7)";
+    else
+        return real_dialect;
+    struct dd_dialect *dialect = &spoilt[used++ % DD_COUNT(spoilt)];
+    *dialect = *real_dialect;
+    dialect->phrase = spoil_phrase;
+    return dialect;
 }
 
 static void link_cancel(void *handle)
