@@ -19,7 +19,7 @@ static const char symbols[STATE_COUNT] = {
     [STATE_UNCHECKED] = '.', [STATE_ERROR] = 'E',  [STATE_FAILED] = 'F',
 };
 
-/* Whether the character at `at` could start or end emphasis, a list, a link or an emoji. */
+/* Whether the character at `at` could start or end emphasis, a list or a link. */
 static bool needs_backslash(const char *text, const char *at)
 {
     const size_t offset = (size_t)(at - text);

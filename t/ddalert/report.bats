@@ -3,7 +3,9 @@
 # shellcheck disable=SC2154,SC2016 # bats sets $stderr; jq and Markdown have $ and ` of their own
 
 load ../lib/common
+load ../lib/ledger
 
+setup_file() { servers_init && ledger_start; }
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 # table(NAME), failing, row(KIND; KEY) and signed make a schema's run; window and audit a history.
@@ -32,8 +34,8 @@ seen() {
         python3 -I "$DD_ROOT/t/lib/page.py"
 }
 
-# verdict STATUS HEADLINE RECORDS: leaves the Markdown in $page.
-verdict() {
+# headline STATUS WANTED RECORDS: leaves the Markdown in $page.
+headline() {
     records "$3" >input
     run "-$1" ddalert --report page.md <input
     page=$(<page.md)
@@ -85,11 +87,11 @@ Written by ddalert'
 }
 
 @test "a whole and clean run is equal, and so are two of them" {
-    verdict 0 'All 3 tables are equal' 'clean | select(.tables).rows = 3612'
+    headline 0 'All 3 tables are equal' 'clean | select(.tables).rows = 3612'
     assert_equal "$output" ''
     assert_contains "$page" 'Nothing else was left out on request.'
-    verdict 0 'All 6 tables are equal' 'clean, (clean | .schema_run = "r2" | .check += "2"), {v: 1, kind: "new"}'
-    verdict 0 'The table is equal' 'table("a") | del(.schema_run)'
+    headline 0 'All 6 tables are equal' 'clean, (clean | .schema_run = "r2" | .check += "2"), {v: 1, kind: "new"}'
+    headline 0 'The table is equal' 'table("a") | del(.schema_run)'
     assert_contains "$page" 'Any table that is not named on this page'
     run -0 ddalert --summary --report page.md <input
     assert_equal "$output" 'ddalert: page.md: The table is equal'
@@ -101,9 +103,9 @@ Written by ddalert'
         run -2 ddalert --report page.md < <(head -c "$bytes" whole)
         assert_equal "$(head -n 1 page.md)" '# No verdict: the run is incomplete'
     done
-    verdict 2 'No verdict: the run is incomplete' 'clean | select(.kind == "result")'
+    headline 2 'No verdict: the run is incomplete' 'clean | select(.kind == "result")'
     assert_contains "$page" 'cut short before its summary'
-    verdict 2 'At least 1 table differs' 'table("a") | failing'
+    headline 2 'At least 1 table differs' 'table("a") | failing'
 }
 
 @test "nor is one whose summary does not match, or that holds an error" {
@@ -116,18 +118,18 @@ Written by ddalert'
         'clean, {v: 1, kind: "error", program: "ddprobe", message: "killed"}' 'clean, {v: 1, kind: "job"}' \
         'clean | select(.check == "shop.b").error = "not stored"'; do
         echo "$stream"
-        verdict 2 'No verdict: the run is incomplete' "$stream"
+        headline 2 'No verdict: the run is incomplete' "$stream"
     done
     for change in '.status = "ERROR"' '.status = "pass"' '.status = "SKIPPED"' '.results[1].status = "ERROR"'; do
-        verdict 2 '1 of 2 tables could not be compared' "table(\"a\"), (table(\"b\") | $change) | del(.schema_run)"
+        headline 2 '1 of 2 tables could not be compared' "table(\"a\"), (table(\"b\") | $change) | del(.schema_run)"
     done
-    verdict 2 'At least 1 comparison differs' 'row("missing"; "41"), clean'
+    headline 2 'At least 1 comparison differs' 'row("missing"; "41"), clean'
     assert_contains "$page" '| missing | 41 |'
 }
 
 @test "a PASS that left something out says what" {
     while IFS='~' read -r change sentence; do
-        verdict 0 'All 3 tables are equal in what was compared' "clean | select(.check == \"shop.b\") |= ($change)"
+        headline 0 'All 3 tables are equal in what was compared' "clean | select(.check == \"shop.b\") |= ($change)"
         assert_contains "$page" "- shop.b — $sentence"
         assert_equal "$(grep -c '^| PASS in part | shop.b' page.md)/$(grep -c '^| PASS |' page.md)" 1/2
     done <<'END'
@@ -145,9 +147,9 @@ Written by ddalert'
 del(.skipped_columns)~No column was compared but the key and the timestamp
 .partial = true~The result says that something was left out
 END
-    verdict 0 'All 3 tables are equal in what was compared' 'clean | select(.tables).skipped_tables = ["logs"]'
+    headline 0 'All 3 tables are equal in what was compared' 'clean | select(.tables).skipped_tables = ["logs"]'
     assert_contains "$page" 'Tables skipped on request: logs'
-    verdict 0 'All 3 tables are equal in what was compared' 'clean | .where = "a = 1"'
+    headline 0 'All 3 tables are equal in what was compared' 'clean | .where = "a = 1"'
     assert_equal "$(grep 'a = 1' page.md)" '- Every table — Only rows where a = 1'
 }
 
@@ -230,7 +232,7 @@ END
         (window(3; "FAIL") + {accepted: true, accepted_reference: "OPS-7"}), window(6; "ERROR"), window(7; "FAIL"),
         window(8; "PASS"), audit(2; "FAIL"), audit(5; "PASS")'
     for order in . reverse; do
-        verdict 2 'The check is failing' "[$history] | $order | .[]"
+        headline 2 'The check is failing' "[$history] | $order | .[]"
         assert_equal "$(bar Windows) $(bar Audits)" '=h=a.EF= .h.=.'
         assert_contains "$page" 'Windows: 3 passed, 1 healed, 1 accepted, 1 in error, 1 failed, 2h unchecked'
         assert_contains "$page" '(run run-3, accepted under OPS-7)'
@@ -240,28 +242,73 @@ END
     run -2 ddalert --report page.html <input
     assert_equal "$(grep -oP '<i class="\K\w+(?=" style)' page.html | head -n 8 | xargs)" \
         'passed healed passed accepted unchecked error failed passed'
-    verdict 1 'The check is failing' 'range(2000) as $hour | window($hour; if $hour == 777 then "FAIL" else "PASS" end)'
+    headline 1 'The check is failing' 'range(2000) as $hour | window($hour; if $hour == 790 then "FAIL" else "PASS" end)'
     assert_equal "$(bar Windows)" '=F='
 }
 
 @test "a history passes only when nothing in it is unresolved" {
-    verdict 0 'The check passes' 'window(0, 1; "PASS"), window(1; "SKIPPED")'
+    headline 0 'The check passes' 'window(0, 1; "PASS"), window(1; "SKIPPED")'
     assert_contains "$page" 'It is checked up to 2020-01-01 02:00 UTC.'
-    verdict 1 'The check passes' 'window(0; "FAIL"), (window(0; "PASS") | .attempt = 2), audit(1; "FAIL"), audit(2; "PASS")'
-    verdict 1 'The check has accepted differences' 'audit(1; "FAIL"), (audit(2; "FAIL") | .accepted = true)'
+    headline 1 'The check passes' 'window(0; "FAIL"), (window(0; "PASS") | .attempt = 2), audit(1; "FAIL"), audit(2; "PASS")'
+    headline 1 'The check has accepted differences' 'audit(1; "FAIL"), (audit(2; "FAIL") | .accepted = true)'
     for stream in 'window(0; "PASS"), (window(0; "FAIL") | .attempt = 2)' 'window(0; "FAIL", "PASS")' \
         'window(0; "FAIL"), (window(1; "PASS") | .window_start = null)' 'window(0; "FAIL"), audit(2; "PASS")' \
         'window(0; "PASS"), audit(1; "PASS"), audit(2; "FAIL"), audit(3; "SKIPPED")'; do
-        verdict 1 'The check is failing' "$stream"
+        headline 1 'The check is failing' "$stream"
     done
-    verdict 1 '1 of 2 revisions is failing' 'window(0; "FAIL"), window(0; "PASS") + {attempt: 2, check_id: "c2"}'
-    verdict 1 '1 of 2 comparisons is failing' 'window(0; "FAIL"), window(0; "PASS") + {attempt: 2, run_id: null}'
+    headline 1 '1 of 2 revisions is failing' 'window(0; "FAIL"), window(0; "PASS") + {attempt: 2, check_id: "c2"}'
+    headline 1 '1 of 2 comparisons is failing' 'window(0; "FAIL"), window(0; "PASS") + {attempt: 2, run_id: null}'
     for stream in 'window(0, 2; "PASS")' 'window(0; "PASS"), window(1; "SKIPPED")' \
         'window(0; "PASS"), {v: 1, kind: "coverage", check_id: "c1", ok: false, stale: true}'; do
-        verdict 2 'The check has unverified time' "$stream"
+        headline 2 'The check has unverified time' "$stream"
     done
-    verdict 2 '1 of 2 checks has unverified time' \
+    headline 2 '1 of 2 checks has unverified time' \
         'window(0; "PASS"), {v: 1, kind: "coverage", check: "new", check_id: "c2", coverage_status: "PENDING"}'
+}
+
+@test "a real schema is equal only when it is whole, and its differences are named" {
+    shop=$(new_database backend) dwh=$(new_database backend)
+    for database in "$shop" "$dwh"; do
+        sql backend "$database" "CREATE TABLE \"<b>|\" (id int PRIMARY KEY, v text); CREATE TABLE t (id int PRIMARY KEY, card text);
+            INSERT INTO \"<b>|\" VALUES (1, 'a'), (2, 'b'); INSERT INTO t VALUES (1, 'c')"
+    done
+    compare=(ddprobe --source "$(url backend "$shop")" --target "$(url backend "$dwh")" --schema public)
+    "${compare[@]}" >input
+    run -0 ddalert --summary --report page.md <input
+    assert_equal "$output" 'ddalert: page.md: Both tables are equal'
+    for line in 1 2 3; do
+        run -2 ddalert --report page.md < <(sed "${line}d" input)
+        assert_contains "$output" 'No verdict'
+    done
+    sql backend "$dwh" "UPDATE \"<b>|\" SET v = '<i>' WHERE id = 2; CREATE TABLE stray ()"
+    run -1 ddalert --report page.html < <("${compare[@]}" --values --exclude card)
+    page=$(seen page.html)
+    assert_contains "$page" '1 of 2 tables differs'
+    assert_contains "$page" 'changed | 2 | v | b | "<i>"'
+    assert_contains "$page" 'public.t — Columns left out (excluded): card'
+    assert_contains "$page" 'Tables that only the target has: stray'
+}
+
+@test "a real history is drawn as the backend judges it" {
+    ledger_new
+    import orders '.audit_frequency = "0 3 * * *"'
+    record 01 PASS
+    record 02 FAIL
+    failed=$(record 03 FAIL)
+    record 05 PASS
+    audit 02 FAIL
+    run -1 ddalert --report page.md < <(ddplan --history)
+    page=$(<page.md)
+    assert_equal "$(bar Windows) $(bar Audits)" '=F.= .F.'
+    record 02 PASS
+    record 04 PASS
+    audit 04 PASS
+    ddplan --run-id "$failed" --accept --remediation-ref OPS-7 | ddrecord
+    run -1 ddalert --report page.md < <(ddplan --history || true; ddplan --coverage)
+    assert_equal "$output" 'ddalert: page.md: The check has accepted differences'
+    page=$(<page.md)
+    assert_equal "$(bar Windows) $(bar Audits)" '=ha= .h.=.'
+    assert_contains "$page" "(run $failed, accepted under OPS-7)"
 }
 
 @test "records saved by release 1.0.0 make a page" {
