@@ -260,7 +260,7 @@ static int load_row(void *context, const char *record, size_t length, struct dd_
         entry->at[side] = keep(share, record, length);
         return 0;
     }
-    uint64_t *sums = kept(share, entry->at[side] + sizeof header);
+    uint64_t *sums = (void *)(share->arena.data + entry->at[side] + sizeof header);
     for (uint64_t digest = 0, at = 0; at < size; at += sizeof digest) {
         memcpy(&digest, digests + at, sizeof digest);
         *sums++ += digest;

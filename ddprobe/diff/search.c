@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/diff/fetch.h"
-#include "ddprobe/diff/suspects.h"
+#include "ddprobe/diff/followup.h"
 
 enum {
     KEYS_TO_REMEMBER = 100000,
@@ -146,11 +146,11 @@ static int run_rounds(struct suspects *suspects, struct region *regions, struct 
     for (int64_t rows = rounds.first; mismatch_under(&next) && !outcome;) {
         outcome = fetch_round(suspects, regions, &next, rows, err);
         if (!outcome)
-            outcome = suspects_end_round(suspects, err);
+            outcome = follow_up_round(suspects, err);
         rows = rows > rounds.most / rounds.growth ? rounds.most : rows * rounds.growth;
         progress->fraction = (double)progress->rows / (double)(all_rows + 1);
     }
-    return outcome ? outcome : suspects_finish(suspects, regions, err);
+    return outcome ? outcome : follow_up_all(suspects, regions, err);
 }
 
 /*

@@ -3,18 +3,14 @@
  * reason to wait, it is judged. Else it is *waiting*, and is due again after a pause.
  *
  * A look-up that finds fewer rows than the fetch did may have met a delete, or may have missed a
- * row: through a stale index, a wrong literal or a mute connector. An excuse that rests on such a
- * look-up is *doubted*, and stands only if the key's bucket, read again, bears it out. A row that
- * is its own key cannot be borne out, since an update would look just the same. It stays unjudged.
+ * row: through a stale index, a wrong literal or a mute connector. So an excuse that rests on such
+ * a look-up is *doubted*. followup.c deals with those that are waiting or doubted.
  */
 #include "ddprobe/diff/suspects.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "ddprobe/diff/fetch.h"
 #include "ddprobe/replica.h"
 
 enum {
@@ -22,18 +18,6 @@ enum {
     DENSE_DRIFT = 2000,
     CONFIRMATIONS_LIMIT = 3,
     EXCUSED_TO_REMEMBER = 50000,
-};
-
-/* The note that is kept with a suspect's key. */
-struct suspect {
-    struct version fetched[DD_SIDES], last[DD_SIDES];
-    struct mismatch *mismatch[DD_SIDES];
-    bool counted_gone[DD_SIDES]; /* its rows have been taken off the mismatch's allowance */
-    enum finding excuse;         /* that is doubted */
-    dd_instant copy_time;        /* the first stamp that was seen on the target's row */
-    double expiry;               /* of its wait under --settle; 0 before its first look-up */
-    struct settling settling;
-    struct settling_column columns[]; /* only under --settle */
 };
 
 static size_t value_limit_for(const struct listener *listener, const struct pairing *pairing)
@@ -74,8 +58,8 @@ void suspects_free(struct suspects *suspects)
     key_table_free(&suspects->judged);
 }
 
-static int put(const struct suspects *suspects, struct noted_keys *list, const struct match *match,
-               struct dd_error *err)
+int suspects_put(const struct suspects *suspects, struct noted_keys *list,
+                 const struct match *match, struct dd_error *err)
 {
     return noted_keys_add(list, match->key, match->note, suspects->note_size, err);
 }
@@ -92,9 +76,8 @@ static bool was_judged(struct suspects *suspects, const char *key, enum finding 
     return known;
 }
 
-/* Gives the suspect its finding for good. `match` is how it was last seen. */
-static int judge(struct suspects *suspects, const struct match *match, enum finding finding,
-                 struct dd_error *err)
+int suspects_judge(struct suspects *suspects, const struct match *match, enum finding finding,
+                   struct dd_error *err)
 {
     const struct search *search = suspects->search;
     const struct suspect *suspect = match->note;
@@ -156,7 +139,7 @@ static enum finding finding_for(struct suspects *suspects, const struct match *l
                : drift_between(look->version, look->agrees);
 }
 
-static bool lost_rows(const struct suspect *suspect, enum dd_side side)
+bool suspect_lost_rows(const struct suspect *suspect, enum dd_side side)
 {
     return suspect->last[side].rows < suspect->fetched[side].rows;
 }
@@ -168,14 +151,14 @@ static int doubt(struct suspects *suspects, const struct match *look, enum findi
     suspect->excuse = excuse;
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         struct mismatch *mismatch = suspect->mismatch[side];
-        if (!mismatch || !lost_rows(suspect, side))
+        if (!mismatch || !suspect_lost_rows(suspect, side))
             continue;
         suspects->search->moved[side] = true;
         if (!suspect->counted_gone[side])
             mismatch->allowed[side] -= suspect->fetched[side].rows - suspect->last[side].rows;
         suspect->counted_gone[side] = true;
     }
-    return put(suspects, &suspects->doubted, look, err);
+    return suspects_put(suspects, &suspects->doubted, look, err);
 }
 
 /* Each suspect is watched for the whole time from its first look-up, but a rescan adds no time. */
@@ -201,15 +184,16 @@ static int take_look(void *context, const struct match *look, struct dd_error *e
         start_watch(suspects, suspect);
 
     const enum finding finding = finding_for(suspects, look);
-    if (finding_is_lag(finding) && (lost_rows(suspect, DD_SOURCE) || lost_rows(suspect, DD_TARGET)))
+    if (finding_is_lag(finding) &&
+        (suspect_lost_rows(suspect, DD_SOURCE) || suspect_lost_rows(suspect, DD_TARGET)))
         return doubt(suspects, look, finding, err);
     if (finding_is_lag(finding) || is_duplicated(suspects, look))
-        return judge(suspects, look, finding, err);
+        return suspects_judge(suspects, look, finding, err);
     if (suspects->rechecks_left || suspects->looked_at < suspect->expiry)
-        return put(suspects, &suspects->waiting, look, err);
+        return suspects_put(suspects, &suspects->waiting, look, err);
     if (suspects->search->deadline > 0) /* It was watched too briefly to be called drift. */
-        return put(suspects, &suspects->doubted, look, err);
-    return judge(suspects, look, finding, err);
+        return suspects_put(suspects, &suspects->doubted, look, err);
+    return suspects_judge(suspects, look, finding, err);
 }
 
 /* Under --settle no stamp is an excuse: the copy must be seen to move. */
@@ -228,7 +212,7 @@ static int find_horizon(struct suspects *suspects, struct dd_error *err)
     return 0;
 }
 
-static int look_up_due(struct suspects *suspects, struct dd_error *err)
+int suspects_look_up_due(struct suspects *suspects, struct dd_error *err)
 {
     struct noted_keys due DD_CLEANUP(noted_keys_free) = noted_keys_take(&suspects->due);
     if (!due.count)
@@ -252,14 +236,14 @@ static int make_due(void *context, const char *key, const void *note, size_t siz
     struct suspects *suspects = context;
     if (noted_keys_add(&suspects->due, key, note, size, err))
         return -1;
-    return lookup_is_due(suspects->scope, &suspects->due) ? look_up_due(suspects, err) : 0;
+    return lookup_is_due(suspects->scope, &suspects->due) ? suspects_look_up_due(suspects, err) : 0;
 }
 
-static int look_again(struct suspects *suspects, struct dd_error *err)
+int suspects_look_again(struct suspects *suspects, struct dd_error *err)
 {
     struct noted_keys waiting DD_CLEANUP(noted_keys_free) = noted_keys_take(&suspects->waiting);
     const int outcome = noted_keys_each(&waiting, make_due, suspects, err);
-    return outcome ? outcome : look_up_due(suspects, err);
+    return outcome ? outcome : suspects_look_up_due(suspects, err);
 }
 
 /*
@@ -286,181 +270,10 @@ int suspects_take(void *context, const struct match *match, struct dd_error *err
         return 0;
     findings->suspects++;
     if (needs_no_lookup(suspects, match))
-        return judge(suspects, match, drift_between(match->version, false), err);
+        return suspects_judge(suspects, match, drift_between(match->version, false), err);
     dd_auto_free struct suspect *suspect = dd_alloc(1, suspects->note_size);
     memcpy(suspect->fetched, match->version, sizeof suspect->fetched);
     memcpy(suspect->mismatch, match->mismatch, sizeof suspect->mismatch);
     suspect->copy_time = match->version[DD_TARGET].time;
     return make_due(suspects, match->key, suspect, suspects->note_size, err);
-}
-
-static int recheck(struct suspects *suspects, struct dd_error *err)
-{
-    const double delay = (double)suspects->scope->definition->recheck_delay_seconds;
-    const int64_t rounds = suspects->rechecks_left;
-    int outcome = 0;
-    while (suspects->waiting.count && !outcome) {
-        suspects->rechecks_left--;
-        outcome = reader_pause(&suspects->looker, delay, err) ? -1 : look_again(suspects, err);
-    }
-    suspects->rechecks_left = rounds;
-    return outcome;
-}
-
-/* Polls grow rarer. Each may be a pass over the table, or a bill, and then they grow much rarer. */
-static double next_pause(const struct suspects *suspects, double last)
-{
-    if (scope_bills_scans(suspects->scope))
-        return last > 0 ? INFINITY : suspects->settle_seconds / 4;
-    if (!lookup_is_indexed(suspects->scope))
-        return fmax(fmax(2 * last, 0.25), 10 * suspects->look_seconds);
-    return fmax(fmin(fmax(1.5 * last, 0.1), 1), suspects->look_seconds);
-}
-
-static int settle(struct suspects *suspects, struct dd_error *err)
-{
-    int outcome = 0;
-    while (suspects->waiting.count && !outcome) {
-        suspects->pause = next_pause(suspects, suspects->pause);
-        const double seconds = fmax(fmin(suspects->pause, suspects->last_expiry - dd_clock()), 0);
-        outcome = reader_pause(&suspects->looker, seconds, err) ? -1 : look_again(suspects, err);
-    }
-    return outcome;
-}
-
-/* When those that wait could exceed the limit, judging them now may spare the other rounds. */
-int suspects_end_round(struct suspects *suspects, struct dd_error *err)
-{
-    const int64_t limit = suspects->scope->definition->limit;
-    const int outcome = look_up_due(suspects, err);
-    if (outcome || !limit ||
-        findings_drift(suspects->search->findings) + suspects->waiting.count <= limit)
-        return outcome;
-    if (suspects->settle_seconds == 0)
-        return recheck(suspects, err);
-    if (dd_clock() < suspects->first_expiry)
-        return 0;
-    suspects->first_expiry = suspects->last_expiry;
-    return look_again(suspects, err);
-}
-
-/* Judges a suspect by what the fetch saw, since nothing after that can be believed. */
-static int judge_as_fetched(struct suspects *suspects, const struct match *match,
-                            struct dd_error *err)
-{
-    const struct suspect *suspect = match->note;
-    struct match fetched = {.key = match->key, .changed = match->changed, .note = match->note};
-    memcpy(fetched.version, suspect->fetched, sizeof fetched.version);
-    const bool in_flight = is_in_flight(fetched.version, suspects->horizon);
-    return judge(suspects, &fetched,
-                 in_flight ? FOUND_IN_FLIGHT : drift_between(fetched.version, false), err);
-}
-
-/*
- * The key must be as absent from its bucket as the look-up said. The bucket must also have shrunk
- * by as much, or the row might live on under another key. Rows that arrived meanwhile explain a
- * fuller bucket if both sides hold the same ones, or if the copy has been seen to follow.
- */
-static bool is_borne_out(const struct suspects *suspects, const struct match *reread,
-                         enum dd_side side)
-{
-    const struct suspect *suspect = reread->note;
-    const struct mismatch *mismatch = suspect->mismatch[side];
-    if (!lost_rows(suspect, side))
-        return true;
-    const struct account *accounts = mismatch->side;
-    if (accounts[side].wanted || reread->version[side].rows > suspect->last[side].rows)
-        return false;
-    return accounts[side].fetched <= mismatch->allowed[side] || suspects->copy_is_live ||
-           (accounts[DD_SOURCE].fetched == accounts[DD_TARGET].fetched &&
-            accounts[DD_SOURCE].sum == accounts[DD_TARGET].sum);
-}
-
-/* A match_visitor for a doubted suspect whose bucket has been read again. */
-static int take_reread(void *context, const struct match *reread, struct dd_error *err)
-{
-    struct suspects *suspects = context;
-    const struct suspect *suspect = reread->note;
-    if (is_borne_out(suspects, reread, DD_SOURCE) && is_borne_out(suspects, reread, DD_TARGET)) {
-        struct match last = *reread;
-        memcpy(last.version, suspect->last, sizeof last.version);
-        return judge(suspects, &last, suspect->excuse, err);
-    }
-    if (suspects->confirmations_left > 0 || suspects->looked_at < suspect->expiry)
-        return put(suspects, &suspects->waiting, reread, err);
-    if (!reread->agrees && !is_in_flight(reread->version, suspects->horizon))
-        return judge(suspects, reread, drift_between(reread->version, false), err);
-    return judge_as_fetched(suspects, reread, err);
-}
-
-static int want_buckets(void *context, const char *key, const void *note, size_t size,
-                        struct dd_error *err)
-{
-    (void)context, (void)key, (void)size, (void)err;
-    struct suspect suspect;
-    memcpy(&suspect, note, sizeof suspect);
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        struct mismatch *mismatch = lost_rows(&suspect, side) ? suspect.mismatch[side] : NULL;
-        for (enum dd_side each = 0; mismatch && each < DD_SIDES; each++) {
-            mismatch->side[each].wanted = true;
-            mismatch->side[each].expected = mismatch->allowed[each];
-        }
-    }
-    return 0;
-}
-
-static int confirm_doubted(struct suspects *suspects, struct region *regions, struct dd_error *err)
-{
-    const struct reader *reader = suspects->search->reader;
-    struct noted_keys doubted DD_CLEANUP(noted_keys_free) = noted_keys_take(&suspects->doubted);
-    struct matcher *matcher DD_CLEANUP(matcher_free) =
-        noted_keys_matcher(&doubted, reader, suspects->value_limit, err);
-    if (!matcher || noted_keys_each(&doubted, want_buckets, NULL, err) ||
-        fetch_wanted(reader, regions, true, matcher, err))
-        return -1;
-    suspects->confirmations_left--;
-    const int outcome = matcher_each(matcher, take_reread, suspects, err);
-    if (outcome || !suspects->waiting.count || suspects->settle_seconds > 0 ||
-        suspects->rechecks_left)
-        return outcome;
-    return look_again(suspects, err);
-}
-
-/*
- * A match_visitor for a doubted row that is its own key. Its stamp can still excuse it. Else it is
- * drift only when no rescan is left to clear it up, and the other side shows no sign of following.
- */
-static int take_vanished(void *context, const struct match *match, struct dd_error *err)
-{
-    struct suspects *suspects = context;
-    const struct search *search = suspects->search;
-    const struct suspect *suspect = match->note;
-    const bool is_drift =
-        search->is_last && !(search->moved[DD_SOURCE] && search->moved[DD_TARGET]);
-    return is_drift || is_in_flight(suspect->fetched, suspects->horizon)
-               ? judge_as_fetched(suspects, match, err)
-               : 0;
-}
-
-static int wait_for_copy(struct suspects *suspects, struct dd_error *err)
-{
-    return suspects->settle_seconds > 0 ? settle(suspects, err) : recheck(suspects, err);
-}
-
-int suspects_finish(struct suspects *suspects, struct region *regions, struct dd_error *err)
-{
-    struct search *search = suspects->search;
-    int outcome = wait_for_copy(suspects, err);
-    while (!search->key_is_row && suspects->doubted.count && !outcome) {
-        outcome = confirm_doubted(suspects, regions, err);
-        if (!outcome)
-            outcome = wait_for_copy(suspects, err);
-    }
-    if (search->deadline == 0)
-        search->deadline = suspects->last_expiry;
-    if (outcome || !suspects->doubted.count)
-        return outcome;
-    struct matcher *vanished DD_CLEANUP(matcher_free) =
-        noted_keys_matcher(&suspects->doubted, search->reader, 0, err);
-    return vanished ? matcher_each(vanished, take_vanished, suspects, err) : -1;
 }

@@ -7,6 +7,18 @@
 #include "ddprobe/diff/lookup.h"
 #include "ddprobe/diff/search.h"
 
+/* The note that is kept with a suspect's key. */
+struct suspect {
+    struct version fetched[DD_SIDES], last[DD_SIDES];
+    struct mismatch *mismatch[DD_SIDES];
+    bool counted_gone[DD_SIDES]; /* its rows have been taken off the mismatch's allowance */
+    enum finding excuse;         /* that is doubted */
+    dd_instant copy_time;        /* the first stamp that was seen on the target's row */
+    double expiry;               /* of its wait under --settle; 0 before its first look-up */
+    struct settling settling;
+    struct settling_column columns[]; /* only under --settle */
+};
+
 struct suspects {
     struct search *search;
     const struct scope *scope;
@@ -33,13 +45,21 @@ struct suspects {
 struct suspects suspects_make(struct search *search);
 void suspects_free(struct suspects *suspects);
 
+/* Whether its latest look-up found fewer rows on that side than the fetch did. */
+bool suspect_lost_rows(const struct suspect *suspect, enum dd_side side);
+
 /* These return -1 on failure, and 1 once the limit is exceeded. */
 
 /* A match_visitor for fetched rows. */
 int suspects_take(void *context, const struct match *match, struct dd_error *err);
-/* Looks up those that are left of a round. */
-int suspects_end_round(struct suspects *suspects, struct dd_error *err);
-/* Waits for the copy as the options say, and judges all that can be judged. */
-int suspects_finish(struct suspects *suspects, struct region *regions, struct dd_error *err);
+int suspects_look_up_due(struct suspects *suspects, struct dd_error *err);
+/* Looks up all that are waiting. */
+int suspects_look_again(struct suspects *suspects, struct dd_error *err);
+/* Adds the suspect, which is the match's note, to one of the lists. */
+int suspects_put(const struct suspects *suspects, struct noted_keys *list,
+                 const struct match *match, struct dd_error *err);
+/* Gives the suspect its finding for good. `match` is how it was last seen. */
+int suspects_judge(struct suspects *suspects, const struct match *match, enum finding finding,
+                   struct dd_error *err);
 
 #endif

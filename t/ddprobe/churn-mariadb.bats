@@ -36,3 +36,14 @@ setup_file() {
     wait_until 60 churn_is_behind 50
     churn_check stopped
 }
+
+@test "as the source, a replica is excused the rows that are stamped after what it has replayed" {
+    sql replica '' 'STOP SLAVE; CHANGE MASTER TO MASTER_DELAY = 3600; START SLAVE'
+    backwards=(--source "$(url replica shop)" --target "$(url source shop)" --table keyed --where 'id = 3000'
+        --timestamp ts --from 2025-01-01 --to 2025-01-02)
+    sql source shop 'UPDATE keyed SET v = 1, ts = now(6) WHERE id = 3000'
+    run -0 ddprobe "${backwards[@]}"
+    assert_equal "$(field result .rows.in_flight)" 1
+    sql source shop "UPDATE keyed SET ts = '2025-06-01' WHERE id = 3000"
+    run -1 ddprobe "${backwards[@]}"
+}

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # Each call to a connector goes wrong in turn. One row differs, so a swallowed error would pass.
 # Every fault meets every kind of damage, with a key and without. A quick run strikes only some of
-# the calls of each pair, a different share each time; DD_THOROUGH=1 strikes them all.
+# the calls of each pair, a different share each time; DD_THOROUGH=1 strikes them all,
+# and DD_HASH=client tries the other method.
 # shellcheck disable=SC2154,SC2034 # bats sets $stderr; lib/orders reads $SOURCE and $TARGET
 
 load ../lib/common
@@ -25,13 +26,16 @@ setup_file() {
     export DD_CONNECTOR_PATH=$DD_BUILD/t/tools
 }
 
-setup() { sound=$(url pg postgres) && sound=faulty${sound#postgres}; }
+setup() {
+    sound=$(url pg postgres) hash=${DD_HASH:-server}
+    sound=faulty${sound#postgres}
+}
 
 # compare: sets $status, $output and $stderr, at a fraction of the cost of bats's run.
 compare() {
     status=0
     output=$(ddprobe --source "$SOURCE" --target "$TARGET" --table "$table" --target-table "$damage" \
-        --rows --recheck 0s "$@" 2>"$BATS_TEST_TMPDIR/stderr") || status=$?
+        --rows --recheck 0s --hash "$hash" 2>"$BATS_TEST_TMPDIR/stderr") || status=$?
     stderr=$(<"$BATS_TEST_TMPDIR/stderr")
 }
 
@@ -82,7 +86,7 @@ is_no_pass() { ((status == 1 || status == 2)); }
 
 @test "a connector that words a constant wrongly never passes" {
     for fault in literal literal-7; do
-        SOURCE=$sound?fault=$fault TARGET=$sound?fault=$fault
+        SOURCE="$sound?fault=$fault" TARGET="$sound?fault=$fault"
         for table in keyed keyless; do
             for damage in "${DAMAGES[@]}"; do
                 compare

@@ -165,3 +165,21 @@ meanwhile() {
     run -2 probe --rows --checks row_checksum
     assert_equal "$(differences)" 'changed 7'
 }
+
+@test "a standby as the source is excused the rows that are stamped after what it has replayed" {
+    pair 100
+    server_new standby postgres
+    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -h "$DD_SERVERS/pg" -p "$(server_port pg)" \
+        -U postgres -D "$DD_SERVERS/standby/data"
+    pg_configure standby
+    server_up standby
+    sql standby '' 'SELECT FROM pg_wal_replay_pause()'
+    window=(--timestamp ts --from 2026-01-01 --to 2026-01-02)
+    sql pg "$db" 'UPDATE u SET amount = -1, ts = now() WHERE id = 7'
+    run -1 probe "${window[@]}"
+    SOURCE=$(url standby "$db")
+    run -0 probe "${window[@]}"
+    assert_equal "$(field result .rows.in_flight)" 1
+    sql pg "$db" "UPDATE u SET ts = now() - interval '1h' WHERE id = 7"
+    run -1 probe "${window[@]}"
+}
