@@ -17,7 +17,7 @@ test-programs: $(BUILD)/t/tools/duckdb-sql
 $(BUILD)/t/tools/duckdb-sql: $(BUILD)/t/tools/duckdb-sql.o $(filter %/library.o,$(DUCKDB_OBJECTS))
 	$(LINK) -o $@ $^ -ldl
 
-CONNECTOR_TOOLS = $(BUILD)/t/tools/conformance $(BUILD)/t/tools/snowflake-sql
+CONNECTOR_TOOLS = $(BUILD)/t/tools/conformance $(BUILD)/t/tools/conformance-table $(BUILD)/t/tools/snowflake-sql
 test-programs: $(CONNECTOR_TOOLS) $(BUILD)/t/snowflake/driver.so
 $(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
 	$(LINK) -o $@ $^ $(call libs,$(ddprobe_PACKAGES) jansson) -ldl -lm
@@ -30,9 +30,11 @@ $(BUILD)/t/tools/ddconnector-faulty.so: $(BUILD)/t/tools/faulty.o $(BUILD)/t/too
 $(BUILD)/t/snowflake/driver.so: $(BUILD)/t/snowflake/driver.o
 	$(LINK) -shared -Wl,-Bsymbolic -o $@ $^
 
-# make conformance URL=... [SLOW=QUERY [BROKEN=QUERY]]; they reach the shell through the environment.
-conformance: all $(BUILD)/t/tools/conformance
-	@DD_CONNECTOR_PATH="$$DD_CONNECTOR_PATH:$(abspath $(BIN))" \
-		$(BUILD)/t/tools/conformance "$$URL" $${SLOW:+"$$SLOW" $${BROKEN:+"$$BROKEN"}}
+# make conformance URL=... [TABLE=NAME] [SLOW=QUERY [BROKEN=QUERY]]; they reach the shell through
+# the environment.
+conformance: all $(BUILD)/t/tools/conformance $(BUILD)/t/tools/conformance-table
+	@export DD_CONNECTOR_PATH="$$DD_CONNECTOR_PATH:$(abspath $(BIN))" && \
+		$(BUILD)/t/tools/conformance "$$URL" $${SLOW:+"$$SLOW" $${BROKEN:+"$$BROKEN"}} && \
+		{ [ -z "$$TABLE" ] || $(BUILD)/t/tools/conformance-table "$$URL" "$$TABLE"; }
 
 .PHONY: conformance

@@ -8,7 +8,14 @@ load ../lib/duckdb
 setup_file() { start_sql_servers; }
 
 # conforms SERVER SLOW-QUERY BROKEN-QUERY
-conforms() { conformance "$(url "$1" "$(new_database "$1")")" "$2" "$3"; }
+conforms() {
+    local db table=mysql
+    [[ $(server_engine "$1") != postgres ]] || table=postgres
+    db=$(new_database "$1")
+    conformance "$(url "$1" "$db")" "$2" "$3"
+    sql "$1" "$db" <"$BATS_TEST_DIRNAME/$table.sql"
+    "$DD_BUILD/t/tools/conformance-table" "$(url "$1" "$db")" t
+}
 
 @test "PostgreSQL conforms" {
     conforms pg 'SELECT pg_sleep(30)' 'SELECT 1 / (9999 - i) FROM generate_series(1, 9999) AS i'

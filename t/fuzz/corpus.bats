@@ -10,6 +10,7 @@ replay() { "$DD_BUILD/t/fuzz/$1.replay" "$DD_ROOT/t/fuzz/corpus/$1"/*; }
 @test "cron schedules" { replay cron; }
 @test "URLs" { replay url; }
 @test "decimals and instants from ODBC drivers" { replay odbc; }
+@test "PostgreSQL's binary COPY" { replay copy; }
 @test "vault envelopes" { replay vault; }
 @test "templates" { replay template; }
 @test "configs" { replay config; }

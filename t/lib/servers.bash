@@ -104,12 +104,14 @@ mariadb_start() {
     server_up "$1"
 }
 
+mysql_bin() { echo "${DD_MYSQL_BIN:-$DD_TOOLS/mysql/bin}"; }
+
 # mysql_start NAME [my.cnf line]...: MySQL proper, which t/deps puts under $DD_TOOLS.
 mysql_start() {
     local dir=$DD_SERVERS/$1
     server_new "$1" mysql
-    my_configure "$1" mysqlx=off skip-log-bin innodb_redo_log_capacity=16M "${@:2}"
-    "$DD_TOOLS/mysql/bin/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" \
+    my_configure "$1" loose-mysqlx=off skip-log-bin loose-innodb_redo_log_capacity=16M "${@:2}"
+    "$(mysql_bin)/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" \
         --initialize-insecure >"$dir/init.log" 2>&1
     server_up "$1"
 }
@@ -129,7 +131,7 @@ server_up() {
     case $(server_engine "$1") in
     postgres) as_server_user setsid -f "$(pg_bin)/postgres" -D "$dir/data" ;;
     mariadb) PATH=$PATH:/usr/sbin as_server_user setsid -f mariadbd --defaults-file="$dir/my.cnf" ;;
-    mysql) setsid -f "$DD_TOOLS/mysql/bin/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" ;;
+    mysql) setsid -f "$(mysql_bin)/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" ;;
     esac </dev/null >>"$dir/log" 2>&1 3>&- 4>&-
     wait_until 60 server_answers "$1" || { tail "$dir/log" >&2 && return 1; }
 }

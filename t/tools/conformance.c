@@ -6,8 +6,8 @@
  * of timeouts and cancelling. BROKEN-QUERY must fail after it has sent some rows.
  */
 #include "ddprobe/server/selftest.h"
+#include "libcommon/connector/ask.h"
 #include "libcommon/connector/sql.h"
-#include "libcommon/connector/table.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/settings/url.h"
@@ -215,6 +215,41 @@ static void cancels_from_another_thread(void)
     EXPECT(session->outcome > DD_DONE);
 }
 
+static int drop_cells(void *context, const struct dd_cell *cells, struct dd_error *error)
+{
+    (void)context;
+    (void)cells;
+    (void)error;
+    return 0;
+}
+
+static void expect_stream_to_fail(const char *sql)
+{
+    const struct dd_query query = {
+        .sql = sql, .width = 1, .types = &(enum dd_cell_type){DD_CELL_INTEGER}, .handle_cells = drop_cells};
+    expect_answer("SELECT 1", "1");
+    EXPECT(dd_session_run(session, &query, &err) != 0);
+    expect_answer("SELECT 1", "1");
+}
+
+static void holds_streams_to_the_same_rules(void)
+{
+    expect_stream_to_fail("SELECT FROM FROM");
+    expect_stream_to_fail("SELECT 1; SELECT 2");
+    expect_stream_to_fail("SELECT 1) TO STDOUT --");
+    expect_stream_to_fail("SELECT 1, 2");
+    expect_stream_to_fail("CREATE TABLE dd_conformance (a INTEGER)");
+    if (broken_query)
+        expect_stream_to_fail(broken_query);
+}
+
+static void leaves_later_questions_unanswered(void)
+{
+    const struct dd_question question = {.topic = (enum dd_topic)(1 << 28)};
+    EXPECT_INT(dd_ask(session, &question, drop_row, NULL, &err), DD_UNANSWERED);
+    expect_answer("SELECT 1", "1");
+}
+
 static void connects(void)
 {
     expect_answer("SELECT 1", "1");
@@ -238,6 +273,9 @@ static void run_tests(void)
     RUN(refuses_to_write);
     RUN(keeps_values_out_of_errors);
     RUN(knows_an_absent_table);
+    RUN(leaves_later_questions_unanswered);
+    if (session->extension.stream)
+        RUN(holds_streams_to_the_same_rules);
     if (broken_query)
         RUN(fails_half_way);
     if (slow_query) {
