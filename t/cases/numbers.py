@@ -2,6 +2,7 @@
 
 DOUBLES = ["0.15", "2.675", "1e300", "2.5e-300", "1e15", "1e23", "5e-324", "-1.7976931348623157e308"]
 MIDPOINTS = ["9007199254740993", "9007199254740993.000000000000000001", "0.000000000000000001"]
+JUST_PAST_A_TIE = "1.000000059604644775390625000001"  # as a double, halfway between two floats
 
 CASES = [
     Case(
@@ -118,4 +119,49 @@ CASES = [
         values("int", 1, 1),
         changed=[1],
     ),
+    *pairs(
+        "four-bytes-against-eight", ("real", "double"),
+        equal=[("0.1", "0.1"), ("0.1", "0.10000000149011612"), ("123456792", "123456790"), ("-1e-30", "-1e-30")],
+        differ=[("0.1", "0.1000000001"), ("16777216", "16777217"), ("0", "1e-300"), ("3e38", "3e39")],
+        wide=True, hashed="server",
+    ),
+    *pairs(
+        "exact-against-four-bytes", ("decimal(38,30)", "real"),
+        equal=[("0.1", "0.1"), ("16777217", "16777216"), (JUST_PAST_A_TIE, "1.00000011920928955")],
+        differ=[("7.001", "7.002"), (JUST_PAST_A_TIE, "1"), ("0", "1e-30")],
+        wide=True, hashed="server",
+    ),
+    *pairs(
+        "integer-against-double", ("bigint", "double"),
+        equal=[(2**53 + 1, str(2**53)), (-7, "-7")], differ=[(2**53 + 2, str(2**53)), (1, "1.0000000000000002")],
+        hashed="server",
+    ),
+    *pairs(
+        "beyond-a-double", ("numeric", "double"),
+        equal=[("1e308", "1e308"), ("0", "0")], differ=[("1e400", "1.7976931348623157e308"), ("-1e-400", "0")],
+        hashed="server",
+    ),
+    *pairs(
+        "double-with-places", ("fixed", "double"),
+        equal=[("1.14", "1.14"), ("1.14", "1.1400000000000001"), ("-19.99", "-19.99")],
+        differ=[("1.14", "1.141"), ("1.14", "1.1400000000000003")],
+        wide=True, hashed="server",
+    ),
+    *pairs("double-with-places-as-decimal", ("fixed", "decimal(9,3)"), [("1.14", "1.14")], [("1.14", "1.141")], wide=True, as_key=False),
+    *pairs("float-with-places", ("fixedreal", "double"), [("1234567.89", "1234567.88")], [("1.14", "1.141")], wide=True, as_key=False),
+    *pairs(
+        "exact-against-text", ("decimal(30,2)", "text"),
+        equal=[("1.5", "1.500"), ("-100", "-1e2"), ("0", "-0"), (2**64 + 1, str(2**64 + 1))],
+        differ=[("1.5", "1.501"), (2**64 + 1, str(2**64)), ("1", "1 x"), ("0", ""), (None, "|~"), ("1000", "1,000")],
+        hashed="client",
+    ),
+    *pairs(
+        "float-against-text", ("double", "text"),
+        equal=[("0.1", "0.10"), ("1e300", "1.0E+300")],
+        differ=[("0.30000000000000004", "0.3"), ("5e-324", "1"), ("0", "1e-999"), ("16", "0x10")],
+    ),
+    *pairs("boolean-against-text", ("boolean", "text"), [(1, "true"), (0, "F"), (1, "1")], [(1, "false"), (0, ""), (1, "yes?")], as_key=False),
+    *pairs("bits-against-bits", ("bits(8)", "bits(16)"), [("10000001", "0000000010000001")], [("10000001", "1000000100000000")]),
+    *pairs("bits-against-integer", ("bits(64)", "decimal(20,0)"), [("1" * 64, 2**64 - 1)], [("1" * 64, -1), ("0" * 64, None)]),
+    *pairs("bits-that-vary", ("varbits", "varbits"), [("01", "01")], [("01", "1")], both_ways=False),
 ]  # fmt: skip

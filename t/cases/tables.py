@@ -7,6 +7,18 @@ WIDE = [("id", "int"), *((f"c{i}", "int") for i in range(1, 1000))]
 FLAGGED = "2026-03-01T10:00:00Z"
 PAIRS = "a int; b int; v varchar"
 ODD = 'we"i`rd $1 \'é'
+MARKS = [
+    ("_fivetran_deleted", "boolean", 0, 1),
+    ("_peerdb_is_deleted", "int", 0, 1),
+    ("_ab_cdc_deleted_at", "zoned", None, "2026-03-01 10:00:00"),
+    ("__deleted", "varchar", "false", "true"),
+]
+
+
+def unique(column, not_null):
+    change = {"postgres": f"ALTER {column} SET", "mysql": f"MODIFY {column} int", "mariadb": f"MODIFY {column} int"}
+    return {kind: f"ALTER TABLE {{t}} ADD UNIQUE ({column}){f', {sql} NOT NULL' * not_null};" for kind, sql in change.items()}
+
 
 CASES = [
     Case("absent-table", values("int", 1), None, exit=2, reason="does not exist"),
@@ -29,6 +41,12 @@ CASES = [
         "column-that-the-target-lacks",
         values("int", 1), Table("id int", [(1,)]),
         exit=2, reason="column v is absent from the target",
+    ),
+    Case(
+        "other-columns-are-still-compared",
+        Table("id int; order_total int; v int", [(1, 1, 1), (2, 1, 1)]),
+        Table("id int; OrderTotal int; v int", [(1, 9, 1), (2, 1, 2)]),
+        exit=2, changed=[2], reason="did you mean --map order_total=OrderTotal?",
     ),
     Case(
         "absent-column-fails-the-schema",
@@ -93,6 +111,42 @@ CASES = [
         "soft-deletes-as-timestamps",
         values("int", 1),
         Table("id int; v int; _SDC_DELETED_AT timestamp", [(1, 1, None), (2, 2, "2026-03-01 10:00:00")]),
+    ),
+    *(
+        Case(
+            f"mark{name}-{kind}",
+            Table("id int", [(1,), (2,), (3,)]),
+            Table(f"id int; {name} {kind}", [(1, live), (2, None), (3, dead), (4, dead), (5, live)]),
+            missing=[3], extra=[5], says=f"whose {name} is",
+        )
+        for name, kind, live, dead in MARKS
+    ),
+    Case(
+        "history-of-one-key",
+        values("text", "new", "new"),
+        Table("id int; v text; _fivetran_active boolean", [(1, "old", 0), (1, "new", 1), (2, "new", 0), (2, "old", 1)], key=""),
+        changed=[2],
+    ),
+    Case(
+        "mark-that-both-sides-have",
+        Table("id int; __deleted boolean", [(1, 1), (2, 0)]), Table("id int; __deleted boolean", [(1, 1), (2, 1)]),
+        changed=[2],
+    ),
+    Case(
+        "unique-index-as-key",
+        Table(PAIRS, [(1, 1, "x"), (2, 2, "y")], key="", after=unique("b", not_null=True)),
+        Table(PAIRS, [(1, 1, "x"), (2, 2, "z")], key=""),
+        changed=[2], only=lambda source, target: source in ANALYZE,
+    ),
+    Case(
+        "unique-index-that-allows-null",
+        Table("b int; v int", [(2, 1)], key="", after=unique("b", not_null=False)), Table("b int; v int", [(2, 2)], key=""),
+        missing=[(2, 1)], extra=[(2, 2)],
+    ),
+    Case(
+        "unique-index-that-is-excluded",
+        Table("b int; v int", [(1, 7)], key="", after=unique("b", not_null=True)), Table("b int; v int", [(9, 7)], key=""),
+        "--exclude b",
     ),
     Case(
         "wide-table",

@@ -3,7 +3,14 @@
 SORTED_DIFFERENTLY = [(key,) for key in ("a-b", "aa", "B1", "_z", "Zed", "é1")]
 KEY_CHECKS = "--checks row_count,distinct_key_count,min_key,max_key,row_checksum"
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1"
+BARE = UUID.replace("-", "")
+HAVE_UUIDS = {"postgres", "mariadb", "duckdb"}
 HOSTILE = ["it's", "back\\", '"; DROP TABLE x; --', "$1", "%s", "~", "|", "", " ", "\n"]
+
+
+def hexed(text):
+    return text.encode().hex()
+
 
 CASES = [
     Case(
@@ -99,23 +106,66 @@ CASES = [
         Table("k varchar; v int", [(UUID + "1", 1), (UUID + "2", 2), ("junk", 1)], key="k"),
         changed=[UUID + "2"], missing=[UUID + "3"], extra=["junk"],
     ),
-    Case(
-        "json-by-value",
-        values("json", '{"a": 1, "b": [2.50, "1.0"]}', '{"a": 1}', '["1.0"]', "10"),
-        values("json", '{"b":[2.5,"1.0"],"a":1}', '{"a": 2}', '["1"]', "100"),
-        changed=[2, 3, 4], only=lambda source, target: source == target and source in ("postgres", "mysql"),
+    *pairs(
+        "uuid-against-text", ("uuid", "varchar"),
+        equal=[(UUID + "1", UUID.upper() + "1"), (UUID + "2", BARE + "2"), (UUID + "3", BARE.upper() + "3")],
+        differ=[(UUID + "4", BARE + "5"), (UUID + "6", BARE + "6 "), (UUID + "7", BARE + "-7"), (UUID + "8", "{" + UUID + "8}")],
+        only=lambda source, target: {source, target} <= HAVE_UUIDS, hashed="server",
+    ),
+    *pairs(
+        "uuid-against-bytes", ("uuid", "binary"),
+        equal=[(UUID + "1", BARE + "1")], differ=[(UUID + "2", BARE + "3"), (UUID + "4", BARE + "400"), (UUID + "5", "")],
+        only=lambda source, target: {source, target} <= HAVE_UUIDS, hashed="server",
     ),
     Case(
-        "json-across-engines",
-        values("json", "1"),
-        values("json", "1"),
-        exit=2, reason="column v", only=lambda source, target: source != target,
+        "bytes-key-shown-as-uuid",
+        Table("k binary; v int", [(BARE + "1", 1), (BARE + "2", 1), ("ff", 1)], key="k"),
+        Table("k uuid; v int", [(UUID + "1", 1), (UUID + "2", 2)], key="k"),
+        changed=[UUID + "2"], missing=["ff"], only=lambda source, target: target in HAVE_UUIDS,
     ),
+    Case("two-texts-are-no-uuids", values("varchar", UUID + "1"), values("varchar", BARE + "1"), changed=[1]),
+    *pairs(
+        "text-against-char", ("varchar", "char(4)"),
+        equal=[("ab", "ab"), ("", ""), (" é", " é")], differ=[("ab ", "ab"), ("ab\t", "ab"), ("ab", " ab"), (None, "")],
+        both_ways=False, hashed="server",
+    ),
+    *pairs(
+        "text-that-fills-a-char", ("varchar", "char(4)"), equal=[("é   ", "é")], differ=[("é    ", "é")],
+        both_ways=False, wide=True, only=lambda source, target: target == "postgres",
+    ),
+    *pairs(
+        "bytes-kept-as-text", ("binary", "varchar"),
+        equal=[(hexed("Zürich"), "Zürich"), (hexed("a|b"), "a|b"), (hexed("c0ffee"), "c0ffee"), ("", "")],
+        differ=[(hexed("ab"), "6162"), (hexed("a"), "A"), ("e9", "é")],
+        says="the same bytes", hashed="server",
+    ),
+    *pairs(
+        "bytes-kept-as-hex", ("binary", "varchar"),
+        equal=[(hexed("c0ffee"), hexed("c0ffee")), ("00ff", "00FF")], differ=[(hexed("cd"), "cd"), ("0a", "a")],
+        hashed="server",
+    ),
+    Case(
+        "spelling-with-no-value-in-common",
+        values("binary", *[hexed(f"only {n}") for n in range(100)], hexed("x")),
+        Table("id int; v varchar", [*((n + 200, f"just {n}") for n in range(100)), (101, "x")]),
+        missing=list(range(1, 101)), extra=list(range(200, 300)),
+    ),
+    Case(
+        "bytes-key-shown-as-text",
+        Table("k binary; v int", [(hexed("é"), 1), (hexed("b"), 1), ("ff", 1)], key="k"),
+        Table("k varchar; v int", [("é", 2), ("b", 1)], key="k"),
+        changed=["é"], missing=["ff"],
+    ),
+    *pairs("address-against-text", ("inet", "text"), [("10.0.0.1", "10.0.0.1"), ("::1/64", "::1/64")], [("10.0.0.1/8", "10.0.0.1")]),
+    *pairs("range-against-text", ("range", "text"), [("[1,3]", "[1,4)"), ("[2,2)", "empty")], [("[1,3)", "[1,4)")]),
+    *pairs("time-and-offset", ("timetz", "timetz"), [("10:00+02", "10:00:00+02:00")], [("10:00+02", "08:00+00")], both_ways=False),
+    *pairs("markup", ("xml", "xml"), [("<a b='1'/>", "<a b='1'/>")], [("<a>b</a>", "<a>b </a>")], both_ways=False, hashed="server"),
+    *pairs("points", ("point", "point"), [("1.5,-2", "1.5,-2")], [("1,2", "2,1")], both_ways=False, hashed="server"),
     Case(
         "incomparable-column",
-        values("point", "1,2"),
-        values("json", '{"type":"Point","coordinates":[1,2]}'),
-        exit=2, reason="column v cannot be compared",
+        Table("id int; v date; w int", [(1, "2026-01-01", 1), (2, None, 1)]),
+        Table("id int; v decimal(9,2); w int", [(1, 1, 1), (2, None, 2)]),
+        exit=2, changed=[2], columns=["w"], reason="(9,2)); use --exclude, or convert it with --source-expr",
+        only=lambda source, target: target not in ("snowflake", "sqlite"),
     ),
-    Case("number-against-text", values("int", 1), values("text", "1"), exit=2, reason="column v"),
 ]  # fmt: skip

@@ -11,6 +11,9 @@ def stamped(*rows, key="id"):
 
 EDGES = ["09:59:59.999999", "10:00:00", "10:59:59.999999", "11:00:00"]
 INSIDE = (1, "a", "10:10:00")
+TEN = 1772359200  # the window's start, in seconds since 1970
+SPELLED_INSIDE = ["2026-03-01 10:00:00", "2026-03-01T10:59:59.9Z", "2026-03-02T00:30:00+14:00", "2026-02-28T22:30:00-12:00"]
+SPELLED_OUTSIDE = ["2026-03-01T09:59:59", "2026-03-01 11:00:00", "2026-03-01 10:30:00+01:00", "2025-03-01 10:30:00"]
 
 CASES = [
     Case(
@@ -141,4 +144,52 @@ CASES = [
         "--timestamp ts --grace 1h", missing=[2, 3],
     ),
     Case("timestamp-that-is-text", stamped(INSIDE), stamped(INSIDE), "--timestamp v", exit=2, reason="not a date"),
+    *pairs(
+        "timestamp-against-text", ("timestamp", "text"),
+        equal=[("2026-03-01 10:00:00.5", "2026-03-01T10:00:00.500Z"), ("2026-03-01 10:00:00", "2026-03-01T15:45+05:45"), ("2026-03-01 00:00:00", "2026-03-01")],
+        differ=[("2026-03-01 10:00:00", "2026-03-01T10:00:00+01:00"), ("2026-03-02 00:00:00", "2026-02-30"), ("2026-03-01 00:00:00", "03/01/2026"), (None, "")],
+        hashed="client",
+    ),
+    *pairs("date-against-text", ("date", "text"), [("2026-03-01", "2026-03-01T00:00:00Z")], [("2026-03-01", "2026-03-01 00:00:01")]),
+    *pairs("zero-date-against-text", ("date", "text"), [("0000-00-00", "0000-00-00")], [("0000-00-00", None)], as_key=False),
+    *pairs("time-against-text", ("time", "text"), [("09:05:00", "09:05"), ("09:05:00.25", "09:05:00.250")], [("09:05:00", "21:05")]),
+    *pairs(
+        "intervals", ("interval", "interval"),
+        equal=[("14 months", "1 year 2 months"), ("90 minutes", "01:30:00")], differ=[("1 day", "24 hours"), ("1 month", "30 days")],
+        both_ways=False,
+    ),
+    *pairs(
+        "interval-against-text", ("interval", "text"),
+        equal=[("1 year 2 days", "P1Y2D"), ("-3 days 4 hours", "-3 days +04:00:00")], differ=[("1 month", "PT1M"), ("1 day", "1")],
+    ),
+    Case(
+        "window-with-no-end",
+        stamped(INSIDE, (2, "a", "2999-01-01 00:00:00"), (3, "a", "09:00:00"), (4, "a", None)), stamped(INSIDE),
+        "--timestamp ts --from 2026-03-01T10:00:00Z", missing=[2],
+    ),
+    Case(
+        "window-over-text",
+        Table("id int; ts varchar", list(enumerate(SPELLED_INSIDE + SPELLED_OUTSIDE, 1)), index="ts"),
+        Table("id int; ts timestamp", [(1, "2026-03-01 10:00:00")]),
+        WINDOW, missing=[2, 3, 4],
+    ),
+    Case(
+        "whole-table-over-text",
+        Table("id int; ts varchar", [(1, "2026-03-01"), (2, "2026-03-02"), (3, ""), (4, "junk"), (5, "2999-01-01")]),
+        Table("id int; ts varchar", [(1, "2026-03-01T00:00Z")]),
+        "--timestamp ts", missing=[2, 3, 4, 5],
+    ),
+    Case(
+        "window-over-seconds",
+        Table("id int; ts bigint", [(i, TEN + s) for i, s in enumerate((-1, 0, 1, 3599, 3600), 1)]),
+        Table("id int; ts bigint", [(3, TEN + 1)]),
+        WINDOW + " --timestamp-unit s", missing=[2, 4], hashed="server",
+    ),
+    Case(
+        "milliseconds-loaded-as-timestamps",
+        Table("id int; ts bigint", [(1, TEN * 1000 + 1), (2, TEN * 1000 + 2), (3, TEN * 1000 - 1), (4, (TEN + 3600) * 1000)]),
+        Table("id int; ts timestamp", [(1, "2026-03-01 10:00:00.001"), (2, "2026-03-01 10:00:00.003"), (4, "2026-03-01 10:30:00")]),
+        WINDOW + " --timestamp-unit ms", changed=[2],
+    ),
+    Case("number-without-a-unit", values("int", 1), values("int", 1), "--timestamp v", exit=2, reason="--timestamp-unit"),
 ]  # fmt: skip

@@ -15,3 +15,6 @@ replay() { "$DD_BUILD/t/fuzz/$1.replay" "$DD_ROOT/t/fuzz/corpus/$1"/*; }
 @test "templates" { replay template; }
 @test "configs" { replay config; }
 @test "records" { replay record; }
+@test "JSON, arrays, sets and maps" { replay document; }
+@test "decimals" { replay decimal; }
+@test "texts that spell numbers, times and UUIDs" { replay spelling; }

@@ -6,8 +6,9 @@ FUZZ ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 120
 FUZZ_BUILD = build/fuzz
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
-FUZZ_LINKS = $(BUILD)/t/fuzz/%.o $(BUILD)/libddconf.a $(BUILD)/libddalert.a $(CONNECTOR) $(CORE)
-FUZZ_LIBRARIES = $(call libs,$(ddconf_PACKAGES) jansson) -lm
+FUZZ_LINKS = $(BUILD)/t/fuzz/%.o $(BUILD)/libddconf.a $(BUILD)/libddalert.a $(BUILD)/libddprobe.a \
+	$(CONNECTOR) $(CORE)
+FUZZ_LIBRARIES = $(call libs,$(ddconf_PACKAGES) yajl jansson) -lm
 
 $(BUILD)/t/fuzz/%.replay: $(BUILD)/t/fuzz/replay.o $(FUZZ_LINKS)
 	$(LINK) -o $@ $^ $(FUZZ_LIBRARIES)

@@ -4,16 +4,18 @@
     cases.py run SOURCE TARGET       compares each case that both can hold, as a stream of records
     cases.py commands SOURCE TARGET  the same as command lines, and again with --strict
 
-Unless a case has lag to excuse, a pass must come from the digest alone, with no search.
+Each case runs under --hash auto and under --hash client, and both must give its answer. Unless it
+has lag to excuse or a rule that is wider than its hash, a pass must come from the digest alone.
 """
 
 import glob
 import json
 import os
 import runpy
+import shlex
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engines import Table, Unsupported, engine, probe
 
@@ -29,9 +31,16 @@ FIELDS = {
     "--from": ("window_start", str),
     "--to": ("window_end", str),
     "--where": ("where", str),
+    "--source-where": ("source_where", str),
+    "--target-where": ("target_where", str),
+    "--source-zone": ("source_zone", str),
+    "--target-zone": ("target_zone", str),
+    "--timestamp-unit": ("timestamp_unit", str),
+    "--hash": ("hash", str),
     "--float-digits": ("float_digits", int),
     "--grace": ("grace_seconds", lambda text: int(text.removesuffix("h")) * 3600),
 }
+COLUMN_RULES = {"--source-expr": "source_expr", "--target-expr": "target_expr", "--within": "within"}
 
 
 @dataclass
@@ -49,10 +58,21 @@ class Case:
     exit: int = None
     columns: list = None  # what the changed rows name between them
     reason: str = ""
+    says: str = ""  # in a note or a warning
     only: object = lambda source, target: True  # of the two engines' kinds
+    hashed: str = ""  # where --hash auto must hash, between engines that can
+    wide: bool = False  # equal rows may have different digests
+    key_parts: slice = None  # the parts of a reported key that are checked
+    mirrored: bool = False  # the two tables change sides
 
     def table_name(self, side):
         return self.name.replace("-", "_") + "_" + side
+
+    def table_on(self, side):
+        return {"source": "target", "target": "source"}[side] if self.mirrored else side
+
+    def mirror(self):
+        return replace(self, mirrored=True, missing=self.extra, extra=self.missing)
 
     def statements(self, database, side):
         table = getattr(self, side)
@@ -75,9 +95,23 @@ def values(kind, *each):
     return Table(f"id int; v {kind}", list(enumerate(each, 1)))
 
 
+def pairs(name, kinds, equal, differ, options="", both_ways=True, as_key=True, **more):
+    """Cases for two types, from (source, target) values that are equal and some that nearly are."""
+    rows = [(None, None), *equal, *differ]
+    source, target = (values(kind, *column) for kind, column in zip(kinds, zip(*rows)))
+    ids = list(range(len(equal) + 2, len(rows) + 1))
+    case = Case(name, source, target, options, **more)
+    cases = [replace(case, changed=ids, columns=["v"])]
+    cases.append(replace(case, options=f"{options} --strict --where id<{len(equal) + 2}"))
+    if as_key:
+        cases.append(replace(case, options=f"{options} --key v,id", missing=ids, extra=ids, key_parts=slice(1, 2)))
+    return cases + [cases[0].mirror()] * both_ways
+
+
 def all_cases():
+    names = {"Case": Case, "Table": Table, "values": values, "pairs": pairs}
     for path in sorted(glob.glob(os.path.join(os.path.dirname(__file__), "../cases/*.py"))):
-        yield from runpy.run_path(path, {"Case": Case, "Table": Table, "values": values})["CASES"]
+        yield from runpy.run_path(path, names)["CASES"]
 
 
 def definition(case, source, target, options):
@@ -85,11 +119,14 @@ def definition(case, source, target, options):
     record["checks"] = ["schema_compatibility", "row_count", "row_checksum"]
     for side, database in (("source", source), ("target", target)):
         record[f"{side}_connection"] = database.place_of(case.name).url()
-        record[f"{side}_table"] = case.table_name(side)
+        record[f"{side}_table"] = case.table_name(case.table_on(side))
     words = iter(options)
     for word in words:
         if word in FIELDS:
             record[FIELDS[word][0]] = FIELDS[word][1](next(words))
+        elif word in COLUMN_RULES:
+            column, text = next(words).split("=", 1)
+            record.setdefault("column_rules", {}).setdefault(column, {})[COLUMN_RULES[word]] = text
         else:
             record[{"--rows": "print_rows", "--strict": "strict"}[word]] = True
     return json.dumps(record) + "\n"
@@ -98,7 +135,8 @@ def definition(case, source, target, options):
 def by_records(runs, source, target):
     """Yields what probe() would, for each case and list of options."""
     records = "".join(definition(case, source, target, options) for case, options in runs)
-    done = subprocess.run(["ddprobe"], input=records.encode(), stdout=subprocess.PIPE, check=False)
+    done = subprocess.run(["ddprobe"], input=records.encode(), capture_output=True, check=False)
+    sys.stderr.buffer.writelines(line for line in done.stderr.splitlines(True) if b"warning:" not in line)
     rows = []
     for record in map(json.loads, done.stdout.splitlines()):
         if record["kind"] == "row":
@@ -111,47 +149,71 @@ def by_records(runs, source, target):
 def by_commands(runs, source, target):
     for case, options in runs:
         places = source.place_of(case.name), target.place_of(case.name)
-        yield probe(*places, case.table_name("source"), case.table_name("target"), *options)
+        tables = (case.table_name(case.table_on(side)) for side in ("source", "target"))
+        yield probe(*places, *tables, *options)
 
 
 def problems(case, options, status, rows, result):
     wanted = sorted(case.rows(), key=repr)
     wanted_exit = case.exit if case.exit is not None else int(bool(wanted))
     wanted = wanted if "--rows" in options else []
-    got = sorted(((row["diff"], row["key"]) for row in rows), key=repr)
+    got = sorted(((row["diff"], row["key"][case.key_parts or slice(None)]) for row in rows), key=repr)
     if (status, got) != (wanted_exit, wanted):
         yield f"exit {status} and {got}, not {wanted_exit} and {wanted}: {result.get('reason', result)}"
-    if status == 0 and "rows" in result and not case.has_lag():
+    if status == 0 and "rows" in result and not case.has_lag() and not case.wide:
         yield f"the digests differed, though the rows do not: {result['reason']}"
     columns = sorted({name.lower() for row in rows for name in row.get("columns", [])})
     if wanted and case.columns is not None and columns != sorted(case.columns):
         yield f"columns {columns}, not {case.columns}"
     if case.reason.lower() not in (result.get("reason") or "").lower():
         yield f"no '{case.reason}' in the reason: {result.get('reason')}"
+    said = " ".join(result.get("notes", []) + result.get("warnings", []))
+    if case.says.lower() not in said.lower():
+        yield f"no '{case.says}' in the notes and warnings: {said}"
+
+
+def wrong_method(case, options, result, engines):
+    wanted = "client" if "client" in options else case.hashed
+    if wanted and all(each.can_hash for each in engines) and (result.get("hash") == "server") != (wanted == "server"):
+        yield f"hashed by {result.get('hash')}, not by {wanted}"
+
+
+def holds(database, case, side):
+    return case.statements(database, case.table_on(side))
+
+
+def runs_of(case, means):
+    """The lists of options. Records try both methods, and command lines the digest alone."""
+    options = shlex.split(case.options)
+    yield options + ["--rows"]
+    if means is by_records and "--hash" not in options:
+        yield options + ["--rows", "--hash", "client"]
+    if means is by_commands and not case.has_lag() and "--strict" not in options and not case.key_parts:
+        yield options + ["--strict"]
 
 
 def run(means, source, target):
     cases = [case for case in all_cases() if case.only(source.kind, target.kind)]
-    cases = [c for c in cases if c.statements(source, "source") and c.statements(target, "target")]
-    runs = [(case, case.options.split() + ["--rows"]) for case in cases]
-    if means is by_commands:
-        runs += [(case, case.options.split() + ["--strict"]) for case in cases if not case.has_lag()]
+    cases = [case for case in cases if holds(source, case, "source") and holds(target, case, "target")]
+    runs = [(case, options) for case in cases for options in runs_of(case, means)]
     failed = not runs
-    for (case, options), outcome in zip(runs, means(runs, source, target), strict=True):
-        for problem in problems(case, options, *outcome):
+    for (case, options), (status, rows, result) in zip(runs, means(runs, source, target), strict=True):
+        found = [*problems(case, options, status, rows, result)]
+        found += wrong_method(case, options, result, (source, target)) if status != 2 else []
+        for problem in found:
             failed = True
-            print(f"{case.name} {' '.join(options)}: {problem}")
+            print(f"{case.name}{' mirrored' * case.mirrored} {' '.join(options)}: {problem}")
     return int(failed)
 
 
 def load(database):
     scripts = {}
-    for case in all_cases():
+    for case in {case.name: case for case in all_cases()}.values():
         place = database.place_of(case.name)
         _, script = scripts.setdefault(place.url(), (place, []))
         script += [case.statements(place, side) for side in ("source", "target")]
     for place, script in scripts.values():
-        place.execute("".join(script))
+        place.execute(place.preamble + "".join(script))
 
 
 if __name__ == "__main__":

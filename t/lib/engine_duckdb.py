@@ -1,5 +1,6 @@
 """duckdb:PATH is a DuckDB file; see duckdb.bash."""
 
+import json
 import re
 import subprocess
 import zlib
@@ -14,7 +15,9 @@ class Engine(engines.Engine):
         "real": "FLOAT", "double": "DOUBLE", "text": "VARCHAR", "varchar": "VARCHAR",
         "folding": "VARCHAR COLLATE NOCASE.NOACCENT", "uuid": "UUID", "binary": "BLOB",
         "boolean": "BOOLEAN", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP",
-        "zoned": "TIMESTAMPTZ", "json": "JSON",
+        "zoned": "TIMESTAMPTZ", "json": "JSON", "rawjson": "JSON", "interval": "INTERVAL",
+        "varbits": "BIT", "texts": "VARCHAR[]", "ints": "BIGINT[]", "reals": "FLOAT[]",
+        "stamps": "TIMESTAMPTZ[]", "uuids": "UUID[]", "booleans": "BOOLEAN[]",
     }  # fmt: skip
 
     def __init__(self, path):
@@ -35,6 +38,11 @@ class Engine(engines.Engine):
             if re.search("-00|-02-3", value):
                 raise engines.Unsupported(value)
             value = re.sub(r"(\S+)(.*) BC", r"\1 (BC)\2", value)
+        if self.types[kind].endswith("[]"):
+            elements = json.loads(value, parse_float=str)
+            if any(isinstance(each, list) for each in elements):
+                raise engines.Unsupported(value)
+            return "[" + ", ".join("NULL" if e is None else self.text(str(e)) for e in elements) + "]"
         if kind == "binary":
             value = re.sub("..", r"\\x\g<0>", value)
         return self.text(value).replace("\0", "' || chr(0) || '")

@@ -1,8 +1,9 @@
 """Tables described once, and loaded into any engine.
 
 A column is "NAME TYPE", with a type from Engine.types. A value is None or its text: hex for
-binary, 0 or 1 for a boolean, ISO 8601 in UTC for a time. An engine is named on a command line as
-KIND:ARGUMENT; the kinds that are not in this file are the class Engine in engine_KIND.py.
+binary, 0 or 1 for a boolean, ISO 8601 in UTC for a time, JSON for an array.
+An engine is named on a command line as KIND:ARGUMENT; the kinds that are not in this file are the
+class Engine in engine_KIND.py.
 """
 
 import importlib
@@ -36,12 +37,23 @@ class Engine:
     kind = ""
     types = {}  # "(...)" after a type is passed on; a type that is absent is unsupported
     has_indexes = True
+    can_hash = True
+    preamble = ""  # SQL that some of its types need first
 
     def url(self):
         raise NotImplementedError
 
     def execute(self, statements):
         raise NotImplementedError
+
+    def holds(self, type_name):
+        return type_name.split("(")[0] in self.types
+
+    def knows(self, type_name):
+        """Whether it has the type itself, and does not keep such values as plain text."""
+        kind = type_name.split("(")[0]
+        is_text = re.match(r"\w*(char|text)\b(?!\[)", self.types.get(kind, ""), re.IGNORECASE)
+        return kind in self.types and (kind in ("text", "char") or not is_text)
 
     def place_of(self, case):
         """The engine that holds the tables of the case with this name."""
@@ -111,12 +123,24 @@ class Postgres(Server):
         "latin1": "varchar", "folding": 'text COLLATE "und-x-icu"', "uuid": "uuid",
         "binary": "bytea", "boolean": "boolean", "bit": "bit(1)",
         "date": "date", "time": "time", "timestamp": "timestamp", "zoned": "timestamptz",
-        "json": "jsonb", "point": "point",
+        "json": "jsonb", "rawjson": "json", "point": "point", "bits": "bit", "varbits": "varbit",
+        "interval": "interval", "timetz": "timetz", "inet": "inet", "range": "int4range", "xml": "xml",
+        "map": "hstore", "texts": "text[]", "ints": "bigint[]", "decimals": "numeric[]",
+        "reals": "real[]", "stamps": "timestamptz[]", "uuids": "uuid[]", "booleans": "boolean[]",
+        "blobs": "bytea[]",
     }  # fmt: skip
+    preamble = "CREATE EXTENSION IF NOT EXISTS hstore;"
+
+    def array(self, value):
+        if isinstance(value, list):
+            return "{" + ",".join(map(self.array, value)) + "}"
+        return "NULL" if value is None else '"' + re.sub(r'["\\]', r"\\\g<0>", str(value)) + '"'
 
     def literal(self, kind, value):
         if "\0" in value or (kind in ("date", "timestamp") and re.search("-00|-02-3", value)):
             raise Unsupported(value)
+        if self.types[kind].endswith("[]"):
+            return self.text(self.array(json.loads(value, parse_float=str)))
         return self.text("\\x" + value if kind == "binary" else value)
 
 
@@ -129,7 +153,8 @@ class MySQL(Server):
         "folding": "varchar(80) COLLATE utf8mb4_general_ci", "binary": "varbinary(80)",
         "boolean": "boolean", "tiny": "tinyint(1)", "bit": "bit(1)", "unsigned": "bigint unsigned",
         "date": "date", "time": "time(6)", "timestamp": "datetime(6)", "zoned": "timestamp(6) NULL",
-        "json": "json", "point": "point",
+        "json": "json", "point": "point", "bits": "bit", "set": "set('x', 'r', 'w w')",
+        "fixed": "double(10,2)", "fixedreal": "float(10,2)",
     }  # fmt: skip
 
     def name(self, name):
@@ -143,9 +168,9 @@ class MySQL(Server):
             raise Unsupported(value)
         if kind == "point":
             return f"POINT({value})"
-        if kind == "binary":
-            return f"X'{value}'"
-        if kind in ("real", "double"):
+        if kind in ("binary", "bits"):
+            return f"{'X' if kind == 'binary' else 'B'}'{value}'"
+        if kind in ("real", "double", "fixed", "fixedreal"):
             return value if "e" in value else value + "e0"
         is_number = kind in ("int", "bigint", "decimal", "boolean", "tiny", "bit", "unsigned")
         return value if is_number else self.text(value)
@@ -157,7 +182,7 @@ class MySQL(Server):
 class MariaDB(MySQL):
     kind = "mariadb"
     types = {**MySQL.types, "varchar": "varchar(80) COLLATE utf8mb4_nopad_bin", "uuid": "uuid"}
-    del types["json"]  # there, it is only a name for longtext
+    types["rawjson"] = "json"
 
 
 def engine(spec):

@@ -4,10 +4,14 @@
     property.py doubles COUNT SOURCE,... TARGET,...  doubles agree everywhere, to the last bit
 
 $DD_SEED is the first trial's seed; a failure names its own.
+
+The oracle is the generator: it makes each value once, in one spelling, and only then writes it in
+whatever way each side's type allows. So it knows which rows differ without comparing anything.
 """
 
 import datetime
 import decimal
+import json
 import math
 import os
 import random
@@ -45,13 +49,49 @@ def words(rng):
     return "".join(rng.choices(PIECES, k=rng.randrange(4)))
 
 
+def document(rng, depth=0):
+    """Some JSON, in which numbers are integers."""
+    shape = rng.randrange(4 if depth > 2 else 6)
+    if shape == 4:
+        return [document(rng, depth + 1) for _ in range(rng.randrange(3))]
+    if shape == 5:
+        return {words(rng): document(rng, depth + 1) for _ in range(rng.randrange(4))}
+    return [rng.choice([None, True, False]), words(rng), rng.randint(-9, 9) * 100, rng.getrandbits(50)][shape]
+
+
+def scrambled(rng, value):
+    """The same JSON, with its members, spaces, escapes and numbers written in some other way."""
+    gap = rng.choice(["", " ", "\n\t"])
+    if isinstance(value, dict):
+        members = [f"{scrambled(rng, key)}{gap}:{scrambled(rng, each)}" for key, each in value.items()]
+        return "{" + f",{gap}".join(rng.sample(members, len(members))) + "}"
+    if isinstance(value, list):
+        return f"[{gap}" + ",".join(scrambled(rng, each) for each in value) + "]"
+    if type(value) is int:
+        return str(value) + rng.choice(["", ".0", "e0"])
+    return json.dumps(value, ensure_ascii=rng.random() < 0.5)
+
+
+def array_of(element):
+    return lambda r: json.dumps([None if r.random() < 0.1 else element(r) for _ in range(r.randrange(4))])
+
+
+def in_some_zone(rng, text):
+    zone = datetime.timezone(datetime.timedelta(minutes=rng.choice([0, 345, -480])))
+    return datetime.datetime.fromisoformat(text + "+00:00").astimezone(zone).isoformat()
+
+
+def as_uuid_text(rng, text):
+    return rng.choice([str.lower, str.upper])(text.replace("-", rng.choice(["", "-"])))
+
+
 # Equal texts are equal values, and unequal texts unequal values.
 GENERATORS = {
     "int": lambda r: r.choice([0, -1, 2**31 - 1, r.randint(-99, 99)]),
     "bigint": lambda r: r.choice([-(2**63), 2**63 - 1, 2**32, r.getrandbits(62)]),
     "decimal(18,4)": lambda r: f"{decimal.Decimal(r.randint(-9999, 9999) * 10 ** r.randrange(9)).scaleb(-4):f}",
     "double": lambda r: repr(r.choice([double(r), 0.0, r.randrange(1000) / 10])),
-    "real": lambda r: repr(r.randint(-999, 999) / 8),
+    "real": lambda r: repr(r.randint(-99999, 99999) / 1000),
     "text": words,
     "varchar": words,
     "char(8)": lambda r: "".join(r.choices("abé|", k=r.randrange(8))),
@@ -62,13 +102,76 @@ GENERATORS = {
     "time": lambda r: moment(r, (0, 86399))[11:],
     "timestamp": lambda r: moment(r, (-3 * 10**10, 10**11)),
     "zoned": lambda r: moment(r, (-(10**9), 10**8)),
+    "json": lambda r: json.dumps(document(r), sort_keys=True),
+    "texts": array_of(words),
+    "ints": array_of(lambda r: r.randint(-99, 99)),
+    "set": lambda r: ",".join(each for each in ("x", "r", "w w") if r.random() < 0.5),
+    "bits(12)": lambda r: f"{r.getrandbits(12):012b}",
+    "interval": lambda r: f"{r.randrange(30)} months {r.randint(-9, 9)} days",
+    "fixed": lambda r: f"{r.randint(-9999, 9999) / 100:.2f}",
 }  # fmt: skip
-# What a loader might make of a type without losing anything.
-LOADED_AS = {
-    "int": ["bigint", "decimal(12,1)"], "decimal(18,4)": ["decimal(30,6)", "double"],
-    "real": ["double"], "uuid": ["varchar"], "char(8)": ["text"], "date": ["timestamp"],
-    "zoned": ["timestamp"], "text": ["varchar"],
+
+
+def same(_, text):
+    return text
+
+
+def as_json(rng, text):
+    return scrambled(rng, json.loads(text))
+
+
+def as_members(rng, text):
+    members = text.split(",") if text else []
+    return json.dumps(rng.sample(members, len(members)))
+
+
+def widened(rng, text):
+    return rng.choice([text, repr(struct.unpack("f", struct.pack("f", float(text)))[0])])
+
+
+# The other types that can hold a value without loss, and how it may be written in each.
+HELD_AS = {
+    "int": {"bigint": same, "decimal(12,1)": same, "double": same, "varchar": lambda r, n: f"{n}{r.choice(['', '.00'])}"},
+    "bigint": {"varchar": same},
+    "decimal(18,4)": {"decimal(30,6)": same, "double": same, "text": lambda r, n: f"{decimal.Decimal(n):e}"},
+    "double": {"text": lambda r, n: f"{float(n):.17e}"},
+    "real": {"double": widened, "decimal(9,3)": same, "text": widened},
+    "text": {"varchar": same, "binary": lambda r, text: text.encode().hex()},
+    "char(8)": {"text": same},
+    "uuid": {"varchar": as_uuid_text, "binary": lambda r, text: text.replace("-", "")},
+    "binary": {"text": lambda r, text: r.choice([text, text.upper()])},
+    "date": {"timestamp": same, "text": same},
+    "time": {"text": same},
+    "timestamp": {"text": in_some_zone},
+    "zoned": {"timestamp": same, "varchar": in_some_zone},
+    "json": {"json": as_json, "text": as_json},
+    "texts": {"json": as_json, "text": as_json},
+    "ints": {"json": as_json, "decimals": same},
+    "set": {"texts": as_members, "json": as_members, "text": same},
+    "bits(12)": {"int": lambda r, bits: int(bits, 2)},
+    "interval": {"text": lambda r, text: "P{0}M{2}D".format(*text.split())},
+    "fixed": {"double": same, "decimal(9,3)": same},
 }  # fmt: skip
+KEY_TYPES = ("bigint", "varchar", "binary")
+# In these, equal values may have different digests.
+WIDE = ("real", "json", "fixed", "texts", "ints", "interval")
+
+
+class Column:
+    """A name, the kind of its values, and each side's type and way to write them."""
+
+    def __init__(self, rng, name, kind, engines, is_key=False):
+        self.name, self.kind = name, kind
+        own = (kind, same)
+        choices = [(own, own)] * 2
+        for other in HELD_AS.get(kind, {}).items():
+            if not is_key or other[0] in KEY_TYPES:
+                choices += [(own, other)] * engines[0].knows(kind) + [(other, own)] * engines[1].knows(kind)
+        choices = [pair for pair in choices if all(e.holds(t) for e, (t, _) in zip(engines, pair))]
+        self.sides = rng.choice(choices) if choices else None
+
+    def __repr__(self):
+        return f"{self.name}: {self.sides[0][0]} to {self.sides[1][0]}"
 
 
 def key_maker(rng):
@@ -88,13 +191,11 @@ def key_maker(rng):
 class Trial:
     def __init__(self, rng, source, target):
         self.rng = rng
-        self.key_columns, self.key_of = key_maker(rng)
-        usable = [kind for kind in GENERATORS if kind.split("(")[0] in source.types]
-        kinds = rng.sample(usable, rng.randint(1, 8))
-        self.columns = [(f"c{i}", kind) for i, kind in enumerate(kinds)]
-        self.loaded = [(name, self.loaded_as(kind, target)) for name, kind in self.columns]
-        self.loaded = [column for column in self.loaded if column[1]]
-        self.columns = [column for column in self.columns if column[0] in dict(self.loaded)]
+        keys, self.key_of = key_maker(rng)
+        self.key_columns = [Column(rng, name, kind, (source, target), is_key=True) for name, kind in keys]
+        kinds = rng.sample(list(GENERATORS), rng.randint(2, 10))
+        self.columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(kinds)]
+        self.columns = [column for column in self.columns if column.sides]
         self.spread = rng.choice([0, 100, 10**7])
         self.count = rng.choice([0, 1, 30, 30, 300, 1500, 1500, 3000])
         self.source_rows = [self.row(n) for n in range(self.count)]
@@ -106,17 +207,13 @@ class Trial:
             else:
                 self.target_rows.append(row)
 
-    def loaded_as(self, kind, target):
-        choices = [kind, kind] + LOADED_AS.get(kind, [])
-        return self.rng.choice([c for c in choices if c.split("(")[0] in target.types] or [None])
-
     def value(self, kind):
         return None if self.rng.random() < 0.1 else GENERATORS[kind](self.rng)
 
     def row(self, number):
         """Its key, a serial number that tells rows apart when there is none, ts, and the rest."""
         stamp = None if self.rng.random() < 0.01 else moment(self.rng, (0, self.spread))
-        return (*self.key_of(number), number, stamp, *(self.value(k) for _, k in self.columns))
+        return (*self.key_of(number), number, stamp, *(self.value(c.kind) for c in self.columns))
 
     def spoil(self, row, stranger):
         kind = self.rng.choice(["missing", "extra", "changed", "changed", "duplicate"])
@@ -124,7 +221,7 @@ class Trial:
         at = self.rng.randrange(first, len(row))
         changed = row
         while changed == row:
-            value = self.value(self.columns[at - first - 1][1]) if at > first else moment(self.rng, (0, 10**7))
+            value = self.value(self.columns[at - first - 1].kind) if at > first else moment(self.rng, (0, 10**7))
             changed = (*row[:at], value, *row[at + 1 :])
         copies = {"missing": [], "extra": [row, stranger], "changed": [changed], "duplicate": [row, row]}
         self.target_rows += copies[kind]
@@ -133,16 +230,26 @@ class Trial:
         if kind == "changed" and not self.key_columns:
             self.damage += [("missing", name, None), ("extra", name, None)]
         else:
-            column = "ts" if at == first else self.columns[at - first - 1][0]
+            column = "ts" if at == first else self.columns[at - first - 1].name
             self.damage.append((kind, name, (column,) if kind == "changed" else None))
 
-    def table(self, columns, rows, keyed):
-        key = ",".join(name for name, _ in self.key_columns) if keyed else ""
+    def table(self, side, rows, keyed):
+        key = ",".join(column.name for column in self.key_columns) if keyed else ""
+        keys, rest = ([(c.name, *c.sides[side]) for c in each] for each in (self.key_columns, self.columns))
+        columns = [*keys, ("serial", "int", same), ("ts", "timestamp", same), *rest]
+        rows = [[v if v is None else write(self.rng, v) for v, (_, _, write) in zip(row, columns)] for row in rows]
         analyze = {"postgres": "ANALYZE {t};", "mariadb": "ANALYZE TABLE {t};", "mysql": "ANALYZE TABLE {t};"}
         return Table(
-            [*self.key_columns, ("serial", "int"), ("ts", "timestamp"), *columns], rows, key,
+            [column[:2] for column in columns], rows, key,
             index=self.rng.choice(["", "ts"]), after=self.rng.choice([{}, analyze, analyze]),
         )  # fmt: skip
+
+
+def reported(rows, key_width):
+    return Counter(
+        (row["diff"], tuple(row["key"][:key_width]), tuple(c.lower() for c in row.get("columns", ())) or None)
+        for row in rows
+    )
 
 
 def tables(seed, sources, targets):
@@ -151,25 +258,24 @@ def tables(seed, sources, targets):
     trial = Trial(rng, source, target)
     names = (f"p{seed}_source", f"p{seed}_target")
     repeats = any(kind == "duplicate" for kind, _, _ in trial.damage)
-    source.execute(source.statements(names[0], trial.table(trial.columns, trial.source_rows, True)))
+    source.execute(source.statements(names[0], trial.table(0, trial.source_rows, True)))
     keyed = not repeats and rng.random() < 0.8
-    target.execute(target.statements(names[1], trial.table(trial.loaded, trial.target_rows, keyed)))
+    target.execute(target.statements(names[1], trial.table(1, trial.target_rows, keyed)))
     options = rng.choice([[], ["--timestamp", "ts"]]) + rng.choice([[], ["--checks", ALL_CHECKS]])
     options += rng.choice([[], [], ["-j2"]])
     limit = rng.choice(["0", "100000"])
 
-    status, rows, result = probe(source, target, *names, "--rows", "--limit", limit, *options)
-    width = max(1, len(trial.key_columns))
-    got = Counter(
-        (row["diff"], tuple(row["key"][:width]), tuple(c.lower() for c in row.get("columns", ())) or None)
-        for row in rows
-    )
     wanted = Counter(trial.damage)
-    where = f"seed {seed}, {source.kind} to {target.kind}, {trial.columns} {options}"
-    assert got == wanted, f"{where}: {result.get('reason')}; unreported {list(wanted - got)[:5]}, invented {list(got - wanted)[:5]}"
-    assert status == bool(wanted), f"{where}: {result}"
-    status, _, result = probe(source, target, *names, "--strict", *options)
-    assert status == bool(wanted) and "rows" not in result, f"{where}: by digest alone, {result}"
+    for method in ("auto", "client"):
+        where = f"seed {seed}, {source.kind} to {target.kind}, {trial.key_columns + trial.columns} {options} by {method}"
+        status, rows, result = probe(source, target, *names, "--rows", "--limit", limit, "--hash", method, *options)
+        got = reported(rows, max(1, len(trial.key_columns)))
+        assert got == wanted, f"{where}: {result.get('reason')}; unreported {list(wanted - got)[:5]}, invented {list(got - wanted)[:5]}"
+        assert status == bool(wanted), f"{where}: {result}"
+        if method == "client" or not any(column.kind in WIDE for column in trial.columns):
+            assert wanted or "rows" not in result, f"{where}: the digests of equal tables differed"
+    status, _, result = probe(source, target, *names, "--strict", "--hash", rng.choice(["auto", "client"]), *options)
+    assert status == bool(wanted), f"{where}: with --strict, {result}"
 
 
 def doubles(seed, count, sources, targets):
@@ -182,8 +288,8 @@ def doubles(seed, count, sources, targets):
         database.execute(database.statements("doubles", Table("id int; v double", rows)))
     for source in sources:
         for target in targets:
-            if source is not target:
-                status, _, result = probe(source, target, "doubles", "doubles", "--strict")
+            for method in ("auto", "client") * (source is not target):
+                status, _, result = probe(source, target, "doubles", "doubles", "--strict", "--hash", method)
                 assert status == 0, f"seed {seed}, {source.kind} to {target.kind}: {result}"
     nearby = [row for row in rows[max(0, bent - 50) : bent + 50] if row[0] != bent]
     where = f"id BETWEEN {bent - 50} AND {bent + 49}"
