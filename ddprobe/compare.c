@@ -178,6 +178,9 @@ static int scan_and_search(const struct run *run, const struct reader *reader,
         if (rescan(&search, &scan, attempt + 1, err))
             return -1;
     }
+    if (run->listener && run->listener->finish &&
+        run->listener->finish(run->listener->context, reader, err))
+        return -1;
     verdict_on_search(verdict, pairing, run->job->definition.strict);
     return 0;
 }

@@ -46,9 +46,13 @@ struct difference {
     const char *const *values[DD_SIDES];
 };
 
+struct reader;
+
 /* Hears of each difference that is drift. The search itself never prints. */
 struct listener {
     int (*hear)(void *context, const struct difference *difference, struct dd_error *err);
+    /* If set, it is called after the search, while the tables can still be read. */
+    int (*finish)(void *context, const struct reader *reader, struct dd_error *err);
     void *context;
     bool values;
     bool whole_values; /* else each is cut to a little more than can be displayed */

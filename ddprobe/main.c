@@ -1,6 +1,7 @@
 /* ddprobe: compares a source table with its copy, and finds the rows that differ. */
 #include <string.h>
 
+#include "ddprobe/output/text.h"
 #include "ddprobe/probe.h"
 #include "ddprobe/schema/run.h"
 #include "ddprobe/schema/suggest.h"
@@ -35,6 +36,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
         {"rows", NULL, "print the rows that differ", .flag = &r->rows,
          .section = "See what differs:"},
         {"values", NULL, "print them with both sides' values", .flag = &r->values},
+        {"repair-sql", NULL, "print the SQL that would repair them", .flag = &r->repair_sql},
         {"limit", "N", "stop after N such rows (default 1000; 0 for all)", .number = &r->limit},
         {"format", "json|text", "default: text on a terminal", .text = &r->format},
 
@@ -140,6 +142,8 @@ static int run(struct request *request, int argc, char **argv, struct dd_error *
     if (dd_output_choose(prints_code ? "text" : request->format, err) || first < 0 ||
         request_digest(request, err) || dd_signals_catch(err))
         return -1;
+    if (request->repair_sql)
+        text_become_comments();
     if (!request_is_ad_hoc(request))
         return probe_records(request, argv + first, argc - first);
     if (first < argc)

@@ -7,6 +7,7 @@
 #include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
 #include "ddprobe/remarks.h"
+#include "ddprobe/repair/repair.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
@@ -106,6 +107,21 @@ static void add_remarks(json_t *result, const struct run *run)
     result_add_sentence(result, "notes", counters);
 }
 
+static json_t *compare_for_result(struct probe *probe, const json_t *record, const struct run *run)
+{
+    struct verdict verdict DD_CLEANUP(verdict_free) = {0};
+    verdict_init(&verdict, &run->job->definition);
+    const dd_instant started_at = dd_now();
+    compare(run, &verdict);
+    json_t *result = result_record(&verdict, record);
+    result_stamp(result, started_at);
+    standby_annotate(&probe->standbys, result);
+    if (dd_status_of(result) != DD_ERROR)
+        add_remarks(result, run);
+    dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
+    return result;
+}
+
 static int compare_and_deliver(struct probe *probe, const json_t *record, struct run run,
                                struct dd_error *err)
 {
@@ -114,22 +130,27 @@ static int compare_and_deliver(struct probe *probe, const json_t *record, struct
         row_printer_make(definition->check, probe->request->values);
     const struct listener listener = row_printer_listener(&printer);
     run.listener = definition->print_rows ? &listener : NULL;
-
-    struct verdict verdict DD_CLEANUP(verdict_free) = {0};
-    verdict_init(&verdict, definition);
-    const dd_instant started_at = dd_now();
-    compare(&run, &verdict);
-    json_auto_t *result = result_record(&verdict, record);
-    result_stamp(result, started_at);
-    standby_annotate(&probe->standbys, result);
-    if (dd_status_of(result) != DD_ERROR)
-        add_remarks(result, &run);
-    dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
+    json_auto_t *result = compare_for_result(probe, record, &run);
     row_printer_flush(&printer);
 
     dd_output_hold();
     deliver(probe, record, result);
     const int failed = row_printer_write_text(&printer, err);
+    dd_output_release();
+    return failed;
+}
+
+static int compare_and_repair(struct probe *probe, const json_t *record, struct run run,
+                              struct dd_error *err)
+{
+    struct repair repair DD_CLEANUP(repair_free) = {.excluded = probe->request->exclude};
+    const struct listener listener = repair_listener(&repair);
+    run.listener = &listener;
+    json_auto_t *result = compare_for_result(probe, record, &run);
+
+    dd_output_hold();
+    deliver(probe, record, result);
+    const int failed = repair_print(&repair, result, err);
     dd_output_release();
     return failed;
 }
@@ -166,7 +187,10 @@ static int connect_claim_run(struct probe *probe, const json_t *record, const st
     const int won = win_turn(probe, record, &run, err);
     if (won == 0)
         skip(probe, record, err->message);
-    return won > 0 ? compare_and_deliver(probe, record, run, err) : won;
+    if (won <= 0)
+        return won;
+    return probe->request->repair_sql ? compare_and_repair(probe, record, run, err)
+                                      : compare_and_deliver(probe, record, run, err);
 }
 
 int probe_record(json_t *record, void *context, struct dd_error *err)

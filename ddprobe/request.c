@@ -15,6 +15,11 @@ bool request_is_ad_hoc(const struct request *request)
            request->tables[DD_TARGET] || request->schema[DD_SOURCE];
 }
 
+bool request_shows_rows(const struct request *request)
+{
+    return request->rows || request->values || request->repair_sql;
+}
+
 static void set_list(json_t *changes, const char *field, json_t *list)
 {
     if (list)

@@ -44,6 +44,8 @@ void request_free(struct request *request);
 
 /* Whether the flags name the tables, so that no records are read. */
 bool request_is_ad_hoc(const struct request *request);
+/* Whether the rows that differ are printed, or the SQL for them. */
+bool request_shows_rows(const struct request *request);
 /* A definition for each --table of an ad-hoc request. They hold the URLs as they were given. */
 json_t *request_definitions(const struct request *request, struct dd_error *err);
 /* The default checks over every column, for tables that are still to be named. */

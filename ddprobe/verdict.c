@@ -71,8 +71,17 @@ static void add_rounding_note(struct dd_buf *note, const struct pairing *pairing
                         pairing->pairs[i].name);
 }
 
+static void record_columns(struct verdict *verdict, const struct pairing *pairing)
+{
+    verdict->compared_columns = json_array();
+    for (size_t i = 0; i < pairing->compared_count; i++)
+        dd_json_append(verdict->compared_columns, dd_json_string(pairing->pairs[i].name));
+    verdict->skipped_columns = json_incref(pairing->skipped);
+}
+
 void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing)
 {
+    record_columns(verdict, pairing);
     const struct schema_faults *faults = &pairing->faults;
     dd_auto_buf words = {0};
     dd_buf_add(&words, dd_buf_text(&faults->incompatible));

@@ -207,3 +207,16 @@ int64_t result_source_rows(const json_t *result)
             return rows;
     return -1;
 }
+
+bool result_is_all_rows(const json_t *result)
+{
+    dd_json_each(json_object_get(result, "results"), check)
+        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_SCHEMA]) &&
+            dd_status_of(check) != DD_PASS)
+            return false;
+    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
+        if (!finding_is_lag(finding) &&
+            dd_json_integer(json_object_get(result, "rows"), finding_names[finding], 0))
+            return dd_status_of(result) == DD_FAIL && !dd_json_text(result, "headline");
+    return false;
+}

@@ -1,6 +1,7 @@
 #include "ddprobe/output/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ddprobe/finding.h"
@@ -11,6 +12,24 @@
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
 #include "libcommon/time/duration.h"
+
+static bool as_comments;
+
+void text_become_comments(void)
+{
+    as_comments = true;
+}
+
+void text_write(const struct dd_buf *lines)
+{
+    dd_auto_buf out = {0};
+    for (const char *line = dd_buf_text(lines); *line;) {
+        const size_t length = strcspn(line, "\n");
+        dd_buf_addf(&out, "%s%.*s\n", as_comments && length ? "-- " : "", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    dd_write(dd_buf_text(&out), out.length);
+}
 
 static void add_field(struct dd_buf *out, const char *before, const json_t *record, const char *key)
 {
@@ -106,25 +125,11 @@ static void add_findings(struct dd_buf *out, const json_t *rows)
     const int64_t age = dd_json_integer(rows, "oldest_excused_seconds", 0);
     if (age > 0) {
         dd_buf_add(out, "; the oldest excused copy is ");
-        dd_duration_format(out, age);
+        dd_duration_format_rough(out, age);
         dd_buf_add(out, " old");
     }
     if (dd_json_flag(rows, "truncated"))
         dd_buf_add(out, "; there are more, which --limit 0 shows");
-}
-
-/* Whether the rows that were found say all that is wrong. */
-static bool rows_explain(const json_t *result)
-{
-    dd_json_each(json_object_get(result, "results"), check)
-        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_SCHEMA]) &&
-            dd_status_of(check) != DD_PASS)
-            return false;
-    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
-        if (!finding_is_lag(finding) &&
-            dd_json_integer(json_object_get(result, "rows"), finding_names[finding], 0))
-            return dd_status_of(result) == DD_FAIL && !dd_json_text(result, "headline");
-    return false;
 }
 
 static void add_pass(struct dd_buf *out, const json_t *result)
@@ -146,7 +151,7 @@ void text_add_outcome(struct dd_buf *out, const json_t *result)
 {
     if (dd_status_of(result) == DD_PASS)
         add_pass(out, result);
-    else if (rows_explain(result))
+    else if (result_is_all_rows(result))
         add_findings(out, json_object_get(result, "rows"));
     else
         add_field(out, "", result, "reason");
@@ -220,5 +225,5 @@ void report(const json_t *record)
         dd_buf_add_char(&out, '\n');
     }
     dd_exit_raise(dd_record_exit(record));
-    dd_write(dd_buf_text(&out), out.length);
+    text_write(&out);
 }

@@ -12,6 +12,10 @@
  */
 void report(const json_t *record);
 
+/* From now on all text is SQL comments, so that it can stand in a script. */
+void text_become_comments(void);
+void text_write(const struct dd_buf *lines);
+
 /* These are for a list with a line for each table. */
 
 void text_add_status(struct dd_buf *out, enum dd_status status, bool partial);

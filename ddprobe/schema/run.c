@@ -117,7 +117,7 @@ static void take_result(void *context, json_t *result)
     worker->table = NULL;
     /* Text waits for the end, where failures come first, unless rows go with it. */
     const bool has_rows =
-        (crew->request->rows || crew->request->values) && dd_status_of(result) != DD_PASS;
+        request_shows_rows(crew->request) && dd_status_of(result) != DD_PASS;
     if (!dd_output_is_text() || has_rows) {
         wipe_progress(crew);
         report(result);
@@ -132,6 +132,8 @@ static void compare_table(struct worker *worker, const struct listed_table *tabl
     if (!table->name[DD_TARGET]) {
         json_auto_t *result = result_of_absent_table(definition);
         take_result(worker, result);
+        if (crew->request->repair_sql)
+            dd_exit_raise(DD_EXIT_ERROR); /* no statement makes up for a whole table */
         return;
     }
     const struct dd_table_name name = listing_name(&crew->listing, table, DD_SOURCE);

@@ -4,6 +4,7 @@
  */
 #include "ddprobe/schema/suggest.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +130,22 @@ static void add_block(struct dd_buf *out, const struct suggestion *suggestion,
     add_options(out, suggestion->request, advice, definition);
 }
 
+static bool has_outer_space(const char *name)
+{
+    return name && *name && (isspace((unsigned char)*name) || isspace((unsigned char)name[strlen(name) - 1]));
+}
+
+/* ddconf trims the names that it reads. */
+static bool can_be_configured(const struct listed_table *table, const struct advice *advice)
+{
+    bool trimmed = has_outer_space(table->name[DD_SOURCE]) || has_outer_space(advice->timestamp);
+    dd_json_each(advice->key, name)
+        trimmed |= has_outer_space(json_string_value(name));
+    dd_json_each(advice->excluded, name)
+        trimmed |= has_outer_space(json_string_value(name));
+    return !trimmed;
+}
+
 static int add_table(struct dd_buf *out, struct suggestion *suggestion,
                      const struct listed_table *table, struct dd_error *err)
 {
@@ -148,7 +165,10 @@ static int add_table(struct dd_buf *out, struct suggestion *suggestion,
     }
     struct advice advice DD_CLEANUP(advice_free) = {0};
     advise(&advice, &pairing, suggestion->probe.tables, &job.definition);
-    add_block(out, suggestion, table, &advice, record);
+    if (can_be_configured(table, &advice))
+        add_block(out, suggestion, table, &advice, record);
+    else
+        yaml_add_comment(out, IN_BLOCK - 2, "Not checked: a config cannot hold a name that starts or ends in a space.");
     return 0;
 }
 

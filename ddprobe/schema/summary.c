@@ -118,7 +118,7 @@ void summary_print_tables(struct summary *summary)
 
     dd_auto_buf out = {0};
     const struct request *request = summary->request;
-    if ((request->rows || request->values) && summary->counts[DD_PASS] < count)
+    if (request_shows_rows(request) && summary->counts[DD_PASS] < count)
         dd_buf_add_char(&out, '\n');
     for (size_t i = 0; i < count; i++) {
         const struct summary_line *line = &summary->lines[i];
@@ -126,7 +126,7 @@ void summary_print_tables(struct summary *summary)
         dd_buf_addf(&out, " %s%*s  %s", line->check, MAX(0, width - characters_in(line->check)), "",
                     line->outcome);
     }
-    dd_write(out.data, out.length);
+    text_write(&out);
 }
 
 /* A list that would not fit in the record is cut, and the record says so. */
@@ -220,5 +220,5 @@ void summary_print(const struct summary *summary)
     add_names(&out, "Only in the target", summary->listing->only_in_target);
     add_names(&out, "Skipped", summary->listing->skipped);
     add_totals(&out, summary);
-    dd_write(out.data, out.length);
+    text_write(&out);
 }

@@ -70,11 +70,11 @@ definitions() { ddconf | jq -c "select(.kind == \"definition\") | $1" | LC_ALL=C
 
 @test "any name reads back as itself" {
     # shellcheck disable=SC2016 # the names imitate templates
-    for name in Mixed a-b.c 'true' 007 '#: [x], *' "{{ env_var['HOME'] }}" '${HOME} {% x %}' $'é😀\u2028\\ \t' '""q""'; do
+    for name in Mixed a-b.c 'true' 007 '#: [x], *' "{{ env_var['HOME'] }}" '${HOME} {% x %}' $'é😀\u2028\\ \tx' 'spaced ' '""q""'; do
         both "CREATE TABLE \"$name\" (\"$name\" int PRIMARY KEY, \"updated $name\" timestamp)"
     done
     suggest
-    assert_equal "$(definitions '.source_table == .target_table and .key_columns == [.source_table]' | uniq -c | xargs)" '9 true'
+    assert_equal "$(definitions 'select((.source_table == .target_table and .key_columns == [.source_table]) | not)')" ""
     assert_equal "$(run_unedited)" '18 PASS'
 }
 

@@ -101,6 +101,10 @@ static const char *constant_of(const struct dd_column *column, const struct dd_d
                    ? NULL
                    : "(substr($1, 9, 8) || translate(substr($1, 17, 1), '048c', '26ae')"
                      " || substr($1, 18, 1) || substr($1, 1, 8) || substr($1, 19))::geometry";
+    case DD_KIND_JSON: /* these two are often DD_EXTRA_UNHEX's text, which needs a cast */
+        return column->variant == PG_JSONB ? "($1)::jsonb" : "($1)::json";
+    case DD_KIND_XML:
+        return "($1)::xml";
     case DD_KIND_BYTES:
         return column->variant == PG_LABEL ? NULL : "convert_from(decode($1, 'hex'), 'SQL_ASCII')";
     default:

@@ -93,6 +93,8 @@ static void set_type(struct dd_column *column, const char *type, int64_t modifie
         column->scale = -1;
     else if (column->type == DD_TYPE_DECIMAL && numeric_scale(modifier) > 0)
         column->scale = numeric_scale(modifier);
+    else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
+        column->scale = modifier < 0 ? 6 : (int)modifier;
     column->padded = dd_text_is(type, "bpchar");
     column->single = dd_text_is(type, "float4");
     column->zoned = dd_text_is(type, "timestamptz");

@@ -1,0 +1,187 @@
+#include "ddprobe/repair/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ddprobe/columns/floats.h"
+#include "ddprobe/repair/values.h"
+#include "libcommon/connector/cell.h"
+#include "libcommon/connector/sql.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+
+void script_free(struct script *script)
+{
+    for (size_t i = 0; i < STATEMENT_KINDS; i++)
+        dd_buf_free(&script->sql[i]);
+    free(script->refusal);
+}
+
+int script_refuse(struct script *script, const char *format, ...)
+{
+    struct dd_buf text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    if (!script->refusal) {
+        dd_buf_vaddf(&text, format, arguments);
+        script->refusal = dd_buf_detach(&text);
+    }
+    va_end(arguments);
+    return -1;
+}
+
+/* Control characters go in hex: a terminal would act on them, and a client may change them. */
+static char *quote(const struct dd_session *session, const struct dd_buf *text)
+{
+    dd_auto_buf printable = {0};
+    dd_text_printable(&printable, dd_buf_text(text));
+    const bool has_nul = strlen(dd_buf_text(text)) < text->length;
+    if (!has_nul && printable.length == text->length)
+        return dd_sql_text(session, dd_buf_text(text));
+    dd_auto_buf hex = {0};
+    dd_hex_encode(&hex, text->data, text->length);
+    dd_auto_free char *literal = dd_sql_text(session, hex.data);
+    return dd_sql_extra(session, DD_EXTRA_UNHEX, NULL, NULL, literal);
+}
+
+static bool is_plain_integer(const struct column_pair *pair, const struct dd_cell *cell)
+{
+    return cell->type == DD_CELL_INTEGER && pair->column[DD_TARGET]->type == DD_TYPE_INTEGER &&
+           pair->detail[DD_TARGET]->kind == DD_KIND_PLAIN;
+}
+
+char *script_constant(struct script *script, const struct column_pair *pair,
+                         const struct dd_cell *cell)
+{
+    const struct dd_session *session = script->subject->target;
+    dd_auto_buf text = {0};
+    if (cell->type == DD_CELL_NULL)
+        return dd_strdup("NULL");
+    if (cell->type == DD_CELL_FLOAT || cell->type == DD_CELL_DOUBLE)
+        float_add(&text, cell->real, false);
+    else
+        dd_cell_print(&text, cell);
+    if (is_plain_integer(pair, cell))
+        return dd_buf_detach(&text);
+    dd_auto_free char *literal = quote(session, &text);
+    char *constant = literal ? dd_sql_extra(session, DD_EXTRA_CONSTANT, pair->column[DD_TARGET],
+                                            pair->detail[DD_TARGET], literal) : NULL;
+    if (!constant)
+        script_refuse(script, "no constant can be written for column %s (%s); --exclude leaves it alone",
+                      pair->name, pairing_type_name(pair, DD_TARGET));
+    return constant;
+}
+
+int script_translate(struct script *script, size_t column, const struct stored_row *source,
+                     struct dd_cell *cell, struct dd_buf *room)
+{
+    const struct column_pair *pair = script->subject->pairs[column];
+    if (translate_cell(pair, &source->cells[column], script->subject->same_engine, cell, room))
+        return 0;
+    return script_refuse(script, "the target's column %s (%s) cannot hold the source's value exactly",
+                         pair->name, pairing_type_name(pair, DD_TARGET));
+}
+
+int script_add_identical(struct script *script, struct dd_buf *condition, size_t column,
+                         const struct dd_cell *cell)
+{
+    const struct subject *subject = script->subject;
+    const struct column_pair *pair = subject->pairs[column];
+    const struct dd_column *own = pair->column[DD_TARGET];
+    dd_auto_free char *name = dd_sql_name(subject->target, own->name);
+    dd_auto_free char *constant = script_constant(script, pair, cell);
+    if (!constant)
+        return -1;
+    dd_buf_separate(condition, " AND ");
+    if (cell->type == DD_CELL_NULL || is_plain_integer(pair, cell)) {
+        dd_buf_addf(condition, "%s %s %s", name, cell->type == DD_CELL_NULL ? "IS" : "=", constant);
+        return 0;
+    }
+    /* The exact test of a text ignores its collation, so only the plain one can use an index. */
+    const struct pairing *pairing = subject->scope->pairing;
+    if (column < pairing->key_count && !pairing->key_is_row && own->type == DD_TYPE_TEXT &&
+        pair->detail[DD_TARGET]->kind == DD_KIND_PLAIN)
+        dd_buf_addf(condition, "%s = %s AND ", name, constant);
+    dd_auto_free char *test = dd_sql_extra(subject->target, DD_EXTRA_IDENTICAL, own,
+                                           pair->detail[DD_TARGET], name, constant);
+    if (!test)
+        return script_refuse(script, "the target cannot test column %s for a value", pair->name);
+    dd_buf_add(condition, test);
+    return 0;
+}
+
+/* The texts that loaders write for one value: a UUID in four ways, or the source's own text. */
+static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *source,
+                               const struct dd_cell *cell)
+{
+    json_t *spellings = json_array();
+    dd_auto_buf text = {0};
+    dd_cell_print(&text, source);
+    if ((source->type == DD_CELL_TEXT || source->type == DD_CELL_UUID) && rule->as != AS_MOMENT)
+        dd_json_append(spellings, dd_json_bytes(dd_buf_text(&text), text.length));
+    if (rule->as != AS_UUID && rule->as != AS_HEX)
+        return spellings;
+    dd_auto_free char *usual = dd_strndup(cell->bytes, cell->length);
+    dd_auto_buf bare = {0};
+    dd_buf_add(&bare, "");
+    for (const char *at = usual; *at; at++)
+        dd_buf_add_bytes(&bare, at, *at != '-');
+    dd_json_append(spellings, dd_json_string(dd_buf_text(&bare)));
+    dd_auto_free char *upper = dd_text_change_case(usual, true);
+    dd_auto_free char *bare_upper = dd_text_change_case(dd_buf_text(&bare), true);
+    dd_json_append(spellings, dd_json_string(upper));
+    dd_json_append(spellings, dd_json_string(bare_upper));
+    return spellings;
+}
+
+static int add_spellings(struct script *script, struct dd_buf *any, size_t column,
+                         const struct dd_cell *source, const struct dd_cell *cell)
+{
+    json_auto_t *spellings = usual_spellings(&script->subject->pairs[column]->rule, source, cell);
+    dd_json_each(spellings, spelling) {
+        const struct dd_cell other = {.type = DD_CELL_TEXT, .bytes = json_string_value(spelling),
+                                      .length = json_string_length(spelling)};
+        dd_auto_buf test = {0};
+        if (script_add_identical(script, &test, column, &other))
+            return -1;
+        if (!strstr(any->data, test.data))
+            dd_buf_addf(any, " OR %s", test.data);
+    }
+    return 0;
+}
+
+/* The rule's own SQL finds every spelling, but it would keep an index from being used. */
+static void add_by_rule(const struct script *script, struct dd_buf *any, size_t column, const char *wire)
+{
+    const struct field *field = &script->subject->scope->fields[column];
+    const char *nullness = field_nullness(field, DD_TARGET);
+    dd_auto_free char *literal = wire ? dd_sql_text(script->subject->target, wire) : NULL;
+    if (wire && field->side[DD_TARGET].wire)
+        dd_buf_addf(any, " OR %s = %s", field->side[DD_TARGET].wire, literal);
+    else if (!wire && nullness && field->rule.recipe[DD_TARGET].makes_null)
+        dd_buf_addf(any, " OR %s IS NULL", nullness);
+}
+
+int script_add_equal(struct script *script, struct dd_buf *condition, size_t column,
+                     const struct stored_row *source, const struct dd_cell *cell)
+{
+    const struct scope *scope = script->subject->scope;
+    const struct field *field = &scope->fields[column];
+    const struct rule *rule = &field->rule;
+    const struct recipe *recipe = &rule->recipe[DD_TARGET];
+    const bool has_one_spelling = recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits);
+    if (has_one_spelling && (source->wires[column] || !recipe->makes_null))
+        return script_add_identical(script, condition, column, cell);
+
+    dd_auto_buf any = {0};
+    if (script_add_identical(script, &any, column, cell))
+        return -1;
+    const bool is_text = cell->type == DD_CELL_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
+    if (is_text && add_spellings(script, &any, column, &source->cells[column], cell))
+        return -1;
+    if (!is_text || !scope_is_indexed(scope, field, DD_TARGET))
+        add_by_rule(script, &any, column, source->wires[column]);
+    dd_buf_separate(condition, " AND ");
+    dd_buf_addf(condition, "(%s)", any.data);
+    return 0;
+}

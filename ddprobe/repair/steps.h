@@ -1,0 +1,10 @@
+/* Decides which deletes, updates and inserts make the target's rows of one key the source's. */
+#ifndef DDPROBE_STEPS_H
+#define DDPROBE_STEPS_H
+
+#include "ddprobe/repair/statements.h"
+
+/* Returns 0, or -1 with the script's refusal set. */
+int steps_write(struct script *script, const struct key_rows *rows);
+
+#endif
