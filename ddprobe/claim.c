@@ -10,12 +10,18 @@ enum {
     SIGN_OF_LIFE_SECONDS = 60
 };
 
+struct dd_backend *claims_backend(struct claims *claims, struct dd_error *err)
+{
+    if (!claims->backend)
+        claims->backend = dd_backend_open(claims->config, err);
+    claims->backend_is_down = !claims->backend;
+    return claims->backend;
+}
+
 int claim_take(struct claims *claims, const json_t *job, const char *run_id, struct dd_error *err)
 {
-    if (!claims->backend && !(claims->backend = dd_backend_open(claims->config, err))) {
-        claims->backend_is_down = true;
+    if (!claims_backend(claims, err))
         return -1;
-    }
     const int won = dd_backend_claim(claims->backend, job, err);
     claims->run_id = won > 0 ? run_id : NULL;
     claims->last_sign_of_life = dd_clock();

@@ -16,6 +16,8 @@ struct claims {
     double last_sign_of_life;
 };
 
+/* Opens the backend if need be. */
+struct dd_backend *claims_backend(struct claims *claims, struct dd_error *err);
 /* Returns 1 if the job is ours, 0 if not, with the reason in `err`, or -1. */
 int claim_take(struct claims *claims, const json_t *job, const char *run_id, struct dd_error *err);
 /* Gives a sign of life if one is due. */

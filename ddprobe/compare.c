@@ -194,7 +194,11 @@ static int compare_rows(const struct run *run, const struct pairing *pairing,
     verdict->cutoff = scope.cutoff;
     verdict_add(verdict->notes, scope.notes);
     verdict_add(verdict->warnings, scope.warnings);
-    return failed ? -1 : scan_and_search(run, &reader, verdict, err);
+    if (failed || scan_and_search(run, &reader, verdict, err))
+        return -1;
+    struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
+    const struct scope_visitor *visitor = run->afterwards;
+    return visitor ? visitor->visit(visitor->context, &scope, sessions, err) : 0;
 }
 
 void compare(const struct run *run, struct verdict *verdict)
@@ -204,6 +208,23 @@ void compare(const struct run *run, struct verdict *verdict)
     if (pair_columns(run, &pairing, verdict, &err) ||
         (verdict_needs_scan(verdict) && compare_rows(run, &pairing, verdict, &err)))
         verdict_on_error(verdict, &err);
+}
+
+int compare_visit_scope(const struct run *run, const struct scope_visitor *visitor,
+                        struct dd_error *err)
+{
+    struct verdict verdict DD_CLEANUP(verdict_free) = {0};
+    verdict_init(&verdict, &run->job->definition);
+    struct pairing pairing DD_CLEANUP(pairing_free) = {0};
+    if (pair_columns(run, &pairing, &verdict, err))
+        return -1;
+    if (!verdict_needs_scan(&verdict))
+        return 0;
+    struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
+    struct scope scope DD_CLEANUP(scope_free) = {0};
+    if (scope_make(&scope, run->job, &pairing, run->tables, sessions, err))
+        return -1;
+    return visitor->visit(visitor->context, &scope, sessions, err);
 }
 
 int compare_explain(const struct run *run, char *sql[DD_SIDES], struct dd_error *err)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ddprobe/compare.h"
+#include "ddprobe/ledger/ledger.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
@@ -112,9 +112,11 @@ static json_t *compare_for_result(struct probe *probe, const json_t *record, con
     struct verdict verdict DD_CLEANUP(verdict_free) = {0};
     verdict_init(&verdict, &run->job->definition);
     const dd_instant started_at = dd_now();
-    compare(run, &verdict);
+    struct ledger ledger DD_CLEANUP(ledger_free) = {0};
+    ledger_compare(&ledger, run, record, &probe->claims, &verdict);
     json_t *result = result_record(&verdict, record);
     result_stamp(result, started_at);
+    ledger_annotate(&ledger, result);
     standby_annotate(&probe->standbys, result);
     if (dd_status_of(result) != DD_ERROR)
         add_remarks(result, run);

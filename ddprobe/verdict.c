@@ -55,6 +55,15 @@ bool verdict_needs_scan(const struct verdict *verdict)
     return verdict->names_rows_anyway;
 }
 
+enum dd_status verdict_status(const struct verdict *verdict)
+{
+    enum dd_status status = verdict->must_fail ? DD_FAIL : DD_PASS;
+    for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
+        if (verdict->checks[check].asked && verdict->checks[check].status > status)
+            status = verdict->checks[check].status;
+    return status;
+}
+
 static void decide(struct check_verdict *check, enum dd_status status, const char *why)
 {
     free(check->why);
@@ -196,6 +205,8 @@ static void judge_count(struct check_verdict *check, enum dd_check which,
 void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES])
 {
     const struct pairing *pairing = totals->pairing;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        verdict->rows[side] = totals[side].all.rows;
     for (enum dd_check which = DD_CHECK_ROW_COUNT; which < DD_CHECK_COUNT; which++) {
         struct check_verdict *check = &verdict->checks[which];
         if (!verdict_is_open(verdict, which))

@@ -19,6 +19,7 @@ struct verdict {
     struct check_verdict checks[DD_CHECK_COUNT];
     bool names_rows_anyway;  /* some column rules out the checksum, but the others are compared */
     bool digests_are_narrow; /* rows that are equal may have different digests */
+    int64_t rows[DD_SIDES]; /* that the scan counted */
     bool searched;
     struct findings findings;
     dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */
@@ -44,6 +45,8 @@ void verdict_add(json_t *list, const json_t *sentences);
 void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing);
 bool verdict_is_open(const struct verdict *verdict, enum dd_check check);
 bool verdict_needs_scan(const struct verdict *verdict);
+/* The worst status of the checks that were asked for. */
+enum dd_status verdict_status(const struct verdict *verdict);
 /* Decides the rest. */
 void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES]);
 /* Whether the sides differ, as lag would make them, and there is a key to find the rows by. */

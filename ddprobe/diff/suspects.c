@@ -98,7 +98,7 @@ int suspects_judge(struct suspects *suspects, const struct match *match, enum fi
     const struct witness *witness = finding == FOUND_RECONCILED ? NULL : search->witness;
     if (witness && witness->see(witness->context, &difference) != finding_is_lag(finding))
         difference.finding =
-            finding_is_lag(finding) ? drift_between(match->version, false) : FOUND_RECONCILED;
+            finding_is_lag(finding) ? drift_between(match->version, false) : FOUND_IN_FLIGHT;
 
     if (finding_is_lag(difference.finding)) {
         findings->found[difference.finding]++;

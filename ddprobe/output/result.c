@@ -117,17 +117,13 @@ static void set_extent(json_t *result, const struct verdict *verdict)
 
 json_t *result_record(const struct verdict *verdict, const json_t *record)
 {
-    enum dd_status status = DD_PASS;
+    const enum dd_status status = verdict_status(verdict);
     json_t *results = json_array();
     for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
         const struct check_verdict *check = &verdict->checks[which];
         if (check->asked)
             dd_json_append(results, check_record(check, which));
-        if (check->asked && check->status > status)
-            status = check->status;
     }
-    if (verdict->must_fail && status == DD_PASS)
-        status = DD_FAIL;
     dd_auto_buf reason = {0};
     dd_auto_buf reasons = {0};
     add_reasons(&reasons, verdict);

@@ -183,7 +183,7 @@ blocked_naming() {
     on pg 'ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE VIEW v AS TABLE t'
     run -0 preflight "$audit"
     run -2 preflight "$audit"' | .source_table = "v"'
-    run -2 preflight "$audit"' | .checks += ["duplicate_keys"] | .key_columns = ["id"]'
+    run -2 preflight "$audit"' | .checks += ["duplicate_key_count"] | .key_columns = ["id"]'
     run -2 preflight '.audit_frequency = "0 3 * * *" | .frequency = "0 * * * *" | .window_start_seconds = 3600'
     assert_contains "$(field result .reason)" 'no usable index'
 }

@@ -61,6 +61,37 @@ strike() {
     converge 03
 }
 
+@test "property: signals at random moments never let an audit pass, or leave one stranded" {
+    rounds=${DD_SIGNAL_ROUNDS:-8} RANDOM=${DD_SEED:-1}
+    signals=(TERM INT KILL KILL) victims=(ddpreflight ddprobe ddprobe ddrecord ddrun group)
+    project_new
+    sed -i '/^data_diff_defaults:/a \  audit_frequency: "0 * * * *"\n  confirm_after: 1min' "$DD_CONFIG/tap_shop.yml"
+    ddconf | ddrecord import
+    target_sql "INSERT INTO copied_orders VALUES (0, 1, 'deleted', '2019-01-01')" # in no window
+    pace 0.05
+    for ((round = 1; round <= rounds; round++)); do
+        now=$(date -ud "$(at 01) + $((round * 30)) minutes" +%FT%TZ)
+        signal=${signals[RANDOM % 4]} victim=${victims[RANDOM % 6]} delay=0.$((RANDOM % 5))$((RANDOM % 10))
+        echo "round $round: $signal to $victim after $delay s"
+        launch ddrun --all -j2 --now "$now" --stale-after 0
+        sleep "$delay"
+        strike "$signal" "$victim"
+        land
+        assert_equal "$(ledger "SELECT count(*) FROM dd_runs WHERE audit AND status = 'PASS'")" 0
+        assert_coverage_is_naive
+    done
+
+    pace 0
+    now=$(date -ud "$now + 1 hour" +%FT%TZ)
+    nothing_due() { ddrun --all --now "$now" --stale-after 0 >/dev/null || [[ -z $(ddplan --all --now "$now") ]]; }
+    wait_until 60 nothing_due
+    assert_equal "$(ledger "SELECT audit_status, coverage_status, unresolved FROM dd_current_coverage;
+        SELECT count(*) FROM dd_runs WHERE status = 'RUNNING'; SELECT count(*) FROM dd_fingerprints" | xargs)" 'FAIL|BLOCKED|0 0 1'
+    target_sql 'DELETE FROM copied_orders WHERE id = 0'
+    run_safely -0 ddrun --blocking --remediation-ref OPS-1
+    run -0 ddplan --coverage
+}
+
 @test "property: signals at random moments never earn a PASS or lose a slot" {
     rounds=${DD_SIGNAL_ROUNDS:-10} RANDOM=${DD_SEED:-1}
     signals=(TERM INT KILL) victims=(ddplan ddpreflight ddprobe ddrecord ddalert ddrun group)
