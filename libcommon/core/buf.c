@@ -6,16 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
+void dd_buf_reserve(struct dd_buf *buf, size_t length)
+{
+    if (buf->capacity - buf->length > length)
+        return;
+    buf->capacity = (buf->length + length) / 2 * 3 + 64;
+    buf->data = dd_resize(buf->data, buf->capacity, 1);
+}
+
 void dd_buf_add_bytes(struct dd_buf *buf, const void *bytes, size_t length)
 {
-    if (!buf->data || buf->capacity - buf->length <= length) {
-        buf->capacity = (buf->length + length) / 2 * 3 + 64;
-        buf->data = dd_resize(buf->data, buf->capacity, 1);
-    }
+    char *room = dd_buf_extend(buf, length);
     if (length)
-        memcpy(buf->data + buf->length, bytes, length);
-    buf->length += length;
-    buf->data[buf->length] = '\0';
+        memcpy(room, bytes, length);
 }
 
 void dd_buf_add(struct dd_buf *buf, const char *text)
@@ -25,7 +28,20 @@ void dd_buf_add(struct dd_buf *buf, const char *text)
 
 void dd_buf_add_char(struct dd_buf *buf, char character)
 {
-    dd_buf_add_bytes(buf, &character, 1);
+    *dd_buf_extend(buf, 1) = character;
+}
+
+void dd_buf_add_integer(struct dd_buf *buf, int64_t number)
+{
+    char text[sizeof "-9223372036854775808"];
+    size_t start = sizeof text;
+    uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do {
+        text[--start] = (char)('0' + magnitude % 10);
+    } while (magnitude /= 10);
+    if (number < 0)
+        text[--start] = '-';
+    dd_buf_add_bytes(buf, text + start, sizeof text - start);
 }
 
 void dd_buf_vaddf(struct dd_buf *buf, const char *format, va_list arguments)

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "libcommon/core/memory.h"
 
@@ -15,9 +16,24 @@ struct dd_buf {
 
 #define dd_auto_buf struct dd_buf DD_CLEANUP(dd_buf_free)
 
+/* Makes room for `length` more bytes. */
+void dd_buf_reserve(struct dd_buf *buf, size_t length);
+
+/* Appends `length` bytes for the caller to fill in, and returns the first. */
+static inline char *dd_buf_extend(struct dd_buf *buf, size_t length)
+{
+    if (buf->capacity - buf->length <= length)
+        dd_buf_reserve(buf, length);
+    buf->length += length;
+    buf->data[buf->length] = '\0';
+    return buf->data + buf->length - length;
+}
+
 void dd_buf_add(struct dd_buf *buf, const char *text);
 void dd_buf_add_bytes(struct dd_buf *buf, const void *bytes, size_t length);
 void dd_buf_add_char(struct dd_buf *buf, char character);
+/* In decimal, and unlike dd_buf_addf() with no allocation of its own. */
+void dd_buf_add_integer(struct dd_buf *buf, int64_t number);
 void dd_buf_addf(struct dd_buf *buf, const char *format, ...) DD_PRINTF(2, 3);
 void dd_buf_vaddf(struct dd_buf *buf, const char *format, va_list arguments) DD_PRINTF(2, 0);
 /* Adds `separator` unless the buffer is empty: the step before each item of a list. */
