@@ -189,12 +189,16 @@ static int compare_rows(const struct run *run, const struct pairing *pairing,
                         struct verdict *verdict, struct dd_error *err)
 {
     struct scope scope DD_CLEANUP(scope_free) = {0};
-    struct reader reader;
+    struct reader reader DD_CLEANUP(reader_free) = {0};
     const int failed = open_reader(run, pairing, &scope, &reader, err);
     verdict->cutoff = scope.cutoff;
     verdict_add(verdict->notes, scope.notes);
     verdict_add(verdict->warnings, scope.warnings);
-    if (failed || scan_and_search(run, &reader, verdict, err))
+    if (failed)
+        return -1;
+    verdict->hash = reader_name(&reader);
+    verdict_add(verdict->notes, reader.notes);
+    if (scan_and_search(run, &reader, verdict, err))
         return -1;
     struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
     const struct scope_visitor *visitor = run->afterwards;
@@ -241,7 +245,7 @@ int compare_explain(const struct run *run, char *sql[DD_SIDES], struct dd_error 
         return 0;
 
     struct scope scope DD_CLEANUP(scope_free) = {0};
-    struct reader reader;
+    struct reader reader DD_CLEANUP(reader_free) = {0};
     struct scan scan = {0};
     if (open_reader(run, &pairing, &scope, &reader, err) ||
         plan_scan(&reader, &verdict, &scan, err))

@@ -16,7 +16,7 @@
 /* Both sides of a run must use the same. */
 enum digest {
     DIGEST_PORTABLE, /* from SHA-256: the same in every engine, method and run */
-    DIGEST_NATIVE,   /* the engine's own, which is faster */
+    DIGEST_NATIVE,   /* faster: two like engines' own, or XXH3 when both sides stream */
 };
 
 struct totals_request {
@@ -65,12 +65,19 @@ struct reader {
     const struct scope *scope;
     struct connections *connections;
     const struct method *method[DD_SIDES];
-    enum digest digest;
+    enum digest digest; /* DIGEST_PORTABLE is always possible, in a copy of the reader */
+    json_t *notes;      /* sentences for the result, on why a side streams */
 };
 
-/* Chooses each side's method, and tests the servers for it. */
+/* Chooses each side's method, and tests the servers for it. Free it even after a failure. */
 int reader_make(struct reader *reader, const struct scope *scope, struct connections *connections,
                 struct dd_error *err);
+void reader_free(struct reader *reader);
+/* "client" if either side streams, else "server". */
+const char *reader_name(const struct reader *reader);
+/* Completes the totals once all of a scan's statements have. */
+int reader_finish_scan(const struct reader *reader, struct totals totals[DD_SIDES],
+                       struct dd_error *err);
 /* Waits, and tests again any connection that had to be made anew. */
 int reader_pause(const struct reader *reader, double seconds, struct dd_error *err);
 

@@ -217,17 +217,6 @@ bool scope_is_windowed(const struct scope *scope)
     return scope->start != DD_NO_INSTANT;
 }
 
-bool scope_is_narrow(const struct scope *scope, const bool in_sql[DD_SIDES])
-{
-    for (size_t i = 0; i < scope->pairing->compared_count; i++) {
-        const struct rule *rule = &scope->fields[i].rule;
-        for (enum dd_side side = 0; side < DD_SIDES; side++)
-            if (rule->within || (in_sql[side] && rule->recipe[side].narrow))
-                return true;
-    }
-    return false;
-}
-
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side)
 {
     const bool *checks = scope->definition->checks;

@@ -55,8 +55,6 @@ char *scope_between(const struct scope *scope, enum dd_side side, const struct d
 bool scope_is_indexed(const struct scope *scope, const struct field *field, enum dd_side side);
 /* Whether the window has a start, so that it may be a small part of the table. */
 bool scope_is_windowed(const struct scope *scope);
-/* Whether equal rows may have different digests, given the sides that hash in SQL. */
-bool scope_is_narrow(const struct scope *scope, const bool in_sql[DD_SIDES]);
 /* Whether a check needs that side's distinct keys counted, because no index vouches for them. */
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side);
 /* The latest time that is not in the future, allowing for clocks that disagree. */

@@ -4,6 +4,10 @@
 
 #include "ddprobe/columns/value.h"
 
+enum {
+    COUNTING_KEYS = 250000 /* distinct keys are counted in a table of 8 MiB */
+};
+
 struct totals totals_make(const struct pairing *pairing, size_t bucket_count)
 {
     return (struct totals){
@@ -22,6 +26,7 @@ void totals_free(struct totals *totals)
         free(totals->least[i]);
         free(totals->greatest[i]);
     }
+    distinct_free(&totals->uncounted);
     free(totals->buckets);
     free(totals->least);
     free(totals->greatest);
@@ -38,14 +43,21 @@ static void unlock(struct totals *totals)
     (void)pthread_mutex_unlock(&totals->lock);
 }
 
-void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part)
+void totals_add_buckets(struct totals *totals, const struct bucket_part *parts, size_t count)
 {
     lock(totals);
-    totals->buckets[bucket].rows += part.rows;
-    totals->buckets[bucket].digest += part.digest;
-    totals->all.rows += part.rows;
-    totals->all.digest += part.digest;
+    for (const struct bucket_part *part = parts; part < parts + count; part++) {
+        totals->buckets[part->bucket].rows += part->sums.rows;
+        totals->buckets[part->bucket].digest += part->sums.digest;
+        totals->all.rows += part->sums.rows;
+        totals->all.digest += part->sums.digest;
+    }
     unlock(totals);
+}
+
+void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part)
+{
+    totals_add_buckets(totals, &(struct bucket_part){bucket, part}, 1);
 }
 
 void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_keys)
@@ -53,6 +65,16 @@ void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_
     lock(totals);
     totals->null_keys += null_keys;
     totals->distinct_keys += distinct_keys;
+    unlock(totals);
+}
+
+void totals_add_key_hashes(struct totals *totals, const struct key_hash *hashes, size_t count)
+{
+    lock(totals);
+    if (!totals->uncounted)
+        totals->uncounted = distinct_new(COUNTING_KEYS);
+    for (size_t i = 0; i < count; i++)
+        distinct_add(totals->uncounted, hashes[i]);
     unlock(totals);
 }
 

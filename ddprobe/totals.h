@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "ddprobe/client/distinct.h"
 #include "ddprobe/columns/pairing.h"
 
 struct bucket {
@@ -11,11 +12,18 @@ struct bucket {
     uint64_t digest; /* the sum of the rows' hashes, modulo 2^64 */
 };
 
+/* Some of one bucket's rows. */
+struct bucket_part {
+    size_t bucket;
+    struct bucket sums;
+};
+
 struct totals {
     struct bucket *buckets;
     size_t bucket_count;
     struct bucket all;
     int64_t null_keys, distinct_keys;
+    struct distinct *uncounted; /* keys that reader_finish_scan() has yet to count, or NULL */
     const struct pairing *pairing;
     char **least, **greatest; /* wire text for each key column; NULL when there is no value */
     double seconds;
@@ -27,7 +35,9 @@ void totals_free(struct totals *totals);
 
 /* These may be called from any thread. */
 void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part);
+void totals_add_buckets(struct totals *totals, const struct bucket_part *parts, size_t count);
 void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_keys);
+void totals_add_key_hashes(struct totals *totals, const struct key_hash *hashes, size_t count);
 /* Takes wire texts of one key column, either of which may be NULL. */
 void totals_add_extremes(struct totals *totals, size_t column, const char *least,
                          const char *greatest);

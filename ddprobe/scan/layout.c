@@ -48,6 +48,13 @@ bool layout_find(const struct layout *layout, const char *label, size_t *bucket)
     return *bucket < layout->count;
 }
 
+size_t layout_bucket_of(const struct layout *layout, int64_t value)
+{
+    if (value < layout->low || value > layout->high)
+        return layout->count;
+    return (size_t)(value / layout->width) - (size_t)layout_label(layout, 0);
+}
+
 /* Division cuts towards zero, so bucket 0 reaches both ways. The ends never overflow. */
 int64_t layout_low(const struct layout *layout, size_t bucket)
 {

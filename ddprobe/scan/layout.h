@@ -36,6 +36,8 @@ struct layout layout_of_classes(size_t buckets);
 
 /* From the label that a server gave a bucket, NULL for the outside. False if there is none such. */
 bool layout_find(const struct layout *layout, const char *label, size_t *bucket);
+/* The bucket of a value on a range's axis. */
+size_t layout_bucket_of(const struct layout *layout, int64_t value);
 int64_t layout_label(const struct layout *layout, size_t bucket);
 /* The least and the greatest value in a range's bucket. */
 int64_t layout_low(const struct layout *layout, size_t bucket);

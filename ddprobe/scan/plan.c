@@ -1,11 +1,10 @@
 #include "ddprobe/scan/plan.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
+#include "ddprobe/columns/canonical.h"
 #include "ddprobe/scan/selection.h"
 #include "libcommon/connector/sql.h"
-#include "libcommon/core/text.h"
 
 enum {
     SMALL_TABLE_ROWS = 1000,
@@ -28,53 +27,98 @@ int64_t plan_expected_rows(const struct scope *scope)
     return larger < 0 ? UNKNOWN_TABLE_ROWS : larger;
 }
 
-static char *end_of(const struct field *axis, enum dd_side side, const char *function)
+/* Planning may look at the ends of an index, but not where that is billed as another scan. */
+static bool is_cheap_to_measure(const struct scope *scope, const struct field *axis,
+                                enum dd_side side)
 {
-    const struct reading *reading = &axis->side[side];
-    dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
-    return axis->rule.form == FORM_MOMENT
-               ? dd_sql(reading->dialect, DD_SQL_EPOCH, reading->column, end)
-               : field_wire_of(axis, side, end);
+    return scope_is_indexed(scope, axis, side) &&
+           !(scope->side[side].session->traits & DD_BILLS_SCANS);
 }
 
-/* Narrows `span` to the values that an index holds in it. No filter, or it would be a scan. */
+struct measuring {
+    const struct field *axis;
+    enum dd_side side;
+    struct span span;
+};
+
+static int take_ends(void *context, const struct dd_cell *cells, struct dd_error *err)
+{
+    (void)err;
+    struct measuring *measuring = context;
+    struct workspace workspace DD_CLEANUP(workspace_free) = {0};
+    int64_t ends[2] = {0};
+    for (size_t i = 0; i < DD_COUNT(ends); i++) {
+        struct dd_cell cell = cells[i];
+        canonical_cell(&measuring->axis->rule, measuring->side, &cell, &workspace);
+        if (!selection_axis_value(measuring->axis, &cell, &ends[i]))
+            return 0;
+    }
+    measuring->span = (struct span){ends[0], ends[1]};
+    return 0;
+}
+
+static char *end_of(const struct wording *wording, const struct field *axis, const char *function)
+{
+    const struct reading *reading = &axis->side[wording->side];
+    dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
+    return dd_sql_cell(wording->session, reading->column, reading->detail,
+                       end);
+}
+
+/* It has no filter, which would make it a scan. */
+static char *ends_query(const struct wording *wording, const struct field *axis, struct span span)
+{
+    const struct reading *reading = &axis->side[wording->side];
+    const char *table = wording->scope->side[wording->side].table->sql;
+    dd_auto_free char *least = end_of(wording, axis, "MIN");
+    dd_auto_free char *greatest = end_of(wording, axis, "MAX");
+    dd_auto_free char *within = selection_between(wording, axis, span.low, span.high);
+    dd_auto_free char *edges =
+        dd_sql(reading->dialect, DD_SQL_EDGES, NULL, table, reading->raw, within);
+    return dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table,
+                     within);
+}
+
+/* Narrows `span` to the values that an index holds in it. They come as cells, on any engine. */
 static int measure(const struct reader *reader, const struct field *axis, struct span *span,
                    struct dd_error *err)
 {
     const struct scope *scope = reader->scope;
-    const enum dd_side side = scope_is_indexed(scope, axis, DD_SOURCE) ? DD_SOURCE : DD_TARGET;
+    const enum dd_side side = is_cheap_to_measure(scope, axis, DD_SOURCE) ? DD_SOURCE : DD_TARGET;
     struct dd_session *session = reader->connections->each[side].session;
     const struct wording wording = {.scope = scope, .side = side, .session = session};
-    dd_auto_free char *least = end_of(axis, side, "MIN");
-    dd_auto_free char *greatest = end_of(axis, side, "MAX");
-    dd_auto_free char *within = selection_between(&wording, axis, span->low, span->high);
-    const char *table = scope->side[side].table->sql;
-    dd_auto_free char *edges =
-        dd_sql(axis->side[side].dialect, DD_SQL_EDGES, NULL, table, axis->side[side].raw, within);
-    dd_auto_free char *sql =
-        dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table, within);
-    char *ends[2] = {0};
-    int failed = dd_session_row(session, sql, ends, DD_COUNT(ends), err);
-    if (!dd_text_integer(ends[0], &span->low) || !dd_text_integer(ends[1], &span->high))
-        *span = (struct span){1, 0};
-    free(ends[0]);
-    free(ends[1]);
+    dd_auto_free char *sql = ends_query(&wording, axis, *span);
+    const enum dd_cell_type type = axis->rule.side[side].cell_type;
+    struct measuring measuring = {.axis = axis, .side = side, .span = {1, 0}};
+    const struct dd_query query = {
+        .sql = sql,
+        .width = 2,
+        .types = (const enum dd_cell_type[]){type, type},
+        .handle_cells = take_ends,
+        .context = &measuring,
+    };
+    const int failed = dd_session_run(session, &query, err);
+    *span = measuring.span;
     return failed;
 }
 
 /* Higher for an axis whose buckets more sides can fetch through an index; 0 for a useless one. */
 static int merit(const struct scope *scope, const struct field *axis)
 {
-    return 4 * scope_is_indexed(scope, axis, DD_SOURCE) +
-           2 * scope_is_indexed(scope, axis, DD_TARGET);
+    return 4 * is_cheap_to_measure(scope, axis, DD_SOURCE) +
+           2 * is_cheap_to_measure(scope, axis, DD_TARGET);
 }
 
-/* Distinct counts add up only over buckets that never part equal keys, as those of time can. */
 static bool time_may_be_axis(const struct scope *scope)
 {
-    return scope->timestamp && field_is_time_axis(scope->timestamp) &&
-           merit(scope, scope->timestamp) && !scope_counts_distinct(scope, DD_SOURCE) &&
-           !scope_counts_distinct(scope, DD_TARGET);
+    if (!scope->timestamp || !field_is_time_axis(scope->timestamp))
+        return false;
+    /* These follow a row that keeps changing, and it would slip from bucket to bucket. */
+    if (scope->definition->settle_seconds || scope->audit)
+        return false;
+    /* Distinct counts add up only over buckets that never part equal keys. */
+    return !scope_counts_distinct(scope, DD_SOURCE) && !scope_counts_distinct(scope, DD_TARGET) &&
+           merit(scope, scope->timestamp) > 0;
 }
 
 /* A window is never cut by its key: asking for the key's range would open every partition. */

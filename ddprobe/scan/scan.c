@@ -172,5 +172,5 @@ int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *er
     progress_begin(reader->connections->progress, "scanning");
     const int failed = pass_run(reader, &pass, err);
     progress_end(reader->connections->progress);
-    return failed;
+    return failed ? -1 : reader_finish_scan(reader, scan->totals, err);
 }

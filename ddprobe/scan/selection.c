@@ -2,11 +2,14 @@
 
 #include <inttypes.h>
 
+#include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/decimal.h"
 #include "libcommon/connector/sql.h"
 
 enum {
     LIST_LIMIT = 10000, /* some engines refuse a longer IN list */
     FEW_RANGES = 16,    /* so few are cheaper to test than a label is to compute */
+    RANGES_LIMIT = 200, /* some engines refuse a deeper expression */
 };
 
 static bool is_time(const struct field *axis)
@@ -32,21 +35,51 @@ static char *range_label(const struct wording *wording, const struct layout *lay
     const struct reading *axis = &layout->axis->side[wording->side];
     dd_auto_free char *inside = selection_between(wording, layout->axis, layout->low, layout->high);
     dd_auto_free char *width = dd_format("%" PRId64, layout->width);
-    dd_auto_free char *seconds =
-        is_time(layout->axis) ? dd_sql(axis->dialect, DD_SQL_EPOCH, axis->column, axis->raw) : NULL;
-    dd_auto_free char *label =
-        seconds ? dd_sql(axis->dialect, DD_SQL_QUOTIENT, NULL, seconds, width)
-                : dd_sql(axis->dialect, DD_SQL_QUOTIENT, axis->column, axis->raw, width);
-    return dd_format("CASE WHEN %s THEN %s END", inside, label);
+    dd_auto_free char *label = NULL;
+    if (is_time(layout->axis)) {
+        dd_auto_free char *seconds = dd_sql(axis->dialect, DD_SQL_EPOCH, axis->column, axis->raw);
+        label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, NULL, seconds, width);
+    } else {
+        label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, axis->column, axis->raw, width);
+    }
+    return label ? dd_format("CASE WHEN %s THEN %s END", inside, label) : NULL;
 }
 
 char *selection_label(const struct wording *wording, const struct layout *layout)
 {
     if (layout->kind == LAYOUT_RANGES)
         return range_label(wording, layout);
-    if (layout->kind == LAYOUT_CLASSES)
-        return dd_format("ABS(MOD(%s, %zu))", wording->key_hash, layout->count);
-    return dd_strdup("NULL");
+    if (layout->kind == LAYOUT_NONE)
+        return dd_strdup("NULL");
+    return wording->key_hash ? dd_format("ABS(MOD(%s, %zu))", wording->key_hash, layout->count)
+                             : NULL;
+}
+
+bool selection_axis_value(const struct field *axis, const struct dd_cell *cell, int64_t *value)
+{
+    if (is_time(axis)) {
+        const dd_instant instant = canonical_instant(&axis->rule, cell);
+        *value = instant / DD_SECOND;
+        return instant >= 0;
+    }
+    if (cell->type == DD_CELL_INTEGER) {
+        *value = cell->integer;
+        return true;
+    }
+    struct decimal number;
+    return cell->type == DD_CELL_DECIMAL && decimal_read(cell->bytes, cell->length, &number) &&
+           decimal_floor(&number, 0, value);
+}
+
+bool selection_key_is_own_hash(const struct scope *scope)
+{
+    if (scope->pairing->key_count != 1)
+        return false;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        if (!field_is_searchable(scope->fields, side) ||
+            scope->fields->side[side].column->type != DD_TYPE_INTEGER)
+            return false;
+    return true;
 }
 
 bool selection_is_indexed(const struct scope *scope, const struct layout *layout, enum dd_side side)
@@ -54,11 +87,21 @@ bool selection_is_indexed(const struct scope *scope, const struct layout *layout
     return layout->kind == LAYOUT_RANGES && scope_is_indexed(scope, layout->axis, side);
 }
 
+static size_t count_ranges(const size_t *buckets, size_t count, size_t step)
+{
+    size_t ranges = 1;
+    for (size_t i = 1; i < count; i++)
+        ranges += buckets[i] - buckets[i - 1] > step;
+    return ranges;
+}
+
+/* Buckets that are at most `step` apart share a range, so 1 gives exactly these buckets. */
 static void add_ranges(struct dd_buf *sql, const struct wording *wording,
-                       const struct layout *layout, const size_t *buckets, size_t count)
+                       const struct layout *layout, const size_t *buckets, size_t count,
+                       size_t step)
 {
     for (size_t first = 0, last = 0; first < count; first = ++last) {
-        while (last + 1 < count && buckets[last + 1] == buckets[last] + 1)
+        while (last + 1 < count && buckets[last + 1] - buckets[last] <= step)
             last++;
         dd_auto_free char *range =
             selection_between(wording, layout->axis, layout_low(layout, buckets[first]),
@@ -80,51 +123,65 @@ static void add_labels(struct dd_buf *sql, const struct layout *layout, const ch
 }
 
 static void add_inside(struct dd_buf *sql, const struct wording *wording,
-                       const struct layout *layout, const size_t *buckets, size_t count)
+                       const struct layout *layout, const char *label, const size_t *buckets,
+                       size_t count)
 {
-    dd_auto_free char *label = selection_label(wording, layout);
     if (count == layout->count && layout->kind == LAYOUT_CLASSES) {
         dd_buf_addf(sql, "%s IS NOT NULL", label);
         return;
     }
-    if (layout->kind != LAYOUT_RANGES ||
-        (count > FEW_RANGES && !selection_is_indexed(wording->scope, layout, wording->side))) {
+    const bool indexed = selection_is_indexed(wording->scope, layout, wording->side);
+    if (label && (layout->kind != LAYOUT_RANGES || (count > FEW_RANGES && !indexed))) {
         add_labels(sql, layout, label, buckets, count);
         return;
     }
+    size_t step = 1;
+    while (!label && count_ranges(buckets, count, step) > RANGES_LIMIT)
+        step *= 2;
     dd_buf_add(sql, "(");
-    add_ranges(sql, wording, layout, buckets, count);
+    add_ranges(sql, wording, layout, buckets, count, step);
     dd_buf_add(sql, ")");
-    if (is_time(layout->axis)) /* An impossible date lies in a range, yet belongs outside. */
+    /* An impossible date lies in a range, yet belongs outside. */
+    if (label && is_time(layout->axis))
         dd_buf_addf(sql, " AND %s IS NOT NULL", label);
 }
 
-static void add_outside(struct dd_buf *sql, const struct wording *wording,
-                        const struct layout *layout)
+static bool is_by_integer(const struct layout *layout)
 {
-    if (layout->kind == LAYOUT_RANGES && !is_time(layout->axis)) {
+    return layout->kind == LAYOUT_RANGES && !is_time(layout->axis);
+}
+
+static void add_outside(struct dd_buf *sql, const struct wording *wording,
+                        const struct layout *layout, const char *label)
+{
+    if (is_by_integer(layout)) {
         const char *raw = layout->axis->side[wording->side].raw;
         dd_buf_addf(sql, "%s < %" PRId64 " OR %s > %" PRId64 " OR %s IS NULL", raw, layout->low,
                     raw, layout->high, raw);
     } else {
-        dd_auto_free char *label = selection_label(wording, layout);
         dd_buf_addf(sql, "%s IS NULL", label);
     }
 }
 
-/* The condition for the set's own buckets, whatever it lies within; NULL for all. */
+/*
+ * The condition for the set's own buckets, whatever it lies within; NULL for all. Without a label
+ * only ranges can be worded, and the outside of time is no range.
+ */
 static char *buckets_condition(const struct wording *wording, const struct bucket_set *set)
 {
     const struct layout *layout = set->layout;
     if (set->count == layout->count + 1)
         return NULL;
-    struct dd_buf sql = {0};
     const bool has_outside = set->buckets[set->count - 1] == layout->count;
+    dd_auto_free char *label = selection_label(wording, layout);
+    if (!label && !is_by_integer(layout) && (has_outside || layout->kind != LAYOUT_RANGES))
+        return NULL;
+    struct dd_buf sql = {0};
     if (set->count > has_outside)
-        add_inside(&sql, wording, layout, set->buckets, set->count - has_outside);
+        add_inside(&sql, wording, layout, label, set->buckets, set->count - has_outside);
     if (has_outside) {
         dd_buf_separate(&sql, " OR ");
-        add_outside(&sql, wording, layout);
+        add_outside(&sql, wording, layout, label);
     }
     return sql.data;
 }

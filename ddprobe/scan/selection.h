@@ -26,19 +26,26 @@ struct wording {
     const struct scope *scope;
     enum dd_side side;
     const struct dd_session *session; /* idle, for quoting */
-    const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by */
+    const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by, if any */
 };
 
 /* Appends " FROM table WHERE …". */
 void selection_add_from(struct dd_buf *sql, const struct wording *wording,
                         const struct selection *selection);
-/* The condition that holds for exactly the rows of the set; NULL for all. */
+/*
+ * The condition for the rows of the set; NULL for all. It is exact where the side has labels for
+ * the set's layouts. Where it has none, the condition may hold for other rows too.
+ */
 char *selection_condition(const struct wording *wording, const struct bucket_set *set);
-/* The expression that layout_find() turns into a row's bucket. */
+/* The expression that layout_find() turns into a row's bucket; NULL if the side has none. */
 char *selection_label(const struct wording *wording, const struct layout *layout);
 /* The condition that the axis lies from `low` to `high`, inclusive. */
 char *selection_between(const struct wording *wording, const struct field *axis, int64_t low,
                         int64_t high);
+/* Where a canonical cell lies on the axis. False for NULL, or anything else that lies nowhere. */
+bool selection_axis_value(const struct field *axis, const struct dd_cell *cell, int64_t *value);
+/* Whether the key is one integer, which then serves as its own hash in LAYOUT_CLASSES. */
+bool selection_key_is_own_hash(const struct scope *scope);
 /* Whether the layout's buckets can be read through an index. */
 bool selection_is_indexed(const struct scope *scope, const struct layout *layout,
                           enum dd_side side);
