@@ -118,8 +118,7 @@ int reader_make(struct reader *reader, const struct scope *scope, struct connect
     *reader = (struct reader){.scope = scope, .connections = connections, .notes = json_array()};
     dd_auto_buf why = {0};
     if (choose_method(reader, DD_SOURCE, &why, err) ||
-        choose_method(reader, DD_TARGET, &why, err) ||
-        follow_other_side(reader, DD_SOURCE, err) ||
+        choose_method(reader, DD_TARGET, &why, err) || follow_other_side(reader, DD_SOURCE, err) ||
         follow_other_side(reader, DD_TARGET, err))
         return -1;
     note_streaming(reader, &why);

@@ -33,7 +33,7 @@ struct request {
     bool strict;
 
     char *url_copies[DD_SIDES]; /* see request_hide_urls() */
-    json_t *changes; /* the same as definition fields; made by request_digest() */
+    json_t *changes;            /* the same as definition fields; made by request_digest() */
 };
 
 /* Checks the flags against each other, and fills in `changes`. */

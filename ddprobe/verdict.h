@@ -19,7 +19,7 @@ struct verdict {
     struct check_verdict checks[DD_CHECK_COUNT];
     bool names_rows_anyway;  /* some column rules out the checksum, but the others are compared */
     bool digests_are_narrow; /* rows that are equal may have different digests */
-    int64_t rows[DD_SIDES]; /* that the scan counted */
+    int64_t rows[DD_SIDES];  /* that the scan counted */
     bool searched;
     struct findings findings;
     dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */

@@ -1,4 +1,5 @@
-/* Counts the distinct keys among any number of rows, in flat memory, from 128-bit hashes of them. */
+/* Counts the distinct keys among any number of rows, in flat memory, from 128-bit hashes of them.
+ */
 #ifndef DDPROBE_DISTINCT_H
 #define DDPROBE_DISTINCT_H
 

@@ -30,7 +30,7 @@ void hasher_init(struct hasher *hasher, const struct reader *reader, enum dd_sid
         .compared_count = pairing->compared_count,
         .side = side,
         .portable = reader->digest == DIGEST_PORTABLE,
-        .extents = dd_alloc(pairing->compared_count, sizeof *hasher->extents),
+        .slices = dd_alloc(pairing->compared_count, sizeof *hasher->slices),
     };
     dd_buf_add(&hasher->row, "");
 }
@@ -39,7 +39,7 @@ void hasher_free(struct hasher *hasher)
 {
     dd_buf_free(&hasher->row);
     dd_buf_free(&hasher->text);
-    free(hasher->extents);
+    free(hasher->slices);
     workspace_free(&hasher->workspace);
 }
 
@@ -61,13 +61,13 @@ static bool has_bytes(const struct dd_cell *cell)
     return cell->type == DD_CELL_DECIMAL || cell->type >= DD_CELL_UUID;
 }
 
-static void encode_native(struct hasher *hasher, const struct dd_cell *cell, struct extent *extent)
+static void encode_native(struct hasher *hasher, const struct dd_cell *cell, struct slice *slice)
 {
     const size_t length = has_bytes(cell) ? cell->length : 0;
     int64_t number = (int64_t)length;
     if (!has_bytes(cell) && cell->type != DD_CELL_NULL)
         number = cell->integer;
-    extent->start = hasher->row.length;
+    slice->start = hasher->row.length;
     char *at = dd_buf_extend(&hasher->row, 1 + sizeof number + length);
     at[0] = (char)cell->type;
     memcpy(at + 1, &number, sizeof number);
@@ -76,13 +76,13 @@ static void encode_native(struct hasher *hasher, const struct dd_cell *cell, str
 }
 
 static void encode_portable(struct hasher *hasher, const struct field *field,
-                            const struct dd_cell *cell, struct extent *extent)
+                            const struct dd_cell *cell, struct slice *slice)
 {
     struct dd_buf *row = &hasher->row;
     if (field != hasher->fields)
         dd_buf_add_char(row, '|');
     if (!form_is_variable(field->rule.form)) {
-        extent->start = row->length;
+        slice->start = row->length;
         dd_cell_print(row, cell);
         return;
     }
@@ -90,7 +90,7 @@ static void encode_portable(struct hasher *hasher, const struct field *field,
     dd_cell_print(&hasher->text, cell);
     dd_buf_add_integer(row, cell->type == DD_CELL_NULL ? -1 : (int64_t)hasher->text.length);
     dd_buf_add_char(row, '|');
-    extent->start = row->length;
+    slice->start = row->length;
     dd_buf_add_bytes(row, hasher->text.data, hasher->text.length);
 }
 
@@ -99,16 +99,16 @@ static size_t encode(struct hasher *hasher, size_t count)
 {
     for (; hasher->encoded < count; hasher->encoded++) {
         const struct field *field = &hasher->fields[hasher->encoded];
-        struct extent *extent = &hasher->extents[hasher->encoded];
+        struct slice *slice = &hasher->slices[hasher->encoded];
         const struct dd_cell cell = hasher_cell(hasher, field);
         if (hasher->portable)
-            encode_portable(hasher, field, &cell, extent);
+            encode_portable(hasher, field, &cell, slice);
         else
-            encode_native(hasher, &cell, extent);
-        extent->end = hasher->row.length;
-        extent->is_null = cell.type == DD_CELL_NULL;
+            encode_native(hasher, &cell, slice);
+        slice->end = hasher->row.length;
+        slice->is_null = cell.type == DD_CELL_NULL;
     }
-    return count ? hasher->extents[count - 1].end : 0;
+    return count ? hasher->slices[count - 1].end : 0;
 }
 
 uint64_t hasher_hash(struct hasher *hasher, size_t count)
@@ -121,10 +121,10 @@ uint64_t hasher_hash(struct hasher *hasher, size_t count)
 /* A portable one is that of the fingerprint which a server would send in the field's place. */
 static uint64_t field_digest(struct hasher *hasher, size_t field)
 {
-    const struct extent *extent = &hasher->extents[field];
-    const char *bytes = hasher->row.data + extent->start;
-    const size_t length = extent->end - extent->start;
-    if (extent->is_null)
+    const struct slice *slice = &hasher->slices[field];
+    const char *bytes = hasher->row.data + slice->start;
+    const size_t length = slice->end - slice->start;
+    if (slice->is_null)
         return 0;
     if (!hasher->portable || !form_is_variable(hasher->fields[field].rule.form))
         return XXH3_64bits(bytes, length);
@@ -144,7 +144,7 @@ bool hasher_key_has_null(struct hasher *hasher)
 {
     (void)encode(hasher, hasher->key_count);
     for (size_t i = 0; i < hasher->key_count; i++)
-        if (hasher->extents[i].is_null)
+        if (hasher->slices[i].is_null)
             return true;
     return false;
 }

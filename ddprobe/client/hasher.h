@@ -7,7 +7,7 @@
 #include "ddprobe/method.h"
 
 /* Where one field lies in the encoded row. */
-struct extent {
+struct slice {
     size_t start, end;
     bool is_null;
 };
@@ -21,7 +21,7 @@ struct hasher {
     const struct dd_cell *cells;
     size_t encoded; /* how many of the fields are in `row` so far */
     struct dd_buf row, text;
-    struct extent *extents;
+    struct slice *slices;
     struct workspace workspace;
 };
 

@@ -1,6 +1,7 @@
 /*
  * One SELECT of plain columns. The server narrows the rows as far as SQL can say it; the stream
- * then drops those outside the window or the wanted buckets, and finds the bucket of each row that is left.
+ * then drops those outside the window or the wanted buckets, and finds the bucket of each row that
+ * is left.
  */
 #ifndef DDPROBE_STREAM_H
 #define DDPROBE_STREAM_H
@@ -33,7 +34,7 @@ struct stream {
 struct stream_request {
     const struct selection *selection;
     const struct layout *layout; /* may be NULL */
-    size_t width;                /* the first so many fields, with the key and timestamp among them */
+    size_t width; /* the first so many fields, with the key and timestamp among them */
     stream_handler *handle;
 };
 

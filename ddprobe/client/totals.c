@@ -34,7 +34,7 @@ struct totals_statement {
     struct key_hash keys[BATCH];
     size_t key_count;
     int64_t null_keys;
-    int64_t unique_keys; /* those that an index vouches for */
+    int64_t unique_keys;       /* those that an index vouches for */
     struct extremes *extremes; /* for each key column */
     struct dd_buf wire;
 };

@@ -51,7 +51,8 @@ static bool read_digits(struct cursor *text, int fewest, int most, int64_t *valu
 /* Adds `count` units to `sum`; false if that overflows. */
 static bool add_units(int64_t *sum, int64_t count, int64_t unit)
 {
-    return !__builtin_mul_overflow(count, unit, &count) && !__builtin_add_overflow(*sum, count, sum);
+    return !__builtin_mul_overflow(count, unit, &count) &&
+           !__builtin_add_overflow(*sum, count, sum);
 }
 
 /* The fraction of a second, if one follows. */

@@ -30,7 +30,8 @@ struct writer {
     struct dd_buf sorted;
 };
 
-void writer_begin(struct writer *writer, struct dd_buf *out, const struct document_options *options);
+void writer_begin(struct writer *writer, struct dd_buf *out,
+                  const struct document_options *options);
 bool writer_is_complete(const struct writer *writer);
 void writer_release(struct writer *writer);
 

@@ -105,10 +105,10 @@ void audit_end(struct audit *audit, struct claims *claims, struct verdict *verdi
     if (audit->stuck)
         say_stuck(audit->stuck, verdict);
     if (audit->new_since && verdict_status(verdict) == DD_PASS) {
-        dd_auto_free char *note = dd_format(
-            "proven as of %.19sZ, since the differences seen then have gone; %" PRId64
-            " new ones are left to the next audit",
-            dd_instant_text(audit->fingerprints.confirms).text, audit->new_since);
+        dd_auto_free char *note =
+            dd_format("proven as of %.19sZ, since the differences seen then have gone; %" PRId64
+                      " new ones are left to the next audit",
+                      dd_instant_text(audit->fingerprints.confirms).text, audit->new_since);
         dd_json_append(verdict->notes, dd_json_string(note));
     }
     if (audit->has_fingerprints && claims->run_id && verdict_status(verdict) != DD_ERROR)

@@ -46,7 +46,8 @@ void overlap_explain_failure(const struct run *run, struct verdict *verdict)
 {
     struct dd_error ignored = {0};
     struct dd_job job = *run->job;
-    const struct run narrowed = {.job = &job, .connections = run->connections, .tables = run->tables};
+    const struct run narrowed = {
+        .job = &job, .connections = run->connections, .tables = run->tables};
     bool sides_differ = false;
     if (verdict->headline || !is_connected(run->connections) ||
         find(run, &job.window_start, &sides_differ, &ignored) || !sides_differ)

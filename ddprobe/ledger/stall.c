@@ -75,7 +75,8 @@ static int read_target(struct look *look, struct dd_error *err)
     const struct stall *stall = look->stall;
     const dd_instant to = horizon(look);
     const bool is_text = look->scope->timestamp->side[DD_TARGET].column->type == DD_TYPE_TEXT;
-    look->target_from = earlier(earlier(look->scope->start, stall->source_seen), stall->target_seen);
+    look->target_from =
+        earlier(earlier(look->scope->start, stall->source_seen), stall->target_seen);
     if (is_text) /* It cannot be bounded exactly, and a MAX beyond the bound would be lost. */
         return read_newest(look, DD_TARGET, look->target_from, DD_NO_INSTANT, err);
     if (read_newest(look, DD_TARGET, look->target_from, to, err))
@@ -151,8 +152,8 @@ static int test_pass(struct look *look, struct verdict *verdict, struct dd_error
     struct stall *stall = look->stall;
     const struct scope *scope = look->scope;
     const bool is_watching = stall->source_seen != DD_NO_INSTANT;
-    const bool has_doubt = scope_is_windowed(scope) && (!verdict->rows[DD_SOURCE] ||
-                                                        verdict->findings.found[FOUND_IN_FLIGHT]);
+    const bool has_doubt = scope_is_windowed(scope) &&
+                           (!verdict->rows[DD_SOURCE] || verdict->findings.found[FOUND_IN_FLIGHT]);
     const bool reads_source = is_indexed(scope, DD_SOURCE) || has_doubt;
     const bool reads_target = is_indexed(scope, DD_TARGET) || (has_doubt && is_watching);
     if (reads_source && read_source(look, err))

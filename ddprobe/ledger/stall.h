@@ -5,7 +5,8 @@
  * So each recorded run notes both sides' newest timestamps, and ddplan gives a later job the
  * `source_seen`: a time that was seen on the source, and that its cutoff has passed. A change with
  * that stamp existed, and has had its allowance. If the target has nothing as new, it is stalled.
- * That holds only while the source itself has something as new, since the row may have been deleted.
+ * That holds only while the source itself has something as new, since the row may have been
+ * deleted.
  *
  * The timestamps are read from the window's start on, which spares the partitions of the past.
  * Without an index that would be a pass over the table, so such a side is asked only when the

@@ -60,13 +60,14 @@ static int hear(void *context, const struct difference *difference, struct dd_er
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         judged.rows[side] = difference->version[side].rows;
         if (difference->values[side])
-            judged.digest[side] = digest_of(difference->values[side], difference->pairing->compared_count);
+            judged.digest[side] =
+                digest_of(difference->values[side], difference->pairing->compared_count);
     }
     return noted_keys_add(&repair->keys, difference->key, &judged, sizeof judged, err);
 }
 
-static bool is_as_judged(const struct key_rows *rows, const struct judged *judged, enum dd_side side,
-                         size_t compared_count)
+static bool is_as_judged(const struct key_rows *rows, const struct judged *judged,
+                         enum dd_side side, size_t compared_count)
 {
     int64_t visible = 0;
     bool found = !judged->digest[side];
@@ -75,7 +76,8 @@ static bool is_as_judged(const struct key_rows *rows, const struct judged *judge
         if (row->hidden)
             continue;
         visible += row->copies;
-        found = found || digest_of((const char *const *)row->wires, compared_count) == judged->digest[side];
+        found = found ||
+                digest_of((const char *const *)row->wires, compared_count) == judged->digest[side];
     }
     return found && visible == judged->rows[side];
 }
@@ -111,7 +113,8 @@ static int list_refusal(const struct writing *writing, const char *key, enum fin
     }
     dd_buf_addf(&text, ": %s", why);
     writing->repair->refused++;
-    /* Without a key, an extra row may be the old version of the missing one, and all that is left. */
+    /* Without a key, an extra row may be the old version of the missing one, and all that is left.
+     */
     writing->repair->withholds_deletes |= pairing->key_is_row && finding == FOUND_MISSING;
     return add_comment(writing->repair, BIN_REFUSALS, text.data, err);
 }
@@ -124,7 +127,8 @@ static int repair_key(void *context, const struct key_rows *rows, struct dd_erro
     memcpy(&judged, rows->note, sizeof judged);
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         if (!is_as_judged(rows, &judged, side, writing->subject->scope->pairing->compared_count))
-            script_refuse(&script, "the %s's row changed while it was being read", dd_side_names[side]);
+            script_refuse(&script, "the %s's row changed while it was being read",
+                          dd_side_names[side]);
     if (script.refusal || steps_write(&script, rows))
         return list_refusal(writing, rows->key, judged.finding, script.refusal, err);
 
@@ -132,18 +136,22 @@ static int repair_key(void *context, const struct key_rows *rows, struct dd_erro
     writing->deleted += script.sql[STATEMENT_DELETE].length > 0;
     for (size_t kind = 0; kind < STATEMENT_KINDS; kind++)
         if (script.sql[kind].length &&
-            spool_add(writing->repair->script, kind, script.sql[kind].data, script.sql[kind].length, err))
+            spool_add(writing->repair->script, kind, script.sql[kind].data, script.sql[kind].length,
+                      err))
             return -1;
     return 0;
 }
 
 static int write_head(struct repair *repair, const struct subject *subject, struct dd_error *err)
 {
-    dd_auto_free char *where = dd_format("Run this on %s. Each statement acts only on a row that is still as it was seen.",
-                                         subject->target->label);
-    dd_auto_free char *unwritten = dd_format("These columns are left out, so an inserted row gets their defaults: %s",
-                                             dd_buf_text(&subject->unwritten));
-    dd_auto_free char *preamble = dd_sql_extra(subject->target, DD_EXTRA_PREAMBLE, NULL, NULL, NULL);
+    dd_auto_free char *where =
+        dd_format("Run this on %s. Each statement acts only on a row that is still as it was seen.",
+                  subject->target->label);
+    dd_auto_free char *unwritten =
+        dd_format("These columns are left out, so an inserted row gets their defaults: %s",
+                  dd_buf_text(&subject->unwritten));
+    dd_auto_free char *preamble =
+        dd_sql_extra(subject->target, DD_EXTRA_PREAMBLE, NULL, NULL, NULL);
     dd_auto_free char *line = dd_format("%s\n", preamble ? preamble : "");
     if (add_comment(repair, BIN_HEAD, where, err) ||
         (subject->unwritten.length && add_comment(repair, BIN_HEAD, unwritten, err)))
@@ -160,14 +168,17 @@ static int write_script(struct repair *repair, const struct subject *subject,
         return add_comment(repair, BIN_REFUSALS, text, err);
     }
     struct writing writing = {.repair = repair, .subject = subject};
-    if (write_head(repair, subject, err) || reread_keys(subject, reader, &repair->keys, repair_key, &writing, err))
+    if (write_head(repair, subject, err) ||
+        reread_keys(subject, reader, &repair->keys, repair_key, &writing, err))
         return -1;
     if (!repair->withholds_deletes || !writing.deleted)
         return 0;
     repair->repaired -= writing.deleted;
     repair->refused += writing.deleted;
-    return add_comment(repair, BIN_REFUSALS,
-                       "NOT REPAIRED: the extra rows, which may be older versions of those that cannot be inserted", err);
+    return add_comment(
+        repair, BIN_REFUSALS,
+        "NOT REPAIRED: the extra rows, which may be older versions of those that cannot be inserted",
+        err);
 }
 
 static int finish(void *context, const struct reader *reader, struct dd_error *err)
@@ -187,7 +198,8 @@ static int finish(void *context, const struct reader *reader, struct dd_error *e
 
 struct listener repair_listener(struct repair *repair)
 {
-    return (struct listener){.hear = hear, .finish = finish, .context = repair, .values = true, .whole_values = true};
+    return (struct listener){
+        .hear = hear, .finish = finish, .context = repair, .values = true, .whole_values = true};
 }
 
 /* Values hold no control characters, but a table's or a column's name may. */
@@ -218,11 +230,13 @@ static int write_some(void *context, const char *text, size_t length, struct dd_
 
 static int print_script(const struct repair *repair, struct dd_error *err)
 {
-    static const size_t order[] = {BIN_REFUSALS, BIN_HEAD, STATEMENT_DELETE, STATEMENT_UPDATE, STATEMENT_INSERT};
+    static const size_t order[] = {BIN_REFUSALS, BIN_HEAD, STATEMENT_DELETE, STATEMENT_UPDATE,
+                                   STATEMENT_INSERT};
     dd_auto_buf pending = {0};
     for (size_t i = 0; repair->script && i < DD_COUNT(order); i++) {
         const size_t bin = order[i];
-        if ((bin != BIN_REFUSALS && !repair->repaired) || (bin == STATEMENT_DELETE && repair->withholds_deletes))
+        if ((bin != BIN_REFUSALS && !repair->repaired) ||
+            (bin == STATEMENT_DELETE && repair->withholds_deletes))
             continue;
         if (spool_each(repair->script, bin, write_some, &pending, err))
             return -1;
@@ -231,7 +245,8 @@ static int print_script(const struct repair *repair, struct dd_error *err)
     return 0;
 }
 
-/* The script may go straight into a client, so what it leaves undone is said on the terminal too. */
+/* The script may go straight into a client, so what it leaves undone is said on the terminal too.
+ */
 static void say_undone(const json_t *result, const char *what)
 {
     dd_auto_buf line = {0};
@@ -248,15 +263,17 @@ int repair_print(const struct repair *repair, const json_t *result, struct dd_er
     if (print_script(repair, err))
         return -1;
     if (dd_json_flag(json_object_get(result, "rows"), "truncated"))
-        say_undone(result, "--limit cut this repair short; apply it and run again, or use --limit 0");
+        say_undone(result,
+                   "--limit cut this repair short; apply it and run again, or use --limit 0");
     if (!repair->refused && (dd_status_of(result) == DD_PASS || result_is_all_rows(result)))
         return 0;
     dd_exit_raise(DD_EXIT_ERROR);
     dd_auto_free char *what =
-        repair->refused
-            ? dd_format("%" PRId64 " of %" PRId64 " differences cannot be repaired; see NOT REPAIRED in the SQL",
-                        repair->refused, repair->refused + repair->repaired)
-            : dd_format("the SQL does not repair this: %s", dd_json_text_or(result, "reason", "it was not compared"));
+        repair->refused ? dd_format("%" PRId64 " of %" PRId64
+                                    " differences cannot be repaired; see NOT REPAIRED in the SQL",
+                                    repair->refused, repair->refused + repair->repaired)
+                        : dd_format("the SQL does not repair this: %s",
+                                    dd_json_text_or(result, "reason", "it was not compared"));
     say_undone(result, what);
     return 0;
 }

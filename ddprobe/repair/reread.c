@@ -51,7 +51,8 @@ static uint64_t hash_of(const char *key)
 
 static bool holds_bytes(enum dd_cell_type type)
 {
-    return type == DD_CELL_DECIMAL || type == DD_CELL_UUID || type == DD_CELL_BYTES || type == DD_CELL_TEXT;
+    return type == DD_CELL_DECIMAL || type == DD_CELL_UUID || type == DD_CELL_BYTES ||
+           type == DD_CELL_TEXT;
 }
 
 static void pack_cell(struct dd_buf *out, const struct dd_cell *cell)
@@ -87,8 +88,8 @@ static void free_wires(char **wires, size_t count)
     free((void *)wires);
 }
 
-static char **wires_of(const struct subject *subject, enum dd_side side, const struct dd_cell *cells,
-                       size_t count)
+static char **wires_of(const struct subject *subject, enum dd_side side,
+                       const struct dd_cell *cells, size_t count)
 {
     char **wires = (char **)dd_alloc(count, sizeof *wires);
     for (size_t i = 0; i < count; i++)
@@ -157,7 +158,8 @@ static void send_chunk(void *context, struct connection *connection, const struc
     for (size_t i = 0; i < subject->count; i++) {
         const struct column_pair *pair = subject->pairs[i];
         dd_auto_free char *name = dd_sql_name(connection->session, pair->column[side]->name);
-        dd_auto_free char *cell = dd_sql_cell(connection->session, pair->column[side], pair->detail[side], name);
+        dd_auto_free char *cell =
+            dd_sql_cell(connection->session, pair->column[side], pair->detail[side], name);
         dd_buf_addf(&sql, "%s%s, ", i ? "" : "SELECT ", cell ? cell : name);
         types[i] = pair->rule.side[side].cell_type;
     }
@@ -167,8 +169,10 @@ static void send_chunk(void *context, struct connection *connection, const struc
 
     struct scope unfiltered = *subject->scope;
     unfiltered.side[side].filter = NULL;
-    const struct wording wording = {.scope = &unfiltered, .side = side, .session = connection->session};
-    selection_add_from(&sql, &wording, &(struct selection){.keys = &rereading->keys, .chunk = chunk});
+    const struct wording wording = {
+        .scope = &unfiltered, .side = side, .session = connection->session};
+    selection_add_from(&sql, &wording,
+                       &(struct selection){.keys = &rereading->keys, .chunk = chunk});
     const struct dd_query query = {
         .sql = sql.data,
         .width = subject->count + 1,
@@ -207,8 +211,8 @@ static int load(void *context, const char *record, size_t length, struct dd_erro
     }
     if (!(count & (count - 1))) /* it is 0 or a power of two */
         rereading->loaded = dd_resize(rereading->loaded, 2 * count + 1, sizeof *rereading->loaded);
-    rereading->loaded[rereading->loaded_count++] =
-        (struct packed){.bytes = memcpy(dd_alloc(length, 1), record, length), .length = length, .copies = 1};
+    rereading->loaded[rereading->loaded_count++] = (struct packed){
+        .bytes = memcpy(dd_alloc(length, 1), record, length), .length = length, .copies = 1};
     return 0;
 }
 
@@ -224,9 +228,11 @@ static int by_key_then_bytes(const void *left, const void *right)
     return memcmp(one->bytes, other->bytes, one->length);
 }
 
-static struct stored_row unpack_row(const struct subject *subject, enum dd_side side, const char *at)
+static struct stored_row unpack_row(const struct subject *subject, enum dd_side side,
+                                    const char *at)
 {
-    struct stored_row row = {.hidden = (unsigned char)*at++, .cells = dd_alloc(subject->count, sizeof *row.cells)};
+    struct stored_row row = {.hidden = (unsigned char)*at++,
+                             .cells = dd_alloc(subject->count, sizeof *row.cells)};
     for (size_t i = 0; i < subject->count; i++)
         row.cells[i] = unpack_cell(&at);
     row.wires = wires_of(subject, side, row.cells, subject->count);
@@ -302,7 +308,8 @@ static int visit_bins(struct rereading *rereading, struct dd_error *err)
     return 0;
 }
 
-static int want_key(void *context, const char *key, const void *note, size_t size, struct dd_error *err)
+static int want_key(void *context, const char *key, const void *note, size_t size,
+                    struct dd_error *err)
 {
     struct rereading *rereading = context;
     const uint64_t hash = hash_of(key);
@@ -327,13 +334,15 @@ static int finish_batch(struct rereading *rereading, struct dd_error *err)
     return 0;
 }
 
-static int add_to_batch(void *context, const char *key, const void *note, size_t size, struct dd_error *err)
+static int add_to_batch(void *context, const char *key, const void *note, size_t size,
+                        struct dd_error *err)
 {
     struct rereading *rereading = context;
     const struct key_list *keys = &rereading->keys;
     if (want_key(rereading, key, note, size, err))
         return -1;
-    const struct noted_keys so_far = {.count = (int64_t)keys->count, .key_bytes = keys->keys.length};
+    const struct noted_keys so_far = {.count = (int64_t)keys->count,
+                                      .key_bytes = keys->keys.length};
     return lookup_is_due(rereading->subject->scope, &so_far) ? finish_batch(rereading, err) : 0;
 }
 

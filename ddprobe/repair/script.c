@@ -51,7 +51,7 @@ static bool is_plain_integer(const struct column_pair *pair, const struct dd_cel
 }
 
 char *script_constant(struct script *script, const struct column_pair *pair,
-                         const struct dd_cell *cell)
+                      const struct dd_cell *cell)
 {
     const struct dd_session *session = script->subject->target;
     dd_auto_buf text = {0};
@@ -65,9 +65,11 @@ char *script_constant(struct script *script, const struct column_pair *pair,
         return dd_buf_detach(&text);
     dd_auto_free char *literal = quote(session, &text);
     char *constant = literal ? dd_sql_extra(session, DD_EXTRA_CONSTANT, pair->column[DD_TARGET],
-                                            pair->detail[DD_TARGET], literal) : NULL;
+                                            pair->detail[DD_TARGET], literal)
+                             : NULL;
     if (!constant)
-        script_refuse(script, "no constant can be written for column %s (%s); --exclude leaves it alone",
+        script_refuse(script,
+                      "no constant can be written for column %s (%s); --exclude leaves it alone",
                       pair->name, pairing_type_name(pair, DD_TARGET));
     return constant;
 }
@@ -78,7 +80,8 @@ int script_translate(struct script *script, size_t column, const struct stored_r
     const struct column_pair *pair = script->subject->pairs[column];
     if (translate_cell(pair, &source->cells[column], script->subject->same_engine, cell, room))
         return 0;
-    return script_refuse(script, "the target's column %s (%s) cannot hold the source's value exactly",
+    return script_refuse(script,
+                         "the target's column %s (%s) cannot hold the source's value exactly",
                          pair->name, pairing_type_name(pair, DD_TARGET));
 }
 
@@ -139,7 +142,8 @@ static int add_spellings(struct script *script, struct dd_buf *any, size_t colum
 {
     json_auto_t *spellings = usual_spellings(&script->subject->pairs[column]->rule, source, cell);
     dd_json_each(spellings, spelling) {
-        const struct dd_cell other = {.type = DD_CELL_TEXT, .bytes = json_string_value(spelling),
+        const struct dd_cell other = {.type = DD_CELL_TEXT,
+                                      .bytes = json_string_value(spelling),
                                       .length = json_string_length(spelling)};
         dd_auto_buf test = {0};
         if (script_add_identical(script, &test, column, &other))
@@ -151,7 +155,8 @@ static int add_spellings(struct script *script, struct dd_buf *any, size_t colum
 }
 
 /* The rule's own SQL finds every spelling, but it would keep an index from being used. */
-static void add_by_rule(const struct script *script, struct dd_buf *any, size_t column, const char *wire)
+static void add_by_rule(const struct script *script, struct dd_buf *any, size_t column,
+                        const char *wire)
 {
     const struct field *field = &script->subject->scope->fields[column];
     const char *nullness = field_nullness(field, DD_TARGET);

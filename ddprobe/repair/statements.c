@@ -66,8 +66,9 @@ static int add_guard(struct script *script, struct dd_buf *guard, const struct s
         return 0;
     /* MySQL lets a statement read its own table only through a derived one. */
     dd_auto_free char *same = dd_strdup(guard->data);
-    dd_buf_addf(guard, "\n  AND (SELECT n FROM (SELECT count(*) AS n FROM %s WHERE %s) AS seen) = %" PRId64,
-                table_of(script), same, copies);
+    dd_buf_addf(
+        guard, "\n  AND (SELECT n FROM (SELECT count(*) AS n FROM %s WHERE %s) AS seen) = %" PRId64,
+        table_of(script), same, copies);
     return 0;
 }
 
@@ -82,10 +83,11 @@ int script_delete(struct script *script, const struct stored_row *target, int64_
         return 0;
     }
     dd_auto_free char *number = dd_format("%" PRId64, count);
-    dd_auto_free char *some = dd_sql_extra(script->subject->target, DD_EXTRA_DELETE_SOME, NULL, NULL,
-                                           table_of(script), guard.data, number);
+    dd_auto_free char *some = dd_sql_extra(script->subject->target, DD_EXTRA_DELETE_SOME, NULL,
+                                           NULL, table_of(script), guard.data, number);
     if (!some)
-        return script_refuse(script, "the target cannot delete only some of several identical rows");
+        return script_refuse(script,
+                             "the target cannot delete only some of several identical rows");
     dd_buf_addf(out, "%s;\n", some);
     return 0;
 }
@@ -118,7 +120,8 @@ static int add_change(struct script *script, struct dd_buf *list, size_t column,
     if (detail->generated || (agrees && pair->column[DD_TARGET]->type != DD_TYPE_TIMESTAMP))
         return 0;
     if (detail->identity)
-        return script_refuse(script, "column %s is an identity, which cannot be updated", pair->name);
+        return script_refuse(script, "column %s is an identity, which cannot be updated",
+                             pair->name);
     struct dd_cell cell = target->cells[column];
     dd_auto_buf room = {0};
     if (!agrees && script_translate(script, column, source, &cell, &room))
@@ -146,7 +149,8 @@ int script_update(struct script *script, const struct stored_row *target,
     const struct marks *marks = &subject->scope->marks;
     const bool revives = target->hidden & HIDDEN_BY_MARK;
     if (!revives && !differs_in_plain_column(subject, target, source))
-        return script_refuse(script, "the rows differ only in columns that cannot be set, such as generated ones");
+        return script_refuse(
+            script, "the rows differ only in columns that cannot be set, such as generated ones");
     dd_auto_buf list = {0};
     dd_auto_buf guard = {0};
     for (size_t i = 0; i < subject->count; i++)
@@ -192,7 +196,8 @@ static int add_column(struct script *script, struct insertion *insertion, size_t
     /* If the inserted row could not be found again, a second run would insert it once more. */
     const bool finds_row = column < script->subject->scope->pairing->key_count;
     if (finds_row && detail->rounded)
-        return script_refuse(script, "column %s rounds what it stores, so it cannot be part of a key", pair->name);
+        return script_refuse(
+            script, "column %s rounds what it stores, so it cannot be part of a key", pair->name);
     if (detail->generated && !finds_row)
         return 0;
     struct dd_cell cell;
@@ -208,14 +213,16 @@ static int add_column(struct script *script, struct insertion *insertion, size_t
 }
 
 /* Rows of one key may spell it differently, as in two cases of a UUID, so each spelling counts. */
-static int add_other_spellings(struct script *script, struct dd_buf *key, const struct key_rows *rows)
+static int add_other_spellings(struct script *script, struct dd_buf *key,
+                               const struct key_rows *rows)
 {
     dd_auto_buf any = {0};
     dd_buf_addf(&any, "(%s)", key->data);
     const size_t own_length = any.length;
     for (size_t i = 0; i < rows->count[DD_TARGET]; i++) {
         dd_auto_buf spelling = {0};
-        if (add_cells(script, &spelling, &rows->rows[DD_TARGET][i], script->subject->scope->pairing->key_count))
+        if (add_cells(script, &spelling, &rows->rows[DD_TARGET][i],
+                      script->subject->scope->pairing->key_count))
             return -1;
         dd_auto_free char *bracketed = dd_format("(%s)", spelling.data);
         if (!strstr(any.data, bracketed))
@@ -233,9 +240,12 @@ static void add_insert(struct script *script, const struct insertion *insertion,
 {
     struct dd_buf *out = &script->sql[STATEMENT_INSERT];
     dd_auto_free char *override =
-        insertion->overrides ? dd_sql_extra(script->subject->target, DD_EXTRA_OVERRIDE, NULL, NULL, NULL) : NULL;
-    dd_buf_addf(out, "INSERT INTO %s (%s)%s%s\n  SELECT %s\n", table_of(script), insertion->names.data,
-                override ? " " : "", override ? override : "", insertion->constants.data);
+        insertion->overrides
+            ? dd_sql_extra(script->subject->target, DD_EXTRA_OVERRIDE, NULL, NULL, NULL)
+            : NULL;
+    dd_buf_addf(out, "INSERT INTO %s (%s)%s%s\n  SELECT %s\n", table_of(script),
+                insertion->names.data, override ? " " : "", override ? override : "",
+                insertion->constants.data);
     dd_buf_addf(out, "  FROM (SELECT count(*) AS n FROM %s WHERE %s) AS seen", table_of(script),
                 insertion->key.data);
     for (int64_t copy = 1; copies > 1 && copy <= copies; copy++)

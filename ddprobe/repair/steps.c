@@ -75,7 +75,8 @@ static int settle_target_row(struct balance *balance, size_t index)
     const struct stored_row *row = &balance->rows->rows[DD_TARGET][index];
     const int64_t left = balance->left[DD_TARGET][index];
     /* An UPDATE would hit the copies that are kept too, so it needs a row of which none is. */
-    const bool reusable = row->hidden ? is_hidden_twin(balance, DD_TARGET, index) : left == row->copies;
+    const bool reusable =
+        row->hidden ? is_hidden_twin(balance, DD_TARGET, index) : left == row->copies;
     const struct stored_row *source = reusable ? take_lacking(balance) : NULL;
     const int64_t deleted = row->hidden ? 0 : left - (source != NULL);
     balance->present -= deleted;
@@ -99,10 +100,12 @@ static int insert_lacking(struct balance *balance, size_t index)
         for (size_t i = 0; i < balance->pairing->key_count; i++)
             has_null |= !rows->rows[DD_SOURCE][index].wires[i];
         if (!has_null)
-            return script_refuse(balance->script, "the target's key is unique, and another row has it");
+            return script_refuse(balance->script,
+                                 "the target's key is unique, and another row has it");
     }
     balance->present += count;
-    return script_insert(balance->script, rows, &rows->rows[DD_SOURCE][index], count, balance->present - count);
+    return script_insert(balance->script, rows, &rows->rows[DD_SOURCE][index], count,
+                         balance->present - count);
 }
 
 int steps_write(struct script *script, const struct key_rows *rows)

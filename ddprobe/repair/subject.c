@@ -27,7 +27,8 @@ static bool is_mark(const struct subject *subject, const struct dd_column *colum
 
 /*
  * A check may compare only a few columns, but a repaired row needs them all. Only a comparison
- * learns whether a text holds bytes or their hex, so such a pair is of no use unless it was compared.
+ * learns whether a text holds bytes or their hex, so such a pair is of no use unless it was
+ * compared.
  */
 static int gather_pairs(struct subject *subject, const struct reader *reader, struct dd_error *err)
 {
@@ -44,7 +45,8 @@ static int gather_pairs(struct subject *subject, const struct reader *reader, st
     if (pairing_make(&subject->wider, definition, subject->tables, sessions, NULL, err))
         return -1;
 
-    subject->pairs = (const struct column_pair **)dd_alloc(own->compared_count + subject->wider.count, sizeof *subject->pairs);
+    subject->pairs = (const struct column_pair **)dd_alloc(
+        own->compared_count + subject->wider.count, sizeof *subject->pairs);
     for (size_t i = 0; i < own->compared_count; i++)
         subject->pairs[subject->count++] = &own->pairs[i];
     for (size_t i = 0; i < subject->wider.count; i++) {
@@ -74,15 +76,19 @@ static char *find_refusal(const struct subject *subject, const json_t *excluded)
     dd_json_each(scope->definition->masked_columns, masked)
         if (!names_column(excluded, json_string_value(masked)))
             return dd_format("column %s is masked, and only the loader knows what to write there; "
-                             "--exclude leaves it alone", json_string_value(masked));
+                             "--exclude leaves it alone",
+                             json_string_value(masked));
     for (size_t i = 0; i < subject->count; i++)
         if (subject->pairs[i]->expression[DD_SOURCE] || subject->pairs[i]->expression[DD_TARGET])
-            return dd_format("column %s is compared through an expression, so its value is unknown; "
-                             "--exclude leaves it alone", subject->pairs[i]->name);
+            return dd_format(
+                "column %s is compared through an expression, so its value is unknown; "
+                "--exclude leaves it alone",
+                subject->pairs[i]->name);
     for (size_t i = 0; i < scope->marks.count; i++)
         if (scope->marks.each[i].live == LIVE_TRUE)
-            return dd_format("%s shows that the table keeps history, which only its loader can write",
-                             scope->marks.each[i].column->name);
+            return dd_format(
+                "%s shows that the table keeps history, which only its loader can write",
+                scope->marks.each[i].column->name);
     return NULL;
 }
 
@@ -93,7 +99,8 @@ static void survey_unwritten(struct subject *subject)
     const char *condition = subject->scope->definition->side_where[DD_TARGET];
     for (size_t i = 0; i < target->column_count; i++) {
         const struct dd_column *column = &target->columns[i];
-        const struct dd_column *original = dd_table_column(&subject->tables[DD_SOURCE], column->name);
+        const struct dd_column *original =
+            dd_table_column(&subject->tables[DD_SOURCE], column->name);
         if (has_column(subject, DD_TARGET, column) || is_mark(subject, column) ||
             target->details[i].generated)
             continue;

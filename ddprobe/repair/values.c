@@ -39,14 +39,16 @@ char *wire_of_cell(const struct rule *rule, enum dd_side side, struct dd_cell ce
 }
 
 /* Each of these appends one way to write the cell, or says false if it has none. */
-typedef bool speller(struct dd_buf *out, const struct column_pair *pair, const struct dd_cell *cell);
+typedef bool speller(struct dd_buf *out, const struct column_pair *pair,
+                     const struct dd_cell *cell);
 
 static bool has_bytes(const struct dd_cell *cell)
 {
     return cell->type == DD_CELL_TEXT || cell->type == DD_CELL_BYTES || cell->type == DD_CELL_UUID;
 }
 
-static bool as_printed(struct dd_buf *out, const struct column_pair *pair, const struct dd_cell *cell)
+static bool as_printed(struct dd_buf *out, const struct column_pair *pair,
+                       const struct dd_cell *cell)
 {
     (void)pair;
     if (cell->type == DD_CELL_FLOAT || cell->type == DD_CELL_DOUBLE)
@@ -88,15 +90,18 @@ static bool as_bits(struct dd_buf *out, const struct column_pair *pair, const st
 }
 
 /* An instant as the target keeps it: on its own clock, as a date, or as a count of units. */
-static bool as_target_time(struct dd_buf *out, const struct column_pair *pair, const struct dd_cell *cell)
+static bool as_target_time(struct dd_buf *out, const struct column_pair *pair,
+                           const struct dd_cell *cell)
 {
     const struct rule_side *target = &pair->rule.side[DD_TARGET];
     if (cell->type != DD_CELL_TIMESTAMP || cell->integer == INT64_MAX || cell->integer == INT64_MIN)
         return false;
-    const dd_instant wall = target->zone ? dd_zone_wall(target->zone, cell->integer) : cell->integer;
+    const dd_instant wall =
+        target->zone ? dd_zone_wall(target->zone, cell->integer) : cell->integer;
     if (target->type == DD_TYPE_DATE)
         dd_calendar_print(out, DD_CELL_DATE, wall / DD_DAY_MICROSECONDS);
-    else if (pair->rule.unit && (target->type == DD_TYPE_INTEGER || target->type == DD_TYPE_DECIMAL))
+    else if (pair->rule.unit &&
+             (target->type == DD_TYPE_INTEGER || target->type == DD_TYPE_DECIMAL))
         dd_buf_addf(out, "%" PRId64 "e-%d", cell->integer, rule_unit_digits(&pair->rule));
     else
         dd_calendar_print(out, DD_CELL_TIMESTAMP, wall);
@@ -147,7 +152,8 @@ static bool fits(const struct column_pair *pair, const struct dd_cell *cell, boo
         int64_t step = 1;
         for (int places = column->scale; places >= 0 && places < 6; places++)
             step *= 10;
-        return cell->integer % step == 0 || cell->integer == INT64_MAX || cell->integer == INT64_MIN;
+        return cell->integer % step == 0 || cell->integer == INT64_MAX ||
+               cell->integer == INT64_MIN;
     }
     if (cell->type != DD_CELL_TEXT)
         return true;
@@ -155,9 +161,11 @@ static bool fits(const struct column_pair *pair, const struct dd_cell *cell, boo
         return same_engine && column->type == pair->column[DD_SOURCE]->type;
     if (pair->rule.side[DD_TARGET].is_bits)
         return !detail->length || cell->length == (size_t)detail->length;
-    if (detail->kind == DD_KIND_JSON || detail->kind == DD_KIND_ARRAY || detail->kind == DD_KIND_MAP)
+    if (detail->kind == DD_KIND_JSON || detail->kind == DD_KIND_ARRAY ||
+        detail->kind == DD_KIND_MAP)
         return is_document(cell) || (same_engine && detail->kind == pair->detail[DD_SOURCE]->kind);
-    return same_engine || (dd_utf8_valid(cell->bytes, cell->length) && !memchr(cell->bytes, '\0', cell->length));
+    return same_engine ||
+           (dd_utf8_valid(cell->bytes, cell->length) && !memchr(cell->bytes, '\0', cell->length));
 }
 
 /* One search for a target's cell. */
@@ -195,7 +203,8 @@ static bool try_spelling(const struct search *search, speller *spell, const stru
     if (column->type == DD_TYPE_TEXT && (column->padded || pair->column[DD_SOURCE]->padded))
         drop_padding(&text);
     struct dd_cell *found = search->found;
-    *found = (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&text), .length = text.length};
+    *found =
+        (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&text), .length = text.length};
     dd_cell_convert(found, pair->rule.side[DD_TARGET].cell_type, &decoded);
     if (has_bytes(found) || found->type == DD_CELL_DECIMAL) {
         dd_buf_truncate(search->room, 0);

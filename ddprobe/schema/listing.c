@@ -42,7 +42,8 @@ static int read_catalog(struct listing *listing, enum dd_side side, struct dd_se
                         const char *schema, struct dd_error *err)
 {
     json_auto_t *tables = json_array();
-    const int status = session->traits & DD_ONE_TABLE ? DD_UNANSWERED : dd_ask_tables(session, schema, tables, err);
+    const int status = session->traits & DD_ONE_TABLE ? DD_UNANSWERED
+                                                      : dd_ask_tables(session, schema, tables, err);
     if (status == DD_UNANSWERED) {
         dd_hint(err, "name each table with --table");
         return dd_refuse(err, "--schema: the connector of %s cannot list tables", session->label);

@@ -116,8 +116,7 @@ static void take_result(void *context, json_t *result)
     crew->done_weight += weight_of(worker->table);
     worker->table = NULL;
     /* Text waits for the end, where failures come first, unless rows go with it. */
-    const bool has_rows =
-        request_shows_rows(crew->request) && dd_status_of(result) != DD_PASS;
+    const bool has_rows = request_shows_rows(crew->request) && dd_status_of(result) != DD_PASS;
     if (!dd_output_is_text() || has_rows) {
         wipe_progress(crew);
         report(result);

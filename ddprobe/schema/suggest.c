@@ -132,7 +132,8 @@ static void add_block(struct dd_buf *out, const struct suggestion *suggestion,
 
 static bool has_outer_space(const char *name)
 {
-    return name && *name && (isspace((unsigned char)*name) || isspace((unsigned char)name[strlen(name) - 1]));
+    return name && *name &&
+           (isspace((unsigned char)*name) || isspace((unsigned char)name[strlen(name) - 1]));
 }
 
 /* ddconf trims the names that it reads. */
@@ -168,7 +169,9 @@ static int add_table(struct dd_buf *out, struct suggestion *suggestion,
     if (can_be_configured(table, &advice))
         add_block(out, suggestion, table, &advice, record);
     else
-        yaml_add_comment(out, IN_BLOCK - 2, "Not checked: a config cannot hold a name that starts or ends in a space.");
+        yaml_add_comment(
+            out, IN_BLOCK - 2,
+            "Not checked: a config cannot hold a name that starts or ends in a space.");
     return 0;
 }
 

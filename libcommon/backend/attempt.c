@@ -162,7 +162,8 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
 
 static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
 {
-    static const char *const times[] = {"started_at", "silent_since", "source_newest", "target_newest", "reached_through"};
+    static const char *const times[] = {"started_at", "silent_since", "source_newest",
+                                        "target_newest", "reached_through"};
     enum dd_status status = dd_status_of(record);
     if (status == DD_SKIPPED || !dd_text_is(dd_json_text(record, "status"), dd_status_name(status)))
         return dd_fail(err, "its status must be PASS, FAIL or ERROR");

@@ -8,9 +8,9 @@ enum {
 };
 
 static const Oid all_types[] = {
-    OID_BOOL,    OID_BYTEA, OID_NAME, OID_INT8,      OID_INT2,        OID_INT4,
-    OID_TEXT,    OID_FLOAT4, OID_FLOAT8, OID_BPCHAR, OID_VARCHAR,     OID_DATE,
-    OID_TIME,    OID_TIMESTAMP, OID_TIMESTAMPTZ, OID_NUMERIC, OID_UUID,
+    OID_BOOL, OID_BYTEA,     OID_NAME,        OID_INT8,    OID_INT2,    OID_INT4,
+    OID_TEXT, OID_FLOAT4,    OID_FLOAT8,      OID_BPCHAR,  OID_VARCHAR, OID_DATE,
+    OID_TIME, OID_TIMESTAMP, OID_TIMESTAMPTZ, OID_NUMERIC, OID_UUID,
 };
 
 static bool is_decimal(const char *text)
@@ -49,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         types[i] = all_types[data[1 + i] % 128 % DD_COUNT(all_types)];
         wanted[i] = data[1 + i] < 128 ? DD_CELL_BYTES : DD_CELL_TEXT;
     }
-    const struct dd_stream stream = {.types = wanted, .width = width, .sink = check_row, .context = &width};
+    const struct dd_stream stream = {
+        .types = wanted, .width = width, .sink = check_row, .context = &width};
     struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(&stream, types);
     const char *message = (const char *)data + 1 + width;
     const size_t length = size - 1 - width;

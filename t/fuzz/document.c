@@ -1,4 +1,5 @@
-/* The first byte chooses the notation. Where jansson can read JSON exactly, it has the last word. */
+/* The first byte chooses the notation. Where jansson can read JSON exactly, it has the last word.
+ */
 #include <jansson.h>
 
 #include "ddprobe/columns/document.h"
@@ -6,7 +7,8 @@
 
 static json_t *load(const char *text, size_t length)
 {
-    return json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    return json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL,
+                      NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -14,8 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!size)
         return 0;
     const char *text = (const char *)data + 1;
-    const struct document_options options = {.notation = NOTATION_JSON + data[0] % 4, .any_order = data[0] & 4};
-    const struct document_options as_json = {.notation = NOTATION_JSON, .any_order = options.any_order};
+    const struct document_options options = {.notation = NOTATION_JSON + data[0] % 4,
+                                             .any_order = data[0] & 4};
+    const struct document_options as_json = {.notation = NOTATION_JSON,
+                                             .any_order = options.any_order};
     struct document_writer *writer = document_writer_new();
     dd_auto_buf once = {0};
     dd_auto_buf twice = {0};
@@ -28,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(strcmp(next, twice.data) == 0);
     document_writer_free(writer);
 
-    json_auto_t *before = options.notation == NOTATION_JSON && !options.any_order ? load(text, size - 1) : NULL;
+    json_auto_t *before =
+        options.notation == NOTATION_JSON && !options.any_order ? load(text, size - 1) : NULL;
     json_auto_t *after = before && is_read ? load(once.data, once.length) : NULL;
     REQUIRE(!before || !is_read || json_equal(before, after));
     return 0;

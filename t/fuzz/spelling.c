@@ -28,7 +28,8 @@ static const struct {
 static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
 {
     struct workspace workspace DD_CLEANUP(workspace_free) = {0};
-    struct dd_cell cell = {.type = DD_CELL_TEXT, .bytes = size ? (const char *)data : "", .length = size};
+    struct dd_cell cell = {
+        .type = DD_CELL_TEXT, .bytes = size ? (const char *)data : "", .length = size};
     canonical_cell(rule, DD_TARGET, &cell, &workspace);
     if (cell.type == DD_CELL_NULL)
         return;
@@ -41,13 +42,16 @@ static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
     if (rule->as == AS_MOMENT)
         REQUIRE(canonical_instant(rule, &cell) == rule_instant(rule, wire.data));
     /* A float's canonical text is its bits, and a zone would move a time once more. */
-    if (*dd_buf_text(&wire) == VALUE_UNREADABLE || rule->as == AS_FLOAT || rule_converts_zones(rule))
+    if (*dd_buf_text(&wire) == VALUE_UNREADABLE || rule->as == AS_FLOAT ||
+        rule_converts_zones(rule))
         return;
     dd_cell_print(&once, &cell);
-    cell = (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&once), .length = once.length};
+    cell =
+        (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&once), .length = once.length};
     canonical_cell(rule, DD_TARGET, &cell, &workspace);
     dd_cell_print(&twice, &cell);
-    REQUIRE(once.length == twice.length && !memcmp(dd_buf_text(&once), dd_buf_text(&twice), once.length));
+    REQUIRE(once.length == twice.length &&
+            !memcmp(dd_buf_text(&once), dd_buf_text(&twice), once.length));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -87,8 +87,10 @@ static void each_value(value_test *test)
         dd_auto_free char *from = dd_format("FROM %s WHERE %s = %" PRId64, table.sql, number, row);
         for (size_t i = 0; i < table.column_count; i++) {
             dd_auto_free char *name = dd_sql_name(session, table.columns[i].name);
-            const struct place place = {
-                .column = &table.columns[i], .detail = &table.details[i], .name = name, .from = from};
+            const struct place place = {.column = &table.columns[i],
+                                        .detail = &table.details[i],
+                                        .name = name,
+                                        .from = from};
             dd_auto_free char *text = streamed(&place);
             test(&place, text);
         }
@@ -97,7 +99,8 @@ static void each_value(value_test *test)
 
 static void expect_same_text(const struct place *place, const char *text)
 {
-    dd_auto_free char *sql = dd_sql_extra(session, DD_EXTRA_TEXT, place->column, place->detail, place->name);
+    dd_auto_free char *sql =
+        dd_sql_extra(session, DD_EXTRA_TEXT, place->column, place->detail, place->name);
     if (!sql)
         sql = dd_sql(session->dialect, DD_SQL_TEXT, place->column, place->name);
     if (!sql || place->column->type == DD_TYPE_FLOAT)
@@ -123,10 +126,12 @@ static void expect_literal_finds(const struct place *place, const char *text)
 {
     const enum dd_type type = place->column->type;
     const bool is_number = type == DD_TYPE_INTEGER || type == DD_TYPE_DECIMAL;
-    if (!text || (is_number && text[strspn(text, "-.0123456789")]) || place->detail->kind == DD_KIND_BYTES)
+    if (!text || (is_number && text[strspn(text, "-.0123456789")]) ||
+        place->detail->kind == DD_KIND_BYTES)
         return;
     dd_instant instant = 0; /* ddtools asks for no time outside the years 1 to 9999 */
-    if ((type == DD_TYPE_DATE || type == DD_TYPE_TIMESTAMP) && dd_instant_parse(text, &instant, &(struct dd_error){0}))
+    if ((type == DD_TYPE_DATE || type == DD_TYPE_TIMESTAMP) &&
+        dd_instant_parse(text, &instant, &(struct dd_error){0}))
         return;
     dd_auto_free char *argument = is_number ? dd_strdup(text) : dd_sql_text(session, text);
     dd_auto_free char *literal = dd_sql(session->dialect, DD_SQL_LITERAL, place->column, argument);
@@ -140,9 +145,12 @@ static void expect_constant_finds(const struct place *place, const char *text)
     if (!text)
         return;
     dd_auto_free char *quoted = dd_sql_text(session, text);
-    dd_auto_free char *constant = dd_sql_extra(session, DD_EXTRA_CONSTANT, place->column, place->detail, quoted);
-    dd_auto_free char *condition =
-        constant ? dd_sql_extra(session, DD_EXTRA_IDENTICAL, place->column, place->detail, place->name, constant) : NULL;
+    dd_auto_free char *constant =
+        dd_sql_extra(session, DD_EXTRA_CONSTANT, place->column, place->detail, quoted);
+    dd_auto_free char *condition = constant
+                                       ? dd_sql_extra(session, DD_EXTRA_IDENTICAL, place->column,
+                                                      place->detail, place->name, constant)
+                                       : NULL;
     if (condition)
         expect_found(place, condition);
 }
@@ -167,9 +175,11 @@ static void describes_a_column_as_an_expression(void)
     for (size_t i = 0; i < table.column_count; i++) {
         struct dd_table result DD_CLEANUP(dd_table_free) = {0};
         dd_auto_free char *name = dd_sql_name(session, table.columns[i].name);
-        if (!succeeded(dd_table_describe_expressions(&result, session, &table, name, &err)) || !result.column_count)
+        if (!succeeded(dd_table_describe_expressions(&result, session, &table, name, &err)) ||
+            !result.column_count)
             continue;
-        if (result.columns[0].type != table.columns[i].type && table.columns[i].type != DD_TYPE_OTHER)
+        if (result.columns[0].type != table.columns[i].type &&
+            table.columns[i].type != DD_TYPE_OTHER)
             EXPECT_TEXT(result.details[0].declared, table.details[i].declared);
     }
 }
@@ -216,7 +226,8 @@ static void reads_every_page_once_under_a_snapshot(void)
     EXPECT_INT(count_where(from, "1 = 1"), row_count);
     if (ask(DD_ASK_PAGES)) {
         dd_auto_free char *first = dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, "0", "1");
-        dd_auto_free char *rest = dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, "1", "4294967295");
+        dd_auto_free char *rest =
+            dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, "1", "4294967295");
         EXPECT(first && rest && count_where(from, first) + count_where(from, rest) == row_count);
     }
     (void)ask(DD_ASK_RELEASE);
@@ -226,7 +237,9 @@ static void reads_every_page_once_under_a_snapshot(void)
 static void reads_the_table(void)
 {
     if (!succeeded(dd_session_connect(session, &err) || dd_sessions_wait_all(&session, 1, &err) ||
-                   dd_table_describe(&table, session, &table_name, &err) ? -1 : 0))
+                           dd_table_describe(&table, session, &table_name, &err)
+                       ? -1
+                       : 0))
         return;
     dd_auto_free char *from = dd_format("FROM %s WHERE 1 = 1", table.sql);
     row_count = count_where(from, "1 = 1");

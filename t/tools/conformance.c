@@ -225,8 +225,10 @@ static int drop_cells(void *context, const struct dd_cell *cells, struct dd_erro
 
 static void expect_stream_to_fail(const char *sql)
 {
-    const struct dd_query query = {
-        .sql = sql, .width = 1, .types = &(enum dd_cell_type){DD_CELL_INTEGER}, .handle_cells = drop_cells};
+    const struct dd_query query = {.sql = sql,
+                                   .width = 1,
+                                   .types = &(enum dd_cell_type){DD_CELL_INTEGER},
+                                   .handle_cells = drop_cells};
     expect_answer("SELECT 1", "1");
     EXPECT(dd_session_run(session, &query, &err) != 0);
     expect_answer("SELECT 1", "1");

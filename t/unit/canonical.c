@@ -16,12 +16,14 @@ static void c_gives_the_known_answers(void)
         if (!sample->input)
             continue;
         const struct rule rule = sample_rule(sample);
-        struct dd_cell cell = {.type = DD_CELL_TEXT, .bytes = sample->input, .length = strlen(sample->input)};
+        struct dd_cell cell = {
+            .type = DD_CELL_TEXT, .bytes = sample->input, .length = strlen(sample->input)};
         dd_cell_convert(&cell, rule.side[DD_SOURCE].cell_type, &room);
         canonical_cell(&rule, DD_SOURCE, &cell, &workspace);
         dd_auto_buf text = {0};
         dd_cell_print(&text, &cell);
-        EXPECT_TEXT(cell.type == DD_CELL_NULL ? "NULL" : dd_buf_text(&text), sample->canonical ? sample->canonical : "NULL");
+        EXPECT_TEXT(cell.type == DD_CELL_NULL ? "NULL" : dd_buf_text(&text),
+                    sample->canonical ? sample->canonical : "NULL");
     }
 }
 
@@ -68,7 +70,8 @@ static void borders_never_go_back(void)
             const dd_instant border = dd_zone_border(zone, instant);
             faults += border > dd_zone_border(zone, instant + 10 * MINUTE);
             faults += dd_zone_instant(zone, border) < instant;
-            faults += dd_zone_border(zone, dd_zone_latest(zone, instant)) != dd_zone_wall(zone, instant);
+            faults +=
+                dd_zone_border(zone, dd_zone_latest(zone, instant)) != dd_zone_wall(zone, instant);
         }
         EXPECT_INT(faults, 0);
     }
