@@ -212,6 +212,8 @@ void compare(const struct run *run, struct verdict *verdict)
     if (pair_columns(run, &pairing, verdict, &err) ||
         (verdict_needs_scan(verdict) && compare_rows(run, &pairing, verdict, &err)))
         verdict_on_error(verdict, &err);
+    for (size_t i = 0; i < run->connections->count; i++)
+        verdict_add(verdict->notes, run->connections->each[i].session->notes);
 }
 
 int compare_visit_scope(const struct run *run, const struct scope_visitor *visitor,

@@ -65,6 +65,9 @@ static void note_wrong(struct dd_session *session, const struct question *questi
 static void mark(struct dd_session *session, const struct question *question, const char *answer)
 {
     struct dd_self_test *result = &session->self_test;
+    /* A literal may need a real column's type name. One that is refused can hide no row. */
+    if (question->topic == TOPIC_LITERAL && !answer)
+        return;
     if (question->topic == TOPIC_NATIVE_HASH && answer)
         (void)snprintf(result->native_hash, sizeof result->native_hash, "%s", answer);
     else if (!dd_text_is(answer, question->answer))

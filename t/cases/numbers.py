@@ -160,7 +160,8 @@ CASES = [
         equal=[("0.1", "0.10"), ("1e300", "1.0E+300")],
         differ=[("0.30000000000000004", "0.3"), ("5e-324", "1"), ("0", "1e-999"), ("16", "0x10")],
     ),
-    *pairs("boolean-against-text", ("boolean", "text"), [(1, "true"), (0, "F"), (1, "1")], [(1, "false"), (0, ""), (1, "yes?")], as_key=False),
+    *pairs("boolean-against-text", ("boolean", "text"), [(1, "true"), (0, "F"), (1, "1")], [(1, "false"), (0, ""), (1, "yes?")], as_key=False,
+           only=lambda *kinds: not {"mysql", "mariadb"} & set(kinds)),  # theirs is a number
     *pairs("bits-against-bits", ("bits(8)", "bits(16)"), [("10000001", "0000000010000001")], [("10000001", "1000000100000000")]),
     *pairs("bits-against-integer", ("bits(64)", "decimal(20,0)"), [("1" * 64, 2**64 - 1)], [("1" * 64, -1), ("0" * 64, None)]),
     *pairs("bits-that-vary", ("varbits", "varbits"), [("01", "01")], [("01", "1")], both_ways=False),

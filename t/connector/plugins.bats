@@ -70,7 +70,7 @@ probe() {
     export DD_CONNECTOR_PATH=.
     build ddconnector-partial.so toy.c
     run -2 ddprobe --source partial:a --target partial:b --table t
-    assert_contains "$output" 'its connector lacks a phrase'
+    assert_equal "$(field result '[.results[].status]')" '["PASS","ERROR","ERROR"]'
     run -1 conformance partial:a
     assert_contains "$output" 'not ok'
 }

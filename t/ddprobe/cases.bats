@@ -14,38 +14,39 @@ setup_file() {
 }
 
 @test "the cases hold from PostgreSQL to MariaDB" {
-    cases run "$POSTGRES" "$MARIADB"
+    cases run "$POSTGRES" "$MARIADB" 1/3
 }
 
 @test "the cases hold from PostgreSQL to MySQL" {
     need_tool mysql
-    cases run "$POSTGRES" "$MYSQL"
+    cases run "$POSTGRES" "$MYSQL" 2/3
 }
 
-@test "the cases hold from MariaDB to PostgreSQL, as command lines" {
-    cases commands "$MARIADB" "$POSTGRES"
+@test "the cases hold from MariaDB to PostgreSQL, as records and as command lines" {
+    cases run "$MARIADB" "$POSTGRES"
+    cases commands "$MARIADB" "$POSTGRES" 1/5
 }
 
 @test "the cases hold from MariaDB to MariaDB" {
-    cases run "$MARIADB" "$MARIADB"
+    cases run "$MARIADB" "$MARIADB" 2/3
 }
 
 @test "the cases hold from MariaDB to MySQL" {
     need_tool mysql
-    cases run "$MARIADB" "$MYSQL"
+    cases run "$MARIADB" "$MYSQL" 3/3
 }
 
 @test "the cases hold from MySQL to PostgreSQL" {
     need_tool mysql
-    cases run "$MYSQL" "$POSTGRES"
+    cases run "$MYSQL" "$POSTGRES" 2/3
 }
 
 @test "the cases hold from MySQL to MariaDB" {
     need_tool mysql
-    cases run "$MYSQL" "$MARIADB"
+    cases run "$MYSQL" "$MARIADB" 3/3
 }
 
 @test "the cases hold from MySQL to MySQL" {
     need_tool mysql
-    cases run "$MYSQL" "$MYSQL"
+    cases run "$MYSQL" "$MYSQL" 1/3
 }

@@ -147,7 +147,7 @@ finds_three_cheaply() {
 
 @test "auto streams a table that SQL cannot hash and names the column; server refuses it" {
     pair 100 "ALTER TABLE t ADD doc json; UPDATE t SET doc = '{\"b\": 1.0, \"a\": []}';"
-    sql pg "$db" 'ALTER TABLE u ALTER doc TYPE jsonb'
+    sql pg "$db" 'ALTER TABLE u ALTER doc TYPE text'
     run -0 probe
     assert_equal "$(field result '[.hash, .rows, (.notes | length)]')" '["client",null,1]'
     assert_contains "$(field result '.notes[0]')" 'hashed on the client: column doc'

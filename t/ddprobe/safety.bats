@@ -154,15 +154,18 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
 # redefine FUNCTION: the start of SQL that replaces a built-in function in this database.
 redefine() { echo "ALTER FUNCTION pg_catalog.$1 RENAME TO former_${1%%(*}; CREATE FUNCTION pg_catalog.$1"; }
 
-@test "a server that hashes differently is an ERROR that names the rule" {
+@test "a server that hashes differently costs only the columns that need the rule" {
     on pg
-    sql pg "$db" "$(redefine 'float8send(float8)') RETURNS bytea LANGUAGE sql AS 'SELECT pg_catalog.int8send(1)'"
-    run -2 probe
-    assert_contains "$(field result .reason)" 'the known-answer test for decimal against float failed'
-    on pg
-    sql pg "$db" "$(redefine 'translate(text, text, text)') RETURNS text LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END'"
-    run -2 probe
-    assert_contains "$(field result .reason)" 'the known-answer test for text against binary failed'
+    sql pg "$db" "ALTER TABLE t ADD f float8 DEFAULT 1; CREATE TABLE other AS TABLE t; UPDATE other SET f = 2 WHERE id = 2;
+        $(redefine 'float8send(float8)') RETURNS bytea LANGUAGE sql AS 'SELECT pg_catalog.int8send(1)'"
+    other=(ddprobe --source "$SOURCE" --target "$SOURCE" --table t --target-table other)
+    run -2 "${other[@]}" --hash server
+    assert_contains "$(field result .reason)" 'column f cannot be hashed, as the known-answer test for float failed'
+    assert_equal "$(field result '[.results[].status]')" '["PASS","PASS","ERROR"]'
+    run -0 "${other[@]}" --hash server --exclude f
+    run -1 "${other[@]}" --rows
+    assert_equal "$(field row '[.key, .columns]') $(field result .hash)" '[["2"],["f"]] client'
+    assert_contains "$(field result .notes)" 'the known-answer test for float failed'
 }
 
 @test "two PostgreSQL servers whose native hashes differ fall back to SHA-256" {

@@ -168,7 +168,7 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
     assert_equal "$(field row '[.diff, .key, .columns]')" '["changed",["2026-01-01T00:00:00Z"],["v"]]'
 }
 
-@test "eras, enums and lists are values; JSON has no canonical form" {
+@test "eras, enums, lists and JSON are values" {
     tables "SELECT 1 AS id, DATE '0044-03-15 (BC)' AS d, TIMESTAMPTZ '0044-03-15 (BC) 10:00:00.5' AS z,
                 'x'::ENUM('y', 'x') AS e, ['NULL'] AS l, [1.5]::DECIMAL(2, 1)[] AS m" \
         "SELECT 1 AS id, TIMESTAMP '0044-03-15' AS d, TIMESTAMP '0044-03-15 (BC) 10:00:00.5' AS z,
@@ -176,7 +176,7 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
     run -1 probe --key id --values
     assert_equal "$(field row '[.columns, .source.d, .source.z]')" \
         '[["d","l"],"0044-03-15 00:00:00 BC","0044-03-15 10:00:00.5 BC"]'
-    tables "SELECT 1 AS id, '1'::JSON AS j" 'FROM t'
-    run -2 probe --key id
-    assert_contains "$output" 'column j cannot be compared (JSON against JSON)'
+    tables "SELECT 1 AS id, '[1]'::JSON AS j, '1'::JSON AS k" "SELECT 1 AS id, '[ 1.0 ]'::JSON AS j, '\"1\"'::JSON AS k"
+    run -1 probe --key id --rows
+    assert_equal "$(field row .columns)" '["k"]'
 }

@@ -4,6 +4,9 @@
     cases.py run SOURCE TARGET       compares each case that both can hold, as a stream of records
     cases.py commands SOURCE TARGET  the same as command lines, and again with --strict
 
+A last argument such as 2/3 runs only the second of every three, unless $DD_THOROUGH is set. Routes
+that have an engine in common take different shares, so that the engine still meets every case.
+
 Each case runs under --hash auto and under --hash client, and both must give its answer. Unless it
 has lag to excuse or a rule that is wider than its hash, a pass must come from the digest alone.
 """
@@ -192,10 +195,13 @@ def runs_of(case, means):
         yield options + ["--strict"]
 
 
-def run(means, source, target):
+def run(means, source, target, share="1/1"):
     cases = [case for case in all_cases() if case.only(source.kind, target.kind)]
     cases = [case for case in cases if holds(source, case, "source") and holds(target, case, "target")]
     runs = [(case, options) for case in cases for options in runs_of(case, means)]
+    if not os.environ.get("DD_THOROUGH"):
+        part, parts = map(int, share.split("/"))
+        runs = runs[part - 1 :: parts]
     failed = not runs
     for (case, options), (status, rows, result) in zip(runs, means(runs, source, target), strict=True):
         found = [*problems(case, options, status, rows, result)]
@@ -219,6 +225,6 @@ def load(database):
 if __name__ == "__main__":
     if sys.argv[1] != "load":
         means = {"run": by_records, "commands": by_commands}[sys.argv[1]]
-        sys.exit(run(means, engine(sys.argv[2]), engine(sys.argv[3])))
+        sys.exit(run(means, engine(sys.argv[2]), engine(sys.argv[3]), *sys.argv[4:]))
     for spec in sys.argv[2:]:
         load(engine(spec))

@@ -13,7 +13,7 @@ import subprocess
 import sys
 
 from engines import Table, engine, probe
-from property import GENERATORS, LOADED_AS, PIECES
+from property import GENERATORS, PIECES, Column, same
 
 HOSTILE = PIECES + ["\r\n", "\x1b[2J", "'); DROP TABLE t; --", "\\q", "$1", ":v", "/*", "\u202e", "`", ";\n", "\x1a"]
 
@@ -26,19 +26,12 @@ SHAPES = {
 }  # fmt: skip
 
 
-def has(database, kind):
-    return kind.split("(")[0] in database.types
-
-
 class Trial:
     def __init__(self, rng, name, shape, source, target):
         self.rng, self.name = rng, name
         self.key_columns, self.key_of, self.unique = SHAPES[shape]
-        self.kinds = []
-        for kind in GENERATORS:
-            choices = [each for each in [kind, kind] + LOADED_AS.get(kind, []) if has(target, each)]
-            if has(source, kind) and choices:
-                self.kinds.append((kind, rng.choice(choices)))
+        columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(GENERATORS)]
+        self.columns = [column for column in columns if column.sides]
         self.source_rows = [self.row(n) for n in range(30)]
         if not self.unique:
             self.source_rows += rng.choices(self.source_rows, k=6)
@@ -54,12 +47,12 @@ class Trial:
 
     def row(self, number):
         """Its key, its version, and the rest."""
-        return (*self.key_of(number), 1, *(self.value(kind) for kind, _ in self.kinds))
+        return (*self.key_of(number), 1, *(self.value(column.kind) for column in self.columns))
 
     def spoil(self, row):
         first = len(self.key_columns) + 1
         changed = row[:first] + tuple(
-            self.value(kind) if self.rng.random() < 0.3 else value for (kind, _), value in zip(self.kinds, row[first:])
+            self.value(c.kind) if self.rng.random() < 0.3 else value for c, value in zip(self.columns, row[first:])
         )
         fates = [[row], [row], [], [changed], [changed]]
         return self.rng.choice(fates + ([] if self.unique else [[row] * 2, [row, changed], [changed] * 3]))
@@ -74,9 +67,15 @@ class Trial:
         return list({row[:width]: row for row in rows}.values()) if self.unique else rows
 
     def table(self, side, rows):
-        columns = [(f"c{i}", kinds[side]) for i, kinds in enumerate(self.kinds)]
+        """A value is always written in the same way, so that equal rows make equal tables."""
+        columns = [(*column, same) for column in (*self.key_columns, ("version", "int"))]
+        columns += [(column.name, *column.sides[side]) for column in self.columns]
+        rows = [
+            [v if v is None else write(random.Random(str(v)), v) for v, (_, _, write) in zip(row, columns)]
+            for row in rows
+        ]
         key = ",".join(name for name, _ in self.key_columns) if self.unique else ""
-        return Table([*self.key_columns, ("version", "int"), *columns], rows, key)
+        return Table([column[:2] for column in columns], rows, key)
 
     def options(self):
         return ["--key", "k,j"] if self.key_columns and not self.unique else []
@@ -97,7 +96,7 @@ def assert_equal_tables(source, target, trial, suffix, when):
     status, rows, result = probe(
         source, target, trial.name + suffix, trial.name + "_target", "--strict", "--values", *trial.options()
     )
-    assert status == 0, f"{trial.name}, {trial.kinds}, {when}: {result.get('reason')} {rows[:2]}"
+    assert status == 0, f"{trial.name}, {trial.columns}, {when}: {result.get('reason')} {rows[:2]}"
 
 
 def check_pair(seed, source, target):

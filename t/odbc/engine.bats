@@ -167,7 +167,9 @@ END
     pg 'CREATE TABLE u AS SELECT 1 AS k, 2 AS j, 4 AS v; CREATE SCHEMA s; CREATE TABLE s.a_b (other int)'
     for place in "$PG|A_B" "$PG|public.a_b" "$MARIA|a_b" "$MARIA|$DB.a_b" "$LITE|A_B"; do
         run -1 ddprobe --source "${place%|*}" --target "$NATIVE" --table "${place#*|}" --target-table u --rows
-        assert_equal "$(rows)" 'changed 2,1'
+        # MariaDB's driver lists a key's columns in the table's order.
+        [[ $place == "$MARIA"* ]] && key=1,2 || key=2,1
+        assert_equal "$(rows)" "changed $key"
         run -0 ddprobe --source "${place%|*}" --target "$NATIVE" --table w
         run -2 ddprobe --source "${place%|*}" --target "$NATIVE" --table 'a%' --target-table u
         assert_contains "$output" 'does not exist'

@@ -266,7 +266,7 @@ SQLRETURN SQLGetData(SQLHSTMT statement, SQLUSMALLINT column, SQLSMALLINT type, 
 
 SQLRETURN SQLFreeStmt(SQLHSTMT statement, SQLUSMALLINT option)
 {
-    while (((struct handle *)statement)->replying)
+    while (option == SQL_CLOSE && ((struct handle *)statement)->replying)
         advance(statement);
     return SQL_SUCCESS;
 }

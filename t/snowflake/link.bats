@@ -175,14 +175,30 @@ END
     assert_contains "$output" "resource monitor 'M' has exceeded its quota"
 }
 
-@test "a wrong assumption shows on first contact, naming the type" {
-    while read -r quirk rule; do
-        URL=$URL\&role=$quirk run -2 probe
-        assert_contains "$output" "the known-answer test for $rule failed"
+@test "a wrong assumption shows on first contact, and costs only the columns of that type" {
+    snowflake_sql "CREATE TABLE shop.kinds (id NUMBER, d NUMBER(9,4), f FLOAT, z TIMESTAMP_TZ, n TIMESTAMP_NTZ, PRIMARY KEY (id));
+        INSERT INTO shop.kinds VALUES (1, -0.25, 0.3, '2026-01-01 10:00:00 +05:45', '2026-01-01 10:00:00.999999999');"
+    while read -r quirk columns rule; do
+        kinds=(ddprobe --source "$URL&role=$quirk" --target "$URL" --table kinds)
+        run -2 --separate-stderr "${kinds[@]}" --hash server
+        assert_contains "$(field result .reason)" "the known-answer test for $rule failed"
+        assert_equal "$(field result '.results[1] | [.type, .status]')" '["row_count","PASS"]'
+        run -0 "${kinds[@]}" --hash server --exclude "$columns"
+        run -0 --separate-stderr "${kinds[@]}"
+        assert_equal "$(field result '[.hash, .rows]')" '["client",null]'
+        assert_contains "$(field result .notes)" "the known-answer test for $rule failed"
     done <<END
-bare_point decimal
-inexact_power decimal against float
-kept_offsets timestamp with a zone
-rounded_fractions timestamp with nanoseconds
+bare_point d decimal
+inexact_power f float
+kept_offsets z timestamp with a zone
+rounded_fractions z,n timestamp with nanoseconds
 END
+}
+
+@test "constants that find no row are not used, so a missing row is still named" {
+    snowflake_sql "CREATE TABLE shop.fewer (id NUMBER, ts TIMESTAMP_NTZ);
+        INSERT INTO shop.fewer VALUES (1, NULL), (3, NULL);"
+    URL=$URL\&role=lost_literals run -1 probe --target-table fewer --rows
+    assert_equal "$(field row '[.diff, .key]')" '["missing",["2"]]'
+    assert_contains "$(field result .notes)" 'failed the known-answer test for a constant'
 }

@@ -14,11 +14,11 @@ setup_file() {
     start_partners "$SNOWFLAKE"
 }
 
-@test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE"; }
-@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES"; }
+@test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE" 1/3; }
+@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES" 2/3; }
 
 @test "the cases hold from MySQL to Snowflake" {
-    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE"; done
+    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE" 3/3; done
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {

@@ -83,11 +83,11 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
     assert_equal "$(field row '"\(.key[0])=\(.source.V)"' | sort | paste -sd ' ')" '1=NaN 2=Infinity 3=-Infinity 4=0'
 }
 
-@test "a VARIANT cannot be compared, and the other checks still run" {
-    table t 'id NUMBER, v VARIANT'
-    table u 'id NUMBER, v VARIANT'
+@test "a GEOGRAPHY cannot be compared, and the other checks still run" {
+    table t 'id NUMBER, v GEOGRAPHY'
+    table u 'id NUMBER, v GEOGRAPHY'
     run -2 probe --key id
-    assert_contains "$(field result .reason)" 'column V cannot be compared (VARIANT against VARIANT)'
+    assert_contains "$(field result .reason)" 'column V cannot be compared (GEOGRAPHY against GEOGRAPHY)'
     assert_equal "$(field result '.results[] | select(.type == "row_count") | .status')" PASS
 }
 

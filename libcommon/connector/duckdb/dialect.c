@@ -56,12 +56,20 @@ static const char *moment_for(const struct dd_column *column)
     return column->zoned ? "($1)::TIMESTAMPTZ" : "($1)::TIMESTAMP";
 }
 
+/* The columns that are made up for DD_SQL_SAMPLE have no type name. */
+static const char *number_type(const struct dd_column *column)
+{
+    if (*column->type_name)
+        return column->type_name;
+    return column->type == DD_TYPE_INTEGER ? "BIGINT" : "DECIMAL(30, 4)";
+}
+
 static const char *literal_for(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
     case DD_TYPE_DECIMAL: /* one long number would turn a whole list into doubles */
-        (void)snprintf(scratch, DD_SCRATCH_SIZE, "TRY_CAST('$1' AS %s)", column->type_name);
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "TRY_CAST('$1' AS %s)", number_type(column));
         return scratch;
     case DD_TYPE_TEXT:
         return column->variant == DUCK_ENUM ? NULL : "$1";

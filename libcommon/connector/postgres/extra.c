@@ -123,7 +123,7 @@ static const char *identical(const struct dd_column *column, const struct dd_det
     if (column->type != DD_TYPE_OTHER || column->variant == PG_JSONB)
         return "($1 = $2)";
     if (detail->kind == DD_KIND_JSON)
-        return "(($1)::text = $2 OR ($1)::jsonb = ($2)::jsonb)";
+        return "(($1)::text = ($2)::text OR ($1)::jsonb = ($2)::jsonb)";
     /* The CASE gives the constant the column's type, which may have no = at all. */
     return "(($1)::text COLLATE \"C\" = (CASE WHEN true THEN $2 ELSE $1 END)::text)";
 }
