@@ -120,7 +120,8 @@ static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *so
     json_t *spellings = json_array();
     dd_auto_buf text = {0};
     dd_cell_print(&text, source);
-    if ((source->type == DD_CELL_TEXT || source->type == DD_CELL_UUID) && rule->as != AS_MOMENT)
+    if ((source->type == DD_CELL_TEXT || source->type == DD_CELL_UUID) && rule->as != AS_MOMENT &&
+        rule->side[DD_SOURCE].notation != NOTATION_SET)
         dd_json_append(spellings, dd_json_bytes(dd_buf_text(&text), text.length));
     if (rule->as != AS_UUID && rule->as != AS_HEX)
         return spellings;
@@ -137,6 +138,17 @@ static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *so
     return spellings;
 }
 
+static int add_alternative(struct script *script, struct dd_buf *any, size_t column,
+                           const struct dd_cell *cell)
+{
+    dd_auto_buf test = {0};
+    if (script_add_identical(script, &test, column, cell))
+        return -1;
+    if (!dd_text_is(any->data, test.data))
+        dd_buf_addf(any, " OR %s", test.data);
+    return 0;
+}
+
 static int add_spellings(struct script *script, struct dd_buf *any, size_t column,
                          const struct dd_cell *source, const struct dd_cell *cell)
 {
@@ -145,11 +157,8 @@ static int add_spellings(struct script *script, struct dd_buf *any, size_t colum
         const struct dd_cell other = {.type = DD_CELL_TEXT,
                                       .bytes = json_string_value(spelling),
                                       .length = json_string_length(spelling)};
-        dd_auto_buf test = {0};
-        if (script_add_identical(script, &test, column, &other))
+        if (add_alternative(script, any, column, &other))
             return -1;
-        if (!strstr(any->data, test.data))
-            dd_buf_addf(any, " OR %s", test.data);
     }
     return 0;
 }
@@ -174,7 +183,10 @@ int script_add_equal(struct script *script, struct dd_buf *condition, size_t col
     const struct field *field = &scope->fields[column];
     const struct rule *rule = &field->rule;
     const struct recipe *recipe = &rule->recipe[DD_TARGET];
-    const bool has_one_spelling = recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits);
+    const struct dd_cell *original = &source->cells[column];
+    const bool widens = original->type == DD_CELL_FLOAT && cell->type == DD_CELL_DOUBLE;
+    const bool has_one_spelling =
+        recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits && !widens);
     if (has_one_spelling && (source->wires[column] || !recipe->makes_null))
         return script_add_identical(script, condition, column, cell);
 
@@ -182,7 +194,11 @@ int script_add_equal(struct script *script, struct dd_buf *condition, size_t col
     if (script_add_identical(script, &any, column, cell))
         return -1;
     const bool is_text = cell->type == DD_CELL_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
-    if (is_text && add_spellings(script, &any, column, &source->cells[column], cell))
+    if (is_text && add_spellings(script, &any, column, original, cell))
+        return -1;
+    if (widens &&
+        add_alternative(script, &any, column,
+                        &(struct dd_cell){.type = DD_CELL_DOUBLE, .real = original->real}))
         return -1;
     if (!is_text || !scope_is_indexed(scope, field, DD_TARGET))
         add_by_rule(script, &any, column, source->wires[column]);

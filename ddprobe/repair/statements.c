@@ -195,9 +195,10 @@ static int add_column(struct script *script, struct insertion *insertion, size_t
     const struct dd_detail *detail = pair->detail[DD_TARGET];
     /* If the inserted row could not be found again, a second run would insert it once more. */
     const bool finds_row = column < script->subject->scope->pairing->key_count;
-    if (finds_row && detail->rounded)
-        return script_refuse(
-            script, "column %s rounds what it stores, so it cannot be part of a key", pair->name);
+    const bool sorts = detail->kind == DD_KIND_SET && pair->detail[DD_SOURCE]->kind != DD_KIND_SET;
+    if (finds_row && (detail->rounded || sorts))
+        return script_refuse(script, "column %s %s what it stores, so it cannot be part of a key",
+                             pair->name, sorts ? "sorts" : "rounds");
     if (detail->generated && !finds_row)
         return 0;
     struct dd_cell cell;

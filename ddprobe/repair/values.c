@@ -21,6 +21,7 @@
 #include "ddprobe/columns/value.h"
 #include "libcommon/connector/calendar.h"
 #include "libcommon/connector/cell.h"
+#include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
 enum {
@@ -87,6 +88,18 @@ static bool as_bits(struct dd_buf *out, const struct column_pair *pair, const st
     for (int bit = (length ? length : 64 - __builtin_clzll(number | 1)) - 1; bit >= 0; bit--)
         dd_buf_add_char(out, bit < 64 && number >> bit & 1 ? '1' : '0');
     return errno == 0;
+}
+
+static bool as_members(struct dd_buf *out, const struct column_pair *pair,
+                       const struct dd_cell *cell)
+{
+    if (pair->detail[DD_TARGET]->kind != DD_KIND_SET || cell->type != DD_CELL_TEXT)
+        return false;
+    json_auto_t *members = json_loadb(cell->bytes, cell->length, 0, NULL);
+    dd_json_each(members, member)
+        dd_buf_addf(out, "%s%s", member_at ? "," : "",
+                    json_is_string(member) ? json_string_value(member) : "");
+    return json_is_array(members);
 }
 
 /* An instant as the target keeps it: on its own clock, as a date, or as a count of units. */
@@ -216,7 +229,8 @@ static bool try_spelling(const struct search *search, speller *spell, const stru
 
 static bool try_cell(const struct search *search, const struct dd_cell *cell)
 {
-    static speller *const spellers[] = {as_printed, as_target_time, as_bits, as_hex, as_text};
+    static speller *const spellers[] = {as_printed, as_target_time, as_bits,
+                                        as_members, as_hex,         as_text};
     if (cell->type == DD_CELL_NULL)
         return try_null(search);
     for (size_t i = 0; i < DD_COUNT(spellers); i++)
@@ -242,6 +256,14 @@ static struct rule without_tolerances(struct rule rule)
     return rule;
 }
 
+/* A text may spell these in ways that the target would refuse, as [39.0] or P7M. */
+static bool needs_respelling(const struct column_pair *pair)
+{
+    const enum dd_kind kind = pair->detail[DD_TARGET]->kind;
+    return (kind == DD_KIND_ARRAY || kind == DD_KIND_INTERVAL) &&
+           kind != pair->detail[DD_SOURCE]->kind;
+}
+
 bool translate_cell(const struct column_pair *pair, const struct dd_cell *source, bool same_engine,
                     struct dd_cell *target, struct dd_buf *room)
 {
@@ -255,6 +277,7 @@ bool translate_cell(const struct column_pair *pair, const struct dd_cell *source
         .room = room,
     };
     static const struct dd_cell empty = {.type = DD_CELL_TEXT, .bytes = ""};
-    return try_cell(&search, source) || try_canonical(&search, &exact, *source) ||
+    return (!needs_respelling(pair) && try_cell(&search, source)) ||
+           try_canonical(&search, &exact, *source) ||
            try_canonical(&search, &pair->rule, *source) || (!wanted && try_cell(&search, &empty));
 }

@@ -166,6 +166,6 @@ CASES = [
         Table("id int; v date; w int", [(1, "2026-01-01", 1), (2, None, 1)]),
         Table("id int; v decimal(9,2); w int", [(1, 1, 1), (2, None, 2)]),
         exit=2, changed=[2], columns=["w"], reason="(9,2)); use --exclude, or convert it with --source-expr",
-        only=lambda source, target: target not in ("snowflake", "sqlite"),
+        only=lambda source, target: target not in ("snowflake", "sqlite", "odbc") and source != "sqlite",
     ),
 ]  # fmt: skip

@@ -30,7 +30,7 @@ def through_odbc(native, *more_kinds):
 
 
 class SQLite(engines.Engine):
-    kind = "odbc"
+    kind = "sqlite"
     can_hash = False
     types = {
         "int": "INTEGER", "bigint": "BIGINT", "double": "DOUBLE", "text": "TEXT", "varchar": "VARCHAR(80)",
@@ -44,6 +44,7 @@ class SQLite(engines.Engine):
         return self.address
 
     def knows(self, type_name):
+        """Its dates and times are text."""
         return super().knows(type_name) and type_name not in ("date", "timestamp")
 
     def execute(self, statements):

@@ -18,7 +18,7 @@ class Engine(engines.Engine):
         "decimal": "NUMBER", "double": "FLOAT", "text": "VARCHAR", "varchar": "VARCHAR",
         "uuid": "VARCHAR(36)", "folding": "VARCHAR COLLATE 'en-ci-ai'", "binary": "BINARY",
         "boolean": "BOOLEAN", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP_NTZ",
-        "zoned": "TIMESTAMP_TZ(6)",
+        "zoned": "TIMESTAMP_TZ(6)", "json": "VARIANT",
     }  # fmt: skip
 
     def __init__(self, schema):
@@ -37,7 +37,13 @@ class Engine(engines.Engine):
     def text(self, text):
         return "'" + re.sub(r"[\0-\x1f'\\]", lambda match: f"\\x{ord(match[0]):02x}", text) + "'"
 
+    def query_for(self, rows, kinds):
+        """VALUES cannot hold a VARIANT."""
+        return "SELECT " + " UNION ALL SELECT ".join(rows) if "json" in kinds else super().query_for(rows, kinds)
+
     def literal(self, kind, value):
+        if kind == "json":
+            return f"PARSE_JSON({self.text(value)})"
         if kind in ("date", "timestamp", "zoned") and re.search("-00|-02-3|inf|BC", value):
             raise engines.Unsupported(value)
         if kind == "zoned":

@@ -75,6 +75,10 @@ class Engine:
             raise Unsupported(type_name)
         return self.types[kind] + size
 
+    def query_for(self, rows, kinds):
+        """What yields these rows, each of which is a list of literals in SQL."""
+        return f"VALUES ({'), ('.join(rows)})"
+
     def statements(self, name, table):
         """The SQL that makes the table. Raises Unsupported."""
         quoted = self.name(name)
@@ -88,7 +92,7 @@ class Engine:
             for row in table.rows
         ]
         for at in range(0, len(rows), 5000):
-            sql.append(f"INSERT INTO {quoted} VALUES ({'), ('.join(rows[at : at + 5000])});")
+            sql.append(f"INSERT INTO {quoted} {self.query_for(rows[at : at + 5000], kinds)};")
         if table.index and self.has_indexes:
             sql.append(f"CREATE INDEX {self.name(name + '_i')} ON {quoted} ({self.name(table.index)});")
         sql.append(table.after.get(self.kind, "").replace("{t}", quoted))

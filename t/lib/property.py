@@ -191,8 +191,10 @@ def key_maker(rng):
 class Trial:
     def __init__(self, rng, source, target):
         self.rng = rng
-        keys, self.key_of = key_maker(rng)
-        self.key_columns = [Column(rng, name, kind, (source, target), is_key=True) for name, kind in keys]
+        self.key_columns = None
+        while self.key_columns is None or not all(column.sides for column in self.key_columns):
+            keys, self.key_of = key_maker(rng)
+            self.key_columns = [Column(rng, name, kind, (source, target), is_key=True) for name, kind in keys]
         kinds = rng.sample(list(GENERATORS), rng.randint(2, 10))
         self.columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(kinds)]
         self.columns = [column for column in self.columns if column.sides]

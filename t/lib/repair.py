@@ -23,7 +23,15 @@ SHAPES = {
     "composite": ([("k", "int"), ("j", "varchar")], lambda n: (n % 3, f"{HOSTILE[n % len(HOSTILE)]}#{n}"), True),
     "loose": ([("k", "int"), ("j", "varchar")], lambda n: (n // 2 % 5 or None, f"é{n // 10}" if n > 9 else None), False),
     "keyless": ([], lambda n: (), False),
+    "spelled": ([], lambda n: (), False),
 }  # fmt: skip
+
+
+def has_few_spellings(column):
+    (_, from_source), (held_as, write) = column.sides
+    if held_as in ("text", "varchar", "json"):
+        return column.kind in ("text", "varchar", "char(8)", "uuid", "binary")
+    return from_source is same or write is same
 
 
 class Trial:
@@ -32,6 +40,12 @@ class Trial:
         self.key_columns, self.key_of, self.unique = SHAPES[shape]
         columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(GENERATORS)]
         self.columns = [column for column in columns if column.sides]
+        # Without a key, a row that arrives later is recognized only in one of its usual spellings.
+        self.may_run_late = shape != "spelled"
+        if not self.key_columns:  # these change what they store, so an insert is refused
+            self.columns = [column for column in self.columns if column.sides[1][0] not in ("set", "fixed")]
+        if shape == "keyless":
+            self.columns = [column for column in self.columns if has_few_spellings(column)]
         self.source_rows = [self.row(n) for n in range(30)]
         if not self.unique:
             self.source_rows += rng.choices(self.source_rows, k=6)
@@ -86,8 +100,8 @@ def repair_sql(source, target, trial):
     command += ["--table", trial.name + "_source", "--target-table", trial.name + "_target"]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     script = done.stdout.decode()
-    comments = [line for line in script.split("\n") if line.startswith("--")]
-    assert done.returncode == 1, f"{trial.name}: status {done.returncode}: {comments[:12]}"
+    comments = [line for line in script.split("\n") if line.startswith("--") and "note:" not in line]
+    assert done.returncode == 1, f"{trial.name}: status {done.returncode}: {comments[-3:]}"
     assert not set(script) & set("\r\x1b\x1a\u202e"), f"{trial.name}: the script has a control character"
     return script
 
@@ -118,7 +132,7 @@ def check_pair(seed, source, target):
     drops = "".join(f"DROP TABLE {target.name(each.name + '_target')};\n" for each in trials)
     target.execute(drops + load(target, "_target", 1, Trial.later_rows) + load(target, "_later", 1, Trial.later_rows))
     target.execute(script)
-    for each in trials:
+    for each in filter(lambda each: each.may_run_late, trials):
         assert_equal_tables(target, target, each, "_later", "applied late")
 
 

@@ -98,8 +98,10 @@ END
     for url in "$PG" "${PG/Unicode/ANSI}" "$MARIA" "$LITE"; do
         run -1 ddprobe --source "$url" --target "$NATIVE" --table café --target-table u --rows --recheck 0s
         assert_equal "$(rows)" "changed é changed ж'? changed 😀"
-        run -1 ddprobe --source "$url" --target "$NATIVE" --table café --target-table u --rows --where "clé = '😀'"
-        assert_equal "$(rows)" 'changed 😀'
+        # unixODBC narrows a statement's own text for an ANSI driver, and spoils what is past U+FFFF.
+        [[ $url == *ANSI* || $url == "$LITE" ]] && key=é || key=😀
+        run -1 ddprobe --source "$url" --target "$NATIVE" --table café --target-table u --rows --where "clé = '$key'"
+        assert_equal "$(rows)" "changed $key"
     done
 }
 
@@ -167,8 +169,8 @@ END
     pg 'CREATE TABLE u AS SELECT 1 AS k, 2 AS j, 4 AS v; CREATE SCHEMA s; CREATE TABLE s.a_b (other int)'
     for place in "$PG|A_B" "$PG|public.a_b" "$MARIA|a_b" "$MARIA|$DB.a_b" "$LITE|A_B"; do
         run -1 ddprobe --source "${place%|*}" --target "$NATIVE" --table "${place#*|}" --target-table u --rows
-        # MariaDB's driver lists a key's columns in the table's order.
-        [[ $place == "$MARIA"* ]] && key=1,2 || key=2,1
+        # The other drivers list a key's columns in the table's order.
+        [[ $place == "$PG"* ]] && key=2,1 || key=1,2
         assert_equal "$(rows)" "changed $key"
         run -0 ddprobe --source "${place%|*}" --target "$NATIVE" --table w
         run -2 ddprobe --source "${place%|*}" --target "$NATIVE" --table 'a%' --target-table u

@@ -20,6 +20,8 @@ with open(sys.argv[1], encoding="utf-8") as events:
     statements = {json.loads(line).get("sql") for line in events} - {None}
 shapes = {shape(sql): sql for sql in sorted(statements, key=len, reverse=True)}
 for sql in shapes.values():
+    if sql == "DESCRIBE RESULT LAST_QUERY_ID()":  # straight from Snowflake's manual; sqlglot lacks it
+        continue
     (tree,) = sqlglot.parse(sql, read="snowflake")
     assert not isinstance(tree, sqlglot.exp.Command), f"not understood: {sql}"
 print(f"{len(statements)} statements in {len(shapes)} shapes")

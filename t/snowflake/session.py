@@ -192,9 +192,15 @@ def create_event_table(session, parser):
 
 def insert(session, parser):
     columns = session.table(parser).columns.values()
-    parser.expect("VALUES")
+    if parser.accept("SELECT"):
+        rows = [parser.several(parser.operand)]
+        while parser.accept("UNION", "ALL", "SELECT"):
+            rows.append(parser.several(parser.operand))
+    else:
+        parser.expect("VALUES")
+        rows = parser.several(lambda: parser.bracketed(parser.operand))
     constants = Frame(session, 1, lambda node: None)
-    for row in parser.several(lambda: parser.bracketed(parser.operand)):
+    for row in rows:
         for column, node in zip(columns, row, strict=True):
             column.values += cast(constants.compute(node), column.type, session.zone).values
     return DONE

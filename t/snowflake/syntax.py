@@ -14,7 +14,7 @@ ESCAPE = re.compile(r"''|\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.S)
 CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "0": "\0"}
 NOT_BINDS, COMPARISON_BINDS, SIGN_BINDS = 3, 4, 8
 BINDING = {
-    "OR": 1, "AND": 2, **dict.fromkeys("= <> < <= > >= IS IN BETWEEN".split(), COMPARISON_BINDS),
+    "OR": 1, "AND": 2, **dict.fromkeys("= <> < <= > >= IS IN NOT BETWEEN".split(), COMPARISON_BINDS),
     "||": 5, "+": 6, "-": 6, "*": 7, "/": 7, "::": 9,
 }  # fmt: skip
 RESERVED = {*BINDING, *"SELECT FROM WHERE GROUP ORDER LIMIT TABLE THEN ELSE WHEN".split()}
@@ -116,6 +116,9 @@ class Parser:
             return self.node("cast", left, self.type())
         if operator == "IN":
             return self.node("in", left, *self.bracketed(self.expression))
+        if operator == "NOT":
+            self.expect("IN")
+            return self.node("call", "NOT", self.operation(left, "IN"))
         if operator == "IS":
             negated = self.accept("NOT")
             self.expect("NULL")
