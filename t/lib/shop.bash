@@ -55,7 +55,10 @@ shop_open() {
     sql shop '' 'CREATE ROLE reader LOGIN IN ROLE pg_read_all_data; CREATE ROLE dd LOGIN;
         CREATE DATABASE shop; CREATE DATABASE dwh; CREATE DATABASE ddtools OWNER dd'
     for database in shop dwh; do
-        sql shop "$database" "$(shop_orders) CREATE INDEX ON orders (updated_at); ANALYZE orders"
+        sql shop "$database" "$(shop_orders) CREATE INDEX ON orders (updated_at);
+            CREATE TABLE customers (name text PRIMARY KEY, profile jsonb, updated_at timestamp);
+            INSERT INTO customers SELECT customer, json_build_object('orders', count(*)), max(updated_at)
+            FROM orders GROUP BY customer; ANALYZE"
     done
     shop_project
     SOURCE=$(url shop shop) TARGET=$(url shop dwh)

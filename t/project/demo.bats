@@ -16,6 +16,9 @@ teardown() { DD_SERVERS=${folder:-} servers_stop; }
     assert_contains "$output" 'PASS: excused as lag: 1 in flight'
     assert_contains "$output" 'data-diff FAIL dwh/shop/public/orders'
     assert_contains "$output" $'  missing   "617"\n  extra     "1001"\n  changed   "542"  in amount'
+    assert_contains "$output" '2 tables with '
+    assert_contains "${output##*cat sign-off.md}" 'public.customers'
+    assert_contains "${output##*cat repair.sql}" 'DELETE FROM "public"."orders"'
     assert_equal "$(awk '/^dwh\/shop/ { print $2 }' <<<"$output" | xargs)" 'CONTIGUOUS BLOCKED CONTIGUOUS'
     assert_contains "$output" 'there is one more step'
     [[ $folder == /* && ! -e $folder ]]
