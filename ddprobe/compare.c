@@ -66,12 +66,8 @@ static int pair_columns(const struct run *run, struct pairing *pairing, struct v
 {
     const struct dd_definition *definition = &run->job->definition;
     struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        if (dd_table_describe(&run->tables[side], session_of(run, side), &definition->table[side],
-                              err))
-            return -1;
-    }
-    if (check_nothing_hidden(run, err) ||
+    if (dd_tables_describe(run->tables, sessions, definition->table, DD_SIDES, err) ||
+        check_nothing_hidden(run, err) ||
         pairing_make(pairing, definition, run->tables, sessions, server_vet, err))
         return -1;
     verdict_add(verdict->notes, pairing->notes);

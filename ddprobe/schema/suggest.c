@@ -102,12 +102,9 @@ static int pair_columns(struct probe *probe, const struct dd_definition *definit
                         struct pairing *pairing, struct dd_error *err)
 {
     struct dd_session *sessions[DD_SIDES];
-    if (dd_pool_take(&probe->pool, definition->connection, DD_SIDES, sessions, err))
+    if (dd_pool_take(&probe->pool, definition->connection, DD_SIDES, sessions, err) ||
+        dd_tables_describe(probe->tables, sessions, definition->table, DD_SIDES, err))
         return -1;
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        if (dd_table_describe(&probe->tables[side], sessions[side], &definition->table[side], err))
-            return -1;
-    }
     return pairing_make(pairing, definition, probe->tables, sessions, NULL, err);
 }
 

@@ -38,8 +38,8 @@ static char *word_question(const struct dd_session *session, const struct dd_que
     }
 }
 
-int dd_ask(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
-           void *context, struct dd_error *err)
+int dd_ask_send(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
+                void *context)
 {
     dd_auto_free char *sql = word_question(session, question);
     if (!sql && !session->extension.ask)
@@ -50,13 +50,26 @@ int dd_ask(struct dd_session *session, const struct dd_question *question, dd_ro
         .raw = take,
         .context = context,
     };
+    dd_session_send(session, &query);
+    return 0;
+}
+
+int dd_ask_wait(struct dd_session *session, struct dd_error *err)
+{
     struct dd_error failure = *err;
-    if (dd_session_run(session, &query, &failure) == 0)
+    if (dd_sessions_wait_all(&session, 1, &failure) == 0)
         return 0;
     if (session->outcome == DD_FAILED_UNANSWERED)
         return DD_UNANSWERED;
     *err = failure;
     return -1;
+}
+
+int dd_ask(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
+           void *context, struct dd_error *err)
+{
+    const int status = dd_ask_send(session, question, take, context);
+    return status ? status : dd_ask_wait(session, err);
 }
 
 struct dd_question dd_question_about(const struct dd_table *table, enum dd_topic topic)

@@ -8,6 +8,10 @@
  * say. */
 int dd_ask(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
            void *context, struct dd_error *err);
+/* The two halves of dd_ask(), so that several servers can work at once. Wait only after a 0. */
+int dd_ask_send(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
+                void *context);
+int dd_ask_wait(struct dd_session *session, struct dd_error *err);
 /* It borrows from the table. */
 struct dd_question dd_question_about(const struct dd_table *table, enum dd_topic topic);
 

@@ -1,4 +1,7 @@
-/* Reads a struct dd_table from the catalog. */
+/*
+ * Reads a struct dd_table from the catalog: its columns, indexes, size and order. For a small table
+ * that is most of the work, so a source and a target are asked each question at the same time.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +21,9 @@ enum {
 struct reading {
     struct dd_table *table;
     struct dd_session *session;
+    const struct dd_table_name *name;
+    bool wanted; /* the next question is for this table too */
+    int status;  /* of the last question, as dd_ask() returns it */
     bool garbled;
 };
 
@@ -104,15 +110,38 @@ static void take_ordered_column(void *context, const char *const *cells, size_t 
             reading->table->indexes[i].in_order = true;
 }
 
-/* Returns as dd_ask() does. */
-static int ask(struct reading *reading, enum dd_topic topic, dd_row_sink *take,
+static int await_answer(struct reading *reading, enum dd_topic topic, struct dd_error *err)
+{
+    struct dd_session *session = reading->session;
+    const int status = dd_ask_wait(session, err);
+    if (status == 0 && reading->garbled)
+        return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
+    /* A table that does not exist under this spelling is left without columns. */
+    if (topic == DD_ASK_COLUMNS && session->outcome == DD_FAILED_ABSENT &&
+        !reading->table->column_count)
+        return 0;
+    return status;
+}
+
+/* Asks for each table that is wanted. All are awaited, and the first failure is reported. */
+static int ask(struct reading *readings, size_t count, enum dd_topic topic, dd_row_sink *take,
                struct dd_error *err)
 {
-    const struct dd_question question = dd_question_about(reading->table, topic);
-    int status = dd_ask(reading->session, &question, take, reading, err);
-    if (status == 0 && reading->garbled)
-        return dd_fail(err, "%s: the catalog's answer makes no sense", reading->session->label);
-    return status;
+    for (struct reading *each = readings; each < readings + count; each++) {
+        const struct dd_question question = dd_question_about(each->table, topic);
+        each->status =
+            each->wanted ? dd_ask_send(each->session, &question, take, each) : DD_UNANSWERED;
+    }
+    bool failed = false;
+    for (struct reading *each = readings; each < readings + count; each++) {
+        struct dd_error failure = {0};
+        if (each->status == 0)
+            each->status = await_answer(each, topic, &failure);
+        if (each->status < 0 && !failed)
+            *err = failure;
+        failed |= each->status < 0;
+    }
+    return failed ? -1 : 0;
 }
 
 static char *fold(const char *name, enum dd_folding folding)
@@ -142,6 +171,39 @@ static void spell(struct dd_table *table, const struct dd_session *session,
     table->sql = dd_buf_detach(&qualified);
 }
 
+static void start_afresh(struct reading *reading, enum dd_folding folding)
+{
+    static const struct dd_table_name only_table = {.table = "data"};
+    const bool one_table = reading->session->traits & DD_ONE_TABLE;
+    dd_table_free(reading->table);
+    reading->table->rows = -1;
+    spell(reading->table, reading->session, one_table ? &only_table : reading->name, folding);
+}
+
+/* A name that does not exist as written is tried again in the engine's usual case. */
+static int read_columns(struct reading *readings, size_t count, struct dd_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (readings[i].wanted)
+            start_afresh(&readings[i], DD_FOLD_NONE);
+    if (ask(readings, count, DD_ASK_COLUMNS, take_column, err))
+        return -1;
+    for (struct reading *each = readings; each < readings + count; each++) {
+        const enum dd_folding folding = each->session->dialect->folding;
+        if (!each->table->column_count && folding != DD_FOLD_NONE) {
+            start_afresh(each, folding);
+            if (ask(each, 1, DD_ASK_COLUMNS, take_column, err))
+                return -1;
+        }
+        const char *schema = each->name->schema;
+        if (!each->table->column_count)
+            return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
+                           each->session->label, schema ? schema : "", schema ? "." : "",
+                           each->name->table);
+    }
+    return 0;
+}
+
 /* Only a large scan cares, so a small table is spared the query. */
 static int read_order(struct reading *reading, struct dd_error *err)
 {
@@ -150,39 +212,21 @@ static int read_order(struct reading *reading, struct dd_error *err)
         return 0;
     for (size_t i = 0; i < table->index_count; i++)
         table->indexes[i].in_order = false;
-    int status = ask(reading, DD_ASK_ORDERED_COLUMNS, take_ordered_column, err);
-    for (size_t i = 0; status == DD_UNANSWERED && i < table->index_count; i++)
-        table->indexes[i].in_order = table->indexes[i].primary;
-    return status < 0 ? -1 : 0;
-}
-
-/* Leaves the table without columns when it does not exist under this spelling. */
-static int read_table(struct dd_table *table, struct dd_session *session,
-                      const struct dd_table_name *name, enum dd_folding folding,
-                      struct dd_error *err)
-{
-    struct reading reading = {.table = table, .session = session};
-    dd_table_free(table);
-    table->rows = -1;
-    spell(table, session, name, folding);
-    if (ask(&reading, DD_ASK_COLUMNS, take_column, err) < 0)
-        return session->outcome == DD_FAILED_ABSENT && !table->column_count ? 0 : -1;
-    if (!table->column_count)
-        return 0;
-    if (ask(&reading, DD_ASK_INDEXES, take_index_part, err) < 0 ||
-        ask(&reading, DD_ASK_SIZE, take_size, err) < 0)
+    if (ask(reading, 1, DD_ASK_ORDERED_COLUMNS, take_ordered_column, err))
         return -1;
-    return read_order(&reading, err);
+    for (size_t i = 0; reading->status == DD_UNANSWERED && i < table->index_count; i++)
+        table->indexes[i].in_order = table->indexes[i].primary;
+    return 0;
 }
 
 int dd_table_describe_expressions(struct dd_table *result, struct dd_session *session,
                                   const struct dd_table *table, const char *expressions,
                                   struct dd_error *err)
 {
-    struct reading reading = {.table = result, .session = session};
+    struct reading reading = {.table = result, .session = session, .wanted = true};
     dd_table_free(result);
     result->sql = dd_format("SELECT %s\nFROM %s WHERE 1 = 0", expressions, table->sql);
-    return ask(&reading, DD_ASK_DESCRIBE, take_column, err) < 0 ? -1 : 0;
+    return ask(&reading, 1, DD_ASK_DESCRIBE, take_column, err);
 }
 
 static char *identify(const struct dd_session *session, const struct dd_table_name *name)
@@ -194,25 +238,39 @@ static char *identify(const struct dd_session *session, const struct dd_table_na
     return dd_buf_detach(&text);
 }
 
+static bool is_fresh(const struct reading *reading)
+{
+    dd_auto_free char *identity = identify(reading->session, reading->name);
+    return dd_text_is(reading->table->identity, identity) &&
+           dd_clock() - reading->table->read_at < FRESH_SECONDS;
+}
+
+int dd_tables_describe(struct dd_table *tables, struct dd_session *const *sessions,
+                       const struct dd_table_name *names, size_t count, struct dd_error *err)
+{
+    dd_auto_free struct reading *readings = dd_alloc(count, sizeof *readings);
+    for (size_t i = 0; i < count; i++) {
+        readings[i] =
+            (struct reading){.table = &tables[i], .session = sessions[i], .name = &names[i]};
+        readings[i].wanted = !is_fresh(&readings[i]);
+    }
+    if (read_columns(readings, count, err) ||
+        ask(readings, count, DD_ASK_INDEXES, take_index_part, err) ||
+        ask(readings, count, DD_ASK_SIZE, take_size, err))
+        return -1;
+    for (struct reading *each = readings; each < readings + count; each++) {
+        if (!each->wanted)
+            continue;
+        if (read_order(each, err))
+            return -1;
+        each->table->identity = identify(each->session, each->name);
+        each->table->read_at = dd_clock();
+    }
+    return 0;
+}
+
 int dd_table_describe(struct dd_table *table, struct dd_session *session,
                       const struct dd_table_name *name, struct dd_error *err)
 {
-    dd_auto_free char *identity = identify(session, name);
-    if (dd_text_is(table->identity, identity) && dd_clock() - table->read_at < FRESH_SECONDS)
-        return 0;
-    static const struct dd_table_name only_table = {.table = "data"};
-    if (session->traits & DD_ONE_TABLE)
-        name = &only_table;
-    enum dd_folding folding = session->dialect->folding;
-    if (read_table(table, session, name, DD_FOLD_NONE, err) ||
-        (!table->column_count && folding && read_table(table, session, name, folding, err)))
-        return -1;
-    dd_hint(err, "%s", "");
-    if (!table->column_count)
-        return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
-                       session->label, name->schema ? name->schema : "", name->schema ? "." : "",
-                       name->table);
-    table->identity = dd_strdup(identity);
-    table->read_at = dd_clock();
-    return 0;
+    return dd_tables_describe(table, &session, name, 1, err);
 }

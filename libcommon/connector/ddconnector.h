@@ -231,6 +231,7 @@ struct dd_detail {
     bool zoneless;            /* a timestamp that is a wall clock's reading, and not an instant */
     bool keeps_padding;       /* a CHAR(n) whose text is always n characters long */
     bool rounded;             /* FLOAT(m,d) or DOUBLE(m,d), whose d is the column's scale */
+    bool no_default;          /* it is known to have no default, so no counter fills it */
     struct dd_column element; /* of an array; it has no name */
     enum dd_kind element_kind;
     int variant; /* the dialect's own note */

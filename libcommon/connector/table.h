@@ -35,6 +35,9 @@ struct dd_table {
  */
 int dd_table_describe(struct dd_table *table, struct dd_session *session,
                       const struct dd_table_name *name, struct dd_error *err);
+/* The same for several tables at once, each on a session of its own. */
+int dd_tables_describe(struct dd_table *tables, struct dd_session *const *sessions,
+                       const struct dd_table_name *names, size_t count, struct dd_error *err);
 /*
  * Replaces `result` with the columns that selecting `expressions`, a list in SQL, from `table`
  * would give. It reads no row. A connector that cannot tell leaves `result` without columns.

@@ -2,11 +2,12 @@
 -- to its real type, and an array on to its element's, so that it has one or two rows in `named`.
 WITH RECURSIVE attribute AS (
     SELECT attnum, attname, atttypid, atttypmod, attnotnull,
-           attgenerated <> '' AS generated, attidentity = 'a' AS identity
+           attgenerated <> '' AS generated, attidentity = 'a' AS identity,
+           NOT atthasdef AND attidentity = '' AS no_default
     FROM pg_attribute
     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
   UNION ALL
-    SELECT number, name, type, modifier, false, false, false
+    SELECT number, name, type, modifier, false, false, false, true
     FROM json_to_recordset($2::json) AS listed (number int2, name name, type oid, modifier int)
 ), layer AS (
     SELECT attnum, atttypid AS type, atttypmod AS modifier, false AS inside FROM attribute
@@ -36,7 +37,7 @@ SELECT attname, own.type, own.type_name, own.modifier,
        format_type(atttypid, atttypmod), generated::int, identity::int,
        CASE WHEN own.type = 'array'
             THEN (SELECT type FROM named WHERE inside AND attnum = own.attnum) END,
-       getdatabaseencoding()
+       getdatabaseencoding(), no_default::int
 FROM named AS own JOIN attribute USING (attnum)
 WHERE NOT inside
 ORDER BY attnum

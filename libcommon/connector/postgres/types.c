@@ -17,6 +17,7 @@ enum {
     CELL_IDENTITY,
     CELL_ELEMENT,
     CELL_ENCODING,
+    CELL_NO_DEFAULT,
     CELL_COUNT,
 };
 
@@ -164,5 +165,6 @@ int pg_read_detail(const char *const *cells, size_t count, const struct dd_colum
     detail->zoneless = dd_text_is(type, "timestamp");
     detail->generated = dd_text_is(cells[CELL_GENERATED], "1");
     detail->identity = dd_text_is(cells[CELL_IDENTITY], "1");
+    detail->no_default = dd_text_is(cells[CELL_NO_DEFAULT], "1");
     return 0;
 }
