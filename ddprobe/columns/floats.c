@@ -89,7 +89,8 @@ double float_through_text(float value)
 static bool has_six_digits(double value)
 {
     const double places = FLT_DIG - 1 - floor(log10(fabs(value)));
-    if (places < 0 || places >= (double)DD_COUNT(tens))
+    const size_t known = DD_COUNT(tens);
+    if (places < 0 || places >= (double)known)
         return false;
     return nearbyint(value * tens[(size_t)places]) / tens[(size_t)places] == value;
 }
