@@ -55,17 +55,17 @@ enum recurrence {
 };
 
 /* `recalled` is the answer of dd_backend_recall_fingerprints(). */
-int fingerprints_open(struct fingerprints *fingerprints, const json_t *recalled,
-                      int64_t allowance_seconds, struct dd_error *err);
-void fingerprints_free(struct fingerprints *fingerprints);
+int fingerprints_open(struct fingerprints *self, const json_t *recalled, int64_t allowance_seconds,
+                      struct dd_error *err);
+void fingerprints_free(struct fingerprints *self);
 
 /* Takes the fingerprint of a difference that is drift or in flight, and looks it up. */
-int fingerprints_see(struct fingerprints *fingerprints, const struct difference *difference,
+int fingerprints_see(struct fingerprints *self, const struct difference *difference,
                      enum recurrence *recurrence, struct dd_error *err);
 /*
  * What dd_backend_store_fingerprints() takes, but for the run_id. `saw_all` says that every
  * difference was seen, and `now` is the backend's clock once they were.
  */
-json_t *fingerprints_close(struct fingerprints *fingerprints, bool saw_all, dd_instant now);
+json_t *fingerprints_close(struct fingerprints *self, bool saw_all, dd_instant now);
 
 #endif

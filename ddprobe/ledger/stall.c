@@ -33,12 +33,20 @@ static bool is_indexed(const struct scope *scope, enum dd_side side)
     return scope_is_indexed(scope, scope->timestamp, side);
 }
 
-/* Whether the target is at `time`. It may keep only whole seconds, or differ by --within. */
+/*
+ * Whether the target is at `time`. It may differ by --within, or keep only whole seconds or tenths,
+ * unless its newest timestamp shows otherwise. Finer digits are often rounded, so they never count.
+ */
 static bool target_has_reached(const struct look *look, dd_instant time)
 {
     const dd_instant newest = look->stall->newest[DD_TARGET];
+    if (newest == DD_NO_INSTANT)
+        return false;
+    dd_instant step = DD_SECOND;
+    while (step > DD_SECOND / 100 && newest % step)
+        step /= 10;
     const dd_instant least = time - look->scope->timestamp->rule.within_microseconds;
-    return newest != DD_NO_INSTANT && newest >= least - least % DD_SECOND;
+    return newest >= least - least % step;
 }
 
 /* Keeps the side's newest timestamp as it was, unless there is a newer one in the span. */

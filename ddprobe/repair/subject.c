@@ -46,7 +46,7 @@ static int gather_pairs(struct subject *subject, const struct reader *reader, st
         return -1;
 
     subject->pairs = (const struct column_pair **)dd_alloc(
-        own->compared_count + subject->wider.count, sizeof *subject->pairs);
+        own->compared_count + subject->wider.count, sizeof(const struct column_pair *));
     for (size_t i = 0; i < own->compared_count; i++)
         subject->pairs[subject->count++] = &own->pairs[i];
     for (size_t i = 0; i < subject->wider.count; i++) {

@@ -86,7 +86,8 @@ void dd_session_send(struct dd_session *session, const struct dd_query *query)
     struct dd_query sent = *query;
     dd_auto_free char *limited = NULL;
     if (query->max_rows && !(session->traits & DD_PLAIN_SQL)) {
-        sent.sql = limited = dd_format("%s\nLIMIT %" PRId64, query->sql, query->max_rows);
+        limited = dd_format("%s\nLIMIT %" PRId64, query->sql, query->max_rows);
+        sent.sql = limited;
         sent.max_rows = 0;
     }
     dd_worker_send(session->worker, &sent, session->timeout_seconds);

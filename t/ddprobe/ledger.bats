@@ -80,6 +80,17 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     assert_contains "$(outcome)" 'FAIL the copy is 50min behind; row_count'
 }
 
+@test "a copy that stopped in the window's last busy second is behind, unless it cuts fractions" {
+    check
+    change "INSERT INTO s VALUES (21, 0, '$(at 00:30)'::timestamptz + interval '0.25s'),
+        (22, 0, '$(at 00:30)'::timestamptz + interval '0.29s'); INSERT INTO t SELECT * FROM s WHERE id = 21"
+    run -1 due 01
+    assert_contains "$(outcome)" 'FAIL the copy is 1s behind; row_count'
+    change "UPDATE t SET ts = ts - interval '0.05s' WHERE id = 21"
+    run -1 pipe --all --force --now "$(at 01)"
+    assert_contains "$(outcome)" 'FAIL row_count'
+}
+
 @test "the newest timestamps lock no old partition, and add no pass to a window that has rows" {
     change "ALTER TABLE s RENAME TO flat; DROP INDEX t_ts_idx;
         CREATE TABLE s (LIKE flat) PARTITION BY RANGE (ts); CREATE INDEX ON s (ts);

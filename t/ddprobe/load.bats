@@ -166,7 +166,6 @@ partitioned() {
 }
 
 @test "a rest that is longer than the timeout does not cost the snapshot" {
-    [[ ${DD_THOROUGH:-} ]] || skip 'set DD_THOROUGH to wait out the rests'
     on pg
     scattered
     run -0 probe --strict --timeout 2s --duty 10 --where '(SELECT pg_sleep(0.4) IS NOT NULL)'

@@ -21,7 +21,7 @@ start_pair() {
 setup_file() {
     servers_init && ledger_start && admit_reader backend
     start_pair mariadb
-    [[ -z ${DD_THOROUGH:-} || ! -d $DD_TOOLS/mysql ]] || start_pair mysql gtid_mode=OFF
+    [[ ! -d $DD_TOOLS/mysql ]] || start_pair mysql gtid_mode=OFF
 }
 
 on_replica() { sql "$SOURCE_SERVER-replica" '' "$1"; }
@@ -96,7 +96,6 @@ assert_stays_due() {
 }
 
 @test "MySQL: a replica is held against its primary's log, or the note names the grant" {
-    [[ ${DD_THOROUGH:-} ]] || skip 'set DD_THOROUGH to start a MySQL replica'
     need_tool mysql
     maria_orders() {
         echo "CREATE TABLE orders (id int PRIMARY KEY, amount decimal(10,2), status text, updated_at datetime, KEY (updated_at));

@@ -128,7 +128,7 @@ pages() { sent webhook '.body | select(.status != "PASS") | .check | sub(".*/"; 
     pause
     tick && tick && tick && tick && tick
     assert_equal "$(closed), $(pages)" 'balances orders, balances orders'
-    assert_equal "$(sent webhook .body.reason | grep -vc '^the copy is [0-9a-z]* behind')" 0
+    assert_equal "$(sent webhook .body.reason | grep -v '^the copy is [0-9a-z]* behind')" ''
     resume
     tick_until_open
     assert_equal "$(sent webhook '.body | select(.status == "PASS") | .check | sub(".*/"; "")' | sort -u | xargs)" 'balances orders'

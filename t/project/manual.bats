@@ -32,12 +32,12 @@ commands() {
         sed -n '/^ *\$ / { :more; /\\$/ { N; s/\\\n//; b more }; s/^ *\$ //p }'
 }
 
-# works COMMAND: it ends well, or finds the drift, and complains of nothing. ddrun's totals are no complaint.
+# works COMMAND: it ends well, or finds the drift, and complains of nothing. A line of totals is no complaint.
 works() {
     [[ $1 != *://* ]] || fail "an example may connect only to \$SOURCE and \$TARGET: $1"
     run --separate-stderr bash -o pipefail -c "$1" </dev/null
     [[ $1 != *xargs* || $status != 123 ]] || status=1
-    stderr=$(grep -vE '^dd(run: .* recorded|alert: [0-9]+ (failed|still fail))' <<<"$stderr" || true)
+    stderr=$(grep -vE '^dd(run: .* recorded|alert: ([0-9]+ (failed|still fail)|.*html: ))' <<<"$stderr" || true)
     ((status == 0)) || [[ $status == 1 && -z $stderr ]] || fail "exit $status from: $1" "$stderr"
     refute_contains "$output" '"kind":"error"'
 }
