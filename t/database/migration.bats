@@ -20,7 +20,7 @@ setup() {
     sql pg '' "CREATE DATABASE $copy TEMPLATE migrated"
 }
 
-compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" --schema library "$@"; }
+compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" --schema library; }
 
 @test "what pgloader wrote passes whole, with no option, wherever rows are hashed" {
     for hash in auto client; do

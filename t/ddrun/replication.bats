@@ -3,7 +3,7 @@
 #
 # Cron fires at most once a minute. So where slots matter, the source stamps its rows by a clock
 # that starts in the past and that the test moves on a minute at a time. Audits use the real clock.
-# shellcheck disable=SC2154 # the libraries set $stderr and others
+# shellcheck disable=SC2154,SC2034 # the libraries set $stderr, and read $SOURCE_SERVER
 load ../lib/common
 load ../lib/alerts
 load ../lib/project

@@ -83,6 +83,7 @@ strike() {
 
     pace 0
     now=$(date -ud "$now + 1 hour" +%FT%TZ)
+    # shellcheck disable=SC2317 # wait_until calls it
     nothing_due() { ddrun --all --now "$now" --stale-after 0 >/dev/null || [[ -z $(ddplan --all --now "$now") ]]; }
     wait_until 60 nothing_due
     assert_equal "$(ledger "SELECT audit_status, coverage_status, unresolved FROM dd_current_coverage;
