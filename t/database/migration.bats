@@ -20,7 +20,7 @@ setup() {
     sql pg '' "CREATE DATABASE $copy TEMPLATE migrated"
 }
 
-compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" --schema library; }
+compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" --schema library "$@"; }
 
 @test "what pgloader wrote passes whole, with no option, wherever rows are hashed" {
     for hash in auto client; do
@@ -28,7 +28,7 @@ compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")"
         assert_equal "$(field summary '[.tables, .passed, .rows]')" '[3,3,1000]'
         assert_equal "$(field result '[.partial, .rows, .skipped_columns]' | uniq)" '[null,null,[]]'
     done
-    compare | ddalert --report sign-off.md
+    compare --rows | ddalert --report sign-off.md
     assert_contains "$(<sign-off.md)" 'library.visits'
 }
 
