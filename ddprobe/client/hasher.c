@@ -100,13 +100,20 @@ static size_t encode(struct hasher *hasher, size_t count)
     for (; hasher->encoded < count; hasher->encoded++) {
         const struct field *field = &hasher->fields[hasher->encoded];
         struct slice *slice = &hasher->slices[hasher->encoded];
-        const struct dd_cell cell = hasher_cell(hasher, field);
+        /* Most cells are canonical as they come, and copying them costs as much as hashing. */
+        const struct dd_cell *cell = &hasher->cells[hasher->encoded];
+        struct dd_cell converted;
+        if (cell->type != field->rule.side[hasher->side].as_is) {
+            converted = *cell;
+            canonical_convert(&field->rule, hasher->side, &converted, &hasher->workspace);
+            cell = &converted;
+        }
         if (hasher->portable)
-            encode_portable(hasher, field, &cell, slice);
+            encode_portable(hasher, field, cell, slice);
         else
-            encode_native(hasher, &cell, slice);
+            encode_native(hasher, cell, slice);
         slice->end = hasher->row.length;
-        slice->is_null = cell.type == DD_CELL_NULL;
+        slice->is_null = cell->type == DD_CELL_NULL;
     }
     return count ? hasher->slices[count - 1].end : 0;
 }

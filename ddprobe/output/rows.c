@@ -44,21 +44,18 @@ static json_t *values_of(const struct pairing *pairing, const char *const *wires
     return values;
 }
 
-static void fill_record(struct row_printer *printer, const struct difference *difference)
+static void fill_details(struct row_printer *printer, const struct difference *difference)
 {
-    if (!printer->record) {
-        printer->record = dd_record_new("row");
-        dd_json_set_text(printer->record, "check", printer->check);
-    }
-    json_t *record = printer->record;
-    dd_json_set_text(record, "diff", finding_names[difference->finding]);
-    dd_json_set(record, "key", key_of(printer, difference));
+    if (!printer->details)
+        printer->details = json_object();
+    json_t *details = printer->details;
+    dd_json_set(details, "key", key_of(printer, difference));
     if (difference->finding == FOUND_CHANGED)
-        dd_json_set(record, "columns", changed_columns(difference));
+        dd_json_set(details, "columns", changed_columns(difference));
     else
-        dd_json_remove(record, "columns");
+        dd_json_remove(details, "columns");
     for (enum dd_side side = 0; printer->values && side < DD_SIDES; side++)
-        dd_json_set(record, dd_side_names[side],
+        dd_json_set(details, dd_side_names[side],
                     values_of(difference->pairing, difference->values[side]));
 }
 
@@ -70,20 +67,20 @@ static void add_line(struct dd_buf *out, struct dd_buf *line)
 }
 
 /* Keys and values keep their JSON quotes, which show padding and tell NULL from "NULL". */
-static void add_text(struct dd_buf *out, const json_t *record)
+static void add_text(struct dd_buf *out, enum finding finding, const json_t *details)
 {
     dd_auto_buf line = {0};
-    dd_buf_addf(&line, "  %-10s", dd_json_text(record, "diff"));
-    dd_json_each(json_object_get(record, "key"), part) {
+    dd_buf_addf(&line, "  %-10s", finding_names[finding]);
+    dd_json_each(json_object_get(details, "key"), part) {
         dd_buf_add(&line, part_at ? ", " : "");
         dd_json_dump(&line, part, 0);
     }
-    const json_t *columns = json_object_get(record, "columns");
+    const json_t *columns = json_object_get(details, "columns");
     dd_buf_add(&line, json_array_size(columns) ? "  in " : "");
     dd_json_join(&line, columns, ", ");
     add_line(out, &line);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        const json_t *values = json_object_get(record, dd_side_names[side]);
+        const json_t *values = json_object_get(details, dd_side_names[side]);
         if (!json_is_object(values))
             continue;
         dd_buf_addf(&line, "    %-8s", dd_side_names[side]);
@@ -92,19 +89,41 @@ static void add_text(struct dd_buf *out, const json_t *record)
     }
 }
 
+/* Most of a record is the same in every row, and writing that again would be most of the work. */
+static void add_record(struct row_printer *printer, enum finding finding)
+{
+    struct dd_buf *head = &printer->heads[finding];
+    if (!head->length) {
+        json_auto_t *record = dd_record_new("row");
+        dd_json_set_text(record, "check", printer->check);
+        dd_json_set_text(record, "diff", finding_names[finding]);
+        dd_buf_add_char(head, '{');
+        dd_json_dump(head, record, JSON_EMBED);
+    }
+    dd_buf_add_bytes(&printer->lines, head->data, head->length);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(printer->details, name, value) {
+        dd_buf_add(&printer->lines, ",\"");
+        dd_buf_add(&printer->lines, name);
+        dd_buf_add(&printer->lines, "\":");
+        dd_json_dump(&printer->lines, value, 0);
+    }
+    dd_buf_add(&printer->lines, "}\n");
+}
+
 static int print_row(void *context, const struct difference *difference, struct dd_error *err)
 {
     struct row_printer *printer = context;
-    fill_record(printer, difference);
+    fill_details(printer, difference);
     dd_exit_raise(DD_EXIT_DRIFT);
     if (dd_output_is_text()) {
         dd_auto_buf text = {0};
-        add_text(&text, printer->record);
+        add_text(&text, difference->finding, printer->details);
         printer->as_text = printer->as_text ? printer->as_text : spool_new(FINDING_COUNT);
         return spool_add(printer->as_text, difference->finding, text.data, text.length, err);
     }
-    dd_json_dump(&printer->lines, printer->record, 0);
-    dd_buf_add_char(&printer->lines, '\n');
+    add_record(printer, difference->finding);
     if (printer->lines.length >= WRITE_BYTES)
         row_printer_flush(printer);
     return 0;
@@ -148,7 +167,9 @@ int row_printer_write_text(struct row_printer *printer, struct dd_error *err)
 
 void row_printer_free(struct row_printer *printer)
 {
-    json_decref(printer->record);
+    json_decref(printer->details);
+    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
+        dd_buf_free(&printer->heads[finding]);
     dd_buf_free(&printer->lines);
     dd_buf_free(&printer->storage);
     spool_free(&printer->as_text);

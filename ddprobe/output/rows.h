@@ -9,9 +9,10 @@ struct row_printer {
     const char *check;
     bool values;
 
-    json_t *record;        /* reused from row to row */
-    struct dd_buf lines;   /* not yet written */
-    struct spool *as_text; /* lines that wait for the totals, by finding */
+    struct dd_buf heads[FINDING_COUNT]; /* the start of a record, up to its `diff` */
+    json_t *details;                    /* the other members, reused from row to row */
+    struct dd_buf lines;                /* not yet written */
+    struct spool *as_text;              /* lines that wait for the totals, by finding */
     struct dd_buf storage;
 };
 

@@ -1,6 +1,5 @@
 #include "libcommon/connector/cell.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,7 +147,7 @@ void dd_cell_print(struct dd_buf *out, const struct dd_cell *cell)
 {
     switch (cell->type) {
     case DD_CELL_INTEGER:
-        dd_buf_addf(out, "%" PRId64, cell->integer);
+        dd_buf_add_integer(out, cell->integer);
         break;
     case DD_CELL_FLOAT:
     case DD_CELL_DOUBLE:

@@ -11,12 +11,22 @@
 #include "libcommon/connector/builtin.h"
 #include "libcommon/connector/postgres/types.h"
 
-/* jsonb keeps 1.50 as it was written. The guard spares most values the slow replacement. */
-#define JSONB_CASES                                                                                \
-    " WHEN ($1)::jsonb::text COLLATE \"C\" ~ '[.][0-9]*0([],}]|$)'"                                \
-    " THEN regexp_replace(($1)::jsonb::text,"                                                      \
-    " '(\"(?:[^\"\\\\]|\\\\.)*\")|([.][0-9]*[1-9])0+(?![0-9])|[.]0+(?![0-9])', '\\1\\2', 'g')"     \
-    " ELSE ($1)::jsonb::text END)"
+#define JSONB "($1)::jsonb::text"
+#define JSONB_LACKS(pattern) JSONB " COLLATE \"C\" !~ '" pattern "'"
+#define IN_STRING "\"(?:[^\"\\\\]|\\\\.)*"
+#define LAST_ZEROS "([.][0-9]*[1-9])0+(?![0-9])|[.]0+(?![0-9])"
+
+/*
+ * jsonb keeps 1.50 as it was written, so such zeros are removed, but not from strings. Matching
+ * every string to step over it is slow. It is done only where a string holds such zeros itself.
+ */
+// clang-format off
+#define JSONB_CASES \
+    " WHEN " JSONB_LACKS("[.][0-9]*0([],}]|$)") " THEN " JSONB \
+    " WHEN " JSONB_LACKS("^(?:[^\"]|" IN_STRING "\")*" IN_STRING "[.][0-9]*0(?![0-9])") \
+    " THEN regexp_replace(" JSONB ", '" LAST_ZEROS "', '\\1', 'g')" \
+    " ELSE regexp_replace(" JSONB ", '(" IN_STRING "\")|" LAST_ZEROS "', '\\1\\2', 'g') END)"
+// clang-format on
 
 /* What jsonb would refuse stays as it was written: NUL, half a surrogate pair, a huge exponent. */
 static const char json_text[] =
