@@ -34,13 +34,19 @@ static bool can_hold_truth(const struct dd_column *column)
 struct marks marks_find(const struct dd_definition *definition, const struct pairing *pairing,
                         const struct dd_table tables[DD_SIDES])
 {
+    const struct dd_table *target = &tables[DD_TARGET];
     struct marks marks = {0};
     for (const struct known_mark *each = known; each < known + MARKS_LIMIT; each++) {
-        const struct dd_column *column = dd_table_column(&tables[DD_TARGET], each->name);
+        const struct dd_column *column = dd_table_column(target, each->name);
         if (column && (each->live == LIVE_NULL || can_hold_truth(column)) &&
             (each->overwritten || !dd_table_column(&tables[DD_SOURCE], each->name)) &&
             !is_compared(definition, pairing, column))
-            marks.each[marks.count++] = (struct mark){.column = column, .live = each->live};
+            marks.each[marks.count++] = (struct mark){
+                .column = column,
+                .live = each->live,
+                .in_words = column->type == DD_TYPE_TEXT ||
+                            target->details[column - target->columns].untyped,
+            };
     }
     return marks;
 }
@@ -52,8 +58,8 @@ char *mark_condition(const struct mark *mark, const struct dd_session *session)
     const enum dd_type type = mark->column->type;
     const bool is_true = mark->live == LIVE_TRUE;
     if (mark->live == LIVE_NULL)
-        return dd_format(type == DD_TYPE_TEXT ? "COALESCE(%s, '') = ''" : "%s IS NULL", name);
-    if (type == DD_TYPE_TEXT)
+        return dd_format(mark->in_words ? "COALESCE(%s, '') = ''" : "%s IS NULL", name);
+    if (mark->in_words)
         return dd_format("(%s IS NULL OR LOWER(%s) NOT IN (%s))", name, name,
                          is_true ? "'false', 'f', '0'" : "'true', 't', '1'");
     return dd_format("(%s IS NULL OR %s %s %s)", name, name, is_true ? "<>" : "=",

@@ -14,6 +14,7 @@ enum live_value {
 struct mark {
     const struct dd_column *column; /* the target's */
     enum live_value live;
+    bool in_words; /* it may spell out true and false */
 };
 
 enum {

@@ -49,8 +49,8 @@ static void set_times(struct scope *scope, const struct dd_job *job)
         scope->cutoff = now;
     } else {
         scope->cutoff = now - dd_lag_allowance(&job->definition) * DD_SECOND;
-        /* An audit and --settle look at recent rows too, and have their own ways to tell lag. */
-        if (!job->audit && !job->definition.settle_seconds) {
+        /* Only a grace leaves recent rows out, and an audit or --settle looks at them anyway. */
+        if (scope->cutoff < now && !job->audit && !job->definition.settle_seconds) {
             scope->end = scope->cutoff;
             scope->resumes = scope_present();
         }

@@ -25,18 +25,27 @@ static json_t *named_columns(const struct request *request)
     return names;
 }
 
-/* The comparison reads the same catalog next, and so reports whatever goes wrong here. */
-static const struct dd_table *describe_source(struct probe *probe, const struct request *request,
-                                              const struct dd_table_name *name)
+/* The comparison reads the same catalogs next, and so reports whatever goes wrong here. */
+static bool describe_tables(struct probe *probe, const struct request *request,
+                            const struct dd_table_name names[DD_SIDES])
 {
     struct dd_error ignored = {0};
-    struct dd_session *session = NULL;
-    struct dd_table *table = &probe->tables[DD_SOURCE];
+    struct dd_session *sessions[DD_SIDES];
     const bool failed = dd_pool_is_down(&probe->pool, request->url[DD_SOURCE]) ||
-                        dd_pool_take(&probe->pool, request->url, 1, &session, &ignored) ||
-                        dd_table_describe(table, session, name, &ignored);
+                        dd_pool_is_down(&probe->pool, request->url[DD_TARGET]) ||
+                        dd_pool_take(&probe->pool, request->url, DD_SIDES, sessions, &ignored) ||
+                        dd_tables_describe(probe->tables, sessions, names, DD_SIDES, &ignored);
     dd_pool_return(&probe->pool);
-    return failed ? NULL : table;
+    return !failed;
+}
+
+/* A source expression may stand for a column that only the target has. */
+static bool applies(const struct request *request, const struct dd_table tables[DD_SIDES],
+                    const char *column)
+{
+    const json_t *rule = json_object_get(json_object_get(request->changes, "column_rules"), column);
+    return dd_table_column(&tables[DD_SOURCE], column) ||
+           (dd_json_text(rule, "source_expr") && dd_table_column(&tables[DD_TARGET], column));
 }
 
 static void drop_from_objects(json_t *changes, const char *column)
@@ -78,23 +87,21 @@ static void drop_timestamp(struct fitted *fitted)
 }
 
 void fit_request(struct fitted *fitted, const struct request *request, struct probe *probe,
-                 const struct dd_table_name *name, json_t *used_names)
+                 const struct dd_table_name tables[DD_SIDES], json_t *used_names)
 {
     fitted->request = *request;
     fitted->request.changes = json_deep_copy(request->changes);
     json_auto_t *names = named_columns(request);
-    const struct dd_table *table =
-        json_object_size(names) ? describe_source(probe, request, name) : NULL;
-    if (!table)
+    if (!json_object_size(names) || !describe_tables(probe, request, tables))
         return;
 
-    keep_exclusions_of(table, &fitted->request);
-    if (request->timestamp && !dd_table_column(table, request->timestamp))
+    keep_exclusions_of(&probe->tables[DD_SOURCE], &fitted->request);
+    if (request->timestamp && !applies(request, probe->tables, request->timestamp))
         drop_timestamp(fitted);
     dd_output_hold();
     for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at)) {
         const char *column = json_object_iter_key(at);
-        if (dd_table_column(table, column))
+        if (applies(request, probe->tables, column))
             dd_json_set(used_names, column, json_true());
         else
             drop_from_objects(fitted->request.changes, column);

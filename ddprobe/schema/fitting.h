@@ -11,11 +11,11 @@ struct fitted {
 };
 
 /*
- * Copies the request without what it says of columns that the source table lacks. The names that
+ * Copies the request without what it says of columns that the table lacks. The names that
  * do apply become keys of `used_names`, which is changed only while the output is held.
  */
 void fit_request(struct fitted *fitted, const struct request *request, struct probe *probe,
-                 const struct dd_table_name *name, json_t *used_names);
+                 const struct dd_table_name tables[DD_SIDES], json_t *used_names);
 void fitted_free(struct fitted *fitted);
 /* Warns of each column that the options name and no table had. */
 void warn_of_unused_names(const struct request *request, const json_t *used_names);

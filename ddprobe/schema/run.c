@@ -135,9 +135,10 @@ static void compare_table(struct worker *worker, const struct listed_table *tabl
             dd_exit_raise(DD_EXIT_ERROR); /* no statement makes up for a whole table */
         return;
     }
-    const struct dd_table_name name = listing_name(&crew->listing, table, DD_SOURCE);
+    const struct dd_table_name names[] = {listing_name(&crew->listing, table, DD_SOURCE),
+                                          listing_name(&crew->listing, table, DD_TARGET)};
     struct fitted fitted DD_CLEANUP(fitted_free) = {0};
-    fit_request(&fitted, crew->request, &worker->probe, &name, crew->used_names);
+    fit_request(&fitted, crew->request, &worker->probe, names, crew->used_names);
     worker->probe.request = &fitted.request;
     worker->note = fitted.note;
 

@@ -147,9 +147,10 @@ static bool can_be_configured(const struct listed_table *table, const struct adv
 static int add_table(struct dd_buf *out, struct suggestion *suggestion,
                      const struct listed_table *table, struct dd_error *err)
 {
-    const struct dd_table_name name = listing_name(&suggestion->listing, table, DD_SOURCE);
+    const struct dd_table_name names[] = {listing_name(&suggestion->listing, table, DD_SOURCE),
+                                          listing_name(&suggestion->listing, table, DD_TARGET)};
     struct fitted fitted DD_CLEANUP(fitted_free) = {0};
-    fit_request(&fitted, suggestion->request, &suggestion->probe, &name, suggestion->used_names);
+    fit_request(&fitted, suggestion->request, &suggestion->probe, names, suggestion->used_names);
     json_auto_t *record = listing_definition(&suggestion->listing, table, suggestion->request);
     struct dd_job job;
     struct pairing pairing DD_CLEANUP(pairing_free) = {0};

@@ -232,6 +232,7 @@ struct dd_detail {
     bool keeps_padding;       /* a CHAR(n) whose text is always n characters long */
     bool rounded;             /* FLOAT(m,d) or DOUBLE(m,d), whose d is the column's scale */
     bool no_default;          /* it is known to have no default, so no counter fills it */
+    bool untyped;             /* it may hold a value of any type, whatever was declared */
     struct dd_column element; /* of an array; it has no name */
     enum dd_kind element_kind;
     int variant; /* the dialect's own note */

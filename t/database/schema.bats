@@ -119,6 +119,13 @@ Only in the target: stray
     assert_equal "$stderr" 'ddprobe: warning: none of the compared tables has a column typo'
 }
 
+@test "a source expression applies to a table whose copy alone has that column" {
+    both "$(tables t:2 plain:2)"
+    sql pg "$dwh" 'ALTER TABLE t ADD total int DEFAULT 2'
+    run -1 --separate-stderr schema --source-expr total=id+1 --rows
+    assert_equal "$(statuses) $(field row .key)$stderr" 'plain PASS,t FAIL ["2"]'
+}
+
 @test "connections are made once for each worker, and not for each table" {
     both "$(tables t{1..20}:1)"
     before=$(grep -c "authorized.*database=$shop" "$DD_SERVERS/pg/log")

@@ -183,3 +183,25 @@ meanwhile() {
     sql pg "$db" "UPDATE u SET ts = now() - interval '1h' WHERE id = 7"
     run -1 probe "${window[@]}"
 }
+
+@test "with a timestamp but no window or grace, a row stamped a moment ahead is compared" {
+    local soon="now() AT TIME ZONE 'UTC' + interval '40s'"
+    pair 10
+    sql pg "$db" "INSERT INTO t (id, ts) VALUES (11, $soon)"
+    run -1 probe --timestamp ts --strict
+    run -0 probe --timestamp ts
+    assert_equal "$(field result .rows.in_flight)" 1
+    sql pg "$db" "INSERT INTO u (id, ts) VALUES (12, $soon)"
+    run -1 probe --timestamp ts --rows
+    assert_equal "$(differences)" 'extra 12'
+}
+
+@test "in an array of JSON, NULL is not null, and a dimension is not a JSON array" {
+    sql pg "$db" "CREATE TABLE t (id int PRIMARY KEY, v jsonb[]); CREATE TABLE u (LIKE t INCLUDING ALL);
+        INSERT INTO t VALUES (1, '{NULL}'), (2, '{{1,2}}'), (3, '{NULL,1}'), (4, '{1.50}'), (5, '{{1,2}}');
+        INSERT INTO u VALUES (1, '{\"null\"}'), (2, '{\"[1,2]\"}'), (3, '{NULL,1}'), (4, '{1.5}'), (5, '{{1,2}}')"
+    for hash in server client; do
+        run -1 probe --rows --hash "$hash"
+        assert_equal "$(differences)" 'changed 1,changed 2'
+    done
+}

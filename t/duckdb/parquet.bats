@@ -102,3 +102,20 @@ END
     cd /
     run -0 ddrun -C "$BATS_TEST_TMPDIR/audit.yml"
 }
+
+@test "files whose numbers fit no one type are refused, since reading them together would round" {
+    write "CREATE OR REPLACE TABLE t AS FROM (VALUES (1, 10), (2, 20)) AS x(id, n)"
+    # parts STATUS TYPE TYPE: the second file holds 20.0049.
+    parts() {
+        write "COPY (SELECT 1 AS id, 10::$2 AS n, [1] AS a, [0.5::float] AS b) TO 'part1.parquet';
+            COPY (SELECT 2 AS id, 20.0049::$3 AS N, [1] AS a, [0.5::float] AS b) TO 'part2.parquet'"
+        run "-$1" probe 'part*.parquet' --key id
+    }
+    parts 2 'decimal(38, 2)' 'decimal(38, 4)'
+    assert_contains "$output" 'column n has types that cannot be read as one without rounding, in ./part2.parquet and ./part1.parquet'
+    parts 2 bigint float
+    parts 2 bigint 'decimal(38, 30)'
+    parts 1 'decimal(36, 2)' 'decimal(38, 4)'
+    parts 1 bigint 'decimal(9, 4)'
+    parts 1 float double
+}

@@ -155,6 +155,27 @@ END
     assert_equal "$(field row '[.key, .columns]' | sort | xargs)" '[[1],[f,n,v,i]] [[2],[f,v,i]]'
 }
 
+@test "nor do SQLite's generated columns, stray values and marks in words go unseen" {
+    local name=éééééééééééééééééééééééé.db
+    # both_hold TYPE VALUE VALUE: the two tables differ in that.
+    both_hold() {
+        sqlite_sql "$name" "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS u; CREATE TABLE t (id int PRIMARY KEY, v $1);
+            CREATE TABLE u (id int PRIMARY KEY, v $1); INSERT INTO t VALUES (1, $2), (2, $2); INSERT INTO u VALUES (1, $2), (2, $3)"
+        run -1 lite_probe --rows
+        assert_equal "$(rows)" 'changed 2'
+    }
+    lite_probe() { ddprobe --source "$(sqlite_url "$name")" --target "$(sqlite_url "$name")" --table t --target-table u "$@"; }
+    both_hold boolean 0.1 0.10000000000000002
+    for type in int real boolean; do both_hold "$type" "'a' || char(0) || 'b'" "'a' || char(0) || 'c'"; done
+
+    sqlite_sql "$name" 'UPDATE u SET v = 1; UPDATE t SET v = 1; ALTER TABLE t ADD g int AS (id); ALTER TABLE u ADD g int AS (id * id)'
+    run -1 lite_probe --rows
+    assert_equal "$(field row '[.key, .columns]')" '[["2"],["g"]]'
+    sqlite_sql "$name" "ALTER TABLE u ADD _fivetran_active boolean; UPDATE u SET _fivetran_active = iif(id = 1, 1, 'false')"
+    run -1 lite_probe --rows --exclude g
+    assert_equal "$(rows)" 'missing 2'
+}
+
 @test "a session that is not in UTC is put right by naming its zone" {
     pg "CREATE TABLE u AS SELECT 1 AS id, timestamptz '2026-03-01 10:00Z' AS ts"
     maria "CREATE TABLE t (id int PRIMARY KEY, ts timestamp); INSERT INTO t VALUES (1, '2026-03-01 10:00')"

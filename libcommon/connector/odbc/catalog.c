@@ -163,6 +163,68 @@ static void send_column(const struct asking *asking, const char *row[DD_ODBC_COL
     asking->sink(asking->context, row, DD_ODBC_COLUMN_CELLS);
 }
 
+/* Sends the column, unless it is among `listed`, which are rows of SQLColumns or NULL. */
+static int describe_column(const struct asking *asking, SQLUSMALLINT place, const json_t *listed)
+{
+    const struct dd_odbc *odbc = &asking->link->odbc;
+    char name[1024] = "";
+    char type_name[256] = "";
+    SQLSMALLINT type = 0;
+    SQLULEN size = 0;
+    if (dd_odbc_check(odbc,
+                      SQLDescribeCol(odbc->statement, place, (SQLCHAR *)name, sizeof name, NULL,
+                                     &type, &size, NULL, NULL),
+                      asking->fault) ||
+        dd_odbc_check(odbc,
+                      SQLColAttribute(odbc->statement, place, SQL_DESC_TYPE_NAME, type_name,
+                                      sizeof type_name, NULL, NULL),
+                      asking->fault))
+        return -1;
+    dd_json_each(listed, row)
+        if (dd_text_is(cell(row, COLUMN_NAME), name))
+            return 0;
+    dd_auto_free char *type_text = dd_format("%d", type);
+    dd_auto_free char *size_text = dd_format("%" PRIu64, (uint64_t)size);
+    send_column(asking, (const char *[DD_ODBC_COLUMN_CELLS]){
+                            [DD_ODBC_NAME] = name,
+                            [DD_ODBC_TYPE] = type_text,
+                            [DD_ODBC_TYPE_NAME] = type_name,
+                            [DD_ODBC_SIZE] = size_text,
+                        });
+    return 0;
+}
+
+static int describe_query(const struct asking *asking, const char *sql, const json_t *listed)
+{
+    struct dd_odbc *odbc = &asking->link->odbc;
+    struct dd_odbc_statement statement DD_CLEANUP(dd_odbc_statement_free) = {0};
+    SQLSMALLINT width = 0;
+    if (dd_odbc_statement_run(&statement, odbc, sql, asking->fault) ||
+        dd_odbc_check(odbc, SQLNumResultCols(odbc->statement, &width), asking->fault))
+        return -1;
+    if ((size_t)width <= json_array_size(listed))
+        return 0;
+    for (int place = 1; place <= width; place++)
+        if (describe_column(asking, (SQLUSMALLINT)place, listed))
+            return -1;
+    return 0;
+}
+
+/* After a call that the driver may refuse, only a lost link or a cancellation is a failure. */
+static int forgive(const struct asking *asking)
+{
+    if (asking->fault->cause == DD_FAULT_CONNECTION || asking->link->odbc.cancelled)
+        return -1;
+    return dd_odbc_link_finish(asking->link, 0, asking->fault);
+}
+
+/* A catalog may omit columns, as SQLite's does generated ones. A role may be unable to read all. */
+static int add_unlisted_columns(const struct asking *asking, const json_t *listed)
+{
+    dd_auto_free char *sql = dd_format("SELECT * FROM %s WHERE 1 = 0", asking->question->sql);
+    return describe_query(asking, sql, listed) ? forgive(asking) : 0;
+}
+
 static int ask_columns(const struct asking *asking)
 {
     json_auto_t *rows = json_array();
@@ -181,48 +243,7 @@ static int ask_columns(const struct asking *asking)
                                 [DD_ODBC_SIZE] = cell(row, COLUMN_SIZE),
                                 [DD_ODBC_DIGITS] = cell(row, COLUMN_DIGITS),
                             });
-    return 0;
-}
-
-static int describe_column(const struct asking *asking, SQLUSMALLINT place)
-{
-    const struct dd_odbc *odbc = &asking->link->odbc;
-    char name[1024] = "";
-    char type_name[256] = "";
-    SQLSMALLINT type = 0;
-    SQLULEN size = 0;
-    if (dd_odbc_check(odbc,
-                      SQLDescribeCol(odbc->statement, place, (SQLCHAR *)name, sizeof name, NULL,
-                                     &type, &size, NULL, NULL),
-                      asking->fault) ||
-        dd_odbc_check(odbc,
-                      SQLColAttribute(odbc->statement, place, SQL_DESC_TYPE_NAME, type_name,
-                                      sizeof type_name, NULL, NULL),
-                      asking->fault))
-        return -1;
-    dd_auto_free char *type_text = dd_format("%d", type);
-    dd_auto_free char *size_text = dd_format("%" PRIu64, (uint64_t)size);
-    send_column(asking, (const char *[DD_ODBC_COLUMN_CELLS]){
-                            [DD_ODBC_NAME] = name,
-                            [DD_ODBC_TYPE] = type_text,
-                            [DD_ODBC_TYPE_NAME] = type_name,
-                            [DD_ODBC_SIZE] = size_text,
-                        });
-    return 0;
-}
-
-static int ask_describe(const struct asking *asking)
-{
-    struct dd_odbc *odbc = &asking->link->odbc;
-    struct dd_odbc_statement statement DD_CLEANUP(dd_odbc_statement_free) = {0};
-    SQLSMALLINT width = 0;
-    if (dd_odbc_statement_run(&statement, odbc, asking->question->sql, asking->fault) ||
-        dd_odbc_check(odbc, SQLNumResultCols(odbc->statement, &width), asking->fault))
-        return -1;
-    for (int place = 1; place <= width; place++)
-        if (describe_column(asking, (SQLUSMALLINT)place))
-            return -1;
-    return 0;
+    return json_array_size(rows) ? add_unlisted_columns(asking, rows) : 0;
 }
 
 /* These two calls are optional, and some drivers refuse them for a view. */
@@ -230,10 +251,8 @@ static int look_up_if_possible(const struct asking *asking, enum call call, json
 {
     if (look_up(asking, call, rows) == 0)
         return 0;
-    if (asking->fault->cause == DD_FAULT_CONNECTION || asking->link->odbc.cancelled)
-        return -1;
     (void)json_array_clear(rows); /* it fails only for what is no array */
-    return dd_odbc_link_finish(asking->link, 0, asking->fault);
+    return forgive(asking);
 }
 
 static const char *problem_of(const json_t *part)
@@ -339,7 +358,7 @@ int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question, d
     case DD_ASK_TABLES:
         return ask_tables(&asking);
     case DD_ASK_DESCRIBE:
-        return ask_describe(&asking);
+        return describe_query(&asking, question->sql, NULL);
     default:
         return DD_UNANSWERED;
     }

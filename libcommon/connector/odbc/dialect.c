@@ -124,6 +124,7 @@ int dd_odbc_read_detail(const char *const *cells, size_t count, const struct dd_
         detail->length = (int)size;
     if (column->type == DD_TYPE_OTHER && is_named(column, "json"))
         detail->kind = DD_KIND_JSON;
+    detail->untyped = dd_odbc_quirks_at(column->variant)->untyped;
     detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return 0;
 }
@@ -194,14 +195,8 @@ static const char *quirky_cell(const struct dd_column *column)
         return quirks->moment_cell;
     case DD_TYPE_FLOAT:
         return quirks->float_cell;
-    case DD_TYPE_INTEGER:
-    case DD_TYPE_DECIMAL:
-        return quirks->exact_cell;
-    case DD_TYPE_TEXT:
-    case DD_TYPE_BINARY:
-        return quirks->text_cell;
     default:
-        return NULL;
+        return quirks->other_cell;
     }
 }
 

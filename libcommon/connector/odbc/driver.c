@@ -134,7 +134,7 @@ static int link_stream(void *handle, const struct dd_stream *stream, struct dd_f
     struct run run;
     const struct dd_odbc_cell_options options = {
         .floats_as_text = link->quirks->float_cell != NULL,
-        .text_as_bytes = link->quirks->text_cell != NULL,
+        .text_as_bytes = link->quirks->other_cell != NULL,
         .in_blocks = !link->quirks->untyped,
     };
     if (begin_run(&run, link, stream->timeout_seconds, stream->max_rows, fault))

@@ -1,6 +1,7 @@
 #include "libcommon/connector/odbc/odbc.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -140,16 +141,35 @@ int dd_odbc_start(struct dd_odbc *odbc, dd_odbc_explainer *explain, struct dd_fa
     return dd_odbc_explain(odbc, SQL_HANDLE_ENV, odbc->environment, fault);
 }
 
+static bool connect_narrow(const struct dd_odbc *odbc, const char *login)
+{
+    return SQL_SUCCEEDED(SQLDriverConnect(odbc->connection, NULL, (SQLCHAR *)login, SQL_NTS, NULL,
+                                          0, NULL, SQL_DRIVER_NOPROMPT));
+}
+
+/*
+ * For a driver without UTF-16, unixODBC converts the login back in a buffer of one byte for each
+ * character. With one byte too many it leaves off the NUL, so the first NUL is counted in. With
+ * more it garbles the login, which only a second try, in UTF-8, can tell from a wrong one.
+ */
+static bool connect_wide(const struct dd_odbc *odbc, const char *login,
+                         const struct dd_buf *widened)
+{
+    const size_t characters = widened->length / sizeof(SQLWCHAR) - 1;
+    const bool is_ascii = characters == strlen(login);
+    const int length = is_ascii || characters >= SHRT_MAX ? SQL_NTS : (int)characters + 1;
+    return SQL_SUCCEEDED(SQLDriverConnectW(odbc->connection, NULL, (SQLWCHAR *)widened->data,
+                                           (SQLSMALLINT)length, NULL, 0, NULL,
+                                           SQL_DRIVER_NOPROMPT)) ||
+           (!is_ascii && connect_narrow(odbc, login));
+}
+
 int dd_odbc_connect(struct dd_odbc *odbc, const char *login, bool wide, struct dd_fault *fault)
 {
     dd_auto_buf widened = {0};
     if (wide && dd_odbc_widen(odbc, login, &widened, fault))
         return -1;
-    odbc->connected =
-        wide ? SQL_SUCCEEDED(SQLDriverConnectW(odbc->connection, NULL, (SQLWCHAR *)widened.data,
-                                               SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT))
-             : SQL_SUCCEEDED(SQLDriverConnect(odbc->connection, NULL, (SQLCHAR *)login, SQL_NTS,
-                                              NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
+    odbc->connected = wide ? connect_wide(odbc, login, &widened) : connect_narrow(odbc, login);
     if (!odbc->connected ||
         !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, odbc->connection, &odbc->statement)))
         return dd_odbc_explain(odbc, SQL_HANDLE_DBC, odbc->connection, fault);

@@ -4,6 +4,13 @@
 
 #include "libcommon/core/memory.h"
 
+/*
+ * SQLite's driver ends a text at a zero character. It does pass on a blob whole, but takes a text
+ * that is spelled X'...' for one.
+ */
+#define SQLITE_NO_FLOAT                                                                            \
+    " WHEN instr($1, char(0)) OR $1 LIKE 'x''%' THEN CAST($1 AS BLOB) ELSE $1 END"
+
 static const struct dd_odbc_quirks known[] = {
     {.engine = "", .defaults = ""},
     {
@@ -18,12 +25,9 @@ static const struct dd_odbc_quirks known[] = {
     {
         .engine = "SQLite",
         .defaults = "NoCreat=1;StepAPI=1",
-        /* The driver rounds a float to 15 digits, and ends a text at a zero character. It does
-           pass on a blob whole, but takes a text that is spelled X'...' for one. */
-        .float_cell = "CASE typeof($1) WHEN 'real' THEN printf('%!.20e', $1) ELSE $1 END",
-        .exact_cell = "CASE typeof($1) WHEN 'real' THEN quote($1) ELSE $1 END",
-        .text_cell = "CASE WHEN typeof($1) = 'real' THEN quote($1)"
-                     " WHEN instr($1, char(0)) OR $1 LIKE 'x''%' THEN CAST($1 AS BLOB) ELSE $1 END",
+        /* The driver rounds a float to 15 digits. */
+        .float_cell = "CASE WHEN typeof($1) = 'real' THEN printf('%!.20e', $1)" SQLITE_NO_FLOAT,
+        .other_cell = "CASE WHEN typeof($1) = 'real' THEN quote($1)" SQLITE_NO_FLOAT,
         .untyped = true,
         .safe_messages = true,
     },

@@ -12,7 +12,7 @@ struct dd_odbc_quirks {
     const char *defaults; /* attributes for a connection string that names such a driver */
 
     /* What to select in place of a bare column, or NULL. */
-    const char *moment_cell, *float_cell, *exact_cell, *text_cell;
+    const char *moment_cell, *float_cell, *other_cell;
 
     bool narrow_text;     /* text must be read as UTF-8, although the driver has UTF-16 */
     bool ascii_constants; /* other constants might not fit a column's charset */

@@ -23,12 +23,19 @@ static const char geometry_text[] =
     " || translate(substr(($1)::text, 9, 1), '26AE', '048C') || substr(($1)::text, 10, 1)"
     " || substr(($1)::text, 19) ELSE '00000000' || ($1)::text END COLLATE \"C\")";
 
+/* In JSON, SQL's NULL would pass for null, and a dimension for an element that is an array. */
+static const char json_array_text[] =
+    "(CASE WHEN array_ndims($1) > 1 THEN ($1)::text"
+    " WHEN array_position(($1)::text[], NULL) IS NOT NULL THEN ($1)::text"
+    " ELSE to_json($1)::text END)";
+
 /* An element that JSON has no form for goes by its text, since its own cast to JSON may round. */
 static const char *array_text(const struct dd_detail *detail)
 {
-    const bool in_json = detail->element.type != DD_TYPE_OTHER ||
-                         detail->element_kind == DD_KIND_JSON ||
-                         detail->element_kind == DD_KIND_MAP;
+    if (detail->element_kind == DD_KIND_JSON)
+        return json_array_text;
+    const bool in_json =
+        detail->element.type != DD_TYPE_OTHER || detail->element_kind == DD_KIND_MAP;
     return in_json ? "to_json($1)::text" : "to_json(($1)::text::text[])::text";
 }
 
