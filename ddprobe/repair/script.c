@@ -176,6 +176,17 @@ static void add_by_rule(const struct script *script, struct dd_buf *any, size_t 
         dd_buf_addf(any, " OR %s IS NULL", nullness);
 }
 
+/* A widened float, and one that its column rounds, each equal a second double. Else it is the same.
+ */
+static double other_double(const struct rule *rule, const struct dd_cell *source,
+                           const struct dd_cell *cell)
+{
+    const int places = rule->side[DD_SOURCE].places;
+    if (source->type == DD_CELL_DOUBLE)
+        return places >= 0 ? float_as_printed(source->real, places) : cell->real;
+    return source->type == DD_CELL_FLOAT ? source->real : cell->real;
+}
+
 int script_add_equal(struct script *script, struct dd_buf *condition, size_t column,
                      const struct stored_row *source, const struct dd_cell *cell)
 {
@@ -184,9 +195,12 @@ int script_add_equal(struct script *script, struct dd_buf *condition, size_t col
     const struct rule *rule = &field->rule;
     const struct recipe *recipe = &rule->recipe[DD_TARGET];
     const struct dd_cell *original = &source->cells[column];
-    const bool widens = original->type == DD_CELL_FLOAT && cell->type == DD_CELL_DOUBLE;
+    const bool is_double = cell->type == DD_CELL_DOUBLE;
+    const struct dd_cell other = {.type = DD_CELL_DOUBLE,
+                                  .real = is_double ? other_double(rule, original, cell) : 0};
+    const bool has_other = is_double && other.real != cell->real;
     const bool has_one_spelling =
-        recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits && !widens);
+        recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits && !has_other);
     if (has_one_spelling && (source->wires[column] || !recipe->makes_null))
         return script_add_identical(script, condition, column, cell);
 
@@ -196,9 +210,7 @@ int script_add_equal(struct script *script, struct dd_buf *condition, size_t col
     const bool is_text = cell->type == DD_CELL_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
     if (is_text && add_spellings(script, &any, column, original, cell))
         return -1;
-    if (widens &&
-        add_alternative(script, &any, column,
-                        &(struct dd_cell){.type = DD_CELL_DOUBLE, .real = original->real}))
+    if (has_other && add_alternative(script, &any, column, &other))
         return -1;
     if (!is_text || !scope_is_indexed(scope, field, DD_TARGET))
         add_by_rule(script, &any, column, source->wires[column]);

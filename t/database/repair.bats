@@ -241,3 +241,12 @@ INSERT INTO "u" ("id", "n")
     run -2 --separate-stderr whole --repair-sql
     assert_contains "$output" '-- FAIL  public.same'
 }
+
+@test "a keyless row that has arrived meanwhile is recognized by the number that DOUBLE(m,d) prints" {
+    sql maria '' "CREATE DATABASE $db; USE $db; CREATE TABLE t (n int, v double(7, 2)); INSERT INTO t VALUES (1, -4.19), (2, -4.19)"
+    SOURCE=$(url maria "$db")
+    pg 'CREATE TABLE u (n int, v float8)'
+    run -1 --separate-stderr probe --repair-sql
+    pg "INSERT INTO u VALUES (1, -4.19), (2, -4.1900001); $output"
+    assert_equal "$(rows 'n, v::numeric(9, 7)')" '1|-4.1900000 2|-4.1900001 2|-4.1900000'
+}

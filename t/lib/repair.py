@@ -31,7 +31,7 @@ def has_few_spellings(column):
     (_, from_source), (held_as, write) = column.sides
     if held_as in ("text", "varchar", "json"):
         return column.kind in ("text", "varchar", "char(8)", "uuid", "binary")
-    return from_source is same or write is same
+    return column.kind != "set" and (from_source is same or write is same)
 
 
 class Trial:
