@@ -39,7 +39,7 @@ bool dd_odbc_plain_decimal(const char *text, struct dd_buf *out)
     const char *rest = fraction + after;
     int64_t exponent = 0;
     if (*rest && ((*rest != 'e' && *rest != 'E') ||
-                  !dd_text_integer(rest + 1 + (rest[1] == '+'), &exponent)))
+                  !dd_text_integer(rest + 1 + (rest[1] == '+' && rest[2] != '-'), &exponent)))
         return false;
     if (before + after == 0 || exponent > EXPONENT_LIMIT || exponent < -EXPONENT_LIMIT)
         return false;
