@@ -1,4 +1,6 @@
 /* ddpreflight: decides from the source's catalog whether a window or an audit may be scanned. */
+#include <stdlib.h>
+
 #include "ddpreflight/clock.h"
 #include "ddpreflight/decide.h"
 #include "libcommon/command/options.h"
@@ -19,31 +21,51 @@ enum {
     UNSET = -1
 };
 
+/* What the last look for local time found. It lasts as long as that reading of the catalog. */
+struct clock_signs {
+    double read_at;
+    const struct dd_column *timestamp;
+    bool has_future_rows;
+    char *local_zone;
+};
+
 struct preflighter {
     int64_t row_limit, timeout;
     struct dd_pool pool;
     struct dd_table table;
+    struct clock_signs signs;
     json_t *warned; /* the checks whose zone has been warned of on standard error */
 };
 
 /* Without an index the look for future rows is a pass, which a scheduled run is not charged. */
-static int look_for_local_time(struct preflight_facts *facts, struct dd_session *source,
-                               bool scheduled, struct dd_error *err)
+static int look_for_local_time(struct clock_signs *signs, struct preflight_facts *facts,
+                               struct dd_session *source, bool scheduled, struct dd_error *err)
 {
     const struct dd_column *timestamp = facts->timestamp;
     if (!timestamp || facts->definition->zone[DD_SOURCE] ||
         !dd_table_detail(facts->table, timestamp)->zoneless)
         return 0;
-    const bool cheap = dd_table_index(facts->table, timestamp->name) ||
-                       (!scheduled && !preflight_is_too_large(facts));
-    if (cheap &&
-        clock_has_future_rows(source, facts->table, timestamp, &facts->has_future_rows, err))
-        return -1;
-    return clock_local_zone(source, &facts->local_zone, err);
+    const struct dd_table *table = facts->table;
+    const bool indexed = dd_table_index(table, timestamp->name);
+    if (signs->read_at != table->read_at || signs->timestamp != timestamp) {
+        free(signs->local_zone);
+        *signs = (struct clock_signs){.read_at = table->read_at, .timestamp = timestamp};
+        if (clock_local_zone(source, &signs->local_zone, err) ||
+            (indexed &&
+             clock_has_future_rows(source, table, timestamp, &signs->has_future_rows, err))) {
+            signs->timestamp = NULL;
+            return -1;
+        }
+    }
+    facts->has_future_rows = signs->has_future_rows;
+    facts->local_zone = signs->local_zone ? dd_strdup(signs->local_zone) : NULL;
+    if (indexed || scheduled || preflight_is_too_large(facts))
+        return 0;
+    return clock_has_future_rows(source, table, timestamp, &facts->has_future_rows, err);
 }
 
-static int gather(struct preflight_facts *facts, struct dd_session *source, bool scheduled,
-                  struct dd_error *err)
+static int gather(struct preflighter *self, struct preflight_facts *facts,
+                  struct dd_session *source, bool scheduled, struct dd_error *err)
 {
     const struct dd_table *table = facts->table;
     const char *name = facts->definition->timestamp_column;
@@ -55,7 +77,7 @@ static int gather(struct preflight_facts *facts, struct dd_session *source, bool
     facts->analyze = dd_sql(source->dialect, DD_SQL_ANALYZE, NULL, table->sql);
     if (facts->for_audits && dd_ask_can_chunk(source, table, &facts->can_chunk, err) < 0)
         return -1;
-    return look_for_local_time(facts, source, scheduled, err);
+    return look_for_local_time(&self->signs, facts, source, scheduled, err);
 }
 
 /* Many servers in a local zone store UTC, so the zone alone does not break cron's silence. */
@@ -84,7 +106,7 @@ static json_t *examine(struct preflighter *self, struct dd_session *source, cons
     };
     source->timeout_seconds = definition->timeout_seconds;
     if (dd_table_describe(&self->table, source, &definition->table[DD_SOURCE], err) ||
-        gather(&facts, source, scheduled, err))
+        gather(self, &facts, source, scheduled, err))
         return NULL;
     warn_of_zone(self, &facts, scheduled);
     return preflight_decide(&facts);
@@ -176,6 +198,7 @@ int main(int argc, char **argv)
         dd_report(&err);
     dd_pool_free(&self.pool);
     dd_table_free(&self.table);
+    free(self.signs.local_zone);
     json_decref(self.warned);
     return dd_exit_status();
 }

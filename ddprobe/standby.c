@@ -84,10 +84,16 @@ static int gather(struct standbys *standbys, const struct run *run, struct evide
 {
     struct dd_session *source = run->connections->each[DD_SOURCE].session;
     const struct replica *replica = &evidence->replica;
+    /* A run of small windows need not ask again for each, if they had all ended when it asked. */
+    const dd_instant now = dd_now();
+    evidence->enough = source->primary_at > evidence->due && source->primary_at > now - DD_SECOND;
+    if (evidence->enough)
+        return 0;
     if (replica_look(source, &evidence->replica, err))
         return -1;
-    evidence->enough = replica->last_commit >= evidence->due ||
-                       (replica->state == REPLICA_NONE && !primary_is_named(source));
+    const bool is_primary = replica->state == REPLICA_NONE && !primary_is_named(source);
+    source->primary_at = is_primary ? now : 0;
+    evidence->enough = is_primary || replica->last_commit >= evidence->due;
     if (evidence->enough)
         return 0;
 

@@ -41,6 +41,7 @@ struct dd_session {
     double sent_at, deadline, idle_since;
     bool connecting;
     struct dd_self_test self_test;
+    int64_t primary_at; /* the instant at which this link last showed that it is no replica; or 0 */
 };
 
 struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,
