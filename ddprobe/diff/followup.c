@@ -131,6 +131,25 @@ static int want_buckets(void *context, const char *key, const void *note, size_t
     return 0;
 }
 
+/*
+ * A bucket that has lost its last row reads just as it would through a connector that has stopped
+ * giving rows. A count always has one, and this one reads nothing.
+ */
+static int check_still_answering(const struct reader *reader, struct dd_error *err)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        struct dd_session *session = reader->connections->each[side].session;
+        dd_auto_free char *sql =
+            dd_format("SELECT COUNT(*) FROM %s WHERE 1 = 0", reader->scope->side[side].table->sql);
+        dd_auto_free char *count = NULL;
+        if (dd_session_row(session, sql, &count, 1, err))
+            return -1;
+        if (!count)
+            return dd_fail(err, "%s: the connector has stopped returning rows", session->label);
+    }
+    return 0;
+}
+
 static int confirm_doubted(struct suspects *suspects, struct region *regions, struct dd_error *err)
 {
     const struct reader *reader = suspects->search->reader;
@@ -138,7 +157,7 @@ static int confirm_doubted(struct suspects *suspects, struct region *regions, st
     struct matcher *matcher DD_CLEANUP(matcher_free) =
         noted_keys_matcher(&doubted, reader, suspects->value_limit, err);
     if (!matcher || noted_keys_each(&doubted, want_buckets, NULL, err) ||
-        fetch_wanted(reader, regions, true, matcher, err))
+        fetch_wanted(reader, regions, true, matcher, err) || check_still_answering(reader, err))
         return -1;
     suspects->confirmations_left--;
     const int outcome = matcher_each(matcher, take_reread, suspects, err);

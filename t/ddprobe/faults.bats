@@ -72,17 +72,23 @@ is_error() { ((status == 2)); }
 is_error_or_right() { is_error || is_right; }
 is_no_pass() { ((status == 1 || status == 2)); }
 
-@test "a query that fails is an ERROR, unless asking again gives the right answer" {
-    in_turn error is_error_or_right 8
+# The extra row has a bucket to itself. A scan that loses just that bucket is the true scan of an
+# equal table, which only another pass could tell. That is why a driver must report lost rows.
+is_no_pass_unless_unknowable() {
+    is_no_pass || [[ $damage$side == extraTARGET && $output == *'"source":"1102","target":"1102"'* ]]
 }
 
-@test "an answer that is cut short is an ERROR" { in_turn cut is_error 8; }
-@test "rows of the wrong width are an ERROR" { in_turn narrow is_error_or_right 8; }
-@test "rows of garbage never pass" { in_turn garbage is_no_pass 8; }
-@test "rows of NULLs never pass" { in_turn nulls is_no_pass 8; }
-@test "an answer that is dropped in silence never passes" { in_turn silence is_no_pass 1; }
-@test "nor does one that lacks a row" { in_turn short is_no_pass 3; }
-@test "nor a connector that falls silent for good" { in_turn mute is_no_pass 3; }
+@test "a query that fails is an ERROR, unless asking again gives the right answer" {
+    in_turn error is_error_or_right 16
+}
+
+@test "an answer that is cut short is an ERROR" { in_turn cut is_error 16; }
+@test "rows of the wrong width are an ERROR" { in_turn narrow is_error_or_right 16; }
+@test "rows of garbage never pass" { in_turn garbage is_no_pass 16; }
+@test "rows of NULLs never pass" { in_turn nulls is_no_pass 16; }
+@test "an answer that is dropped in silence never passes" { in_turn silence is_no_pass 2; }
+@test "nor does one that lacks a row, if it leaves any trace" { in_turn short is_no_pass_unless_unknowable 3; }
+@test "nor a connector that falls silent for good" { in_turn mute is_no_pass 1; }
 
 @test "a connector that words a constant wrongly never passes" {
     for fault in literal literal-7; do

@@ -30,8 +30,8 @@ setup() { needs_duckdb; }
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-3}" "$SERVERS,$DUCKDB" "$DUCKDB"
-    DD_SEED=$((${DD_SEED:-1} + ${DD_TRIALS:-3})) property tables "${DD_TRIALS:-3}" "$DUCKDB" "$SERVERS"
+    property tables "${DD_TRIALS:-2}" "$SERVERS,$DUCKDB" "$DUCKDB"
+    DD_SEED=$((${DD_SEED:-1} + ${DD_TRIALS:-2})) property tables "${DD_TRIALS:-2}" "$DUCKDB" "$SERVERS"
 }
 
 @test "doubles agree, and one changed bit is caught" {

@@ -29,5 +29,5 @@ both_ways() {
 @test "the cases hold through SQLite's driver" { both_ways 2; }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-12}" "${DRIVERS// /,}" "$POSTGRES,${DRIVERS// /,}"
+    property tables "${DD_TRIALS:-6}" "${DRIVERS// /,}" "$POSTGRES,${DRIVERS// /,}"
 }

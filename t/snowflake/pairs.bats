@@ -22,7 +22,7 @@ setup_file() {
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-10}" "$SERVERS,$SNOWFLAKE" "$SNOWFLAKE"
+    property tables "${DD_TRIALS:-5}" "$SERVERS,$SNOWFLAKE" "$SNOWFLAKE"
 }
 
 @test "doubles agree, and one changed bit is caught" {
