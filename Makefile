@@ -54,7 +54,7 @@ CONNECTOR = $(BUILD)/libddconnector.a
 $(CORE): $(call objects,$(addprefix libcommon/,command core record settings time))
 $(BACKEND): $(call objects,libcommon/backend libcommon/pq)
 $(CONNECTOR): $(filter-out $(call objects,libcommon/connector/duckdb), \
-	$(call objects,libcommon/connector libcommon/pq))
+	$(call objects,$(addprefix libcommon/,catalog connector pq value)))
 
 # What each program links besides the core: archives, then pkg-config names.
 ddconf_PACKAGES = yaml-0.1 libcrypto

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "libcommon/connector/ask.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/instant.h"

@@ -5,7 +5,7 @@
 #ifndef DDPREFLIGHT_CLOCK_H
 #define DDPREFLIGHT_CLOCK_H
 
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 
 /* Each fails only if the connection is lost. A server that cannot say gives no sign. */
 

@@ -2,7 +2,7 @@
 #ifndef DDPREFLIGHT_DECIDE_H
 #define DDPREFLIGHT_DECIDE_H
 
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 
 struct preflight_facts {
     const struct dd_definition *definition;

@@ -3,8 +3,8 @@
 
 #include "ddpreflight/clock.h"
 #include "ddpreflight/decide.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/command/options.h"
-#include "libcommon/connector/ask.h"
 #include "libcommon/connector/pool.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "ddprobe/ledger/ledger.h"
+#include "ddprobe/history/ledger.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
-#include "ddprobe/remarks.h"
 #include "ddprobe/repair/repair.h"
+#include "ddprobe/structure/remarks.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"

@@ -3,9 +3,9 @@
 #define DDPROBE_PROBE_H
 
 #include "ddprobe/claim.h"
+#include "ddprobe/compare/standby.h"
 #include "ddprobe/request.h"
-#include "ddprobe/standby.h"
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 #include "libcommon/record/input.h"
 
 /* Whoever runs several probes at once shows their progress and their results. */

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ddprobe/columns/decimal.h"
-#include "ddprobe/columns/floats.h"
 #include "ddprobe/columns/scalars.h"
 #include "ddprobe/columns/value.h"
-#include "libcommon/connector/calendar.h"
-#include "libcommon/connector/cell.h"
 #include "libcommon/core/text.h"
+#include "libcommon/value/calendar.h"
+#include "libcommon/value/cell.h"
+#include "libcommon/value/decimal.h"
+#include "libcommon/value/floats.h"
 
 enum {
     UUID_BYTES = 16

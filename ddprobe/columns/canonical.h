@@ -6,8 +6,8 @@
 #ifndef DDPROBE_CANONICAL_H
 #define DDPROBE_CANONICAL_H
 
-#include "ddprobe/columns/document.h"
 #include "ddprobe/columns/rule.h"
+#include "libcommon/value/document.h"
 
 /* Memory that one thread reuses from value to value. Start it as {0}. */
 struct workspace {

@@ -3,7 +3,7 @@
 #ifndef DDPROBE_NAMES_H
 #define DDPROBE_NAMES_H
 
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 #include "libcommon/core/buf.h"
 
 struct catalogs {

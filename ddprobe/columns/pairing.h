@@ -3,7 +3,7 @@
 #define DDPROBE_PAIRING_H
 
 #include "ddprobe/columns/rule.h"
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 #include "libcommon/core/buf.h"
 
 struct column_pair {

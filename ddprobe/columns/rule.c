@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ddprobe/columns/recipe.h"
-#include "libcommon/connector/cell.h"
+#include "libcommon/value/cell.h"
 
 /* Types that are alike as far as equality goes. */
 enum family {

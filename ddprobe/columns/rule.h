@@ -9,10 +9,10 @@
 #ifndef DDPROBE_RULE_H
 #define DDPROBE_RULE_H
 
-#include "ddprobe/columns/document.h"
 #include "libcommon/connector/ddconnector.h"
 #include "libcommon/record/definition.h"
 #include "libcommon/time/zone.h"
+#include "libcommon/value/document.h"
 
 enum compared_as {
     AS_NOTHING,

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ddprobe/columns/decimal.h"
-#include "ddprobe/columns/floats.h"
-#include "ddprobe/columns/times.h"
-#include "libcommon/connector/calendar.h"
-#include "libcommon/connector/cell.h"
+#include "libcommon/value/calendar.h"
+#include "libcommon/value/cell.h"
+#include "libcommon/value/decimal.h"
+#include "libcommon/value/floats.h"
+#include "libcommon/value/times.h"
 
 enum {
     PADDING_LIMIT = 131072, /* the most zeros that any engine's number can have */

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ddprobe/columns/decimal.h"
-#include "ddprobe/columns/floats.h"
-#include "libcommon/connector/calendar.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/value/calendar.h"
+#include "libcommon/value/decimal.h"
+#include "libcommon/value/floats.h"
 
 #define YEAR_1 (INT64_C(-62135596800) * DD_SECOND)
 #define YEAR_10000 (INT64_C(253402300800) * DD_SECOND)

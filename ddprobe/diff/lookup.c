@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "ddprobe/diff/spool.h"
 #include "ddprobe/scan/pass.h"
+#include "ddprobe/scan/spool.h"
 
 /* What one statement through an index takes. */
 enum {

@@ -15,7 +15,7 @@
 
 #include "ddprobe/columns/value.h"
 #include "ddprobe/diff/keytable.h"
-#include "ddprobe/diff/spool.h"
+#include "ddprobe/scan/spool.h"
 
 enum {
     BINS_LIMIT = 256,

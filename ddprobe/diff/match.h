@@ -5,8 +5,8 @@
 #ifndef DDPROBE_MATCH_H
 #define DDPROBE_MATCH_H
 
+#include "ddprobe/diff/finding.h"
 #include "ddprobe/diff/regions.h"
-#include "ddprobe/finding.h"
 
 /* One key, and all that was added under it. It is borrowed for the visit. */
 struct match {

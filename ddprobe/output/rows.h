@@ -2,8 +2,8 @@
 #ifndef DDPROBE_ROWS_H
 #define DDPROBE_ROWS_H
 
-#include "ddprobe/diff/spool.h"
-#include "ddprobe/finding.h"
+#include "ddprobe/diff/finding.h"
+#include "ddprobe/scan/spool.h"
 
 struct row_printer {
     const char *check;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ddprobe/finding.h"
+#include "ddprobe/diff/finding.h"
 #include "ddprobe/output/omissions.h"
 #include "ddprobe/output/result.h"
 #include "libcommon/core/json.h"

@@ -16,9 +16,9 @@
 #include <xxhash.h>
 
 #include "ddprobe/columns/value.h"
-#include "ddprobe/diff/spool.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/repair/steps.h"
+#include "ddprobe/scan/spool.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"

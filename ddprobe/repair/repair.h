@@ -2,8 +2,8 @@
 #ifndef DDPROBE_REPAIR_H
 #define DDPROBE_REPAIR_H
 
+#include "ddprobe/diff/finding.h"
 #include "ddprobe/diff/lookup.h"
-#include "ddprobe/finding.h"
 
 /* Set `excluded`, and start the rest as 0. */
 struct repair {

@@ -11,9 +11,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "ddprobe/diff/spool.h"
 #include "ddprobe/repair/values.h"
 #include "ddprobe/scan/pass.h"
+#include "ddprobe/scan/spool.h"
 #include "libcommon/connector/sql.h"
 
 enum {

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ddprobe/columns/floats.h"
 #include "ddprobe/repair/values.h"
-#include "libcommon/connector/cell.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/value/cell.h"
+#include "libcommon/value/floats.h"
 
 void script_free(struct script *script)
 {

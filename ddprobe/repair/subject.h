@@ -2,7 +2,7 @@
 #ifndef DDPROBE_SUBJECT_H
 #define DDPROBE_SUBJECT_H
 
-#include "ddprobe/method.h"
+#include "ddprobe/scan/method.h"
 
 /* Start it as {0}. */
 struct subject {

@@ -16,13 +16,13 @@
 #include <string.h>
 
 #include "ddprobe/columns/canonical.h"
-#include "ddprobe/columns/decimal.h"
-#include "ddprobe/columns/floats.h"
 #include "ddprobe/columns/value.h"
-#include "libcommon/connector/calendar.h"
-#include "libcommon/connector/cell.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/value/calendar.h"
+#include "libcommon/value/cell.h"
+#include "libcommon/value/decimal.h"
+#include "libcommon/value/floats.h"
 
 enum {
     DIGITS_LIMIT = 1000 /* of a number that is written out */

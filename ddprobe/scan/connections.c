@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "libcommon/connector/ask.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/time/instant.h"
 
 /* After a longer pause the server or a firewall may have dropped the link. */

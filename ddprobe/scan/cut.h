@@ -3,8 +3,8 @@
 #define DDPROBE_CUT_H
 
 #include "ddprobe/scan/layout.h"
+#include "ddprobe/scan/scope.h"
 #include "ddprobe/scan/snapshot.h"
-#include "ddprobe/scope.h"
 
 enum {
     CUT_COLUMNS_LIMIT = 4,

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ddprobe/columns/decimal.h"
-#include "ddprobe/columns/floats.h"
 #include "ddprobe/columns/value.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
+#include "libcommon/value/decimal.h"
+#include "libcommon/value/floats.h"
 
 static char *phrase(const struct reading *reading, enum dd_phrase which, const char *input)
 {

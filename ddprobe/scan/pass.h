@@ -2,7 +2,7 @@
 #ifndef DDPROBE_PASS_H
 #define DDPROBE_PASS_H
 
-#include "ddprobe/method.h"
+#include "ddprobe/scan/method.h"
 
 /* How one statement for a chunk went. */
 struct chunk_outcome {

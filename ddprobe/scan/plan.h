@@ -3,7 +3,7 @@
 #ifndef DDPROBE_PLAN_H
 #define DDPROBE_PLAN_H
 
-#include "ddprobe/method.h"
+#include "ddprobe/scan/method.h"
 
 /* The larger table's size by the catalog, or a guess. */
 int64_t plan_expected_rows(const struct scope *scope);

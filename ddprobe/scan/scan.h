@@ -2,7 +2,7 @@
 #ifndef DDPROBE_SCAN_H
 #define DDPROBE_SCAN_H
 
-#include "ddprobe/method.h"
+#include "ddprobe/scan/method.h"
 
 struct scan {
     struct layout layout;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "ddprobe/columns/canonical.h"
-#include "ddprobe/columns/decimal.h"
 #include "libcommon/connector/sql.h"
+#include "libcommon/value/decimal.h"
 
 enum {
     LIST_LIMIT = 10000, /* some engines refuse a longer IN list */

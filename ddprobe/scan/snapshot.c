@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "libcommon/connector/ask.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/core/text.h"
 
 /* Both questions are answered by one row of two cells, or by none. */

@@ -3,7 +3,7 @@
 #define DDPROBE_SNAPSHOT_H
 
 #include "ddprobe/scan/connections.h"
-#include "libcommon/connector/table.h"
+#include "libcommon/catalog/table.h"
 
 /* Set the first three; the rest start as zero. */
 struct snapshot {

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "libcommon/connector/ask.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libcommon/connector/cell.h"
 #include "libcommon/core/buf.h"
+#include "libcommon/value/cell.h"
 
 char *dd_sql_name(const struct dd_session *session, const char *name)
 {

@@ -9,8 +9,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "libcommon/connector/cell.h"
 #include "libcommon/time/instant.h"
+#include "libcommon/value/cell.h"
 
 enum {
     RETIRE_PATIENCE_SECONDS = 3,

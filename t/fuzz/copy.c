@@ -1,6 +1,6 @@
 /* The input is a count of columns, a byte for each one's type, and then a message of a COPY. */
-#include "libcommon/connector/cell.h"
 #include "libcommon/connector/postgres/binary.h"
+#include "libcommon/value/cell.h"
 #include "t/fuzz/fuzz.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The C library's strtod is the witness that a number is written as it was read. */
-#include "ddprobe/columns/decimal.h"
+#include "libcommon/value/decimal.h"
 #include "t/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
  */
 #include <jansson.h>
 
-#include "ddprobe/columns/document.h"
+#include "libcommon/value/document.h"
 #include "t/fuzz/fuzz.h"
 
 static json_t *load(const char *text, size_t length)

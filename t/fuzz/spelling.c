@@ -4,7 +4,7 @@
  */
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/columns/value.h"
-#include "libcommon/connector/cell.h"
+#include "libcommon/value/cell.h"
 #include "t/fuzz/fuzz.h"
 
 static const struct {

@@ -4,14 +4,14 @@
  * Holds a connector's catalog, streams and constants to one another, and prints TAP. The table
  * should have awkward values of every type, and a first column that numbers its rows from 1.
  */
-#include "libcommon/connector/ask.h"
-#include "libcommon/connector/cell.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/settings/url.h"
 #include "libcommon/time/instant.h"
+#include "libcommon/value/cell.h"
 #include "t/unit/unit.h"
 
 static struct dd_session *session;

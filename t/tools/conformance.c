@@ -5,8 +5,8 @@
  * one test tries to create a table. SLOW-QUERY, which must run for half a minute, adds the tests
  * of timeouts and cancelling. BROKEN-QUERY must fail after it has sent some rows.
  */
-#include "ddprobe/server/selftest.h"
-#include "libcommon/connector/ask.h"
+#include "ddprobe/scan/server/selftest.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"

@@ -1,8 +1,8 @@
 /* The rules in C, where no server is needed: known answers, zones and amounts. */
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/columns/value.h"
-#include "ddprobe/server/samples.h"
-#include "libcommon/connector/cell.h"
+#include "ddprobe/scan/server/samples.h"
+#include "libcommon/value/cell.h"
 #include "t/unit/unit.h"
 
 #define MINUTE (60 * DD_SECOND)

@@ -1,4 +1,4 @@
-#include "ddprobe/client/distinct.h"
+#include "ddprobe/scan/client/distinct.h"
 #include "t/unit/unit.h"
 
 static struct key_hash hash_of(uint64_t key)

@@ -1,5 +1,5 @@
 #include "ddprobe/columns/value.h"
-#include "ddprobe/where.h"
+#include "ddprobe/scan/where.h"
 #include "t/unit/unit.h"
 
 static void only_the_tabled_types_are_comparable(void)

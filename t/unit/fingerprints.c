@@ -1,5 +1,5 @@
 /* What one audit's fingerprints tell the next, and above all what they must not excuse. */
-#include "ddprobe/ledger/fingerprints.h"
+#include "ddprobe/history/fingerprints.h"
 #include "libcommon/core/json.h"
 #include "t/unit/unit.h"
 

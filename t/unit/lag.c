@@ -1,4 +1,4 @@
-#include "ddprobe/diff/lag.h"
+#include "ddprobe/compare/lag.h"
 #include "t/unit/unit.h"
 
 #define NONE DD_NO_INSTANT

@@ -1,6 +1,6 @@
-#include "libcommon/connector/calendar.h"
 #include "libcommon/connector/odbc/dialect.h"
 #include "libcommon/connector/odbc/spelling.h"
+#include "libcommon/value/calendar.h"
 #include "t/unit/unit.h"
 
 static void a_decimal_has_one_spelling(void)

@@ -1,4 +1,4 @@
-#include "ddprobe/verdict.h"
+#include "ddprobe/compare/verdict.h"
 #include "ddprobe/output/result.h"
 #include "libcommon/core/json.h"
 #include "t/unit/unit.h"

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libcommon/connector/calendar.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/instant.h"
+#include "libcommon/value/calendar.h"
 
 #define DIGITS "0123456789"
 

@@ -5,10 +5,10 @@
 #include <time.h>
 
 #include "libcommon/connector/builtin.h"
-#include "libcommon/connector/calendar.h"
 #include "libcommon/connector/odbc/words.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/instant.h"
+#include "libcommon/value/calendar.h"
 
 struct dd_odbc_parameter {
     SQLSMALLINT c_type, sql_type, digits;

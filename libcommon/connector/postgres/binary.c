@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libcommon/connector/calendar.h"
+#include "libcommon/value/calendar.h"
 
 enum {
     DAYS_BEFORE_2000 = 10957, /* PostgreSQL counts from then, and cells from 1970 */

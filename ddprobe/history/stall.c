@@ -1,0 +1,220 @@
+#include "ddprobe/history/stall.h"
+
+#include <sys/param.h>
+
+#include "ddprobe/scan/sample.h"
+#include "libcommon/core/json.h"
+#include "libcommon/time/duration.h"
+
+#define DAY (86400 * DD_SECOND)
+
+/* One run's look at the timestamps. */
+struct look {
+    struct stall *stall;
+    const struct scope *scope;
+    struct dd_session *const *sessions;
+    dd_instant target_from; /* how far back the target has been searched */
+};
+
+int stall_decode(struct stall *stall, const json_t *record, struct dd_error *err)
+{
+    *stall = (struct stall){
+        .is_recorded = dd_json_text(record, "run_id") != NULL,
+        .newest = {DD_NO_INSTANT, DD_NO_INSTANT},
+    };
+    if (dd_record_instant(record, "source_seen", &stall->source_seen, err) ||
+        dd_record_instant(record, "target_seen", &stall->target_seen, err))
+        return -1;
+    return dd_record_instant(record, "planned_at", &stall->planned_at, err);
+}
+
+static bool is_indexed(const struct scope *scope, enum dd_side side)
+{
+    return scope_is_indexed(scope, scope->timestamp, side);
+}
+
+/*
+ * Whether the target is at `time`. It may differ by --within, or keep only whole seconds or tenths,
+ * unless its newest timestamp shows otherwise. Finer digits are often rounded, so they never count.
+ */
+static bool target_has_reached(const struct look *look, dd_instant time)
+{
+    const dd_instant newest = look->stall->newest[DD_TARGET];
+    if (newest == DD_NO_INSTANT)
+        return false;
+    dd_instant step = DD_SECOND;
+    while (step > DD_SECOND / 100 && newest % step)
+        step /= 10;
+    const dd_instant least = time - look->scope->timestamp->rule.within_microseconds;
+    return newest >= least - least % step;
+}
+
+/* Keeps the side's newest timestamp as it was, unless there is a newer one in the span. */
+static int read_newest(struct look *look, enum dd_side side, dd_instant from, dd_instant to,
+                       struct dd_error *err)
+{
+    dd_instant found = DD_NO_INSTANT;
+    if (sample_time_edge(look->scope, side, look->sessions[side], true, from, to, &found, err))
+        return -1;
+    look->stall->newest[side] = MAX(look->stall->newest[side], found);
+    return 0;
+}
+
+static dd_instant earlier(dd_instant time, dd_instant if_known)
+{
+    return if_known == DD_NO_INSTANT ? time : MIN(time, if_known);
+}
+
+/* A window that was planned for some day in the past stays off the partitions since, too. */
+static dd_instant horizon(const struct look *look)
+{
+    return MIN(scope_present(), MAX(look->stall->planned_at, look->scope->cutoff) + DAY);
+}
+
+static int read_source(struct look *look, struct dd_error *err)
+{
+    const dd_instant from = earlier(look->scope->start, look->stall->source_seen);
+    return read_newest(look, DD_SOURCE, from, horizon(look), err);
+}
+
+/* Before the target is called behind, all that is not in the future has been searched. */
+static int read_target(struct look *look, struct dd_error *err)
+{
+    const struct stall *stall = look->stall;
+    const dd_instant to = horizon(look);
+    const bool is_text = look->scope->timestamp->side[DD_TARGET].column->type == DD_TYPE_TEXT;
+    look->target_from =
+        earlier(earlier(look->scope->start, stall->source_seen), stall->target_seen);
+    if (is_text) /* It cannot be bounded exactly, and a MAX beyond the bound would be lost. */
+        return read_newest(look, DD_TARGET, look->target_from, DD_NO_INSTANT, err);
+    if (read_newest(look, DD_TARGET, look->target_from, to, err))
+        return -1;
+    if (to > dd_now() || stall->newest[DD_SOURCE] == DD_NO_INSTANT ||
+        target_has_reached(look, MIN(stall->newest[DD_SOURCE], look->scope->cutoff)))
+        return 0;
+    return read_newest(look, DD_TARGET, to, scope_present(), err);
+}
+
+/* Whether the source has a row from before the cutoff that is newer than all of the target's. */
+static int is_overdue(struct look *look, bool *overdue, struct dd_error *err)
+{
+    const struct scope *scope = look->scope;
+    dd_instant due = look->stall->newest[DD_SOURCE];
+    if (due != DD_NO_INSTANT && due >= scope->cutoff && !target_has_reached(look, scope->cutoff) &&
+        sample_time_edge(scope, DD_SOURCE, look->sessions[DD_SOURCE], true, scope->start,
+                         scope->cutoff, &due, err))
+        return -1;
+    *overdue = due != DD_NO_INSTANT && due < scope->cutoff && !target_has_reached(look, due);
+    return 0;
+}
+
+/* Only to say how far behind it is, so it goes back in steps, and gives up at any error. */
+static void search_further_back(struct look *look)
+{
+    static const dd_instant steps[] = {DAY, 31 * DAY};
+    struct dd_error ignored = {0};
+    for (size_t i = 0; i < DD_COUNT(steps); i++) {
+        const dd_instant to = look->target_from;
+        if (look->stall->newest[DD_TARGET] != DD_NO_INSTANT || to == DD_NO_INSTANT ||
+            !is_indexed(look->scope, DD_TARGET) ||
+            read_newest(look, DD_TARGET, to - steps[i], to, &ignored))
+            return;
+        look->target_from = to - steps[i];
+    }
+}
+
+static void say_behind(struct look *look, struct verdict *verdict)
+{
+    struct stall *stall = look->stall;
+    search_further_back(look);
+    const bool is_exact = stall->newest[DD_TARGET] != DD_NO_INSTANT;
+    const dd_instant target = is_exact ? stall->newest[DD_TARGET] : look->target_from;
+    if (target == DD_NO_INSTANT) {
+        verdict->headline = dd_strdup("the copy is behind: it has no row with a timestamp");
+        return;
+    }
+    stall->behind_seconds = MAX((stall->newest[DD_SOURCE] - target) / DD_SECOND, 1);
+    struct dd_buf headline = {0};
+    dd_buf_add(&headline, is_exact ? "the copy is " : "the copy is at least ");
+    dd_duration_format_rough(&headline, stall->behind_seconds);
+    dd_buf_add(&headline, " behind");
+    verdict->headline = headline.data;
+}
+
+/* A FAIL stands whatever else is learned, so an error here costs only the headline. */
+static void explain_failure(struct look *look, struct verdict *verdict)
+{
+    const struct stall *stall = look->stall;
+    struct dd_error ignored = {0};
+    if (read_source(look, &ignored) || read_target(look, &ignored))
+        return;
+    bool overdue = stall->source_seen != DD_NO_INSTANT &&
+                   stall->newest[DD_SOURCE] >= stall->source_seen &&
+                   !target_has_reached(look, stall->source_seen);
+    if (overdue || (is_overdue(look, &overdue, &ignored) == 0 && overdue))
+        say_behind(look, verdict);
+}
+
+static int test_pass(struct look *look, struct verdict *verdict, struct dd_error *err)
+{
+    struct stall *stall = look->stall;
+    const struct scope *scope = look->scope;
+    const bool is_watching = stall->source_seen != DD_NO_INSTANT;
+    const bool has_doubt = scope_is_windowed(scope) &&
+                           (!verdict->rows[DD_SOURCE] || verdict->findings.found[FOUND_IN_FLIGHT]);
+    const bool reads_source = is_indexed(scope, DD_SOURCE) || has_doubt;
+    const bool reads_target = is_indexed(scope, DD_TARGET) || (has_doubt && is_watching);
+    if (reads_source && read_source(look, err))
+        return is_watching ? -1 : 0;
+    if (reads_target && read_target(look, err))
+        return is_watching ? -1 : 0;
+    if (!is_watching || !reads_target)
+        return 0;
+
+    stall->has_reached = target_has_reached(look, stall->source_seen);
+    if (!stall->has_reached && !reads_source && read_source(look, err))
+        return -1;
+    stall->has_reached |= stall->newest[DD_SOURCE] < stall->source_seen;
+    verdict->must_fail = !stall->has_reached;
+    if (verdict->must_fail)
+        say_behind(look, verdict);
+    return 0;
+}
+
+int stall_judge(struct stall *stall, const struct scope *scope,
+                struct dd_session *const sessions[DD_SIDES], struct verdict *verdict,
+                struct dd_error *err)
+{
+    struct look look = {.stall = stall, .scope = scope, .sessions = sessions};
+    if (!scope->timestamp)
+        return 0;
+    /* --to can have moved the cutoff since the job was planned. */
+    if (!scope->definition->detect_stall || stall->source_seen >= scope->cutoff)
+        stall->source_seen = DD_NO_INSTANT;
+    const bool is_scheduled = stall->is_recorded || stall->source_seen != DD_NO_INSTANT;
+    const enum dd_status status = verdict_status(verdict);
+    if (status == DD_FAIL &&
+        (is_scheduled || (is_indexed(scope, DD_SOURCE) && is_indexed(scope, DD_TARGET))))
+        explain_failure(&look, verdict);
+    if (status == DD_PASS && is_scheduled && scope->definition->detect_stall)
+        return test_pass(&look, verdict, err);
+    return 0;
+}
+
+static void set_time(json_t *result, const char *key, dd_instant time)
+{
+    if (time != DD_NO_INSTANT)
+        dd_json_set_text(result, key, dd_instant_text(time).text);
+}
+
+void stall_annotate(const struct stall *stall, json_t *result)
+{
+    if (stall->is_recorded || stall->behind_seconds) {
+        set_time(result, "source_newest", stall->newest[DD_SOURCE]);
+        set_time(result, "target_newest", stall->newest[DD_TARGET]);
+    }
+    if (stall->has_reached)
+        set_time(result, "reached_through", stall->source_seen);
+    if (stall->behind_seconds)
+        dd_json_set(result, "behind_seconds", json_integer(stall->behind_seconds));
+}

@@ -1,0 +1,63 @@
+/* What a run reads, in each side's SQL: the table, its columns, the filter and the window. */
+#ifndef DDPROBE_SCOPE_H
+#define DDPROBE_SCOPE_H
+
+#include "ddprobe/columns/pairing.h"
+#include "ddprobe/scan/field.h"
+#include "ddprobe/scan/marks.h"
+#include "libcommon/record/job.h"
+
+struct scope_side {
+    const struct dd_table *table;
+    const struct dd_session *session; /* the first connection's */
+    char *filter;         /* which rows exist at all: the conditions and the marks; may be NULL */
+    char *window;         /* which of them this run owns; may be NULL */
+    bool window_is_loose; /* the timestamp is text, so scope_owns() must see each row of `window` */
+};
+
+struct scope {
+    const struct dd_definition *definition;
+    const struct pairing *pairing;
+    struct field *fields; /* one for each of the pairing's pairs */
+    const struct field *timestamp;
+    struct scope_side side[DD_SIDES];
+    struct marks marks;
+    bool audit;
+
+    /*
+     * The run owns the rows from `start` up to `end`, either of which may be DD_NO_INSTANT. With no
+     * start it also owns those with no time; and from `resumes` on, those in the future.
+     */
+    dd_instant start, end, resumes;
+    dd_instant cutoff; /* a row stamped since may be in flight; DD_NO_INSTANT without a timestamp */
+
+    json_t *notes, *warnings; /* arrays of sentences */
+};
+
+/*
+ * Fixes the cutoff, and words the SQL on the idle sessions. It may sample a column, to learn how it
+ * is spelled, and amend that pair. Free the scope even after a failure.
+ */
+int scope_make(struct scope *scope, const struct dd_job *job, const struct pairing *pairing,
+               const struct dd_table tables[DD_SIDES], struct dd_session *const sessions[DD_SIDES],
+               struct dd_error *err);
+void scope_free(struct scope *scope);
+
+/* Whether a row with this timestamp, which may be DD_NO_INSTANT, is in the window. */
+bool scope_owns(const struct scope *scope, dd_instant time);
+/*
+ * The condition that the timestamp is from `from` up to `to`, of which one may be DD_NO_INSTANT.
+ * For text it holds for some rows on either side too. The session is idle, and the caller frees it.
+ */
+char *scope_between(const struct scope *scope, enum dd_side side, const struct dd_session *session,
+                    dd_instant from, dd_instant to);
+/* Whether the field leads a usable index on that side. */
+bool scope_is_indexed(const struct scope *scope, const struct field *field, enum dd_side side);
+/* Whether the window has a start, so that it may be a small part of the table. */
+bool scope_is_windowed(const struct scope *scope);
+/* Whether a check needs that side's distinct keys counted, because no index vouches for them. */
+bool scope_counts_distinct(const struct scope *scope, enum dd_side side);
+/* The latest time that is not in the future, allowing for clocks that disagree. */
+dd_instant scope_present(void);
+
+#endif
