@@ -99,7 +99,7 @@ each_installed = \
 	$(foreach page,$(PAGES),$(call $(1),644,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))) \
 	$(foreach name,$(COMMANDS),$(call $(1),644,man/completion/ddtools.bash,$(BASHDIR)/$(name))) \
 	$(call $(1),644,man/completion/_ddtools,$(ZSHDIR)/_ddtools) \
-	$(foreach file,README.md LICENSE $(wildcard man/examples/*),$(call $(1),644,$(file),$(DOCDIR)/$(file:man/%=%)))
+	$(foreach file,README.md CHANGELOG.md LICENSE $(wildcard man/examples/*),$(call $(1),644,$(file),$(DOCDIR)/$(file:man/%=%)))
 copy = install -D -m $(1) $(2) '$(DESTDIR)$(3)' &&
 remove = rm -f '$(DESTDIR)$(3)' &&
 
@@ -111,7 +111,7 @@ uninstall:
 	@rmdir '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(PLUGINDIR)' 2>/dev/null || true
 
 VERSION = $(shell sed -n 's/.*DD_VERSION "\(.*\)"/\1/p' libcommon/core/program.h)
-DISTRIBUTED = Makefile README.md CONTRIBUTING.md LICENSE .ci .clang-format .clang-tidy .gitignore \
+DISTRIBUTED = Makefile README.md CHANGELOG.md CONTRIBUTING.md LICENSE .ci .clang-format .clang-tidy .gitignore \
 	bin/ddrun $(PROGRAMS) libcommon man t
 
 dist:
