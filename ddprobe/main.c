@@ -1,12 +1,7 @@
 /* ddprobe: compares a source table with its copy, and finds the rows that differ. */
-#include <string.h>
-
 #include "ddprobe/output/text.h"
-#include "ddprobe/probe.h"
-#include "ddprobe/schema/run.h"
-#include "ddprobe/schema/suggest.h"
+#include "ddprobe/run.h"
 #include "libcommon/command/options.h"
-#include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/record/output.h"
@@ -25,12 +20,12 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
         {"key", "A,B", "the key (default: the primary key)", .list = &r->key},
 
         {"schema", "S", "every table of this schema, in place of --table",
-         .text = &r->schema[DD_SOURCE], .warn_if_replaced = true,
+         .text = &r->choice.schema[DD_SOURCE], .warn_if_replaced = true,
          .section = "Compare a whole database:"},
         {"target-schema", "T", "the target's schema, if named otherwise",
-         .text = &r->schema[DD_TARGET], .warn_if_replaced = true},
-        {"only", "GLOB", "only the tables that match, such as 'order*'", .list = &r->only},
-        {"skip", "GLOB", "leave out the tables that match", .list = &r->skip},
+         .text = &r->choice.schema[DD_TARGET], .warn_if_replaced = true},
+        {"only", "GLOB", "only the tables that match, such as 'order*'", .list = &r->choice.only},
+        {"skip", "GLOB", "leave out the tables that match", .list = &r->choice.skip},
         {"suggest", NULL, "print a config for the tables, and scan nothing", .flag = &r->suggest},
 
         {"rows", NULL, "print the rows that differ", .flag = &r->rows,
@@ -90,8 +85,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .number = &r->connections},
         {"jobs", "N", "with --schema, tables at a time; else --connections", 'j',
          .number = &r->jobs},
-        {"duty", "PERCENT", "rest between statements, to work only this share",
-         .number = &r->pace.duty},
+        {"duty", "PERCENT", "rest between statements, to work only this share", .number = &r->duty},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
         {"explain", NULL, "print the SQL, and scan nothing", .flag = &r->explain},
 
@@ -112,26 +106,6 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
     return dd_options_parse(&command, argc, argv, err);
 }
 
-static int probe_tables(const struct request *request, struct dd_error *err)
-{
-    struct probe probe DD_CLEANUP(probe_free) = {0};
-    probe_init(&probe, request);
-    json_auto_t *definitions = request_definitions(request, err);
-    dd_json_each(definitions, definition)
-        if (!dd_stop_signal() && probe_record(definition, &probe, err))
-            dd_report(err);
-    return definitions ? 0 : -1;
-}
-
-static int probe_records(const struct request *request, char **operands, int count)
-{
-    struct probe probe DD_CLEANUP(probe_free) = {0};
-    probe_init(&probe, request);
-    dd_auto_input input = {operands, .argument_count = count};
-    dd_input_each(&input, probe_record, &probe);
-    return 0;
-}
-
 static int run(struct request *request, int argc, char **argv, struct dd_error *err)
 {
     if (dd_output_choose(NULL, err))
@@ -144,15 +118,13 @@ static int run(struct request *request, int argc, char **argv, struct dd_error *
         return -1;
     if (request->repair_sql)
         text_become_comments();
-    if (!request_is_ad_hoc(request))
-        return probe_records(request, argv + first, argc - first);
-    if (first < argc)
-        return dd_refuse(err, "records and --source, --target and --table exclude each other");
-
-    request_hide_urls(request);
-    if (request->suggest)
-        return suggest_config(request, err);
-    return request->schema[DD_SOURCE] ? schema_run(request, err) : probe_tables(request, err);
+    if (request_is_ad_hoc(request)) {
+        if (first < argc)
+            return dd_refuse(err, "records and --source, --target and --table exclude each other");
+        request_hide_urls(request);
+    }
+    dd_auto_input records = {argv + first, .argument_count = argc - first};
+    return run_request(request, &records, err);
 }
 
 int main(int argc, char **argv)
@@ -160,8 +132,8 @@ int main(int argc, char **argv)
     dd_program_start("ddprobe");
     struct dd_error err = {0};
     struct request request DD_CLEANUP(request_free) = {
-        .pace.duty = 100,
-        .jobs = 1,
+        .duty = 100,
+        .jobs = UNSET,
         .connections = UNSET,
         .settle = UNSET,
         .timeout = UNSET,

@@ -2,40 +2,23 @@
 
 #include <stdlib.h>
 
+#include "ddprobe/columns/fitting.h"
 #include "ddprobe/history/ledger.h"
 #include "ddprobe/output/result.h"
-#include "ddprobe/output/rows.h"
 #include "ddprobe/output/text.h"
-#include "ddprobe/repair/repair.h"
 #include "ddprobe/structure/remarks.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
-#include "libcommon/core/signals.h"
 #include "libcommon/core/text.h"
-#include "libcommon/record/manifest.h"
-#include "libcommon/record/output.h"
-#include "libcommon/settings/settings.h"
 
-static int watch_over(void *context, struct dd_error *err)
-{
-    struct probe *probe = context;
-    if (dd_output_broken())
-        return dd_fail(err, "interrupted: standard output was closed or is full");
-    if (probe->supervisor)
-        probe->supervisor->tick(probe->supervisor->context, &probe->progress);
-    else
-        progress_draw(&probe->progress);
-    claim_keep_alive(&probe->claims);
-    return 0;
-}
-
-void probe_init(struct probe *probe, const struct request *request)
+void probe_init(struct probe *probe, const struct request *request, const struct dd_watch *watch)
 {
     *probe = (struct probe){
         .request = request,
-        .watch = {.check = watch_over, .context = probe},
-        .pool = {.config = request->config, .watch = &probe->watch},
+        .pool = {request->config, watch, .keep_exclusive = request_is_whole(request)},
         .claims = {.config = request->config},
+        .fitted = json_object(),
+        .suggestion = {.settle_seconds = request->settle == UNSET ? 60 : request->settle},
     };
 }
 
@@ -46,6 +29,13 @@ void probe_free(struct probe *probe)
     dd_table_free(&probe->tables[DD_TARGET]);
     claims_free(&probe->claims);
     standbys_free(&probe->standbys);
+    json_decref(probe->fitted);
+}
+
+bool probe_is_down(const struct probe *probe, const char *const connections[DD_SIDES])
+{
+    return dd_pool_is_down(&probe->pool, connections[DD_SOURCE]) ||
+           dd_pool_is_down(&probe->pool, connections[DD_TARGET]);
 }
 
 /* Returns 1 to scan, 0 to skip with the reason in `err`, or -1. A standby is reported once. */
@@ -62,25 +52,6 @@ static int win_turn(struct probe *probe, const json_t *record, const struct run 
     if (readiness == READY_LATE && standby_first_report(&probe->standbys, source))
         return -1;
     return readiness == READINESS_UNKNOWN ? -1 : 0;
-}
-
-static void deliver(struct probe *probe, const json_t *record, json_t *result)
-{
-    const bool interrupted =
-        dd_status_of(result) == DD_ERROR && (dd_stop_signal() || dd_output_broken());
-    dd_hide_passwords(result);
-    if (interrupted)
-        claim_give_up(&probe->claims, result);
-    if (probe->supervisor)
-        probe->supervisor->take(probe->supervisor->context, result);
-    else
-        report(result);
-    if (!interrupted && probe->claims.run_id && dd_output_broken()) {
-        json_auto_t *undelivered =
-            dd_result_new(record, DD_ERROR, "interrupted: the result could not be written");
-        claim_give_up(&probe->claims, undelivered);
-    }
-    probe->claims.run_id = NULL;
 }
 
 static int explain(const struct run *run, struct dd_error *err)
@@ -107,104 +78,84 @@ static void add_remarks(json_t *result, const struct run *run)
     result_add_sentence(result, "notes", counters);
 }
 
-static json_t *compare_for_result(struct probe *probe, const json_t *record, const struct run *run)
+static void compare_job(struct probe *probe, const json_t *record, struct run run,
+                        struct outcome *outcome)
 {
+    const struct request *request = probe->request;
+    const struct dd_definition *definition = &run.job->definition;
+    outcome->rows = row_printer_make(definition->check, request->values);
+    outcome->repair.excluded = request->exclude;
+    outcome->repairs = request->repair_sql;
+    const struct listener listener = request->repair_sql ? repair_listener(&outcome->repair)
+                                                         : row_printer_listener(&outcome->rows);
+    if (request->repair_sql || definition->print_rows)
+        run.listener = &listener;
+
     struct verdict verdict DD_CLEANUP(verdict_free) = {0};
-    verdict_init(&verdict, &run->job->definition);
+    verdict_init(&verdict, definition);
     const dd_instant started_at = dd_now();
     struct ledger ledger DD_CLEANUP(ledger_free) = {0};
-    ledger_compare(&ledger, run, record, &probe->claims, &verdict);
-    json_t *result = result_record(&verdict, record);
+    ledger_compare(&ledger, &run, record, &probe->claims, &verdict);
+    json_t *result = outcome->result = result_record(&verdict, record);
     result_stamp(result, started_at);
     ledger_annotate(&ledger, result);
     standby_annotate(&probe->standbys, result);
     if (dd_status_of(result) != DD_ERROR)
-        add_remarks(result, run);
+        add_remarks(result, &run);
     dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
-    return result;
+    row_printer_flush(&outcome->rows);
 }
 
-static int compare_and_deliver(struct probe *probe, const json_t *record, struct run run,
-                               struct dd_error *err)
-{
-    const struct dd_definition *definition = &run.job->definition;
-    struct row_printer printer DD_CLEANUP(row_printer_free) =
-        row_printer_make(definition->check, probe->request->values);
-    const struct listener listener = row_printer_listener(&printer);
-    run.listener = definition->print_rows ? &listener : NULL;
-    json_auto_t *result = compare_for_result(probe, record, &run);
-    row_printer_flush(&printer);
-
-    dd_output_hold();
-    deliver(probe, record, result);
-    const int failed = row_printer_write_text(&printer, err);
-    dd_output_release();
-    return failed;
-}
-
-static int compare_and_repair(struct probe *probe, const json_t *record, struct run run,
-                              struct dd_error *err)
-{
-    struct repair repair DD_CLEANUP(repair_free) = {.excluded = probe->request->exclude};
-    const struct listener listener = repair_listener(&repair);
-    run.listener = &listener;
-    json_auto_t *result = compare_for_result(probe, record, &run);
-
-    dd_output_hold();
-    deliver(probe, record, result);
-    const int failed = repair_print(&repair, result, err);
-    dd_output_release();
-    return failed;
-}
-
-static void skip(struct probe *probe, const json_t *record, const char *why)
+static json_t *skip(const json_t *record, const char *why)
 {
     /* Cron wants silence, but a person would take it for a pass. */
     const char *trigger = dd_json_text(record, "trigger");
     if (dd_text_is(trigger, "REMEDIATION") || dd_text_is(trigger, "MANUAL"))
         dd_say("%s: skipped: %s", dd_json_text(record, "check"), why);
-    json_auto_t *skipped = dd_result_new(record, DD_SKIPPED, why);
-    deliver(probe, record, skipped);
+    return dd_result_new(record, DD_SKIPPED, why);
 }
 
-/* --connections and -j override the definition's number. */
-static struct pace pace_for(const struct request *request, const struct dd_definition *definition)
+static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job *job,
+                             struct outcome *outcome, struct dd_error *err)
 {
-    struct pace pace = request->pace;
-    if (definition->connections && request->connections == UNSET && pace.connections == 1)
-        pace.connections = definition->connections;
-    return pace;
-}
-
-static int connect_claim_run(struct probe *probe, const json_t *record, const struct dd_job *job,
-                             struct dd_error *err)
-{
+    const struct request *request = probe->request;
     struct connections connections;
     if (connections_take(&connections, &probe->pool, &job->definition,
-                         pace_for(probe->request, &job->definition), &probe->progress, err))
+                         request_pace(request, &job->definition), &probe->progress, err))
         return -1;
+
+    dd_auto_free char *note = NULL;
+    if (request_is_whole(request) && json_object_size(request->changes)) {
+        struct dd_session *const sessions[] = {connections.each[DD_SOURCE].session,
+                                               connections.each[DD_TARGET].session};
+        if (dd_tables_describe(probe->tables, sessions, job->definition.table, DD_SIDES, err))
+            return -1;
+        note = fit_definition(record, probe->tables, probe->fitted);
+        if (request_decode(request, record, job, err))
+            return -1;
+    }
+
     const struct run run = {.job = job, .connections = &connections, .tables = probe->tables};
-    if (probe->request->explain)
+    if (request->suggest)
+        return suggest_block(&probe->suggestion, &run, record, err);
+    if (request->explain)
         return explain(&run, err);
     const int won = win_turn(probe, record, &run, err);
-    if (won == 0)
-        skip(probe, record, err->message);
-    if (won <= 0)
-        return won;
-    return probe->request->repair_sql ? compare_and_repair(probe, record, run, err)
-                                      : compare_and_deliver(probe, record, run, err);
+    if (won < 0)
+        return -1;
+    if (won)
+        compare_job(probe, record, run, outcome);
+    else
+        outcome->result = skip(record, err->message);
+    result_add_sentence(outcome->result, "notes", note);
+    return 0;
 }
 
-int probe_record(json_t *record, void *context, struct dd_error *err)
+int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, struct dd_error *err)
 {
-    struct probe *probe = context;
     const struct request *request = probe->request;
-    if (!dd_record_is(record, "job") && !dd_record_is(record, "definition")) {
-        report(record);
-        return dd_refuse_empty_manifest(record, err);
-    }
     struct dd_job job;
-    if (request_apply(request, record, &job, err))
+    if (request_change(request, record, err) || request_decode(request, record, &job, err))
         return -1;
     if (request->claim && dd_status_of(json_object_get(record, "preflight")) != DD_PASS) {
         dd_hint(err, "pipe it through ddpreflight first");
@@ -212,11 +163,24 @@ int probe_record(json_t *record, void *context, struct dd_error *err)
     }
     /* An outage was reported once; its other jobs simply stay due. */
     const bool claims = request->claim && job.run_id && !request->explain;
-    if (dd_pool_is_down(&probe->pool, job.definition.connection[DD_SOURCE]) ||
-        dd_pool_is_down(&probe->pool, job.definition.connection[DD_TARGET]) ||
+    if (probe_is_down(probe, job.definition.connection) ||
         (claims && probe->claims.backend_is_down))
         return 0;
-    int failed = connect_claim_run(probe, record, &job, err);
+    const int failed = connect_claim_run(probe, record, &job, outcome, err);
     dd_pool_return(&probe->pool);
     return failed;
+}
+
+int outcome_print_details(struct outcome *outcome, struct dd_error *err)
+{
+    if (outcome->repairs)
+        return repair_print(&outcome->repair, outcome->result, err);
+    return row_printer_write_text(&outcome->rows, err);
+}
+
+void outcome_free(struct outcome *outcome)
+{
+    json_decref(outcome->result);
+    row_printer_free(&outcome->rows);
+    repair_free(&outcome->repair);
 }

@@ -1,34 +1,44 @@
-/* Takes each record through its connections, its claim, the comparison and out. */
+/* One job: its connections, its claim and its comparison. */
 #ifndef DDPROBE_PROBE_H
 #define DDPROBE_PROBE_H
 
 #include "ddprobe/claim.h"
 #include "ddprobe/compare/standby.h"
+#include "ddprobe/output/rows.h"
+#include "ddprobe/repair/repair.h"
 #include "ddprobe/request.h"
+#include "ddprobe/suggest/suggest.h"
 #include "libcommon/catalog/table.h"
-#include "libcommon/record/input.h"
 
-/* Whoever runs several probes at once shows their progress and their results. */
-struct supervisor {
-    void (*tick)(void *context, const struct progress *progress);
-    void (*take)(void *context, json_t *result);
-    void *context;
-};
-
-/* What lasts from one record to the next. It points into itself, so it must not be copied. */
+/* What one worker keeps from one job to the next. */
 struct probe {
     const struct request *request;
-    const struct supervisor *supervisor; /* may be NULL */
-    struct dd_watch watch;
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];
     struct progress progress;
     struct standbys standbys;
     struct claims claims;
+    json_t *fitted; /* see fit_definition() */
+    struct suggestion suggestion;
 };
 
-void probe_init(struct probe *probe, const struct request *request);
+/* What there is to print of a job. Start it as {0}. It borrows from the job's record. */
+struct outcome {
+    json_t *result; /* NULL if nothing was to be compared, or its outage is already reported */
+    struct row_printer rows;
+    struct repair repair;
+    bool repairs;
+};
+
+void probe_init(struct probe *probe, const struct request *request, const struct dd_watch *watch);
 void probe_free(struct probe *probe);
-dd_record_handler probe_record;
+/* Whether an earlier job could not make one of these connections. */
+bool probe_is_down(const struct probe *probe, const char *const connections[DD_SIDES]);
+/* Changes the record as the request says, and runs it. --explain and --suggest have no outcome. */
+int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, struct dd_error *err);
+
+/* Prints what follows the result: the rows as text, or the SQL that repairs them. */
+int outcome_print_details(struct outcome *outcome, struct dd_error *err);
+void outcome_free(struct outcome *outcome);
 
 #endif

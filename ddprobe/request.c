@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "ddprobe/scan/where.h"
 #include "libcommon/core/json.h"
@@ -12,7 +13,12 @@
 bool request_is_ad_hoc(const struct request *request)
 {
     return request->url[DD_SOURCE] || request->url[DD_TARGET] || request->tables[DD_SOURCE] ||
-           request->tables[DD_TARGET] || request->schema[DD_SOURCE];
+           request->tables[DD_TARGET] || request_is_whole(request);
+}
+
+bool request_is_whole(const struct request *request)
+{
+    return request->choice.schema[DD_SOURCE] != NULL;
 }
 
 bool request_shows_rows(const struct request *request)
@@ -129,7 +135,7 @@ static int gather_changes(const struct request *request, json_t *changes, struct
     return set_column_options(request, changes, err);
 }
 
-json_t *request_plain_definition(const char *check, const char *const connections[DD_SIDES])
+static json_t *plain_definition(const char *check, const char *const connections[DD_SIDES])
 {
     json_t *checks = json_array();
     dd_json_append(checks, dd_json_string(dd_check_names[DD_CHECK_SCHEMA]));
@@ -147,7 +153,7 @@ json_t *request_plain_definition(const char *check, const char *const connection
 /* Refuses a bad flag now, and not once per record or never. */
 static int try_changes(json_t *changes, struct dd_error *err)
 {
-    json_auto_t *trial = request_plain_definition("-", (const char *const[]){"-", "-"});
+    json_auto_t *trial = plain_definition("-", (const char *const[]){"-", "-"});
     dd_json_set_text(trial, "timestamp_column", "-");
     dd_json_set_text(trial, "source_table", "-");
     dd_json_set_text(trial, "target_table", "-");
@@ -169,7 +175,7 @@ static int check_tables(const struct request *request, struct dd_error *err)
 {
     const size_t sources = json_array_size(request->tables[DD_SOURCE]);
     const size_t targets = json_array_size(request->tables[DD_TARGET]);
-    const bool whole_schema = request->schema[DD_SOURCE] != NULL;
+    const bool whole_schema = request_is_whole(request);
     if (whole_schema && (sources || targets)) {
         dd_hint(err, "write --table SCHEMA.TABLE, or choose among a schema's tables with --only");
         return dd_refuse(err, "--schema and --%stable exclude each other",
@@ -190,8 +196,9 @@ static int check_tables(const struct request *request, struct dd_error *err)
 /* Each of these prints something else in place of results, so no run can be recorded. */
 static int check_modes(const struct request *request, struct dd_error *err)
 {
-    const bool whole_schema = request->schema[DD_SOURCE] != NULL;
-    if (!whole_schema && (request->schema[DD_TARGET] || request->only || request->skip))
+    const bool whole_schema = request_is_whole(request);
+    if (!whole_schema &&
+        (request->choice.schema[DD_TARGET] || request->choice.only || request->choice.skip))
         return dd_refuse(err, "--target-schema, --only and --skip need --schema");
     if (!whole_schema && request->suggest)
         return dd_refuse(err, "--suggest needs --schema");
@@ -212,16 +219,26 @@ static int check_modes(const struct request *request, struct dd_error *err)
 /* With --schema, -j counts tables. Otherwise it is another name for --connections. */
 static int set_pace(struct request *request, struct dd_error *err)
 {
-    if (request->jobs < 1 || request->jobs > CONNECTIONS_LIMIT)
+    if (request->jobs == 0 || request->jobs > CONNECTIONS_LIMIT)
         return dd_refuse(err, "-j: must be from 1 to %d", CONNECTIONS_LIMIT);
-    request->pace.connections = request->schema[DD_SOURCE] ? 1 : request->jobs;
-    if (request->connections != UNSET)
-        request->pace.connections = request->connections;
-    if (request->pace.connections < 1 || request->pace.connections > CONNECTIONS_LIMIT)
+    if (request->connections == 0 || request->connections > CONNECTIONS_LIMIT)
         return dd_refuse(err, "--connections: must be from 1 to %d", CONNECTIONS_LIMIT);
-    if (request->pace.duty < 1 || request->pace.duty > 100)
+    if (request->duty < 1 || request->duty > 100)
         return dd_refuse(err, "--duty: must be a percentage from 1 to 100");
+    request->workers = 1;
+    if (request_is_whole(request) && request->jobs != UNSET)
+        request->workers = (size_t)request->jobs;
+    else if (request->connections == UNSET)
+        request->connections = request->jobs;
     return 0;
+}
+
+struct pace request_pace(const struct request *request, const struct dd_definition *definition)
+{
+    struct pace pace = {.connections = request->connections, .duty = request->duty};
+    if (pace.connections == UNSET)
+        pace.connections = MAX(1, definition->connections);
+    return pace;
 }
 
 int request_digest(struct request *request, struct dd_error *err)
@@ -259,8 +276,8 @@ void request_free(struct request *request)
                              request->tolerate,
                              request->changes,
                              request->within,
-                             request->only,
-                             request->skip,
+                             request->choice.only,
+                             request->choice.skip,
                              request->tables[DD_SOURCE],
                              request->tables[DD_TARGET],
                              request->expressions[DD_SOURCE],
@@ -314,13 +331,24 @@ json_t *request_definitions(const struct request *request, struct dd_error *err)
 {
     json_auto_t *definitions = json_array();
     dd_json_each(request->tables[DD_SOURCE], table) {
-        json_t *definition = request_plain_definition(json_string_value(table), request->url);
+        json_t *definition = plain_definition(json_string_value(table), request->url);
         dd_json_append(definitions, definition);
         if (set_table(definition, DD_SOURCE, json_string_value(table), err) ||
             set_table(definition, DD_TARGET, target_table_for(request, table_at), err))
             return NULL;
     }
     return json_incref(definitions);
+}
+
+json_t *request_definition(const struct request *request, const struct dd_table_name name[DD_SIDES])
+{
+    dd_auto_free char *check = dd_format("%s.%s", name[DD_SOURCE].schema, name[DD_SOURCE].table);
+    json_t *definition = plain_definition(check, request->url);
+    dd_json_set_text(definition, "source_schema", name[DD_SOURCE].schema);
+    dd_json_set_text(definition, "source_table", name[DD_SOURCE].table);
+    dd_json_set_text(definition, "target_schema", name[DD_TARGET].schema);
+    dd_json_set_text(definition, "target_table", name[DD_TARGET].table);
+    return definition;
 }
 
 /* A grace holds a window's end back. Without one, a window that has no --to has no end. */
@@ -331,7 +359,9 @@ static int apply_grace(const struct request *request, json_t *record, struct dd_
         return -1;
     const int64_t grace = dd_json_integer(record, "grace_seconds", 0);
     const dd_instant latest = dd_now() / 1000 * 1000 - grace * DD_SECOND;
-    if (end == DD_NO_INSTANT ? request->from && grace : request->grace != UNSET && end > latest)
+    const bool gains_end = end == DD_NO_INSTANT && request->from && grace;
+    const bool ends_too_late = end != DD_NO_INSTANT && request->grace != UNSET && end > latest;
+    if (gains_end || ends_too_late)
         dd_json_set_text(record, "window_end", dd_instant_text(latest).text);
     return 0;
 }
@@ -353,20 +383,23 @@ static void override(int64_t *setting, int64_t flag)
         *setting = flag;
 }
 
-int request_apply(const struct request *request, json_t *record, struct dd_job *job,
-                  struct dd_error *err)
+int request_change(const struct request *request, json_t *record, struct dd_error *err)
+{
+    if (!json_object_size(request->changes))
+        return 0;
+    dd_json_remove(record, "run_id");
+    dd_json_remove(record, "config_hash");
+    json_auto_t *changes = json_deep_copy(request->changes); /* each record may alter its own */
+    merge_changes(record, changes);
+    struct dd_definition checked;
+    return dd_definition_decode(record, &checked, err) ? -1 : apply_grace(request, record, err);
+}
+
+int request_decode(const struct request *request, const json_t *record, struct dd_job *job,
+                   struct dd_error *err)
 {
     struct dd_definition *definition = &job->definition;
-    if (json_object_size(request->changes)) {
-        dd_json_remove(record, "run_id");
-        dd_json_remove(record, "config_hash");
-        merge_changes(record, request->changes);
-        if (dd_definition_decode(record, definition, err) || apply_grace(request, record, err))
-            return -1;
-    }
-    if (dd_job_decode(record, job, err))
-        return -1;
-    if (where_check_definition(definition, err))
+    if (dd_job_decode(record, job, err) || where_check_definition(definition, err))
         return -1;
     if (request->hash)
         definition->hash = request->hashing;

@@ -3,6 +3,7 @@
 #define DDPROBE_REQUEST_H
 
 #include "ddprobe/scan/connections.h"
+#include "libcommon/catalog/listing.h"
 #include "libcommon/record/job.h"
 
 enum {
@@ -12,12 +13,9 @@ enum {
 struct request {
     const char *config, *format;
     bool claim, explain, rows, values, repair_sql, suggest;
-    int64_t jobs, connections;
-    struct pace pace;
-
-    /* These name a whole schema's tables. */
-    const char *schema[DD_SIDES];
-    json_t *only, *skip;
+    int64_t jobs, connections, duty;
+    size_t workers;          /* tables at a time; set by request_digest() */
+    struct dd_choice choice; /* among the tables of a whole schema */
 
     /* These leave a job the same job. */
     int64_t timeout, limit, recheck, recheck_rounds, settle;
@@ -44,14 +42,20 @@ void request_free(struct request *request);
 
 /* Whether the flags name the tables, so that no records are read. */
 bool request_is_ad_hoc(const struct request *request);
+/* Whether they are all the tables of a schema. */
+bool request_is_whole(const struct request *request);
 /* Whether the rows that differ are printed, or the SQL for them. */
 bool request_shows_rows(const struct request *request);
 /* A definition for each --table of an ad-hoc request. They hold the URLs as they were given. */
 json_t *request_definitions(const struct request *request, struct dd_error *err);
-/* The default checks over every column, for tables that are still to be named. */
-json_t *request_plain_definition(const char *check, const char *const connections[DD_SIDES]);
-/* Changes the record as the flags say, and decodes it. */
-int request_apply(const struct request *request, json_t *record, struct dd_job *job,
-                  struct dd_error *err);
+/* Likewise for one table of a whole schema. */
+json_t *request_definition(const struct request *request,
+                           const struct dd_table_name name[DD_SIDES]);
+/* Applies the flags that change what is compared. */
+int request_change(const struct request *request, json_t *record, struct dd_error *err);
+/* Decodes the record, with the flags that leave it the same job. */
+int request_decode(const struct request *request, const json_t *record, struct dd_job *job,
+                   struct dd_error *err);
+struct pace request_pace(const struct request *request, const struct dd_definition *definition);
 
 #endif

@@ -1,4 +1,4 @@
-#include "ddprobe/schema/summary.h"
+#include "ddprobe/output/summary.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,8 +28,7 @@ struct summary_line {
     bool partial;
 };
 
-int summary_init(struct summary *summary, const struct request *request,
-                 const struct listing *listing, struct dd_error *err)
+int summary_init(struct summary *summary, const struct dd_listing *listing, struct dd_error *err)
 {
     unsigned char bytes[16];
     if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
@@ -37,7 +36,6 @@ int summary_init(struct summary *summary, const struct request *request,
     struct dd_buf run = {0};
     dd_hex_encode(&run, bytes, sizeof bytes);
     *summary = (struct summary){
-        .request = request,
         .listing = listing,
         .run = dd_buf_detach(&run),
         .started_at = dd_now(),
@@ -106,7 +104,7 @@ static int characters_in(const char *text)
     return count;
 }
 
-void summary_print_tables(struct summary *summary)
+void summary_print_tables(struct summary *summary, bool after_rows)
 {
     const size_t count = summary_count(summary);
     if (!summary->lines)
@@ -117,8 +115,7 @@ void summary_print_tables(struct summary *summary)
         width = MAX(width, MIN(characters_in(summary->lines[i].check), NAME_COLUMN_LIMIT));
 
     dd_auto_buf out = {0};
-    const struct request *request = summary->request;
-    if (request_shows_rows(request) && summary->counts[DD_PASS] < count)
+    if (after_rows && summary->counts[DD_PASS] < count)
         dd_buf_add_char(&out, '\n');
     for (size_t i = 0; i < count; i++) {
         const struct summary_line *line = &summary->lines[i];
@@ -151,10 +148,10 @@ static enum dd_status worst_status(const struct summary *summary)
     return summary->counts[DD_FAIL] ? DD_FAIL : DD_PASS;
 }
 
-static json_t *summary_record(const struct summary *summary)
+static json_t *summary_record(const struct summary *summary, const char *const urls[DD_SIDES])
 {
-    const struct request *request = summary->request;
-    const struct listing *listing = summary->listing;
+    const struct dd_choice *choice = summary->listing->choice;
+    const struct dd_listing *listing = summary->listing;
     json_t *record = dd_record_new("summary");
     dd_json_set_text(record, "status", dd_status_name(worst_status(summary)));
     dd_json_set(record, "tables", json_integer((json_int_t)listing->count));
@@ -163,15 +160,15 @@ static json_t *summary_record(const struct summary *summary)
     dd_json_set(record, "errors", json_integer((json_int_t)summary->counts[DD_ERROR]));
     dd_json_set(record, "rows", json_integer(summary->rows));
     set_names(record, "only_in_target", listing->only_in_target);
-    if (request->only)
-        set_names(record, "only", request->only);
-    if (request->skip)
-        set_names(record, "skip", request->skip);
-    if (request->only || request->skip)
+    if (choice->only)
+        set_names(record, "only", choice->only);
+    if (choice->skip)
+        set_names(record, "skip", choice->skip);
+    if (choice->only || choice->skip)
         set_names(record, "skipped_tables", listing->skipped);
 
-    dd_json_set_text(record, "source_connection", request->url[DD_SOURCE]);
-    dd_json_set_text(record, "target_connection", request->url[DD_TARGET]);
+    dd_json_set_text(record, "source_connection", urls[DD_SOURCE]);
+    dd_json_set_text(record, "target_connection", urls[DD_TARGET]);
     dd_hide_passwords(record);
     dd_json_set_text(record, "source_schema", listing->schema[DD_SOURCE]);
     dd_json_set_text(record, "target_schema", listing->schema[DD_TARGET]);
@@ -208,10 +205,10 @@ static void add_totals(struct dd_buf *out, const struct summary *summary)
     dd_buf_add_char(out, '\n');
 }
 
-void summary_print(const struct summary *summary)
+void summary_print(const struct summary *summary, const char *const urls[DD_SIDES])
 {
     if (!dd_output_is_text()) {
-        json_auto_t *record = summary_record(summary);
+        json_auto_t *record = summary_record(summary, urls);
         dd_emit(record);
         return;
     }

@@ -3,7 +3,7 @@
  * failing that it goes with one whose name differs only in case, as long as no second table on
  * either side is spelled so too. No target table ever stands for two source tables.
  */
-#include "ddprobe/schema/listing.h"
+#include "libcommon/catalog/listing.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static json_t *sorted_by_name(const json_t *tables)
     return sorted;
 }
 
-static int read_catalog(struct listing *listing, enum dd_side side, struct dd_session *session,
+static int read_catalog(struct dd_listing *listing, enum dd_side side, struct dd_session *session,
                         const char *schema, struct dd_error *err)
 {
     json_auto_t *tables = json_array();
@@ -61,13 +61,13 @@ static bool matches(const json_t *globs, const char *name, int flags)
     return false;
 }
 
-static bool is_chosen(const struct request *request, const char *name, int flags)
+static bool is_chosen(const struct dd_choice *choice, const char *name, int flags)
 {
-    return (!request->only || matches(request->only, name, flags)) &&
-           !matches(request->skip, name, flags);
+    return (!choice->only || matches(choice->only, name, flags)) &&
+           !matches(choice->skip, name, flags);
 }
 
-static void warn_of_idle_globs(const struct listing *listing, const char *option,
+static void warn_of_idle_globs(const struct dd_listing *listing, const char *option,
                                const json_t *globs)
 {
     dd_json_each(globs, glob) {
@@ -106,7 +106,7 @@ static json_t *counterpart(const char *name, const json_t *sources, const json_t
 }
 
 /* The list has only base tables, but a view can be a copy too. Returns 1, 0 or -1. */
-static int target_has_view(const struct listing *listing, struct dd_session *target,
+static int target_has_view(const struct dd_listing *listing, struct dd_session *target,
                            const char *name, struct dd_error *err)
 {
     struct dd_table view DD_CLEANUP(dd_table_free) = {0};
@@ -120,7 +120,7 @@ static int target_has_view(const struct listing *listing, struct dd_session *tar
     return -1;
 }
 
-static int match_tables(struct listing *listing, const struct request *request,
+static int match_tables(struct dd_listing *listing, const struct dd_choice *choice,
                         struct dd_session *target_session, struct dd_error *err)
 {
     json_auto_t *sources = index_by_lower_case(listing->catalog[DD_SOURCE]);
@@ -132,7 +132,7 @@ static int match_tables(struct listing *listing, const struct request *request,
         json_t *target = counterpart(name, alike[DD_SOURCE], alike[DD_TARGET]);
         if (target)
             dd_json_set(target, "matched", json_true());
-        if (!is_chosen(request, name, 0)) {
+        if (!is_chosen(choice, name, 0)) {
             dd_json_append(listing->skipped, dd_json_string(name));
             continue;
         }
@@ -140,8 +140,11 @@ static int match_tables(struct listing *listing, const struct request *request,
         const int view = may_be_view ? target_has_view(listing, target_session, name, err) : 0;
         if (view < 0)
             return -1;
-        listing->tables[listing->count++] = (struct listed_table){
-            .name = {name, view ? name : name_of(target)},
+        listing->tables[listing->count++] = (struct dd_listed){
+            .name = {{.schema = listing->schema[DD_SOURCE], .table = name},
+                     {.schema = listing->schema[DD_TARGET],
+                      .table = target ? name_of(target) : name}},
+            .absent = !target && !view,
             .rows =
                 MAX(0, MAX(dd_json_integer(source, "rows", 0), dd_json_integer(target, "rows", 0))),
         };
@@ -149,16 +152,7 @@ static int match_tables(struct listing *listing, const struct request *request,
     return 0;
 }
 
-static int largest_first(const void *left, const void *right)
-{
-    const struct listed_table *one = left;
-    const struct listed_table *other = right;
-    if (one->rows != other->rows)
-        return one->rows > other->rows ? -1 : 1;
-    return strcmp(one->name[DD_SOURCE], other->name[DD_SOURCE]);
-}
-
-static int refuse_nothing(const struct listing *listing, const struct dd_session *source,
+static int refuse_nothing(const struct dd_listing *listing, const struct dd_session *source,
                           struct dd_error *err)
 {
     const size_t count = json_array_size(listing->skipped);
@@ -169,38 +163,36 @@ static int refuse_nothing(const struct listing *listing, const struct dd_session
                      source->label, listing->schema[DD_SOURCE]);
 }
 
-int listing_read(struct listing *listing, const struct request *request,
-                 struct dd_session *const sessions[DD_SIDES], struct dd_error *err)
+int dd_listing_read(struct dd_listing *listing, const struct dd_choice *choice,
+                    struct dd_session *const sessions[DD_SIDES], struct dd_error *err)
 {
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        const char *schema = request->schema[request->schema[side] ? side : DD_SOURCE];
-        if (request->timeout != UNSET)
-            sessions[side]->timeout_seconds = request->timeout;
+        const char *schema = choice->schema[choice->schema[side] ? side : DD_SOURCE];
         if (read_catalog(listing, side, sessions[side], schema, err))
             return -1;
     }
     listing->tables =
         dd_alloc(json_array_size(listing->catalog[DD_SOURCE]), sizeof *listing->tables);
+    listing->choice = choice;
     listing->skipped = json_array();
     listing->only_in_target = json_array();
-    if (match_tables(listing, request, sessions[DD_TARGET], err))
+    if (match_tables(listing, choice, sessions[DD_TARGET], err))
         return -1;
     if (!listing->count)
         return refuse_nothing(listing, sessions[DD_SOURCE], err);
-    qsort(listing->tables, listing->count, sizeof *listing->tables, largest_first);
     dd_json_each(listing->catalog[DD_TARGET], table)
-        if (!dd_json_flag(table, "matched") && is_chosen(request, name_of(table), FNM_CASEFOLD))
+        if (!dd_json_flag(table, "matched") && is_chosen(choice, name_of(table), FNM_CASEFOLD))
             dd_json_append(listing->only_in_target, dd_json_string(name_of(table)));
 
-    warn_of_idle_globs(listing, "--only", request->only);
-    warn_of_idle_globs(listing, "--skip", request->skip);
-    if (!json_array_size(listing->catalog[DD_TARGET]) && !request->schema[DD_TARGET])
+    warn_of_idle_globs(listing, "--only", choice->only);
+    warn_of_idle_globs(listing, "--skip", choice->skip);
+    if (!json_array_size(listing->catalog[DD_TARGET]) && !choice->schema[DD_TARGET])
         dd_say("warning: the target has no table in schema %s; --target-schema names another",
                listing->schema[DD_TARGET]);
     return 0;
 }
 
-void listing_free(struct listing *listing)
+void dd_listing_free(struct dd_listing *listing)
 {
     free(listing->tables);
     json_decref(listing->skipped);
@@ -209,22 +201,7 @@ void listing_free(struct listing *listing)
     json_decref(listing->catalog[DD_TARGET]);
 }
 
-struct dd_table_name listing_name(const struct listing *listing, const struct listed_table *table,
-                                  enum dd_side side)
+int dd_listed_order(const struct dd_listed *one, const struct dd_listed *other)
 {
-    return (struct dd_table_name){.schema = listing->schema[side], .table = table->name[side]};
-}
-
-json_t *listing_definition(const struct listing *listing, const struct listed_table *table,
-                           const struct request *request)
-{
-    const char *name = table->name[DD_SOURCE];
-    dd_auto_free char *check = dd_format("%s.%s", listing->schema[DD_SOURCE], name);
-    json_t *definition = request_plain_definition(check, request->url);
-    dd_json_set_text(definition, "source_schema", listing->schema[DD_SOURCE]);
-    dd_json_set_text(definition, "source_table", name);
-    dd_json_set_text(definition, "target_schema", listing->schema[DD_TARGET]);
-    dd_json_set_text(definition, "target_table",
-                     table->name[DD_TARGET] ? table->name[DD_TARGET] : name);
-    return definition;
+    return strcmp(one->name[DD_SOURCE].table, other->name[DD_SOURCE].table);
 }

@@ -1,4 +1,4 @@
-#include "ddprobe/output/yaml.h"
+#include "ddprobe/suggest/yaml.h"
 
 #include <ctype.h>
 #include <inttypes.h>

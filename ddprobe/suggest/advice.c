@@ -1,4 +1,4 @@
-#include "ddprobe/schema/advice.h"
+#include "ddprobe/suggest/advice.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,0 +1,347 @@
+/*
+ * A run is a crew of workers, each with a probe whose connections last from table to table. One
+ * worker takes records, and the tables of --table, in their order. A whole schema is shared among
+ * several threads, the largest table first, so that none is left with a long scan at the end. What
+ * the workers share is touched only while the output is held.
+ *
+ * Every table of a schema yields exactly one result, even if it was never reached because a
+ * connection was lost. The summary comes only after the last of them. So a stream that lacks its
+ * summary was cut short, and one that has it leaves no table out.
+ */
+#include "ddprobe/run.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "ddprobe/columns/fitting.h"
+#include "ddprobe/output/result.h"
+#include "ddprobe/output/summary.h"
+#include "ddprobe/output/text.h"
+#include "ddprobe/probe.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/program.h"
+#include "libcommon/core/signals.h"
+#include "libcommon/record/manifest.h"
+#include "libcommon/record/output.h"
+#include "libcommon/settings/settings.h"
+#include "libcommon/time/zone.h"
+
+/* For the progress bar: reading a table's catalog takes about as long as this many rows. */
+enum {
+    ROWS_PER_TABLE = 3000
+};
+
+struct worker {
+    struct crew *crew;
+    pthread_t thread;
+    struct dd_watch watch;
+    struct probe probe;
+    double weight, fraction; /* of the listed table in hand, and how much of that is done */
+    int64_t rows;
+};
+
+struct crew {
+    const struct request *request;
+    struct worker *workers;
+    size_t worker_count;
+
+    /* The rest serves a whole schema. */
+    struct dd_listing listing;
+    size_t next; /* in the listing */
+    struct summary summary;
+    double total_weight, done_weight;
+    struct progress progress;
+    double draw_at;
+    char activity[64];
+};
+
+static bool must_stop(void)
+{
+    return dd_stop_signal() || dd_output_broken();
+}
+
+/* One bar stands for all the tables of a schema. */
+static void draw_progress(struct worker *worker)
+{
+    struct crew *crew = worker->crew;
+    const struct progress *own = &worker->probe.progress;
+    /* The search for rows starts a progress of its own, and the bar must not go back. */
+    if (own->fraction > worker->fraction && own->fraction <= 1) {
+        worker->fraction = own->fraction;
+        worker->rows = own->rows;
+    }
+    if (dd_clock() < crew->draw_at)
+        return;
+    crew->draw_at = dd_clock() + 0.1;
+    double done = crew->done_weight;
+    crew->progress.rows = crew->summary.rows;
+    for (size_t i = 0; i < crew->worker_count; i++) {
+        done += crew->workers[i].fraction * crew->workers[i].weight;
+        crew->progress.rows += crew->workers[i].rows;
+    }
+    crew->progress.fraction = done / crew->total_weight;
+    (void)snprintf(crew->activity, sizeof crew->activity, "%zu of %zu tables",
+                   summary_count(&crew->summary), crew->listing.count);
+    progress_draw(&crew->progress);
+}
+
+/* Clears the line for other text, and lets the bar go on afterwards. */
+static void wipe_progress(struct crew *crew)
+{
+    struct progress wiped = crew->progress;
+    progress_end(&wiped);
+    crew->progress.on_screen = false;
+}
+
+static int watch_over(void *context, struct dd_error *err)
+{
+    struct worker *worker = context;
+    if (dd_output_broken())
+        return dd_fail(err, "interrupted: standard output was closed or is full");
+    dd_output_hold();
+    if (worker->crew->progress.activity)
+        draw_progress(worker);
+    else
+        progress_draw(&worker->probe.progress);
+    dd_output_release();
+    claim_keep_alive(&worker->probe.claims);
+    return 0;
+}
+
+static void print_result(struct crew *crew, json_t *result)
+{
+    if (request_is_whole(crew->request)) {
+        summary_add(&crew->summary, result);
+        /* Text waits for the end, where failures come first, unless rows go with it. */
+        const bool has_rows = request_shows_rows(crew->request) && dd_status_of(result) != DD_PASS;
+        if (dd_output_is_text() && !has_rows)
+            return;
+        wipe_progress(crew);
+    }
+    report(result);
+}
+
+/* Prints the outcome in one piece, and lets go of the claim. */
+static void deliver(struct worker *worker, const json_t *record, struct outcome *outcome)
+{
+    struct claims *claims = &worker->probe.claims;
+    json_t *result = outcome->result;
+    const bool interrupted = dd_status_of(result) == DD_ERROR && must_stop();
+    dd_hide_passwords(result);
+    if (interrupted)
+        claim_give_up(claims, result);
+
+    struct dd_error err = {0};
+    dd_output_hold();
+    print_result(worker->crew, result);
+    if (outcome_print_details(outcome, &err))
+        dd_report(&err);
+    dd_output_release();
+
+    if (!interrupted && claims->run_id && dd_output_broken()) {
+        json_auto_t *undelivered =
+            dd_result_new(record, DD_ERROR, "interrupted: the result could not be written");
+        claim_give_up(claims, undelivered);
+    }
+    claims->run_id = NULL;
+}
+
+static int take_record(json_t *record, void *context, struct dd_error *err)
+{
+    struct worker *worker = context;
+    if (!dd_record_is(record, "job") && !dd_record_is(record, "definition")) {
+        report(record);
+        return dd_refuse_empty_manifest(record, err);
+    }
+    struct outcome outcome DD_CLEANUP(outcome_free) = {0};
+    if (probe_job(&worker->probe, record, &outcome, err))
+        return -1;
+    if (outcome.result)
+        deliver(worker, record, &outcome);
+    return 0;
+}
+
+static void compare_listed(struct worker *worker, const struct dd_listed *table)
+{
+    const struct request *request = worker->crew->request;
+    json_auto_t *definition = request_definition(request, table->name);
+    struct outcome outcome DD_CLEANUP(outcome_free) = {0};
+    struct dd_error err = {0};
+    if (table->absent) {
+        outcome.result = result_of_absent_table(definition);
+        if (request->repair_sql)
+            dd_exit_raise(DD_EXIT_ERROR); /* no statement makes up for a whole table */
+    } else if (probe_job(&worker->probe, definition, &outcome, &err)) {
+        outcome.result = result_of_error(definition, &err);
+    } else if (!outcome.result && !request->explain) {
+        dd_fail(&err, "not compared, since a connection could not be made");
+        outcome.result = result_of_error(definition, &err);
+    }
+    if (outcome.result)
+        deliver(worker, definition, &outcome);
+}
+
+static double weight_of(const struct dd_listed *table)
+{
+    return (double)table->rows + ROWS_PER_TABLE;
+}
+
+static const struct dd_listed *next_table(struct worker *worker)
+{
+    struct crew *crew = worker->crew;
+    const struct dd_listed *table = NULL;
+    dd_output_hold();
+    if (crew->next < crew->listing.count && !must_stop())
+        table = &crew->listing.tables[crew->next++];
+    crew->done_weight += worker->weight;
+    worker->weight = table ? weight_of(table) : 0;
+    worker->fraction = 0;
+    worker->rows = 0;
+    dd_output_release();
+    return table;
+}
+
+static void *work(void *context)
+{
+    struct worker *worker = context;
+    for (const struct dd_listed *table = NULL; (table = next_table(worker));)
+        compare_listed(worker, table);
+    dd_pool_free(&worker->probe.pool);
+    return NULL;
+}
+
+/* The first worker is this thread, so a thread that cannot be started only costs time. */
+static void work_together(struct crew *crew)
+{
+    const size_t wanted = MIN(crew->worker_count, crew->listing.count);
+    size_t started = 1;
+    for (; started < wanted; started++) {
+        struct worker *worker = &crew->workers[started];
+        /* A named connection is resolved by running ddconf, and once is enough. */
+        worker->probe.pool.settings = json_deep_copy(crew->workers[0].probe.pool.settings);
+        const int failure = pthread_create(&worker->thread, NULL, work, worker);
+        if (failure) {
+            dd_say("warning: only %zu tables at a time: %s", started, strerror(failure));
+            break;
+        }
+    }
+    (void)work(&crew->workers[0]);
+    for (size_t i = 1; i < started; i++) {
+        (void)pthread_join(crew->workers[i].thread, NULL);
+        if (json_object_update(crew->workers[0].probe.fitted, crew->workers[i].probe.fitted))
+            dd_out_of_memory();
+    }
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct dd_listed *one = left;
+    const struct dd_listed *other = right;
+    if (one->rows != other->rows)
+        return one->rows > other->rows ? -1 : 1;
+    return dd_listed_order(one, other);
+}
+
+static int compare_listing(struct crew *crew, struct dd_error *err)
+{
+    const struct request *request = crew->request;
+    struct dd_listing *listing = &crew->listing;
+    /* Loading a zone changes the environment, which is safe only before the threads start. */
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        if (request->zone[side] && !dd_zone_find(request->zone[side], err))
+            return dd_wrap(err, "--%s-zone", dd_side_names[side]);
+    qsort(listing->tables, listing->count, sizeof *listing->tables, largest_first);
+    for (size_t i = 0; i < listing->count; i++)
+        crew->total_weight += weight_of(&listing->tables[i]);
+
+    progress_begin(&crew->progress, crew->activity);
+    work_together(crew);
+    progress_end(&crew->progress);
+
+    summary_print_tables(&crew->summary, request_shows_rows(request));
+    if (must_stop())
+        return dd_fail(err, "interrupted after %zu of %zu tables", summary_count(&crew->summary),
+                       listing->count);
+    if (!request->explain)
+        summary_print(&crew->summary, request->url);
+    return 0;
+}
+
+static int suggest_listing(struct crew *crew, enum dd_folding folding, struct dd_error *err)
+{
+    const struct request *request = crew->request;
+    struct probe *probe = &crew->workers[0].probe;
+    for (size_t i = 0; i < crew->listing.count; i++) {
+        if (must_stop() || probe_is_down(probe, request->url))
+            return dd_fail(err, "interrupted after %zu of %zu tables", i, crew->listing.count);
+        const struct dd_listed *table = &crew->listing.tables[i];
+        json_auto_t *definition = request_definition(request, table->name);
+        suggest_name(&crew->listing, i, folding);
+        if (table->absent) {
+            suggest_nothing("the target has no such table");
+        } else if (probe_job(probe, definition, NULL, err)) {
+            suggest_nothing("its catalog could not be read");
+            dd_report(err);
+        }
+    }
+    return 0;
+}
+
+static int run_whole(struct crew *crew, struct dd_error *err)
+{
+    const struct request *request = crew->request;
+    struct probe *probe = &crew->workers[0].probe;
+    struct dd_session *sessions[DD_SIDES];
+    if (summary_init(&crew->summary, &crew->listing, err) ||
+        dd_pool_take(&probe->pool, request->url, DD_SIDES, sessions, err))
+        return -1;
+    for (enum dd_side side = 0; side < DD_SIDES && request->timeout != UNSET; side++)
+        sessions[side]->timeout_seconds = request->timeout;
+    if (dd_listing_read(&crew->listing, &request->choice, sessions, err))
+        return -1;
+    const enum dd_folding folding = sessions[DD_TARGET]->dialect->folding;
+    dd_pool_return(&probe->pool);
+
+    if (request->suggest ? suggest_listing(crew, folding, err) : compare_listing(crew, err))
+        return -1;
+    warn_of_unfitted(request->changes, probe->fitted);
+    return 0;
+}
+
+static void crew_free(struct crew *crew)
+{
+    for (size_t i = 0; i < crew->worker_count; i++)
+        probe_free(&crew->workers[i].probe);
+    free(crew->workers);
+    dd_listing_free(&crew->listing);
+    summary_free(&crew->summary);
+}
+
+int run_request(const struct request *request, struct dd_input *records, struct dd_error *err)
+{
+    struct crew crew DD_CLEANUP(crew_free) = {
+        .request = request,
+        .workers = dd_alloc(request->workers, sizeof *crew.workers),
+        .worker_count = request->workers,
+    };
+    for (size_t i = 0; i < crew.worker_count; i++) {
+        struct worker *worker = &crew.workers[i];
+        worker->crew = &crew;
+        worker->watch = (struct dd_watch){.check = watch_over, .context = worker};
+        probe_init(&worker->probe, request, &worker->watch);
+    }
+    if (request_is_whole(request))
+        return run_whole(&crew, err);
+    if (!request_is_ad_hoc(request)) {
+        dd_input_each(records, take_record, crew.workers);
+        return 0;
+    }
+    json_auto_t *definitions = request_definitions(request, err);
+    dd_json_each(definitions, definition)
+        if (!dd_stop_signal() && take_record(definition, crew.workers, err))
+            dd_report(err);
+    return definitions ? 0 : -1;
+}
