@@ -18,13 +18,8 @@ const char *const dd_check_names[DD_CHECK_COUNT] = {
     "row_checksum",
 };
 const char *const dd_tolerance_names[DD_TOLERANCE_COUNT] = {
-    "empty-as-null",
-    "zero-date-as-null",
-    "milliseconds",
-    "microseconds",
-    "float-rounding",
-    "truthy",
-    "extra-rows",
+    "empty-as-null", "zero-date-as-null", "milliseconds", "microseconds", "float-rounding",
+    "truthy",        "extra-rows",
 };
 const char *const dd_hashing_names[DD_HASHING_COUNT] = {"auto", "server", "client"};
 const char *const dd_timestamp_units[DD_TIMESTAMP_UNIT_COUNT] = {"s", "ms", "us"};
