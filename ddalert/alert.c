@@ -51,9 +51,10 @@ static enum alert_kind kind_of(const json_t *record)
         return ALERT_ERROR;
     if (dd_record_is(record, "acceptance"))
         return json_is_object(json_object_get(record, "coverage")) ? ALERT_RECOVERY : ALERT_NONE;
-    if (!dd_record_is(record, "result") || dd_status_of(record) == DD_SKIPPED)
+    const enum dd_status status = dd_status_of(record);
+    if (!dd_record_is(record, "result") || status == DD_SKIPPED || status == DD_PENDING)
         return ALERT_NONE;
-    if (dd_status_of(record) != DD_PASS)
+    if (status != DD_PASS)
         return ALERT_FAILURE;
     return is_recovery(record) ? ALERT_RECOVERY : ALERT_NONE;
 }

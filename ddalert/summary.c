@@ -14,6 +14,7 @@ static const struct {
     [OUTCOME_FAILED] = {.one = "failed", .many = "failed"},
     [OUTCOME_STILL_FAILING] = {.one = "still fails", .many = "still fail"},
     [OUTCOME_ERROR] = {.one = "could not be compared", .many = "could not be compared"},
+    [OUTCOME_PENDING] = {.one = "is pending", .many = "are pending"},
     [OUTCOME_SKIPPED] = {.one = "skipped", .many = "skipped"},
     [OUTCOME_UNRECORDED] = {.one = "could not be recorded", .many = "could not be recorded"},
 };
@@ -32,6 +33,8 @@ static enum outcome outcome_of(const json_t *record)
         return follows_failure ? OUTCOME_RECOVERED : OUTCOME_PASSED;
     case DD_FAIL:
         return follows_failure ? OUTCOME_STILL_FAILING : OUTCOME_FAILED;
+    case DD_PENDING:
+        return OUTCOME_PENDING;
     case DD_SKIPPED:
         return OUTCOME_SKIPPED;
     default:

@@ -98,6 +98,9 @@ static const struct field {
     {FIELD("connections", connections, NUMBER), .least = 1, .most = DD_CONNECTIONS_LIMIT,
      .operating = true},
     {FIELD("masked_columns", masked_columns, NAMES), .operating = true},
+    {FIELD("listed_tables", listed_tables, NAMES), .operating = true},
+    {FIELD("source_place", place[DD_SOURCE], TEXT), .operating = true},
+    {FIELD("target_place", place[DD_TARGET], TEXT), .operating = true},
 };
 
 static bool is_name(const json_t *value)
@@ -270,6 +273,9 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
         if (value && decode_field(&fields[i], value, definition, err))
             return dd_wrap(err, "%s", fields[i].name);
     }
+    definition->audits_off = dd_text_is(definition->audit_frequency, "off");
+    if (definition->audits_off || dd_text_is(definition->audit_frequency, "auto"))
+        definition->audit_frequency = NULL;
     return 0;
 }
 

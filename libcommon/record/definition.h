@@ -26,6 +26,8 @@
  *
  *   audit_frequency retry_failed_seconds confirm_after_seconds detect_stall settle_seconds hash
  *   connections                               per side
+ *   listed_tables                             those that a check of the table "*" leaves out
+ *   source_place target_place                 a digest of where the config points that side
  *   masked_columns                            those that the loader transforms; never compared
  */
 #ifndef DD_DEFINITION_H
@@ -77,6 +79,7 @@ enum {
     DD_DEFAULT_TIMEOUT_SECONDS = 300,
     DD_DEFAULT_ROW_LIMIT = 100000,
     DD_DEFAULT_LIMIT = 1000,
+    DD_DEFAULT_RETRY_FAILED_SECONDS = 3 * 86400,
     DD_FLOAT_DIGITS_LIMIT = 15,
     DD_CONNECTIONS_LIMIT = 32,
     DD_HASHING_COUNT = DD_HASH_CLIENT + 1,
@@ -119,12 +122,14 @@ struct dd_definition {
     bool initial_full_scan; /* true for "overlap" too */
     bool initial_overlap;
 
-    const char *audit_frequency;
+    const char *audit_frequency; /* NULL for "auto", which is the default, and for "off" */
+    bool audits_off;
     int64_t retry_failed_seconds, confirm_after_seconds, settle_seconds; /* 0: off */
     bool detect_stall;
     enum dd_hashing hash;
     int64_t connections; /* 0: not given */
-    const json_t *masked_columns;
+    const json_t *masked_columns, *listed_tables;
+    const char *place[DD_SIDES];
 };
 
 /* Checks every field's type and range. Refuses with exit 3. */

@@ -6,7 +6,7 @@
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 
-static const char *const status_names[] = {"PASS", "FAIL", "ERROR", "SKIPPED"};
+static const char *const status_names[] = {"PASS", "FAIL", "ERROR", "SKIPPED", "PENDING"};
 
 const char *dd_status_name(enum dd_status status)
 {
@@ -15,7 +15,7 @@ const char *dd_status_name(enum dd_status status)
 
 enum dd_status dd_status_of(const json_t *object)
 {
-    for (enum dd_status status = DD_PASS; status <= DD_SKIPPED; status++)
+    for (enum dd_status status = DD_PASS; status <= DD_PENDING; status++)
         if (dd_text_is(dd_json_text(object, "status"), status_names[status]))
             return status;
     return DD_ERROR;

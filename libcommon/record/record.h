@@ -14,12 +14,13 @@ enum {
     DD_NESTING_LIMIT = 64,
 };
 
-/* In order of severity, SKIPPED aside. */
+/* The first three are in order of severity. The others prove nothing, and alarm nobody. */
 enum dd_status {
     DD_PASS,
     DD_FAIL,
     DD_ERROR,
     DD_SKIPPED,
+    DD_PENDING, /* only a later run can tell whether its differences were lag */
 };
 
 const char *dd_status_name(enum dd_status status);
