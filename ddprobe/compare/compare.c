@@ -35,6 +35,7 @@
 #include "ddprobe/compare/search.h"
 #include "ddprobe/diff/regions.h"
 #include "ddprobe/scan/plan.h"
+#include "ddprobe/scan/reader.h"
 #include "ddprobe/scan/server/server.h"
 #include "libcommon/connector/sql.h"
 

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "ddprobe/diff/fetch.h"
+#include "ddprobe/scan/reader.h"
 
 static int recheck(struct suspects *suspects, struct dd_error *err)
 {

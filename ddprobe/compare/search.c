@@ -122,7 +122,7 @@ static int fetch_round(struct suspects *suspects, struct region *regions, struct
     const struct search *search = suspects->search;
     const struct cursor start = *next;
     const int64_t rows = want_rows(next, wanted);
-    struct matcher *matcher DD_CLEANUP(matcher_free) = matcher_new(search->reader, rows, 0);
+    struct matcher *matcher DD_CLEANUP(matcher_free) = matcher_new(search->reader, 0);
     /* No count explains a row that is known only by its values, unless all rows are being read. */
     const bool recounts = !search->key_is_row || is_undivided(regions);
     if (fetch_wanted(search->reader, regions, recounts, matcher, err))

@@ -4,8 +4,8 @@
 
 #include "ddprobe/compare/lag.h"
 #include "ddprobe/compare/search.h"
-#include "ddprobe/diff/keytable.h"
 #include "ddprobe/diff/lookup.h"
+#include "ddprobe/scan/keytable.h"
 
 /* The note that is kept with a suspect's key. */
 struct suspect {

@@ -65,7 +65,7 @@ static int add_note(void *context, const char *key, const void *note, size_t siz
 struct matcher *noted_keys_matcher(const struct noted_keys *list, const struct reader *reader,
                                    size_t value_limit, struct dd_error *err)
 {
-    struct matcher *matcher = matcher_new(reader, 2 * list->count, value_limit);
+    struct matcher *matcher = matcher_new(reader, value_limit);
     if (noted_keys_each(list, add_note, matcher, err))
         matcher_free(&matcher);
     return matcher;

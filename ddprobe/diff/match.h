@@ -1,7 +1,4 @@
-/*
- * Brings together the rows of both sides that have the same key, in flat memory. Rows are spooled
- * into bins by their key's hash, and each bin is then small enough to be matched in memory.
- */
+/* Brings together the rows of both sides that have the same key, and compares them. */
 #ifndef DDPROBE_MATCH_H
 #define DDPROBE_MATCH_H
 
@@ -27,11 +24,8 @@ typedef int match_visitor(void *context, const struct match *match, struct dd_er
 
 struct matcher;
 
-/*
- * `rows` is about how many to expect on a side. Of each value, `value_limit` bytes are kept, which
- * may be 0 or SIZE_MAX.
- */
-struct matcher *matcher_new(const struct reader *reader, int64_t rows, size_t value_limit);
+/* Of each value, `value_limit` bytes are kept, which may be 0 or SIZE_MAX. */
+struct matcher *matcher_new(const struct reader *reader, size_t value_limit);
 void matcher_free(struct matcher **matcher);
 /* Whether rows must come with their values. */
 bool matcher_needs_values(const struct matcher *matcher);

@@ -69,16 +69,4 @@ struct reader {
     json_t *notes;      /* sentences for the result, on why a side streams */
 };
 
-/* Chooses each side's method, and tests the servers for it. Free it even after a failure. */
-int reader_make(struct reader *reader, const struct scope *scope, struct connections *connections,
-                struct dd_error *err);
-void reader_free(struct reader *reader);
-/* "client" if either side streams, else "server". */
-const char *reader_name(const struct reader *reader);
-/* Completes the totals once all of a scan's statements have. */
-int reader_finish_scan(const struct reader *reader, struct totals totals[DD_SIDES],
-                       struct dd_error *err);
-/* Waits, and tests again any connection that had to be made anew. */
-int reader_pause(const struct reader *reader, double seconds, struct dd_error *err);
-
 #endif

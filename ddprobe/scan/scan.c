@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/scan/pass.h"
+#include "ddprobe/scan/reader.h"
 #include "libcommon/core/text.h"
 
 enum {
@@ -172,5 +173,9 @@ int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *er
     progress_begin(reader->connections->progress, "scanning");
     const int failed = pass_run(reader, &pass, err);
     progress_end(reader->connections->progress);
-    return failed ? -1 : reader_finish_scan(reader, scan->totals, err);
+    if (failed || totals_count_keys(&scan->totals[DD_SOURCE], reader->connections, err) ||
+        totals_count_keys(&scan->totals[DD_TARGET], reader->connections, err))
+        return -1;
+    reader_hint_at_client(reader, scan->totals);
+    return 0;
 }

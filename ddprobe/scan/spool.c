@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "libcommon/core/buf.h"
 
 enum {
-    MEMORY_BYTES = 4 * 1024 * 1024
+    MEMORY_BYTES = 4 * 1024 * 1024,
+    SMALLEST_BLOCK = 32 * 1024,
 };
 
 struct block {
@@ -90,7 +92,8 @@ int spool_add(struct spool *spool, size_t bin, const void *record, size_t length
     dd_buf_add_bytes(&into->recent, &length, sizeof length);
     dd_buf_add_bytes(&into->recent, record, length);
     into->bytes += sizeof length + length;
-    return into->recent.length > MEMORY_BYTES / spool->bin_count ? spill(spool, into, err) : 0;
+    const size_t room = MAX(MEMORY_BYTES / spool->bin_count, SMALLEST_BLOCK);
+    return into->recent.length > room ? spill(spool, into, err) : 0;
 }
 
 uint64_t spool_bytes(const struct spool *spool, size_t bin)

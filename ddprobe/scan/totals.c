@@ -4,15 +4,12 @@
 
 #include "ddprobe/columns/value.h"
 
-enum {
-    COUNTING_KEYS = 250000 /* distinct keys are counted in a table of 8 MiB */
-};
-
 struct totals totals_make(const struct pairing *pairing, size_t bucket_count)
 {
     return (struct totals){
         .buckets = dd_alloc(bucket_count, sizeof(struct bucket)),
         .bucket_count = bucket_count,
+        .uncounted = grouper_new(),
         .pairing = pairing,
         .least = dd_alloc(pairing->key_count, sizeof(char *)),
         .greatest = dd_alloc(pairing->key_count, sizeof(char *)),
@@ -26,7 +23,7 @@ void totals_free(struct totals *totals)
         free(totals->least[i]);
         free(totals->greatest[i]);
     }
-    distinct_free(&totals->uncounted);
+    grouper_free(&totals->uncounted);
     free(totals->buckets);
     free(totals->least);
     free(totals->greatest);
@@ -68,14 +65,27 @@ void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_
     unlock(totals);
 }
 
-void totals_add_key_hashes(struct totals *totals, const struct key_hash *hashes, size_t count)
+int totals_add_key(struct totals *totals, const char *identity, struct dd_error *err)
 {
-    lock(totals);
-    if (!totals->uncounted)
-        totals->uncounted = distinct_new(COUNTING_KEYS);
-    for (size_t i = 0; i < count; i++)
-        distinct_add(totals->uncounted, hashes[i]);
-    unlock(totals);
+    return grouper_add(totals->uncounted, identity, DD_SOURCE, "", 0, err);
+}
+
+static int count_key(void *context, const struct group *group, struct dd_error *err)
+{
+    (void)group;
+    (void)err;
+    struct totals *totals = context;
+    totals->distinct_keys++;
+    return 0;
+}
+
+int totals_count_keys(struct totals *totals, struct connections *connections, struct dd_error *err)
+{
+    const struct grouping grouping = {
+        .visit = count_key, .context = totals, .connections = connections};
+    const int failed = grouper_each(totals->uncounted, &grouping, err);
+    grouper_free(&totals->uncounted);
+    return failed;
 }
 
 static void keep_extreme(char **kept, const char *seen, enum form form, int direction)

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "ddprobe/columns/pairing.h"
-#include "ddprobe/scan/client/distinct.h"
+#include "ddprobe/scan/grouper.h"
 
 struct bucket {
     int64_t rows;
@@ -23,7 +23,7 @@ struct totals {
     size_t bucket_count;
     struct bucket all;
     int64_t null_keys, distinct_keys;
-    struct distinct *uncounted; /* keys that reader_finish_scan() has yet to count, or NULL */
+    struct grouper *uncounted; /* keys that totals_count_keys() has yet to count, or NULL */
     const struct pairing *pairing;
     char **least, **greatest; /* wire text for each key column; NULL when there is no value */
     double seconds;
@@ -37,12 +37,15 @@ void totals_free(struct totals *totals);
 void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part);
 void totals_add_buckets(struct totals *totals, const struct bucket_part *parts, size_t count);
 void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_keys);
-void totals_add_key_hashes(struct totals *totals, const struct key_hash *hashes, size_t count);
+/* Takes a text that stands for one key, whose repeats count once. */
+int totals_add_key(struct totals *totals, const char *identity, struct dd_error *err);
 /* Takes wire texts of one key column, either of which may be NULL. */
 void totals_add_extremes(struct totals *totals, size_t column, const char *least,
                          const char *greatest);
 int64_t totals_rows_so_far(struct totals *totals);
 
+/* Adds those keys to `distinct_keys`, once all statements have completed. */
+int totals_count_keys(struct totals *totals, struct connections *connections, struct dd_error *err);
 bool totals_agree_at(const struct totals totals[DD_SIDES], size_t bucket);
 
 #endif

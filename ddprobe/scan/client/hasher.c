@@ -156,11 +156,16 @@ bool hasher_key_has_null(struct hasher *hasher)
     return false;
 }
 
-struct key_hash hasher_key_identity(struct hasher *hasher)
+struct key_identity hasher_key_identity(struct hasher *hasher)
 {
     const size_t length = encode(hasher, hasher->key_count);
     const XXH128_hash_t hash = XXH3_128bits(hasher->row.data, length);
-    return (struct key_hash){.low = hash.low64, .high = hash.high64};
+    struct key_identity identity = {{0}};
+    memcpy(identity.text, &hash, sizeof hash);
+    for (size_t i = 0; i < sizeof hash; i++)
+        if (!identity.text[i])
+            identity.text[i] = 1;
+    return identity;
 }
 
 const char *hasher_wire(struct hasher *hasher, const struct field *field, struct dd_buf *storage)

@@ -3,7 +3,6 @@
 #define DDPROBE_HASHER_H
 
 #include "ddprobe/columns/canonical.h"
-#include "ddprobe/scan/client/distinct.h"
 #include "ddprobe/scan/method.h"
 
 /* Where one field lies in the encoded row. */
@@ -48,8 +47,10 @@ uint64_t hasher_hash(struct hasher *hasher, size_t count);
 /* One digest for each compared column outside the key. */
 void hasher_digests(struct hasher *hasher, uint64_t *digests);
 bool hasher_key_has_null(struct hasher *hasher);
-/* A hash wide enough to tell the key from all others of its side. */
-struct key_hash hasher_key_identity(struct hasher *hasher);
+/* A hash wide enough to tell the key from all others of its side, as a string. */
+struct key_identity {
+    char text[17];
+} hasher_key_identity(struct hasher *hasher);
 /* The field's wire text, which is kept in `storage`; NULL for NULL. */
 const char *hasher_wire(struct hasher *hasher, const struct field *field, struct dd_buf *storage);
 /* The row's timestamp, or DD_NO_INSTANT. `timestamp` may be NULL. */

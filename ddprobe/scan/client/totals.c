@@ -1,5 +1,5 @@
 /*
- * Totals a stream's rows by bucket. Sums and key hashes gather in small batches, so that the
+ * Totals a stream's rows by bucket. Sums gather in small batches, so that the
  * connections of a side seldom meet at its lock and need little memory of their own.
  */
 #include <stdlib.h>
@@ -31,8 +31,6 @@ struct totals_statement {
     struct needs needs;
     struct bucket_part parts[BATCH];
     size_t part_count;
-    struct key_hash keys[BATCH];
-    size_t key_count;
     int64_t null_keys;
     int64_t unique_keys;       /* those that an index vouches for */
     struct extremes *extremes; /* for each key column */
@@ -72,25 +70,16 @@ static void add_to_bucket(struct totals_statement *own, size_t bucket, uint64_t 
     sums->digest += hash;
 }
 
-static void flush_keys(struct totals_statement *own)
-{
-    if (own->key_count)
-        totals_add_key_hashes(own->into, own->keys, own->key_count);
-    own->key_count = 0;
-}
-
-static void count_key(struct totals_statement *own)
+static int count_key(struct totals_statement *own, struct dd_error *err)
 {
     struct hasher *hasher = &own->stream.hasher;
-    if (hasher_key_has_null(hasher)) {
+    if (hasher_key_has_null(hasher))
         own->null_keys++;
-    } else if (own->needs.distinct_keys) {
-        own->keys[own->key_count++] = hasher_key_identity(hasher);
-        if (own->key_count == BATCH)
-            flush_keys(own);
-    } else {
+    else if (own->needs.distinct_keys)
+        return totals_add_key(own->into, hasher_key_identity(hasher).text, err);
+    else
         own->unique_keys++;
-    }
+    return 0;
 }
 
 static void keep_text(struct dd_buf *kept, const char *text)
@@ -114,13 +103,12 @@ static void widen_extremes(struct totals_statement *own, const struct field *key
 
 static int take_row(struct stream *stream, size_t bucket, struct dd_error *err)
 {
-    (void)err;
     struct totals_statement *own = (struct totals_statement *)stream;
     struct hasher *hasher = &stream->hasher;
     add_to_bucket(own, bucket,
                   own->needs.digests ? hasher_hash(hasher, hasher->compared_count) : 0);
-    if (own->needs.null_keys)
-        count_key(own);
+    if (own->needs.null_keys && count_key(own, err))
+        return -1;
     for (size_t i = 0; own->needs.extremes && i < hasher->key_count; i++)
         widen_extremes(own, &hasher->fields[i], &own->extremes[i]);
     return 0;
@@ -131,7 +119,6 @@ static void close_totals(struct statement *statement, bool completed)
     struct totals_statement *own = (struct totals_statement *)statement;
     if (completed) {
         flush_parts(own);
-        flush_keys(own);
         totals_add_keys(own->into, own->null_keys, own->unique_keys);
     }
     for (size_t i = 0; i < own->stream.hasher.key_count; i++) {

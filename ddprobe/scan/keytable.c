@@ -1,4 +1,4 @@
-#include "ddprobe/diff/keytable.h"
+#include "ddprobe/scan/keytable.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "ddprobe/scan/method.h"
+#include "ddprobe/scan/reader.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -137,7 +137,7 @@ const char *reader_name(const struct reader *reader)
 }
 
 /* Once in a process, and only to a person who has not chosen a method. */
-static void hint_at_client(const struct reader *reader, const struct totals totals[DD_SIDES])
+void reader_hint_at_client(const struct reader *reader, const struct totals totals[DD_SIDES])
 {
     static atomic_flag hinted = ATOMIC_FLAG_INIT;
     const struct scope *scope = reader->scope;
@@ -151,20 +151,6 @@ static void hint_at_client(const struct reader *reader, const struct totals tota
     if (!atomic_flag_test_and_set(&hinted))
         dd_say("hint: between engines --hash client is usually faster, but it sends every row "
                "over the network");
-}
-
-int reader_finish_scan(const struct reader *reader, struct totals totals[DD_SIDES],
-                       struct dd_error *err)
-{
-    for (struct totals *side = totals; side < totals + DD_SIDES; side++) {
-        for (size_t bin = 0; side->uncounted && bin < DISTINCT_BINS; bin++)
-            if (connections_poll_signals(reader->connections, err) ||
-                distinct_count_bin(side->uncounted, bin, &side->distinct_keys, err))
-                return -1;
-        distinct_free(&side->uncounted);
-    }
-    hint_at_client(reader, totals);
-    return 0;
 }
 
 int reader_pause(const struct reader *reader, double seconds, struct dd_error *err)
