@@ -51,10 +51,10 @@ $(BUILD)/%.a:
 CORE = $(BUILD)/libddcore.a
 BACKEND = $(BUILD)/libddbackend.a
 CONNECTOR = $(BUILD)/libddconnector.a
-$(CORE): $(call objects,$(addprefix libcommon/,command core record settings time))
+$(CORE): $(call objects,$(addprefix libcommon/,command core record settings time value wording))
 $(BACKEND): $(call objects,libcommon/backend libcommon/pq)
 $(CONNECTOR): $(filter-out $(call objects,libcommon/connector/duckdb), \
-	$(call objects,$(addprefix libcommon/,catalog connector pq value)))
+	$(call objects,$(addprefix libcommon/,catalog connector pq)))
 
 # What each program links besides the core: archives, then pkg-config names.
 ddconf_PACKAGES = yaml-0.1 libcrypto

@@ -194,44 +194,21 @@ static bool set_instant(const struct conversion *how, struct dd_cell *cell, dd_i
     return true;
 }
 
-/* February 30 and the zero date have no number, so they stay text. */
-static bool set_impossible(const struct conversion *how, struct dd_cell *cell,
-                           const struct moment *moment, int64_t time)
-{
-    if (how->rule->zero_date_as_null && memmem(moment->date, moment->date_length, "-00", 3)) {
-        cell->type = DD_CELL_NULL;
-        return true;
-    }
-    struct dd_buf *text = emptied(&how->workspace->text);
-    dd_buf_add_bytes(text, moment->date, moment->date_length);
-    if (time || !how->rule->dates) {
-        dd_buf_add_char(text, ' ');
-        dd_calendar_print(text, DD_CELL_TIME, time);
-    }
-    *cell = cell_of_buffer(DD_CELL_TEXT, text);
-    return true;
-}
-
-static bool set_moment(const struct conversion *how, struct dd_cell *cell,
-                       const struct moment *moment)
+static bool set_moment(const struct conversion *how, struct dd_cell *cell, struct moment *moment)
 {
     const struct rule *rule = how->rule;
-    const int64_t time = floor_to(moment->microseconds, rule->milliseconds ? MILLISECOND : 1);
+    struct span *time = &moment->time;
+    *time = (struct span){.microseconds =
+                              floor_to(time->microseconds, rule->milliseconds ? MILLISECOND : 1)};
     int64_t instant = 0;
-    if (!moment->is_real)
-        return set_impossible(how, cell, moment, time);
-    if (rule->dates && !time && !moment->offset) {
+    if (!moment->is_real && rule->zero_date_as_null && !(moment->date.month && moment->date.day)) {
+        cell->type = DD_CELL_NULL;
+    } else if (moment->is_real && rule->dates && !time->microseconds && !moment->offset) {
         *cell = integer_cell(DD_CELL_DATE, moment->days);
-    } else if (is_infinite(moment->days)) {
-        *cell = integer_cell(DD_CELL_TIMESTAMP, moment->days);
-    } else if (!__builtin_mul_overflow(moment->days, DD_DAY_MICROSECONDS, &instant) &&
-               !__builtin_add_overflow(instant, time - moment->offset, &instant) &&
-               !is_infinite(instant)) {
+    } else if (moment_to_timestamp(moment, &instant)) {
         return set_instant(how, cell, instant, !moment->has_offset);
-    } else if (moment->offset) {
-        return false;
-    } else {
-        dd_calendar_print_timestamp(emptied(&how->workspace->text), moment->days, time);
+    } else { /* February 30, the zero date and the farthest years have no number */
+        moment_add(emptied(&how->workspace->text), moment, rule->dates);
         *cell = cell_of_buffer(DD_CELL_TEXT, &how->workspace->text);
     }
     return true;
@@ -270,7 +247,8 @@ bool convert_moment(const struct conversion *how, struct dd_cell *cell)
 bool convert_time(const struct conversion *how, struct dd_cell *cell)
 {
     int64_t time = cell->integer;
-    if (cell->type != DD_CELL_TIME && !time_of_day_read(cell->bytes, cell->length, &time))
+    if (cell->type != DD_CELL_TIME &&
+        !dd_calendar_read(DD_CELL_TIME, cell->bytes, cell->length, &time))
         return false;
     *cell = integer_cell(DD_CELL_TIME, how->rule->milliseconds ? time - time % MILLISECOND : time);
     return true;
@@ -278,9 +256,10 @@ bool convert_time(const struct conversion *how, struct dd_cell *cell)
 
 bool convert_interval(const struct conversion *how, struct dd_cell *cell)
 {
-    struct interval interval = {.microseconds = cell->integer};
+    struct interval interval = {.time.microseconds = cell->integer};
     if (cell->type != DD_CELL_TIME && !interval_read(cell->bytes, cell->length, &interval))
         return false;
+    interval.time.finer = 0;
     interval_add(emptied(&how->workspace->text), &interval);
     *cell = cell_of_buffer(DD_CELL_TEXT, &how->workspace->text);
     return true;

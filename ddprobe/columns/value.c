@@ -10,9 +10,6 @@
 #include "libcommon/value/decimal.h"
 #include "libcommon/value/floats.h"
 
-#define YEAR_1 (INT64_C(-62135596800) * DD_SECOND)
-#define YEAR_10000 (INT64_C(253402300800) * DD_SECOND)
-
 enum {
     AMOUNT_PADDING_LIMIT = 400
 };
@@ -74,7 +71,7 @@ dd_instant value_instant(const char *wire)
 dd_instant rule_instant_of_timestamp(const struct rule *rule, int64_t microseconds)
 {
     const struct dd_zone *zone = rule->keeps_clock ? rule->side[DD_SOURCE].zone : NULL;
-    if (microseconds < YEAR_1 || microseconds >= YEAR_10000)
+    if (microseconds < DD_YEAR_1 || microseconds >= DD_YEAR_10000)
         return microseconds < 0 ? DD_NO_INSTANT : INT64_MAX;
     return zone ? dd_zone_instant(zone, microseconds) : microseconds;
 }

@@ -1,7 +1,4 @@
-/*
- * Between the canonical texts of dates, times and timestamps and the integers of their cells.
- * `type` is DD_CELL_DATE, DD_CELL_TIME or DD_CELL_TIMESTAMP. The calendar is Gregorian throughout.
- */
+/* Dates and times as numbers, and their canonical texts. The calendar is Gregorian throughout. */
 #ifndef DD_CALENDAR_H
 #define DD_CALENDAR_H
 
@@ -9,14 +6,32 @@
 #include "libcommon/core/buf.h"
 
 #define DD_DAY_MICROSECONDS INT64_C(86400000000)
+/* What a microsecond is divided into. No engine keeps so many digits. */
+#define DD_FINER_UNITS INT64_C(1000000000000)
 
-/*
- * False for text that is no such value or is out of range. A fraction may have any number of
- * digits, of which six count.
- */
-bool dd_calendar_read(enum dd_cell_type type, const char *text, size_t length, int64_t *value);
-void dd_calendar_print(struct dd_buf *out, enum dd_cell_type type, int64_t value);
+/* A time of day or a duration. Its two parts never have opposite signs. */
+struct span {
+    int64_t microseconds, finer;
+};
+
+/* The year 0 is 1 BC. */
+struct date {
+    int64_t year, month, day;
+};
+
+/* False if the calendar has no such day. */
+bool date_to_days(struct date date, int64_t *days);
+struct date date_of_days(int64_t days);
+/* The day since 1970 in which a count of microseconds falls, and the microseconds into it. */
+int64_t timestamp_day(int64_t timestamp);
+int64_t timestamp_time(int64_t timestamp);
+
+void span_add(struct dd_buf *out, struct span span);
 /* A timestamp given as a day since 1970 and a time of day, which together may exceed 64 bits. */
-void dd_calendar_print_timestamp(struct dd_buf *out, int64_t days, int64_t microseconds);
+void timestamp_add(struct dd_buf *out, int64_t days, struct span time);
+/* The integer of a cell that is a date, a time or a timestamp. */
+void dd_calendar_print(struct dd_buf *out, enum dd_cell_type type, int64_t value);
+/* Defined in times.c. */
+bool dd_calendar_read(enum dd_cell_type type, const char *text, size_t length, int64_t *value);
 
 #endif

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "libcommon/time/instant.h"
-#include "libcommon/value/calendar.h"
 
 #define MINUTE (60 * DD_SECOND)
 #define HOUR (60 * MINUTE)
@@ -55,16 +54,19 @@ static bool add_units(int64_t *sum, int64_t count, int64_t unit)
            !__builtin_add_overflow(*sum, count, sum);
 }
 
-/* The fraction of a second, if one follows. */
-static bool read_fraction(struct cursor *text, int64_t *microseconds)
+/* Adds the fraction of a second, if one follows. False if a digit would be lost. */
+static bool read_fraction(struct cursor *text, struct span *span)
 {
-    *microseconds = 0;
     if (!skip(text, ".") && !skip(text, ","))
         return true;
     const bool has_digits = at_digit(text);
-    for (int64_t place = DD_SECOND / 10; at_digit(text); place /= 10)
-        *microseconds += (*text->at++ - '0') * place;
-    return has_digits;
+    for (int64_t place = DD_SECOND / 10; place && at_digit(text); place /= 10)
+        span->microseconds += (*text->at++ - '0') * place;
+    for (int64_t place = DD_FINER_UNITS / 10; place && at_digit(text); place /= 10)
+        span->finer += (*text->at++ - '0') * place;
+    while (skip(text, "0"))
+        continue;
+    return has_digits && !at_digit(text);
 }
 
 static bool read_sixtieths(struct cursor *text, int64_t *value)
@@ -73,27 +75,42 @@ static bool read_sixtieths(struct cursor *text, int64_t *value)
 }
 
 /* What follows the hours of a clock: ":05", ":05:06" or ":05:06.5". */
-static bool read_clock(struct cursor *text, int64_t hours, int64_t *microseconds)
+static bool read_clock(struct cursor *text, int64_t hours, struct span *span)
 {
     int64_t minutes = 0;
     int64_t seconds = 0;
-    *microseconds = 0;
+    *span = (struct span){0};
     if (!skip(text, ":") || !read_sixtieths(text, &minutes))
         return false;
-    if (skip(text, ":") && (!read_sixtieths(text, &seconds) || !read_fraction(text, microseconds)))
+    if (skip(text, ":") && (!read_sixtieths(text, &seconds) || !read_fraction(text, span)))
         return false;
-    *microseconds += minutes * MINUTE + seconds * DD_SECOND;
-    return add_units(microseconds, hours, HOUR);
+    span->microseconds += minutes * MINUTE + seconds * DD_SECOND;
+    return add_units(&span->microseconds, hours, HOUR);
 }
 
-bool time_of_day_read(const char *text, size_t length, int64_t *microseconds)
+/* Adds `part` to `sum`, or with a sign of -1 subtracts it. */
+static bool add_span(struct span *sum, struct span part, int sign)
+{
+    sum->finer += sign * part.finer;
+    if (!add_units(&sum->microseconds, part.microseconds, sign))
+        return false;
+    int64_t carry = sum->finer / DD_FINER_UNITS;
+    if (sum->microseconds > 0 && sum->finer < 0)
+        carry = -1;
+    else if (sum->microseconds < 0 && sum->finer > 0)
+        carry = 1;
+    sum->finer -= carry * DD_FINER_UNITS;
+    return add_units(&sum->microseconds, carry, 1);
+}
+
+bool span_read(const char *text, size_t length, struct span *span)
 {
     struct cursor cursor = {.at = text, .end = text + length};
     const int sign = read_sign(&cursor);
     int64_t hours = 0;
-    if (!read_digits(&cursor, 1, 4, &hours) || !read_clock(&cursor, hours, microseconds))
+    if (!read_digits(&cursor, 1, 4, &hours) || !read_clock(&cursor, hours, span))
         return false;
-    *microseconds *= sign;
+    *span = (struct span){.microseconds = sign * span->microseconds, .finer = sign * span->finer};
     return at_end(&cursor);
 }
 
@@ -131,31 +148,74 @@ static bool read_time_of_moment(struct cursor *text, struct moment *moment)
     *text = rest;
     int64_t hours = 0;
     return read_digits(text, 2, 2, &hours) && hours < 24 &&
-           read_clock(text, hours, &moment->microseconds) && read_offset(text, moment);
+           read_clock(text, hours, &moment->time) && read_offset(text, moment);
 }
 
 bool moment_read(const char *text, size_t length, struct moment *moment)
 {
-    *moment = (struct moment){.date = text, .date_length = length, .is_real = true};
-    if (dd_calendar_read(DD_CELL_DATE, text, length, &moment->days))
-        return true;
-
     struct cursor cursor = {.at = text, .end = text + length};
-    int64_t part = 0;
-    if (!read_digits(&cursor, 4, 7, &part) || !skip(&cursor, "-") ||
-        !read_digits(&cursor, 2, 2, &part) || !skip(&cursor, "-") ||
-        !read_digits(&cursor, 2, 2, &part))
+    *moment = (struct moment){.is_real = true};
+    const bool negative = skip(&cursor, "-");
+    if (skip(&cursor, "infinity")) {
+        moment->days = negative ? INT64_MIN : INT64_MAX;
+        return at_end(&cursor);
+    }
+    struct date *date = &moment->date;
+    if (negative || !read_digits(&cursor, 4, 7, &date->year) || !skip(&cursor, "-") ||
+        !read_digits(&cursor, 2, 2, &date->month) || !skip(&cursor, "-") ||
+        !read_digits(&cursor, 2, 2, &date->day) || !read_time_of_moment(&cursor, moment))
         return false;
-    moment->date_length = (size_t)(cursor.at - text);
-    if (!read_time_of_moment(&cursor, moment))
-        return false;
+    const bool has_year = date->year != 0;
     const bool before_christ = skip(&cursor, " BC");
-    char date[sizeof "1234567-12-31 BC"];
-    memcpy(date, text, moment->date_length);
-    memcpy(date + moment->date_length, " BC", sizeof " BC");
-    moment->is_real = dd_calendar_read(DD_CELL_DATE, date, moment->date_length + 3 * before_christ,
-                                       &moment->days);
+    if (before_christ)
+        date->year = 1 - date->year;
+    moment->is_real = has_year && date_to_days(*date, &moment->days);
     return at_end(&cursor) && (moment->is_real || !(before_christ || moment->has_offset));
+}
+
+bool moment_to_timestamp(const struct moment *moment, int64_t *timestamp)
+{
+    if (moment->days == INT64_MAX || moment->days == INT64_MIN) {
+        *timestamp = moment->days;
+        return true;
+    }
+    *timestamp = moment->time.microseconds - moment->offset;
+    return moment->is_real && add_units(timestamp, moment->days, DD_DAY_MICROSECONDS) &&
+           *timestamp != INT64_MAX && *timestamp != INT64_MIN;
+}
+
+void moment_add(struct dd_buf *out, const struct moment *moment, bool as_date)
+{
+    const int64_t utc = moment->time.microseconds - moment->offset;
+    const int64_t days = moment->days + timestamp_day(utc);
+    const struct span time = {.microseconds = timestamp_time(utc), .finer = moment->time.finer};
+    const bool has_time = !as_date || time.microseconds || time.finer;
+    if (moment->is_real && has_time) {
+        timestamp_add(out, days, time);
+    } else if (moment->is_real) {
+        dd_calendar_print(out, DD_CELL_DATE, days);
+    } else {
+        dd_buf_addf(out, "%04" PRId64 "-%02d-%02d%s", moment->date.year, (int)moment->date.month,
+                    (int)moment->date.day, has_time ? " " : "");
+        if (has_time)
+            span_add(out, time);
+    }
+}
+
+bool dd_calendar_read(enum dd_cell_type type, const char *text, size_t length, int64_t *value)
+{
+    struct moment moment = {0};
+    if (type == DD_CELL_TIME) {
+        const bool valid = span_read(text, length, &moment.time);
+        *value = moment.time.microseconds;
+        return valid;
+    }
+    if (!moment_read(text, length, &moment))
+        return false;
+    if (type == DD_CELL_TIMESTAMP)
+        return moment_to_timestamp(&moment, value);
+    *value = moment.days;
+    return moment.is_real && !memchr(text, ':', length);
 }
 
 /* One part of an interval in words, such as "-3 days" or "+04:05:06". */
@@ -163,7 +223,7 @@ static bool read_worded_part(struct cursor *text, struct interval *interval)
 {
     const int sign = read_sign(text);
     int64_t count = 0;
-    int64_t clock = 0;
+    struct span clock;
     if (!read_digits(text, 1, 10, &count))
         return false;
     if (skip(text, " years") || skip(text, " year"))
@@ -172,7 +232,7 @@ static bool read_worded_part(struct cursor *text, struct interval *interval)
         return add_units(&interval->months, count, sign);
     if (skip(text, " days") || skip(text, " day"))
         return add_units(&interval->days, count, sign);
-    return read_clock(text, count, &clock) && add_units(&interval->microseconds, clock, sign) &&
+    return read_clock(text, count, &clock) && add_span(&interval->time, clock, sign) &&
            at_end(text);
 }
 
@@ -181,7 +241,7 @@ static bool read_lettered_part(struct cursor *text, bool in_time, struct interva
 {
     const int sign = read_sign(text);
     int64_t count = 0;
-    int64_t fraction = 0;
+    struct span fraction = {0};
     if (!read_digits(text, 1, 13, &count))
         return false;
     count *= sign;
@@ -194,12 +254,12 @@ static bool read_lettered_part(struct cursor *text, bool in_time, struct interva
     if (!in_time)
         return skip(text, "D") && add_units(&interval->days, count, 1);
     if (skip(text, "H"))
-        return add_units(&interval->microseconds, count, HOUR);
+        return add_units(&interval->time.microseconds, count, HOUR);
     if (skip(text, "M"))
-        return add_units(&interval->microseconds, count, MINUTE);
+        return add_units(&interval->time.microseconds, count, MINUTE);
     return read_fraction(text, &fraction) && skip(text, "S") &&
-           add_units(&interval->microseconds, count, DD_SECOND) &&
-           add_units(&interval->microseconds, fraction, sign);
+           add_units(&interval->time.microseconds, count, DD_SECOND) &&
+           add_span(&interval->time, fraction, sign);
 }
 
 bool interval_read(const char *text, size_t length, struct interval *interval)
@@ -219,7 +279,7 @@ bool interval_read(const char *text, size_t length, struct interval *interval)
         while (valid && (skip(&cursor, ", ") || skip(&cursor, " ")));
     }
     /* No engine holds more, and so whatever is printed can be read again. */
-    return valid && at_end(&cursor) && interval->microseconds != INT64_MIN &&
+    return valid && at_end(&cursor) && interval->time.microseconds != INT64_MIN &&
            interval->months == (int32_t)interval->months &&
            interval->days == (int32_t)interval->days;
 }
@@ -236,8 +296,9 @@ void interval_add(struct dd_buf *out, const struct interval *interval)
                     units[i], counts[i] == 1 ? "" : "s");
         before = counts[i] < 0 ? " +" : " ";
     }
-    if (*before && !interval->microseconds)
+    const struct span time = interval->time;
+    if (*before && !time.microseconds && !time.finer)
         return;
-    dd_buf_add(out, interval->microseconds < 0 && *before ? " " : before);
-    dd_calendar_print(out, DD_CELL_TIME, interval->microseconds);
+    dd_buf_add(out, (time.microseconds < 0 || time.finer < 0) && *before ? " " : before);
+    span_add(out, time);
 }

@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "libcommon/connector/builtin.h"
 #include "libcommon/connector/odbc/words.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/instant.h"
-#include "libcommon/value/calendar.h"
+#include "libcommon/value/times.h"
 
 struct dd_odbc_parameter {
     SQLSMALLINT c_type, sql_type, digits;
@@ -66,20 +65,18 @@ static int add_bytes(struct dd_odbc_statement *statement, const char *hex, struc
 /* ODBC's own {ts} will not do: SQL Server takes it for a datetime, which has no microseconds. */
 static int add_stamp(struct dd_odbc_statement *statement, const char *text, struct dd_fault *fault)
 {
-    int64_t instant = 0;
-    struct tm clock;
-    const bool valid = dd_calendar_read(DD_CELL_TIMESTAMP, text, strlen(text), &instant);
-    const int64_t microseconds = (instant % DD_SECOND + DD_SECOND) % DD_SECOND;
-    if (!valid || !gmtime_r(&(time_t){(instant - microseconds) / DD_SECOND}, &clock))
+    struct moment moment;
+    if (!moment_read(text, strlen(text), &moment) || !moment.is_real)
         return dd_fault_say(fault, "a timestamp cannot be sent through ODBC");
+    const int64_t seconds = moment.time.microseconds / DD_SECOND;
     const SQL_TIMESTAMP_STRUCT stamp = {
-        .year = (SQLSMALLINT)(clock.tm_year + 1900),
-        .month = (SQLUSMALLINT)(clock.tm_mon + 1),
-        .day = (SQLUSMALLINT)clock.tm_mday,
-        .hour = (SQLUSMALLINT)clock.tm_hour,
-        .minute = (SQLUSMALLINT)clock.tm_min,
-        .second = (SQLUSMALLINT)clock.tm_sec,
-        .fraction = (SQLUINTEGER)(microseconds * 1000),
+        .year = (SQLSMALLINT)moment.date.year,
+        .month = (SQLUSMALLINT)moment.date.month,
+        .day = (SQLUSMALLINT)moment.date.day,
+        .hour = (SQLUSMALLINT)(seconds / 3600),
+        .minute = (SQLUSMALLINT)(seconds / 60 % 60),
+        .second = (SQLUSMALLINT)(seconds % 60),
+        .fraction = (SQLUINTEGER)(moment.time.microseconds % DD_SECOND * 1000),
     };
     struct dd_odbc_parameter *added =
         add_parameter(statement, SQL_C_TYPE_TIMESTAMP, SQL_TYPE_TIMESTAMP);

@@ -188,8 +188,8 @@ static struct dd_cell timestamp_cell(int64_t value, struct dd_buf *room)
     if (value < INT64_MAX - shift)
         return integer_cell(DD_CELL_TIMESTAMP, value + shift);
     dd_buf_truncate(room, 0);
-    dd_calendar_print_timestamp(room, value / DD_DAY_MICROSECONDS + DAYS_BEFORE_2000,
-                                value % DD_DAY_MICROSECONDS);
+    timestamp_add(room, timestamp_day(value) + DAYS_BEFORE_2000,
+                  (struct span){.microseconds = timestamp_time(value)});
     return bytes_cell(DD_CELL_TEXT, room->data, room->length);
 }
 
