@@ -14,7 +14,6 @@
 #include <xxhash.h>
 
 #include "ddprobe/columns/value.h"
-#include "ddprobe/scan/selection.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
 
@@ -252,10 +251,9 @@ char *keys_condition(const struct wording *wording, const struct key_list *list)
     const size_t parts = MIN(wording->scope->pairing->key_count, PARTS_LIMIT);
     struct dd_buf sql = {0};
     /* A warehouse skips the files that lie outside the range, however many keys there are. */
-    if (!list->indexed && !list->unranged && first->rule.whole && is_searchable(wording, 0)) {
-        dd_auto_free char *range = selection_between(wording, first, list->low, list->high);
-        dd_buf_add(&sql, range);
-    }
+    if (!list->indexed && !list->unranged && first->rule.whole && is_searchable(wording, 0))
+        dd_buf_addf(&sql, "%s BETWEEN %" PRId64 " AND %" PRId64, first->side[wording->side].raw,
+                    list->low, list->high);
     if (list->overflowed)
         return sql.data;
     const bool spells_out = list->indexed && parts > 1;

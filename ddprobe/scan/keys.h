@@ -6,12 +6,7 @@
 #ifndef DDPROBE_KEYS_H
 #define DDPROBE_KEYS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "libcommon/core/buf.h"
-
-struct wording;
+#include "ddprobe/scan/scope.h"
 
 /* Start it as {0}, but for `indexed`. */
 struct key_list {

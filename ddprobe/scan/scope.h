@@ -34,6 +34,14 @@ struct scope {
     json_t *notes, *warnings; /* arrays of sentences */
 };
 
+/* What it takes to word SQL for one side. */
+struct wording {
+    const struct scope *scope;
+    enum dd_side side;
+    const struct dd_session *session; /* idle, for quoting */
+    const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by, if any */
+};
+
 /*
  * Fixes the cutoff, and words the SQL on the idle sessions. It may sample a column, to learn how it
  * is spelled, and amend that pair. Free the scope even after a failure.

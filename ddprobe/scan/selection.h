@@ -21,14 +21,6 @@ struct selection {
     const struct key_list *keys;
 };
 
-/* What it takes to word SQL for one side. */
-struct wording {
-    const struct scope *scope;
-    enum dd_side side;
-    const struct dd_session *session; /* idle, for quoting */
-    const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by, if any */
-};
-
 /* Appends " FROM table WHERE …". */
 void selection_add_from(struct dd_buf *sql, const struct wording *wording,
                         const struct selection *selection);

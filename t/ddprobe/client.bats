@@ -97,9 +97,9 @@ finds_three_cheaply() {
 }
 
 @test "distinct keys that cannot be spooled are an ERROR" {
-    sql pg "$db" 'CREATE VIEW t AS SELECT generate_series(1, 250000) AS id; CREATE VIEW u AS TABLE t'
+    sql pg "$db" 'CREATE VIEW t AS SELECT generate_series(1, 400000) AS id; CREATE VIEW u AS TABLE t'
     run -0 probe --hash client --key id --checks distinct_key_count
-    assert_equal "$(field result '.results[-1].source')" 250000
+    assert_equal "$(field result '.results[-1].source')" 400000
     TMPDIR=/dev/null run -2 probe --hash client --key id --checks distinct_key_count
     assert_contains "$(field result .reason)" 'cannot create a temporary file'
 }
