@@ -19,7 +19,7 @@ const char *const dd_check_names[DD_CHECK_COUNT] = {
 };
 const char *const dd_tolerance_names[DD_TOLERANCE_COUNT] = {
     "empty-as-null", "zero-date-as-null", "milliseconds", "microseconds", "float-rounding",
-    "truthy",        "extra-rows",
+    "truthy",        "extra-rows",        "stale-source",
 };
 const char *const dd_hashing_names[DD_HASHING_COUNT] = {"auto", "server", "client"};
 const char *const dd_timestamp_units[DD_TIMESTAMP_UNIT_COUNT] = {"s", "ms", "us"};
@@ -157,12 +157,16 @@ static int decode_set(const json_t *value, const char *const *names, int count, 
 
 static int check_rule_setting(const char *name, const json_t *value, struct dd_error *err)
 {
-    bool tolerated[DD_TOLERANCE_COUNT];
-    if (dd_text_is(name, "tolerate") &&
-        dd_json_contains(value, dd_tolerance_names[DD_TOLERATE_EXTRA_ROWS]))
-        return dd_refuse(err, "extra-rows is for a whole table, and not for one column");
-    if (dd_text_is(name, "tolerate"))
-        return decode_set(value, dd_tolerance_names, DD_TOLERANCE_COUNT, tolerated, err);
+    if (dd_text_is(name, "tolerate")) {
+        bool tolerated[DD_TOLERANCE_COUNT];
+        if (decode_set(value, dd_tolerance_names, DD_TOLERANCE_COUNT, tolerated, err))
+            return -1;
+        for (enum dd_tolerance each = DD_TOLERATE_EXTRA_ROWS; each < DD_TOLERANCE_COUNT; each++)
+            if (tolerated[each])
+                return dd_refuse(err, "%s is for a whole table, and not for one column",
+                                 dd_tolerance_names[each]);
+        return 0;
+    }
     if (!dd_text_is(name, "source_expr") && !dd_text_is(name, "target_expr") &&
         !dd_text_is(name, "within"))
         return dd_refuse(err, "is none of source_expr, target_expr, within, tolerate");

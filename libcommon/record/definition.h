@@ -58,7 +58,8 @@ enum dd_tolerance {
     DD_TOLERATE_MICROSECONDS,
     DD_TOLERATE_FLOAT_ROUNDING,
     DD_TOLERATE_TRUTHY,
-    DD_TOLERATE_EXTRA_ROWS, /* of a table; the others are of values */
+    DD_TOLERATE_EXTRA_ROWS, /* from here on they are of a table, and not of its values */
+    DD_TOLERATE_STALE_SOURCE,
     DD_TOLERANCE_COUNT,
 };
 
