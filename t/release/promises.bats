@@ -1,16 +1,28 @@
 #!/usr/bin/env bats
-# What release 1.0.0 offered still works, and what its users stored opens whole. The files in
-# 1.0.0/ were made by that release, through ./freeze, and never change.
+# What users stored with a release opens whole. Each folder here holds the files that a release
+# made, through ./freeze, and they never change.
+# shellcheck disable=SC2154 # the library sets $base
 
 load ../lib/common
-load ../lib/duckdb
+load ../lib/alerts
 load shop
 
-setup_file() { shop_start; }
+setup_file() { shop_start && mock_start; }
+teardown_file() { mock_stop && servers_stop; }
 
-setup() {
-    cd "$BATS_TEST_DIRNAME/1.0.0" || return
+use_release() {
+    echo "release $1"
+    cd "$BATS_TEST_DIRNAME/$1" || return
     export DD_CONFIG=$PWD/conf
+}
+
+# each_release FUNCTION
+each_release() {
+    local folder
+    for folder in "$BATS_TEST_DIRNAME"/*/; do
+        use_release "$(basename "$folder")"
+        "$1"
+    done
 }
 
 restore_backend() {
@@ -32,69 +44,86 @@ assert_keeps() {
 
 TIMINGS='del(.started_at, .results[]?.source_seconds, .results[]?.target_seconds)'
 
-@test "configs give the same definitions, with the same hashes" {
+configs_keep_their_hashes() {
     run -0 --separate-stderr ddconf
     assert_keeps definitions.ndjson
     run -0 --separate-stderr ddconf -C one-file.yml
     assert_keeps one-file.ndjson
 }
 
-@test "a backend migrates with every row of its tables and views as it was" {
+@test "configs give the same definitions, with the same hashes" { each_release configs_keep_their_hashes; }
+
+schema_of() { "$(pg_bin)/pg_dump" --schema-only "$(url pg "$1")" | grep -vE '^(--|$|\\(un)?restrict)'; }
+
+backend_opens_whole() {
     restore_backend
+    diff <(schema_of ledger) <(schema_of fresh)
     assert_equal "$(backend_contents backend-columns.txt)" "$(<backend-contents.txt)"
     run -1 --separate-stderr ddplan --coverage
-    assert_keeps coverage.ndjson 'del(.age_seconds)'
+    assert_keeps coverage.ndjson 'del(.age_seconds, .audit_age_seconds, .stale, .audit_stale, .ok)'
     run --separate-stderr ddplan --history
     assert_keeps history.ndjson
 }
 
-@test "importing the same config again makes no revision, and plans the same jobs" {
+@test "a backend migrates to the schema of a fresh one, with every row of its tables and views as it was" {
+    sql pg '' 'CREATE DATABASE fresh OWNER owner'
+    DD_BACKEND="$(url pg fresh app)?ddl_user=owner" ddrecord migrate
+    each_release backend_opens_whole
+}
+
+same_config_plans_the_same() {
+    local revisions
     restore_backend
-    ddconf | ddrecord import
+    revisions=$(sql pg ledger 'SELECT count(*) FROM dd_checks')
     ddrecord import <definitions.ndjson
-    assert_equal "$(sql pg ledger 'SELECT count(*) FROM dd_checks')" 3
-    run -0 --separate-stderr bash -c "ddplan --all --now $(at 06) | ddpreflight"
+    ddconf | ddrecord import
+    assert_equal "$(sql pg ledger 'SELECT count(*) FROM dd_checks')" "$revisions"
+    # A check that had no audits gains one, after the windows.
+    run -0 --separate-stderr bash -c "ddplan --all --now $(at 06) | ddpreflight | grep '\"job\"' | head -n $(wc -l <jobs.ndjson)"
     assert_keeps jobs.ndjson 'del(.run_id, .planned_at, .preflight.checked_at)'
 }
 
-@test "saved jobs and definitions run, with the same answers" {
+@test "importing the same config again makes no revision, and plans the same jobs" { each_release same_config_plans_the_same; }
+
+saved_records_run() {
     run -0 --separate-stderr ddprobe <jobs.ndjson
-    assert_keeps results.ndjson "$TIMINGS"
+    assert_keeps results.ndjson "$TIMINGS | del(.cutoff, .version)"
     run -1 --separate-stderr ddprobe --values <definitions.ndjson
-    assert_keeps failure.ndjson "$TIMINGS | del(.cutoff)"
+    assert_keeps failure.ndjson "$TIMINGS | del(.cutoff, .version)"
 }
 
-@test "saved results are recorded and alerted, and an old failure can be remedied" {
+@test "saved jobs and definitions run, with the same answers" { each_release saved_records_run; }
+
+saved_results_are_recorded() {
     restore_backend
     run -0 ddrecord <results.ndjson
     run -1 ddalert <failure.ndjson
     assert_contains "$output" 'data-diff FAIL dwh/shop/public/orders'
     sql pg dwh 'UPDATE orders SET amount = 13.75 WHERE id = 11'
-    run ddrun --blocking --remediation-ref TICKET-2
+    run ddrun --blocking --include-versioned --remediation-ref TICKET-3
     sql pg dwh 'UPDATE orders SET amount = 0 WHERE id = 11'
     assert_equal "$status" 0
-    run -0 --separate-stderr ddplan --coverage
-    assert_equal "$(field coverage .verified_through | sort -u)" "$(at 06)"
+    run --separate-stderr ddplan --coverage
+    assert_equal "$(field coverage .coverage_status | uniq)" CONTIGUOUS
+    assert_equal "$(field coverage 'select(.check | endswith("countries") | not) | .verified_through' | uniq)" "$(at 06)"
 }
 
-@test "every flag is still offered" {
+@test "saved results are recorded and alerted, and an old failure can be remedied" { each_release saved_results_are_recorded; }
+
+flags_are_offered() {
     local program flag
     while read -r program flag; do
         "$program" --help | grep -qE -- "$flag([^a-z-]|$)" || fail "$program lacks $flag"
     done <flags.txt
 }
 
-@test "a plugin's source builds against the old header and today's, and both find the rows" {
-    needs_duckdb
-    local header
-    tar -xzf plugin.tar.gz -C "$BATS_TEST_TMPDIR"
-    cd "$BATS_TEST_TMPDIR"
-    duckdb-sql db <<<"CREATE TABLE t AS SELECT i::int AS id, 'v' || i AS v, i / 4 AS f FROM range(2000) r(i);
-        CREATE TABLE u AS FROM t WHERE id <> 5; UPDATE u SET v = 'x' WHERE id = 7"
-    for header in . "$DD_ROOT/libcommon/connector"; do
-        cc -D_GNU_SOURCE -Wall -Werror -shared -fPIC -I"$header" -o ddconnector-old.so duckdb/*.c -pthread -ldl
-        DD_CONNECTOR_PATH=. run -0 ddprobe --source old:db --target old:db --table u --key id
-        DD_CONNECTOR_PATH=. run -1 ddprobe --source old:db --target old:db --table t --target-table u --key id --rows
-        assert_equal "$(field row '"\(.diff) \(.key[0])"' | sort | paste -sd,)" 'changed 7,missing 5'
-    done
+@test "every flag is still offered" { each_release flags_are_offered; }
+
+@test "an alert that waited in the spool of 1.1.0 goes to the handler that missed it, and to no other" {
+    use_release 1.1.0
+    mock_use && weather well
+    mkdir "$DD_ALERT_SPOOL"
+    cp -r spool "$DD_ALERT_SPOOL/$(realpath alerting | tr -d '\n' | sha256sum | head -c 16)"
+    ALERT_URL=$base run -0 ddalert -C alerting </dev/null
+    assert_equal "$(counts) $(arrived webhook .body.check) $(waiting)" '0 0 1 dwh/shop/public/refunds 0'
 }

@@ -14,6 +14,8 @@ shop_start() {
                 INSERT INTO $table SELECT n, n * 1.25, 'paid', timestamp '2020-01-01' + (n * 20 - 10) * interval '1 min'
                 FROM generate_series(1, 30) n; ANALYZE $table;"
         done | sql pg "$database"
+        sql pg "$database" "CREATE TABLE countries (id integer PRIMARY KEY, name text);
+            INSERT INTO countries SELECT n, 'country ' || n FROM generate_series(1, 5) n; ANALYZE countries"
     done
     sql pg dwh 'UPDATE orders SET amount = 0 WHERE id = 11'
     PORT=$(server_port pg)
