@@ -1,12 +1,12 @@
 #include "ddalert/reason.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/definition.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/result.h"
 
 static bool holds_keys(const json_t *check)
 {
@@ -62,36 +62,6 @@ void reason_keys(struct dd_buf *out, const struct alert *alert)
             describe_check(out, check, true);
 }
 
-static void add_count(struct dd_buf *counts, const json_t *rows, const char *field,
-                      const char *words)
-{
-    const int64_t count = dd_json_integer(rows, field, 0);
-    if (!count)
-        return;
-    dd_buf_separate(counts, ", ");
-    dd_buf_addf(counts, "%" PRId64 " %s", count, words);
-}
-
-void reason_differing_rows(struct dd_buf *out, const json_t *rows)
-{
-    static const char *const kinds[] = {"missing", "extra", "changed", "duplicate"};
-    dd_auto_buf counts = {0};
-    for (size_t i = 0; i < DD_COUNT(kinds); i++)
-        add_count(&counts, rows, kinds[i], kinds[i]);
-    if (!counts.length)
-        return;
-    dd_buf_separate(out, "; ");
-    dd_buf_add(out, counts.data);
-    if (dd_json_flag(rows, "truncated"))
-        dd_buf_add(out, ", and the search stopped there");
-}
-
-void reason_excused_rows(struct dd_buf *out, const json_t *rows)
-{
-    add_count(out, rows, "in_flight", "in flight");
-    add_count(out, rows, "reconciled", "reconciled");
-}
-
 void reason_split(const struct alert *alert, const char *reason, struct dd_buf *found,
                   struct dd_buf *rest)
 {
@@ -105,7 +75,7 @@ void reason_split(const struct alert *alert, const char *reason, struct dd_buf *
         dd_duration_format(found, alert->behind_seconds);
         dd_buf_add(found, " behind");
     }
-    reason_differing_rows(found, alert->rows);
+    dd_words_differing(found, alert->rows);
     if (reason && *reason)
         dd_buf_add(rest, reason);
 }

@@ -8,10 +8,6 @@
 void reason_public(struct dd_buf *out, const struct alert *alert);
 /* The values of a failed min_key or max_key, which are keys. */
 void reason_keys(struct dd_buf *out, const struct alert *alert);
-/* "2 missing, 1 changed", from a result's `rows`; nothing if no row differs. */
-void reason_differing_rows(struct dd_buf *out, const json_t *rows);
-/* Likewise for the rows that were excused as lag. */
-void reason_excused_rows(struct dd_buf *out, const json_t *rows);
 /*
  * Splits `reason`, which may be NULL, into what was found and the rest. What was found is that the
  * copy is behind, and which rows differ. It is told first, since the total that tripped can

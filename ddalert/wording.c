@@ -7,6 +7,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
+#include "libcommon/wording/result.h"
 
 #define SHELL_WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
 
@@ -119,7 +120,7 @@ static void add_details(struct dd_buf *out, const struct alert *alert, struct wo
 {
     dd_auto_buf excused = {0};
     dd_auto_buf keys = {0};
-    reason_excused_rows(&excused, alert->rows);
+    dd_words_excused(&excused, alert->rows);
     if (style.shows_keys)
         reason_keys(&keys, alert);
     add_line(out, "excused", excused.data, style);

@@ -7,8 +7,8 @@
 
 #include <sys/param.h>
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
+#include "libcommon/wording/words.h"
 
 struct census {
     int64_t entries, scheduled, partial, rows;
@@ -59,11 +59,11 @@ static void word_share(struct conclusion *conclusion, const struct census *censu
         dd_buf_addf(out, "Both %ss", conclusion->noun);
     } else if (count == census->entries) {
         dd_buf_add(out, "All ");
-        words_count(out, count, conclusion->noun);
+        dd_words_count(out, count, conclusion->noun);
     } else {
-        words_number(out, count);
+        dd_words_number(out, count);
         dd_buf_add(out, " of ");
-        words_count(out, census->entries, conclusion->noun);
+        dd_words_count(out, census->entries, conclusion->noun);
     }
     dd_buf_addf(out, " %s", count == 1 ? singular : plural);
 }
@@ -73,7 +73,7 @@ static void word_failure(struct conclusion *conclusion, const struct census *cen
     const int64_t failed = (int64_t)conclusion->tally[STATE_FAILED];
     if (census->has_problems) {
         dd_buf_add(&conclusion->headline, "At least ");
-        words_count(&conclusion->headline, failed, conclusion->noun);
+        dd_words_count(&conclusion->headline, failed, conclusion->noun);
         dd_buf_add(&conclusion->headline, failed == 1 ? " differs" : " differ");
     } else if (census->scheduled) {
         word_share(conclusion, census, failed, "is failing", "are failing");
@@ -116,7 +116,7 @@ static void add_sentence(struct dd_buf *lead, int64_t count, const char *noun, c
     if (!count)
         return;
     dd_buf_separate(lead, " ");
-    words_count(lead, count, noun);
+    dd_words_count(lead, count, noun);
     dd_buf_addf(lead, " %s.", count == 1 ? singular : plural);
 }
 
@@ -134,7 +134,7 @@ static void add_reach(struct dd_buf *lead, const struct entry_list *tables)
         return;
     dd_buf_add(lead,
                tables->count == 1 ? " It is checked up to " : " All are checked up to at least ");
-    words_time(lead, reach);
+    dd_words_time(lead, reach);
     dd_buf_add(lead, ".");
 }
 
@@ -150,10 +150,10 @@ static void word_lead(struct conclusion *conclusion, const struct census *census
     };
     struct dd_buf *lead = &conclusion->lead;
     for (enum state state = STATE_FAILED; state >= STATE_PASSED; state--)
-        words_tally(lead, (int64_t)conclusion->tally[state], outcomes[state]);
+        dd_words_tally(lead, (int64_t)conclusion->tally[state], outcomes[state]);
     if (lead->length && !census->rows_unknown) {
         dd_buf_add(lead, "; ");
-        words_count(lead, census->rows, "source row");
+        dd_words_count(lead, census->rows, "source row");
         dd_buf_add(lead, " in all");
     }
     dd_buf_add(lead, lead->length ? "." : "Nothing was compared.");

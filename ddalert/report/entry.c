@@ -4,16 +4,15 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "ddalert/report/omissions.h"
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
 #include "libcommon/record/record.h"
+#include "libcommon/wording/omissions.h"
+#include "libcommon/wording/words.h"
 
 enum {
     TEXT_BYTES = 1500,
-    NOTES_SHOWN = 20,
 };
 
 static void set_text(char **member, const char *text)
@@ -21,7 +20,7 @@ static void set_text(char **member, const char *text)
     struct dd_buf clipped = {0};
     free(*member);
     if (text && *text)
-        words_clip(&clipped, text, TEXT_BYTES);
+        dd_words_clip(&clipped, text, TEXT_BYTES);
     *member = clipped.data;
 }
 
@@ -43,18 +42,9 @@ static enum state state_of(const json_t *result)
             status = dd_status_of(check);
     if (status == DD_FAIL)
         return dd_json_flag(result, "accepted") ? STATE_ACCEPTED : STATE_FAILED;
-    if (status == DD_SKIPPED)
+    if (status == DD_SKIPPED || status == DD_PENDING)
         return STATE_UNCHECKED;
     return status == DD_PASS ? STATE_PASSED : STATE_ERROR;
-}
-
-static void add_found(struct dd_buf *out, const json_t *result)
-{
-    const json_t *rows = json_object_get(result, "rows");
-    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++)
-        words_tally(out, dd_json_integer(rows, difference_names[kind], 0), difference_names[kind]);
-    if (out->length && dd_json_flag(rows, "truncated"))
-        dd_buf_add(out, ", and more beyond the limit of the search");
 }
 
 static void add_table_name(struct dd_buf *out, const json_t *result, enum dd_side side)
@@ -86,16 +76,14 @@ static void set_sides(struct entry *entry, const json_t *result)
 
 static void set_notes(struct entry *entry, const json_t *result)
 {
-    static const char *const fields[] = {"warnings", "notes"};
+    json_auto_t *remarks = dd_result_remarks(result);
     dd_auto_buf text = {0};
     json_decref(entry->notes);
     entry->notes = json_array();
-    for (size_t i = 0; i < DD_COUNT(fields); i++)
-        dd_json_each(json_object_get(result, fields[i]), note)
-            if (json_is_string(note) && json_array_size(entry->notes) < NOTES_SHOWN) {
-                words_clip(&text, json_string_value(note), TEXT_BYTES);
-                words_push(entry->notes, &text);
-            }
+    dd_json_each(remarks, remark) {
+        dd_words_clip(&text, json_string_value(remark), TEXT_BYTES);
+        dd_words_push(entry->notes, &text);
+    }
 }
 
 static int64_t size_of(const json_t *array)
@@ -107,13 +95,8 @@ static void set_counts(struct entry *entry, const json_t *result)
 {
     entry->columns = size_of(json_object_get(result, "compared_columns"));
     entry->skipped_columns = size_of(json_object_get(result, "skipped_columns"));
-    dd_json_each(json_object_get(result, "results"), check) {
-        if (!dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_ROW_COUNT]))
-            continue;
-        for (enum dd_side side = 0; side < DD_SIDES; side++)
-            if (!dd_text_integer(dd_json_text(check, dd_side_names[side]), &entry->rows[side]))
-                entry->rows[side] = UNKNOWN;
-    }
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        entry->rows[side] = dd_result_rows(result, side);
 }
 
 static bool take_samples(struct entry *entry, enum state state, struct samples *samples)
@@ -129,12 +112,12 @@ static bool take_samples(struct entry *entry, enum state state, struct samples *
 void entry_set_result(struct entry *entry, const json_t *result, struct samples *samples)
 {
     dd_auto_buf found = {0};
-    add_found(&found, result);
+    dd_words_differing(&found, json_object_get(result, "rows"));
     entry->state = state_of(result);
     entry->is_absent = dd_text_is(dd_json_text(result, "absent"), "target");
     set_text(&entry->found, found.data);
     set_text(&entry->reason, dd_json_text(result, "reason"));
-    entry->omissions = omissions_of_table(result);
+    entry->omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
     set_sides(entry, result);
     set_notes(entry, result);
     set_counts(entry, result);
@@ -169,13 +152,14 @@ bool result_is_scheduled(const json_t *result)
 static char *describe_run(const json_t *result)
 {
     dd_auto_buf why = {0};
-    add_found(&why, result);
+    dd_words_differing(&why, json_object_get(result, "rows"));
     dd_buf_separate(&why, "; ");
-    words_clip(&why, dd_json_text_or(result, "reason", "no reason is given"), TEXT_BYTES);
+    dd_words_clip(&why, dd_json_text_or(result, "reason", "no reason is given"), TEXT_BYTES);
     dd_buf_addf(&why, " (run %.36s", dd_json_text(result, "run_id"));
     if (dd_json_flag(result, "accepted")) {
         dd_buf_add(&why, ", accepted under ");
-        words_clip(&why, dd_json_text_or(result, "accepted_reference", "no reference"), TEXT_BYTES);
+        dd_words_clip(&why, dd_json_text_or(result, "accepted_reference", "no reference"),
+                      TEXT_BYTES);
     } else if (dd_json_flag(result, "unconfirmed")) {
         dd_buf_add(&why, ", not yet confirmed");
     }
@@ -206,7 +190,7 @@ void entry_add_run(struct entry *entry, const json_t *result, struct samples *sa
     /* The runs of a revision all compare the same things, but one that broke off may not say. */
     if (!entry->omissions || attempt.state == STATE_PASSED) {
         json_decref(entry->omissions);
-        entry->omissions = omissions_of_schedule(result);
+        entry->omissions = dd_omissions(result, DD_OMITTED_ALWAYS);
         set_sides(entry, result);
         set_notes(entry, result);
     }

@@ -13,12 +13,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
 #include "libcommon/record/record.h"
 #include "libcommon/settings/settings.h"
+#include "libcommon/wording/words.h"
 
 enum {
     PROBLEMS_SHOWN = 20,
@@ -26,8 +26,11 @@ enum {
 };
 
 /* A summary's field for the number of results with each status. */
-static const char *const count_names[] = {
-    [DD_PASS] = "passed", [DD_FAIL] = "failed", [DD_ERROR] = "errors", [DD_SKIPPED] = "skipped"};
+static const char *const count_names[] = {[DD_PASS] = "passed",
+                                          [DD_FAIL] = "failed",
+                                          [DD_ERROR] = "errors",
+                                          [DD_SKIPPED] = "skipped",
+                                          [DD_PENDING] = "skipped"};
 
 struct evidence evidence_new(void)
 {
@@ -79,11 +82,11 @@ static DD_PRINTF(2, 3) void add_problem(struct evidence *evidence, const char *f
     va_start(arguments, format);
     dd_buf_vaddf(&whole, format, arguments);
     va_end(arguments);
-    words_clip(&text, whole.data, PROBLEM_BYTES);
+    dd_words_clip(&text, whole.data, PROBLEM_BYTES);
     if (dd_json_contains(evidence->problems, text.data))
         return;
     if (json_array_size(evidence->problems) < PROBLEMS_SHOWN)
-        words_push(evidence->problems, &text);
+        dd_words_push(evidence->problems, &text);
     else
         evidence->problems_unlisted++;
 }
@@ -216,8 +219,8 @@ static void check_summary(struct evidence *evidence, const json_t *summary)
     for (enum dd_status status = DD_PASS; status <= DD_ERROR; status++) {
         const int64_t claimed = dd_json_integer(summary, count_names[status], UNKNOWN);
         const int64_t counted = dd_json_integer(run, count_names[status], 0);
-        words_tally(&said, MAX(claimed, 0), count_names[status]);
-        words_tally(&seen, counted, count_names[status]);
+        dd_words_tally(&said, MAX(claimed, 0), count_names[status]);
+        dd_words_tally(&seen, counted, count_names[status]);
         agrees &= claimed == counted;
         results += counted;
     }

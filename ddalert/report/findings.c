@@ -1,9 +1,9 @@
 /* The sections that say what is wrong: the tables that differ, and those left unverified. */
 #include "ddalert/report/sections.h"
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/words.h"
 
 enum {
     RUNS_SHOWN = 8
@@ -20,7 +20,7 @@ static int64_t write_sample_table(const struct page *page, const struct samples 
 {
     json_auto_t *lines = json_array();
     int64_t shown = 0;
-    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++) {
+    for (size_t kind = 0; kind < DD_DIFFERENCES; kind++) {
         dd_json_each(samples->lines[kind], line)
             dd_json_append(lines, json_incref(line));
         shown += samples->kept[kind];
@@ -42,7 +42,7 @@ static void write_samples(const struct page *page, const struct entry *entry)
     const int64_t shown = write_sample_table(page, &entry->samples);
     if (shown < entry->samples.seen) {
         dd_buf_add(&text, "Not shown: ");
-        words_count(&text, entry->samples.seen - shown, "more row");
+        dd_words_count(&text, entry->samples.seen - shown, "more row");
         dd_buf_add(&text, ".");
         page->markup->paragraph(page->out, text.data);
     }
@@ -59,17 +59,18 @@ static void add_runs(json_t *items, const struct timeline *timeline, enum state 
             continue;
         dd_buf_add(&text, audits ? "Audit of " : "Window ");
         if (audits)
-            words_time(&text, attempt->slot);
+            dd_words_time(&text, attempt->slot);
         else
-            words_span(&text, attempt->start, attempt->end);
+            dd_words_span(&text, attempt->start, attempt->end);
         dd_buf_addf(&text, ": %s", attempt->why);
-        words_push(items, &text);
+        dd_words_push(items, &text);
         shown++;
     }
     if (shown < timeline->tally[state]) {
         dd_buf_add(&text, "And ");
-        words_count(&text, timeline->tally[state] - shown, audits ? "more audit" : "more window");
-        words_push(items, &text);
+        dd_words_count(&text, timeline->tally[state] - shown,
+                       audits ? "more audit" : "more window");
+        dd_words_push(items, &text);
     }
 }
 
@@ -78,11 +79,11 @@ static void add_gaps(json_t *items, const struct entry *entry)
     dd_auto_buf text = {0};
     if (entry->windows.gap_seconds) {
         dd_buf_add(&text, "No window covers ");
-        words_span(&text, entry->windows.first_gap.from, entry->windows.first_gap.to);
+        dd_words_span(&text, entry->windows.first_gap.from, entry->windows.first_gap.to);
         dd_buf_add(&text, "; ");
         dd_duration_format(&text, entry->windows.gap_seconds);
         dd_buf_add(&text, " in all went unchecked");
-        words_push(items, &text);
+        dd_words_push(items, &text);
     }
     /* A failure closes the gate too, and has been told already. */
     if (entry->reason && entry->state == STATE_UNCHECKED)
@@ -106,7 +107,7 @@ static json_t *table_items(const struct entry *entry)
     dd_auto_buf text = {0};
     if (entry->found) {
         dd_buf_addf(&text, "Rows: %s", entry->found);
-        words_push(items, &text);
+        dd_words_push(items, &text);
     }
     dd_json_append(items, dd_json_string(entry->reason ? entry->reason : "No reason is given"));
     return items;

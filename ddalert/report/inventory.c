@@ -1,9 +1,9 @@
 /* The sections that list everything: a timeline for each check, and a row for each table. */
 #include "ddalert/report/sections.h"
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/words.h"
 
 static const struct column table_columns[] = {
     {"Result", COLUMN_STATE},       {"Table", COLUMN_NAME},     {"Source rows", COLUMN_NUMBER},
@@ -29,15 +29,15 @@ static void add_sides(struct dd_buf *out, const struct page *page, const struct 
 static void add_caption(struct dd_buf *out, const struct timeline *timeline)
 {
     for (enum state state = STATE_PASSED; state < STATE_COUNT; state++)
-        words_tally(out, timeline->tally[state],
-                    state == STATE_ERROR ? "in error" : state_name(state));
+        dd_words_tally(out, timeline->tally[state],
+                       state == STATE_ERROR ? "in error" : state_name(state));
     if (timeline->gap_seconds) {
         dd_buf_add(out, ", ");
         dd_duration_format(out, timeline->gap_seconds);
         dd_buf_add(out, " unchecked");
     }
     dd_buf_add(out, "; up to ");
-    words_time(out, timeline_end(timeline));
+    dd_words_time(out, timeline_end(timeline));
 }
 
 static void write_bars(const struct page *page, const struct entry *entry)
@@ -60,8 +60,8 @@ static void write_bars(const struct page *page, const struct entry *entry)
     }
     dd_auto_buf from = {0}, to = {0};
     if (count) {
-        words_time(&from, axis.from);
-        words_time(&to, axis.to);
+        dd_words_time(&from, axis.from);
+        dd_words_time(&to, axis.to);
         page->markup->bars(page->out, bars, count, from.data, to.data);
     } else {
         page->markup->paragraph(page->out, "The input holds none of its runs.");
@@ -97,10 +97,10 @@ static void add_columns(struct dd_buf *out, const struct entry *entry)
 {
     if (entry->columns <= 0)
         return;
-    words_number(out, entry->columns);
+    dd_words_number(out, entry->columns);
     if (entry->skipped_columns > 0) {
         dd_buf_add(out, " of ");
-        words_number(out, entry->columns + entry->skipped_columns);
+        dd_words_number(out, entry->columns + entry->skipped_columns);
     }
 }
 
@@ -113,17 +113,17 @@ static json_t *table_row(const struct page *page, const struct entry *entry)
     dd_json_append(cells, dd_json_string(entry->name));
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         if (entry->rows[side] != UNKNOWN)
-            words_number(&text, entry->rows[side]);
-        words_push(cells, &text);
+            dd_words_number(&text, entry->rows[side]);
+        dd_words_push(cells, &text);
     }
     add_columns(&text, entry);
-    words_push(cells, &text);
+    dd_words_push(cells, &text);
     if (entry->is_absent)
         dd_buf_add(&text, "absent from the target");
     else if (entry->found)
         dd_buf_add(&text, entry->found);
     add_sides(&text, page, entry);
-    words_push(cells, &text);
+    dd_words_push(cells, &text);
     return cells;
 }
 

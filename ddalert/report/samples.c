@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/definition.h"
+#include "libcommon/wording/words.h"
 
 /* The limits are for each kind, so that one changed row shows among a million missing ones. */
 enum {
@@ -17,8 +17,6 @@ enum {
     VALUE_BYTES = 160,
     CONTEXT_BYTES = 40,
 };
-
-const char *const difference_names[DIFFERENCE_KINDS] = {"missing", "extra", "changed", "duplicate"};
 
 static bool is_plain(const json_t *value)
 {
@@ -55,7 +53,7 @@ static void add_values(struct dd_buf *out, json_t *values)
         dd_buf_addf(&all, "%s=", column);
         add_value(&all, value);
     }
-    words_clip(out, dd_buf_text(&all), VALUE_BYTES);
+    dd_words_clip(out, dd_buf_text(&all), VALUE_BYTES);
 }
 
 /* Long values are shown from just before the first byte that differs, or they would look alike. */
@@ -74,7 +72,7 @@ static void add_changed_values(struct dd_buf cells[SAMPLE_CELLS], const json_t *
                                : 0;
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         dd_buf_add(&cells[SAMPLE_SOURCE + side], skipped ? "…" : "");
-        words_clip(&cells[SAMPLE_SOURCE + side], texts[side] + skipped, VALUE_BYTES);
+        dd_words_clip(&cells[SAMPLE_SOURCE + side], texts[side] + skipped, VALUE_BYTES);
     }
 }
 
@@ -85,7 +83,7 @@ static size_t push_line(json_t *lines, struct dd_buf cells[SAMPLE_CELLS])
     json_t *line = json_array();
     for (enum sample_cell cell = 0; cell < SAMPLE_CELLS; cell++) {
         bytes += cells[cell].length;
-        words_push(line, &cells[cell]);
+        dd_words_push(line, &cells[cell]);
         dd_buf_free(&cells[cell]);
     }
     dd_json_append(lines, line);
@@ -99,7 +97,7 @@ static size_t add_changed_lines(json_t *lines, struct dd_buf cells[SAMPLE_CELLS]
     size_t bytes = 0;
     for (size_t i = 0; i < json_array_size(columns) && i < COLUMNS_SHOWN; i++) {
         const char *name = json_string_value(json_array_get(columns, i));
-        words_clip(&cells[SAMPLE_COLUMN], name ? name : "?", VALUE_BYTES);
+        dd_words_clip(&cells[SAMPLE_COLUMN], name ? name : "?", VALUE_BYTES);
         add_changed_values(cells, row, name);
         bytes += push_line(lines, cells);
     }
@@ -117,11 +115,11 @@ static size_t keep_row(struct samples *samples, size_t kind, const json_t *row)
         samples->lines[kind] = json_array();
 
     struct dd_buf cells[SAMPLE_CELLS] = {0};
-    dd_buf_add(&cells[SAMPLE_KIND], difference_names[kind]);
+    dd_buf_add(&cells[SAMPLE_KIND], dd_difference_names[kind]);
     add_values(&cells[SAMPLE_KEY], json_object_get(row, "key"));
     if (json_array_size(columns) && source && target)
         return add_changed_lines(samples->lines[kind], cells, row);
-    words_list(&cells[SAMPLE_COLUMN], columns, COLUMNS_SHOWN);
+    dd_words_list(&cells[SAMPLE_COLUMN], columns, COLUMNS_SHOWN);
     add_values(&cells[SAMPLE_SOURCE], source);
     add_values(&cells[SAMPLE_TARGET], target);
     return push_line(samples->lines[kind], cells);
@@ -131,15 +129,15 @@ void samples_add(struct samples *samples, const json_t *row, size_t *spent)
 {
     const int64_t most = *spent < FULL_BYTES ? ROWS_SHOWN : ROWS_SHOWN_WHEN_FULL;
     samples->seen++;
-    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++)
+    for (size_t kind = 0; kind < DD_DIFFERENCES; kind++)
         if (samples->kept[kind] < most &&
-            dd_text_is(dd_json_text(row, "diff"), difference_names[kind]))
+            dd_text_is(dd_json_text(row, "diff"), dd_difference_names[kind]))
             *spent += keep_row(samples, kind, row);
 }
 
 void samples_free(struct samples *samples)
 {
-    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++)
+    for (size_t kind = 0; kind < DD_DIFFERENCES; kind++)
         json_decref(samples->lines[kind]);
     *samples = (struct samples){0};
 }

@@ -2,16 +2,7 @@
 #ifndef DDALERT_REPORT_SAMPLES_H
 #define DDALERT_REPORT_SAMPLES_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-enum {
-    DIFFERENCE_KINDS = 4
-};
-
-/* A row record's `diff`, and the counts of the same names in a result's `rows`. */
-extern const char *const difference_names[DIFFERENCE_KINDS];
+#include "libcommon/wording/result.h"
 
 enum sample_cell {
     SAMPLE_KIND,
@@ -24,8 +15,8 @@ enum sample_cell {
 
 /* Start it as {0}. */
 struct samples {
-    json_t *lines[DIFFERENCE_KINDS]; /* arrays of SAMPLE_CELLS strings; a row may take several */
-    int64_t kept[DIFFERENCE_KINDS];
+    json_t *lines[DD_DIFFERENCES]; /* arrays of SAMPLE_CELLS strings; a row may take several */
+    int64_t kept[DD_DIFFERENCES];
     int64_t seen;
 };
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
+#include "libcommon/wording/words.h"
 
 enum {
     FACTS_SHOWN = 8,
@@ -24,7 +24,7 @@ static void add_set(struct dd_buf *out, json_t *set)
     json_auto_t *members = json_array();
     for (void *at = json_object_iter(set); at; at = json_object_iter_next(set, at))
         dd_json_append(members, dd_json_string(json_object_iter_key(at)));
-    words_list(out, members, FACTS_SHOWN);
+    dd_words_list(out, members, FACTS_SHOWN);
 }
 
 static void add_side(struct dd_buf *out, const struct evidence *evidence, enum dd_side side)
@@ -47,9 +47,9 @@ static void add_side(struct dd_buf *out, const struct evidence *evidence, enum d
 static void add_period(struct dd_buf *out, dd_instant from, dd_instant to)
 {
     if (from != DD_NO_INSTANT && from / DD_SECOND == to / DD_SECOND)
-        words_time(out, from);
+        dd_words_time(out, from);
     else if (from != DD_NO_INSTANT)
-        words_span(out, from, to);
+        dd_words_span(out, from, to);
 }
 
 static void write_facts(const struct page *page)
@@ -87,7 +87,7 @@ static void section_problems(const struct page *page)
     page->markup->list(page->out, page->evidence->problems);
     if (page->evidence->problems_unlisted) {
         dd_auto_buf text = {0};
-        words_count(&text, page->evidence->problems_unlisted, "further problem");
+        dd_words_count(&text, page->evidence->problems_unlisted, "further problem");
         dd_buf_add(&text, " did not fit on this page.");
         page->markup->paragraph(page->out, text.data);
     }
@@ -111,9 +111,9 @@ static void add_groups(json_t *items, json_t *groups, const struct page *page)
         if (json_array_size(names) > 1 && json_array_size(names) == page->evidence->tables.count)
             dd_buf_addf(&text, "Every %s", page->conclusion->noun);
         else
-            words_list(&text, names, TABLES_NAMED);
+            dd_words_list(&text, names, TABLES_NAMED);
         dd_buf_addf(&text, " — %s", sentence);
-        words_push(items, &text);
+        dd_words_push(items, &text);
     }
 }
 
@@ -125,9 +125,9 @@ static void add_summary_names(json_t *items, const json_t *summary, const char *
         return;
     dd_auto_buf text = {0};
     dd_buf_addf(&text, "%s: ", opening);
-    words_list(&text, names, ABSENT_TABLES_NAMED);
+    dd_words_list(&text, names, ABSENT_TABLES_NAMED);
     dd_buf_add(&text, dd_json_flag(summary, "truncated") ? ", and perhaps others" : "");
-    words_push(items, &text);
+    dd_words_push(items, &text);
 }
 
 static void add_omissions(json_t *items, const struct page *page)
@@ -199,7 +199,7 @@ void sections_write(const struct page *page)
 
     dd_auto_buf footer = {0};
     dd_buf_add(&footer, "Written by ddalert " DD_VERSION " on ");
-    words_time(&footer, dd_now());
+    dd_words_time(&footer, dd_now());
     dd_buf_add(&footer, ".");
     page->markup->end(page->out, footer.data);
 }

@@ -4,12 +4,13 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "ddprobe/output/omissions.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/settings/settings.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/omissions.h"
+#include "libcommon/wording/result.h"
 
 static json_t *check_record(const struct check_verdict *check, enum dd_check which)
 {
@@ -145,7 +146,7 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
         dd_json_set_text(result, "outage", verdict->outage);
     if (verdict->cutoff != DD_NO_INSTANT)
         dd_json_set_text(result, "cutoff", dd_instant_text(verdict->cutoff).text);
-    json_auto_t *omissions = omissions_of(result, true);
+    json_auto_t *omissions = dd_omissions(result, DD_OMITTED_BY_TIME);
     if (status == DD_PASS && json_array_size(omissions))
         dd_json_set(result, "partial", json_true());
     return result;
@@ -194,25 +195,11 @@ void result_add_sentence(json_t *result, const char *list, const char *sentence)
     dd_json_append(json_object_get(result, list), dd_json_string(sentence));
 }
 
-int64_t result_source_rows(const json_t *result)
-{
-    int64_t rows = -1;
-    dd_json_each(json_object_get(result, "results"), check)
-        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_ROW_COUNT]) &&
-            dd_text_integer(dd_json_text(check, "source"), &rows))
-            return rows;
-    return -1;
-}
-
 bool result_is_all_rows(const json_t *result)
 {
-    dd_json_each(json_object_get(result, "results"), check)
-        if (dd_text_is(dd_json_text(check, "type"), dd_check_names[DD_CHECK_SCHEMA]) &&
-            dd_status_of(check) != DD_PASS)
-            return false;
-    for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
-        if (!finding_is_lag(finding) &&
-            dd_json_integer(json_object_get(result, "rows"), finding_names[finding], 0))
-            return dd_status_of(result) == DD_FAIL && !dd_json_text(result, "headline");
-    return false;
+    const json_t *schema = dd_result_check(result, DD_CHECK_SCHEMA);
+    dd_auto_buf differing = {0};
+    dd_words_differing(&differing, json_object_get(result, "rows"));
+    return differing.length && dd_status_of(result) == DD_FAIL &&
+           !dd_json_text(result, "headline") && (!schema || dd_status_of(schema) == DD_PASS);
 }

@@ -14,8 +14,6 @@ json_t *result_of_error(const json_t *definition, const struct dd_error *err);
 void result_stamp(json_t *result, dd_instant started_at);
 /* Appends to the list "notes" or "warnings", unless the sentence is NULL. */
 void result_add_sentence(json_t *result, const char *list, const char *sentence);
-/* The source's rows as row_count saw them, or -1. */
-int64_t result_source_rows(const json_t *result);
 /* Whether it is a FAIL in which nothing is wrong but the rows that were found. */
 bool result_is_all_rows(const json_t *result);
 

@@ -15,6 +15,8 @@
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
 #include "libcommon/settings/settings.h"
+#include "libcommon/wording/result.h"
+#include "libcommon/wording/words.h"
 
 enum {
     NAME_COLUMN_LIMIT = 40,
@@ -83,7 +85,7 @@ void summary_add(struct summary *summary, json_t *result)
         keep_line(summary, result);
     summary->counts[status]++;
     summary->partial += status == DD_PASS && dd_json_flag(result, "partial");
-    summary->rows += MAX(0, result_source_rows(result));
+    summary->rows += MAX(0, dd_result_rows(result, DD_SOURCE));
 }
 
 static int failures_first(const void *left, const void *right)
@@ -194,14 +196,14 @@ static void add_names(struct dd_buf *out, const char *label, const json_t *names
 static void add_totals(struct dd_buf *out, const struct summary *summary)
 {
     const size_t *counts = summary->counts;
-    text_add_count(out, (int64_t)summary->listing->count, "table");
+    dd_words_count(out, (int64_t)summary->listing->count, "table");
     dd_buf_add(out, " with ");
-    text_add_count(out, summary->rows, "row");
+    dd_words_count(out, summary->rows, "row");
     dd_buf_addf(out, ": %zu passed", counts[DD_PASS]);
     if (summary->partial)
         dd_buf_addf(out, " (%zu of them in part)", summary->partial);
     dd_buf_addf(out, ", %zu failed, ", counts[DD_FAIL]);
-    text_add_count(out, (int64_t)counts[DD_ERROR], "error");
+    dd_words_count(out, (int64_t)counts[DD_ERROR], "error");
     dd_buf_add_char(out, '\n');
 }
 

@@ -1,17 +1,16 @@
 #include "ddprobe/output/text.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "ddprobe/diff/finding.h"
-#include "ddprobe/output/omissions.h"
 #include "ddprobe/output/result.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
-#include "libcommon/time/duration.h"
+#include "libcommon/wording/omissions.h"
+#include "libcommon/wording/result.h"
+#include "libcommon/wording/words.h"
 
 static bool as_comments;
 
@@ -55,19 +54,6 @@ static void add_status(struct dd_buf *out, const json_t *record)
     text_add_status(out, dd_status_of(record), dd_json_flag(record, "partial"));
 }
 
-static void add_grouped(struct dd_buf *out, int64_t number)
-{
-    if (number >= 1000)
-        add_grouped(out, number / 1000);
-    dd_buf_addf(out, number >= 1000 ? ",%03" PRId64 : "%" PRId64, number % 1000);
-}
-
-void text_add_count(struct dd_buf *out, int64_t count, const char *noun)
-{
-    add_grouped(out, count);
-    dd_buf_addf(out, " %s%s", noun, count == 1 ? "" : "s");
-}
-
 static void add_lines(struct dd_buf *out, const char *before, const json_t *sentences)
 {
     dd_json_each(sentences, sentence) {
@@ -109,40 +95,23 @@ static void add_check(struct dd_buf *out, const json_t *checks, size_t at)
     dd_buf_add_char(out, '\n');
 }
 
-static void add_findings(struct dd_buf *out, const json_t *rows)
+static void add_differing(struct dd_buf *out, const json_t *result)
 {
+    const json_t *rows = json_object_get(result, "rows");
     dd_auto_buf list = {0};
-    for (enum finding finding = 0; finding < FINDING_COUNT; finding++) {
-        const int64_t count = dd_json_integer(rows, finding_names[finding], 0);
-        if (!count)
-            continue;
-        dd_buf_separate(&list, ", ");
-        dd_buf_addf(&list, "%" PRId64 " %s%s", count,
-                    finding == FOUND_IN_FLIGHT ? "in flight" : finding_names[finding],
-                    finding_is_lag(finding) ? " (excused)" : "");
-    }
-    dd_buf_add(out, list.length ? list.data : "none differs any more");
-    const int64_t age = dd_json_integer(rows, "oldest_excused_seconds", 0);
-    if (age > 0) {
-        dd_buf_add(out, "; the oldest excused copy is ");
-        dd_duration_format_rough(out, age);
-        dd_buf_add(out, " old");
-    }
-    if (dd_json_flag(rows, "truncated"))
-        dd_buf_add(out, "; there are more, which --limit 0 shows");
+    dd_words_differing(&list, rows);
+    if (list.length && dd_json_flag(rows, "truncated"))
+        dd_buf_add(&list, "; --limit 0 finds the rest");
+    dd_text_printable(out, dd_buf_text(&list));
 }
 
 static void add_pass(struct dd_buf *out, const json_t *result)
 {
-    const int64_t rows = result_source_rows(result);
+    const int64_t rows = dd_result_rows(result, DD_SOURCE);
     if (rows >= 0)
-        text_add_count(out, rows, "row");
+        dd_words_count(out, rows, "row");
     else
         dd_buf_add(out, "rows not counted");
-    if (json_object_get(result, "rows")) {
-        dd_buf_add(out, "; ");
-        add_findings(out, json_object_get(result, "rows"));
-    }
     if (dd_json_flag(result, "partial"))
         dd_buf_add(out, "  (in part)");
 }
@@ -152,14 +121,14 @@ void text_add_outcome(struct dd_buf *out, const json_t *result)
     if (dd_status_of(result) == DD_PASS)
         add_pass(out, result);
     else if (result_is_all_rows(result))
-        add_findings(out, json_object_get(result, "rows"));
+        add_differing(out, result);
     else
         add_field(out, "", result, "reason");
     dd_buf_add_char(out, '\n');
-    json_auto_t *omissions = omissions_of(result, true);
+    json_auto_t *omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
+    json_auto_t *remarks = dd_result_remarks(result);
     add_lines(out, "        ", omissions);
-    add_lines(out, "        warning: ", json_object_get(result, "warnings"));
-    add_lines(out, "        note: ", json_object_get(result, "notes"));
+    add_lines(out, "        ", remarks);
 }
 
 static void add_result(struct dd_buf *out, const json_t *result)
@@ -167,11 +136,7 @@ static void add_result(struct dd_buf *out, const json_t *result)
     const json_t *checks = json_object_get(result, "results");
     add_status(out, result);
     add_field(out, " ", result, "check");
-    add_field(out, "  from ", result, "window_start");
-    add_field(out, dd_json_text(result, "window_start") ? " to " : "  up to ", result,
-              "window_end");
-    json_auto_t *omissions = omissions_of(result, false);
-    if (dd_status_of(result) == DD_PASS && json_array_size(omissions))
+    if (dd_json_flag(result, "partial"))
         dd_buf_add(out, "  (in part)");
     if (!json_array_size(checks))
         add_field(out, "\n  ", result, "reason");
@@ -182,11 +147,11 @@ static void add_result(struct dd_buf *out, const json_t *result)
     }
     for (size_t i = 0; i < json_array_size(checks); i++)
         add_check(out, checks, i);
-    if (json_object_get(result, "rows")) {
-        dd_buf_add(out, "  rows: ");
-        add_findings(out, json_object_get(result, "rows"));
-        dd_buf_add_char(out, '\n');
-    }
+    dd_auto_buf differing = {0};
+    add_differing(&differing, result);
+    if (differing.length)
+        dd_buf_addf(out, "  rows: %s\n", differing.data);
+    json_auto_t *omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
     add_lines(out, "  ", omissions);
     add_lines(out, "  note: ", json_object_get(result, "notes"));
 }

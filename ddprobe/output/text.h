@@ -21,7 +21,5 @@ void text_write(const struct dd_buf *lines);
 void text_add_status(struct dd_buf *out, enum dd_status status, bool partial);
 /* The rest of a result's line, after its name, and then a line for each warning and note. */
 void text_add_outcome(struct dd_buf *out, const json_t *result);
-/* "1 row", or "12,345 rows". */
-void text_add_count(struct dd_buf *out, int64_t count, const char *noun);
 
 #endif

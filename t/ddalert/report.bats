@@ -120,7 +120,8 @@ Written by ddalert'
         echo "$stream"
         headline 2 'No verdict: the run is incomplete' "$stream"
     done
-    for change in '.status = "ERROR"' '.status = "pass"' '.status = "SKIPPED"' '.results[1].status = "ERROR"'; do
+    for change in '.status = "ERROR"' '.status = "pass"' '.status = "SKIPPED"' '.status = "PENDING"' \
+        '.results[1].status = "ERROR"'; do
         headline 2 '1 of 2 tables could not be compared' "table(\"a\"), (table(\"b\") | $change) | del(.schema_run)"
     done
     headline 2 'At least 1 comparison differs' 'row("missing"; "41"), clean'
@@ -144,7 +145,7 @@ Written by ddalert'
 .column_rules.a.target_expr = "trim(a)"~The target's a was read as trim(a)
 .rows = {in_flight: 2, oldest_excused_seconds: 90}~Rows excused as lag: 2 in flight; the oldest copy was 1min30s old
 .results |= .[:1]~The rows' values were not compared
-del(.skipped_columns)~No column was compared but the key and the timestamp
+del(.skipped_columns)~The result does not say which columns were compared
 .partial = true~The result says that something was left out
 END
     headline 0 'All 3 tables are equal in what was compared' 'clean | select(.tables).skipped_tables = ["logs"]'
@@ -318,8 +319,7 @@ END
     run -1 ddalert --report page.html <"$DD_ROOT/t/release/1.0.0/failure.ndjson"
     page=$(seen page.html)
     assert_contains "$page" 'changed | 11 | amount | 13.75 | 0.00'
-    assert_contains "$page" 'orders — Besides the key and the timestamp, only these columns were compared: amount, status'
-    assert_contains "$page" 'refunds — Columns left out (excluded): status'
+    assert_contains "$page" 'refunds — The result does not say which columns were compared'
     assert_contains "$page" 'PASS in part | dwh/shop/public/refunds | 30 | 30'
 }
 

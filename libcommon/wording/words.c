@@ -1,4 +1,4 @@
-#include "ddalert/report/words.h"
+#include "libcommon/wording/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,47 +14,47 @@ enum {
     SECOND_END = 19,
 };
 
-void words_number(struct dd_buf *out, int64_t number)
+void dd_words_number(struct dd_buf *out, int64_t number)
 {
     if (number < 1000) {
         dd_buf_addf(out, "%" PRId64, number);
         return;
     }
-    words_number(out, number / 1000);
+    dd_words_number(out, number / 1000);
     dd_buf_addf(out, ",%03" PRId64, number % 1000);
 }
 
-void words_count(struct dd_buf *out, int64_t count, const char *noun)
+void dd_words_count(struct dd_buf *out, int64_t count, const char *noun)
 {
-    words_number(out, count);
+    dd_words_number(out, count);
     dd_buf_addf(out, " %s%s", noun, count == 1 ? "" : "s");
 }
 
-void words_tally(struct dd_buf *list, int64_t count, const char *what)
+void dd_words_tally(struct dd_buf *list, int64_t count, const char *what)
 {
     if (!count)
         return;
     dd_buf_separate(list, ", ");
-    words_number(list, count);
+    dd_words_number(list, count);
     dd_buf_addf(list, " %s", what);
 }
 
-void words_list(struct dd_buf *out, const json_t *strings, size_t most)
+void dd_words_list(struct dd_buf *out, const json_t *strings, size_t most)
 {
     const size_t count = json_array_size(strings);
     for (size_t i = 0; i < count && i < most; i++) {
         const char *text = json_string_value(json_array_get(strings, i));
         dd_buf_add(out, i ? ", " : "");
-        words_clip(out, text ? text : "?", NAME_BYTES);
+        dd_words_clip(out, text ? text : "?", NAME_BYTES);
     }
     if (count > most) {
         dd_buf_add(out, " and ");
-        words_number(out, (int64_t)(count - most));
+        dd_words_number(out, (int64_t)(count - most));
         dd_buf_add(out, " more");
     }
 }
 
-void words_clip(struct dd_buf *out, const char *text, size_t limit)
+void dd_words_clip(struct dd_buf *out, const char *text, size_t limit)
 {
     const size_t length = dd_text_prefix(text, limit);
     dd_buf_add_bytes(out, text, length);
@@ -69,20 +69,20 @@ static void add_clock(struct dd_buf *out, dd_instant instant, int skip)
     dd_buf_addf(out, "%.*s", (has_seconds ? SECOND_END : MINUTE_END) - skip, sql.text + skip);
 }
 
-void words_time(struct dd_buf *out, dd_instant instant)
+void dd_words_time(struct dd_buf *out, dd_instant instant)
 {
     add_clock(out, instant, 0);
     dd_buf_add(out, " UTC");
 }
 
-void words_span(struct dd_buf *out, dd_instant from, dd_instant to)
+void dd_words_span(struct dd_buf *out, dd_instant from, dd_instant to)
 {
     if (from == DD_NO_INSTANT) {
         dd_buf_add(out, "up to ");
-        words_time(out, to);
+        dd_words_time(out, to);
     } else if (to == DD_NO_INSTANT) {
         dd_buf_add(out, "from ");
-        words_time(out, from);
+        dd_words_time(out, from);
         dd_buf_add(out, " on");
     } else {
         const bool same_day =
@@ -94,7 +94,7 @@ void words_span(struct dd_buf *out, dd_instant from, dd_instant to)
     }
 }
 
-void words_push(json_t *array, struct dd_buf *text)
+void dd_words_push(json_t *array, struct dd_buf *text)
 {
     dd_json_append(array, dd_json_string(dd_buf_text(text)));
     dd_buf_truncate(text, 0);

@@ -1,13 +1,14 @@
-#include "ddalert/report/omissions.h"
+#include "libcommon/wording/omissions.h"
 
 #include <sys/param.h>
 
-#include "ddalert/report/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
 #include "libcommon/record/record.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/result.h"
+#include "libcommon/wording/words.h"
 
 enum {
     NAMES_SHOWN = 100,
@@ -21,25 +22,16 @@ static DD_PRINTF(2, 3) void say(json_t *sentences, const char *format, ...)
     va_start(arguments, format);
     dd_buf_vaddf(&whole, format, arguments);
     va_end(arguments);
-    words_clip(&clipped, whole.data, SENTENCE_BYTES);
-    words_push(sentences, &clipped);
+    dd_words_clip(&clipped, whole.data, SENTENCE_BYTES);
+    dd_words_push(sentences, &clipped);
 }
 
 static void say_names(json_t *sentences, const char *opening, const json_t *names)
 {
     dd_auto_buf list = {0};
-    words_list(&list, names, NAMES_SHOWN);
+    dd_words_list(&list, names, NAMES_SHOWN);
     if (list.length)
         say(sentences, "%s: %s", opening, list.data);
-}
-
-static bool ran_checksum(const json_t *result)
-{
-    const char *checksum = dd_check_names[DD_CHECK_CHECKSUM];
-    dd_json_each(json_object_get(result, "results"), check)
-        if (dd_text_is(dd_json_text(check, "type"), checksum))
-            return true;
-    return false;
 }
 
 static void add_skipped_columns(json_t *sentences, const json_t *skipped)
@@ -60,29 +52,17 @@ static void add_skipped_columns(json_t *sentences, const json_t *skipped)
     }
 }
 
-/* A result from release 1.0 does not list its columns, but it does hold what was asked for. */
-static void add_chosen_columns(json_t *sentences, const json_t *result)
-{
-    const json_t *chosen = json_object_get(result, "compare_columns");
-    if (json_array_size(chosen))
-        say_names(sentences, "Besides the key and the timestamp, only these columns were compared",
-                  chosen);
-    else if (!dd_text_is(json_string_value(chosen), "*"))
-        say(sentences, "No column was compared but the key and the timestamp");
-    say_names(sentences, "Columns left out (excluded)", json_object_get(result, "exclude_columns"));
-    say_names(sentences, "Columns left out (masked)", json_object_get(result, "masked_columns"));
-}
-
 static void add_columns(json_t *sentences, const json_t *result)
 {
     const json_t *skipped = json_object_get(result, "skipped_columns");
-    if (!ran_checksum(result)) {
-        if (dd_status_of(result) == DD_PASS)
+    const bool passed = dd_status_of(result) == DD_PASS;
+    if (!dd_result_check(result, DD_CHECK_CHECKSUM)) {
+        if (passed)
             say(sentences, "The rows' values were not compared, since row_checksum was not run");
     } else if (json_is_array(skipped)) {
         add_skipped_columns(sentences, skipped);
-    } else {
-        add_chosen_columns(sentences, result);
+    } else if (passed) {
+        say(sentences, "The result does not say which columns were compared");
     }
 }
 
@@ -129,7 +109,7 @@ static void add_window(json_t *sentences, const json_t *result)
         dd_record_instant(result, "window_end", &end, &err))
         dd_buf_add(&span, "in a window that cannot be read");
     else if (start != DD_NO_INSTANT || end != DD_NO_INSTANT)
-        words_span(&span, start, end);
+        dd_words_span(&span, start, end);
     if (span.length)
         say(sentences, "Only rows with %s %s",
             dd_json_text_or(result, "timestamp_column", "a timestamp"), span.data);
@@ -150,8 +130,7 @@ static void add_grace(json_t *sentences, const json_t *result)
 static void add_lag(json_t *sentences, const json_t *rows)
 {
     dd_auto_buf excused = {0};
-    words_tally(&excused, dd_json_integer(rows, "in_flight", 0), "in flight");
-    words_tally(&excused, dd_json_integer(rows, "reconciled", 0), "reconciled");
+    dd_words_excused(&excused, rows);
     const int64_t oldest =
         (int64_t)json_number_value(json_object_get(rows, "oldest_excused_seconds"));
     if (excused.length && oldest > 0 && oldest < DD_DURATION_LIMIT) {
@@ -163,21 +142,18 @@ static void add_lag(json_t *sentences, const json_t *rows)
         say(sentences, "Rows excused as lag: %s", excused.data);
 }
 
-json_t *omissions_of_schedule(const json_t *result)
+json_t *dd_omissions(const json_t *result, enum dd_omissions extent)
 {
     json_t *sentences = json_array();
     add_columns(sentences, result);
     add_filters(sentences, result);
     add_tolerances(sentences, result);
-    return sentences;
-}
-
-json_t *omissions_of_table(const json_t *result)
-{
-    json_t *sentences = omissions_of_schedule(result);
+    if (extent == DD_OMITTED_ALWAYS)
+        return sentences;
     add_window(sentences, result);
     add_grace(sentences, result);
-    add_lag(sentences, json_object_get(result, "rows"));
+    if (extent == DD_OMITTED_AS_LAG)
+        add_lag(sentences, json_object_get(result, "rows"));
     if (!json_array_size(sentences) && dd_json_flag(result, "partial"))
         say(sentences, "The result says that something was left out, but not what");
     return sentences;
