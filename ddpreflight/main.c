@@ -42,8 +42,7 @@ static int look_for_local_time(struct clock_signs *signs, struct preflight_facts
                                struct dd_session *source, bool scheduled, struct dd_error *err)
 {
     const struct dd_column *timestamp = facts->timestamp;
-    if (!timestamp || facts->definition->zone[DD_SOURCE] ||
-        !dd_table_detail(facts->table, timestamp)->zoneless)
+    if (!timestamp || facts->definition->zone[DD_SOURCE] || !timestamp->zoneless)
         return 0;
     const struct dd_table *table = facts->table;
     const bool indexed = dd_table_index(table, timestamp->name);

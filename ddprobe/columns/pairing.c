@@ -22,8 +22,7 @@ struct draft {
 
 const char *pairing_type_name(const struct column_pair *pair, enum dd_side side)
 {
-    const char *declared = pair->detail[side]->declared;
-    return *declared ? declared : pair->column[side]->type_name;
+    return pair->column[side]->declared;
 }
 
 static int describe_expression(const struct draft *draft, struct column_pair *pair,
@@ -40,7 +39,7 @@ static int describe_expression(const struct draft *draft, struct column_pair *pa
     }
     result->columns->not_null = false;
     pair->column[side] = result->columns;
-    pair->detail[side] = dd_table_detail(result, result->columns);
+
     return 0;
 }
 
@@ -52,8 +51,7 @@ static int find_columns(const struct draft *draft, struct column_pair *pair, siz
         struct dd_table *result = &draft->pairing->results[index * DD_SIDES + side];
         pair->expression[side] = names_expression(&draft->in, side, pair->name);
         pair->column[side] = names_column(&draft->in, side, pair->name);
-        if (pair->column[side])
-            pair->detail[side] = dd_table_detail(&draft->in.tables[side], pair->column[side]);
+
         if (pair->expression[side] && describe_expression(draft, pair, side, result, err))
             return -1;
         draft->pairing->faults.found[side] += pair->column[side] != NULL;
@@ -70,28 +68,24 @@ static int64_t microseconds_in(const char *unit)
     return dd_text_is(unit, "ms") ? DD_SECOND / 1000 : 1;
 }
 
-/* `detail` is room for a copy: a connector that gives no details has only `zoned` to go by. */
 static struct operand operand_of(const struct draft *draft, const struct column_pair *pair,
-                                 enum dd_side side, struct dd_detail *detail)
+                                 enum dd_side side)
 {
     const struct dd_session *session = draft->sessions[side];
     const struct dd_column *column = pair->column[side];
-    *detail = *pair->detail[side];
-    if (!session->extension.read_detail)
-        detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return (struct operand){
         .column = column,
-        .detail = detail,
+
         .zone = draft->zones[side],
         .loads_through_text = dd_sql_has(session->dialect, DD_SQL_LOADED_DOUBLE, column),
-        .reads_uuids = dd_sql_has_extra(session, DD_EXTRA_UUID_TEXT, column, detail),
+        .reads_uuids = dd_sql_has(session->dialect, DD_SQL_UUID_TEXT, column),
     };
 }
 
 static bool is_readable(const struct dd_session *session, const struct column_pair *pair,
                         enum dd_side side)
 {
-    dd_auto_free char *cell = dd_sql_cell(session, pair->column[side], pair->detail[side], "x");
+    dd_auto_free char *cell = dd_sql(session->dialect, DD_SQL_CELL, pair->column[side], "x");
     return cell != NULL;
 }
 
@@ -99,7 +93,7 @@ static bool choose_rule(const struct draft *draft, struct column_pair *pair)
 {
     const struct dd_definition *definition = draft->in.definition;
     const json_t *tolerated = json_object_get(names_rule(&draft->in, pair->name), "tolerate");
-    struct dd_detail details[DD_SIDES];
+
     struct rule_inputs inputs = {
         .same_engine =
             draft->sessions[DD_SOURCE]->connector == draft->sessions[DD_TARGET]->connector,
@@ -111,7 +105,7 @@ static bool choose_rule(const struct draft *draft, struct column_pair *pair)
         inputs.tolerate[each] =
             definition->tolerate[each] || dd_json_contains(tolerated, dd_tolerance_names[each]);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        inputs.side[side] = operand_of(draft, pair, side, &details[side]);
+        inputs.side[side] = operand_of(draft, pair, side);
         if (!is_readable(draft->sessions[side], pair, side))
             return false;
     }
@@ -124,8 +118,7 @@ void pairing_spell_as_bytes(struct column_pair *pair)
     struct rule_inputs inputs = {.text_is_bytes = true};
     inputs.tolerate[DD_TOLERATE_EMPTY_AS_NULL] = sides[DD_SOURCE].empty_as_null;
     for (enum dd_side side = 0; side < DD_SIDES; side++)
-        inputs.side[side] =
-            (struct operand){.column = pair->column[side], .detail = pair->detail[side]};
+        inputs.side[side] = (struct operand){.column = pair->column[side]};
     (void)rule_choose(&inputs, &pair->rule); /* the table has this pair */
 }
 

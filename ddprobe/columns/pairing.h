@@ -11,7 +11,6 @@ struct column_pair {
     struct rule rule;
     /* Where a side has an expression, these describe its result, and belong to no table. */
     const struct dd_column *column[DD_SIDES];
-    const struct dd_detail *detail[DD_SIDES];
     const char *expression[DD_SIDES]; /* NULL for the column itself */
 };
 

@@ -40,7 +40,7 @@ bool recipe_sides_alike(const struct rule_inputs *inputs)
 /* No SQL here parses anything: text that spells a number or a time is left to C. */
 static bool needs_parsing(const struct dd_column *column)
 {
-    return column->type == DD_TYPE_TEXT || column->type == DD_TYPE_OTHER;
+    return column->type == DD_TYPE_TEXT || !dd_is_scalar(column->type);
 }
 
 static void plan_number(struct draft *draft)
@@ -100,7 +100,7 @@ static void plan_time(struct draft *draft)
 
 static void plan_text(struct draft *draft)
 {
-    if (draft->own->type == DD_TYPE_OTHER)
+    if (!dd_is_scalar(draft->own->type))
         add_lossy_step(draft, STEP_KIND_TEXT);
     else
         add_step(draft, STEP_TEXT);

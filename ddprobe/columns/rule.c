@@ -57,30 +57,19 @@ static const enum compared_as table[FAMILY_COUNT][FAMILY_COUNT] = {
 static enum family family_of(const struct operand *operand)
 {
     static const enum family of_type[] = {
-        [DD_TYPE_OTHER] = PRINTED, [DD_TYPE_INTEGER] = EXACT,    [DD_TYPE_DECIMAL] = EXACT,
-        [DD_TYPE_FLOAT] = FLOAT,   [DD_TYPE_TEXT] = TEXT,        [DD_TYPE_UUID] = UUID,
-        [DD_TYPE_BINARY] = BINARY, [DD_TYPE_BOOLEAN] = BOOLEAN,  [DD_TYPE_DATE] = MOMENT,
-        [DD_TYPE_TIME] = TIME,     [DD_TYPE_TIMESTAMP] = MOMENT,
+        [DD_TYPE_OTHER] = PRINTED,   [DD_TYPE_INTEGER] = EXACT,     [DD_TYPE_DECIMAL] = EXACT,
+        [DD_TYPE_FLOAT] = FLOAT,     [DD_TYPE_TEXT] = TEXT,         [DD_TYPE_UUID] = UUID,
+        [DD_TYPE_BINARY] = BINARY,   [DD_TYPE_BOOLEAN] = BOOLEAN,   [DD_TYPE_DATE] = MOMENT,
+        [DD_TYPE_TIME] = TIME,       [DD_TYPE_TIMESTAMP] = MOMENT,  [DD_TYPE_JSON] = JSON,
+        [DD_TYPE_ARRAY] = ARRAY,     [DD_TYPE_MAP] = MAP,           [DD_TYPE_BITS] = BITS,
+        [DD_TYPE_SPATIAL] = SPATIAL, [DD_TYPE_INTERVAL] = INTERVAL,
     };
-    const enum dd_type type = operand->column->type;
-    switch (operand->detail->kind) {
-    case DD_KIND_JSON:
+    const struct dd_column *column = operand->column;
+    if (column->json)
         return JSON;
-    case DD_KIND_ARRAY:
-        return ARRAY;
-    case DD_KIND_SET:
+    if (column->set)
         return SET;
-    case DD_KIND_MAP:
-        return MAP;
-    case DD_KIND_SPATIAL:
-        return SPATIAL;
-    case DD_KIND_INTERVAL:
-        return INTERVAL;
-    default:
-        if (operand->detail->kind == DD_KIND_BITS && type == DD_TYPE_OTHER)
-            return BITS;
-        return type < DD_COUNT(of_type) ? of_type[type] : PRINTED;
-    }
+    return column->type < DD_COUNT(of_type) ? of_type[column->type] : PRINTED;
 }
 
 static enum compared_as look_up(enum family one, enum family other)
@@ -105,8 +94,8 @@ static bool is_pair(const enum family families[DD_SIDES], enum family one, enum 
 /* The table, and the few pairs that depend on more than their families. */
 static enum compared_as choose(const struct rule_inputs *in, const enum family families[DD_SIDES])
 {
-    const struct dd_detail *source = in->side[DD_SOURCE].detail;
-    const struct dd_detail *target = in->side[DD_TARGET].detail;
+    const struct dd_column *source = in->side[DD_SOURCE].column;
+    const struct dd_column *target = in->side[DD_TARGET].column;
     if (in->is_timestamp && is_pair(families, TEXT, TEXT))
         return AS_MOMENT;
     if (in->unit && (is_pair(families, EXACT, MOMENT) || is_pair(families, EXACT, TEXT)))
@@ -118,7 +107,7 @@ static enum compared_as choose(const struct rule_inputs *in, const enum family f
         (!source->length || !target->length || source->length == target->length))
         return AS_TEXT;
     if (is_pair(families, PRINTED, PRINTED) && !recipe_sides_alike(in) &&
-        (source->kind == DD_KIND_PLAIN || source->kind != target->kind))
+        (source->type == DD_TYPE_OTHER || source->type != target->type))
         return AS_NOTHING;
     if (is_pair(families, EXACT, BOOLEAN) &&
         in->side[families[DD_SOURCE] == EXACT ? DD_SOURCE : DD_TARGET].column->scale)
@@ -131,9 +120,9 @@ static const struct dd_zone *zone_of(const struct operand *own, const struct ope
 {
     const enum dd_type type = own->column->type;
     if (type == DD_TYPE_DATE)
-        return other->column->type == DD_TYPE_TIMESTAMP && !other->detail->zoneless ? own->zone
+        return other->column->type == DD_TYPE_TIMESTAMP && !other->column->zoneless ? own->zone
                                                                                     : NULL;
-    const bool is_reading = type == DD_TYPE_TEXT || own->detail->zoneless;
+    const bool is_reading = type == DD_TYPE_TEXT || own->column->zoneless;
     return is_reading && other->column->type != DD_TYPE_DATE ? own->zone : NULL;
 }
 
@@ -145,7 +134,7 @@ static void describe_side(struct rule_side *side, enum compared_as as, const str
     side->is_bits = family_of(own) == BITS;
     side->flag = as == AS_TRUTH && column->flag && other->column->type == DD_TYPE_BOOLEAN;
     side->single = column->type == DD_TYPE_FLOAT ? column->single : other->column->single;
-    side->places = own->detail->rounded ? column->scale : -1;
+    side->places = own->column->rounded ? column->scale : -1;
     side->zone = as == AS_MOMENT ? zone_of(own, other) : NULL;
 }
 
@@ -168,7 +157,7 @@ static void describe_scalars(struct rule *rule, enum compared_as as, const struc
                   !has_time_of_day(target->column) &&
                   (source->column->type == DD_TYPE_DATE || target->column->type == DD_TYPE_DATE);
     rule->keeps_clock = rule->side[DD_SOURCE].zone == rule->side[DD_TARGET].zone &&
-                        source->detail->zoneless && target->detail->zoneless;
+                        source->column->zoneless && target->column->zoneless;
     rule->milliseconds = (as == AS_MOMENT || as == AS_TIME) && !rule->dates &&
                          in->tolerate[DD_TOLERATE_MILLISECONDS];
     rule->zero_date_as_null = as == AS_MOMENT && in->tolerate[DD_TOLERATE_ZERO_DATE_AS_NULL];
@@ -180,15 +169,10 @@ static void describe_elements(struct rule *rule, const struct rule_inputs *in,
 {
     static const struct dd_column text = {.name = "", .type = DD_TYPE_TEXT};
     struct rule_inputs inner = *in;
-    struct dd_detail details[DD_SIDES] = {0};
+
     enum family elements[DD_SIDES];
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        const struct dd_detail *outer = in->side[side].detail;
-        const struct dd_column *element = families[side] == ARRAY ? &outer->element : &text;
-        details[side].kind = families[side] == ARRAY ? outer->element_kind : DD_KIND_PLAIN;
-        details[side].zoneless = element->type == DD_TYPE_TIMESTAMP && !element->zoned;
-        inner.side[side].column = element;
-        inner.side[side].detail = &details[side];
+        inner.side[side].column = families[side] == ARRAY ? in->side[side].column->members : &text;
         elements[side] = family_of(&inner.side[side]);
         rule->side[side].is_json = families[side] == JSON || families[side] == TEXT;
     }
@@ -233,8 +217,8 @@ static void describe_padding(struct rule *rule, const struct rule_inputs *in)
             in->side[side].column->type == DD_TYPE_TEXT &&
             (in->side[side].column->padded || in->side[DD_SOURCE].column->padded);
     struct rule_side *source = &rule->side[DD_SOURCE];
-    if (rule->as == AS_TEXT && !source->trims && target->detail->keeps_padding)
-        source->padded_length = target->detail->length;
+    if (rule->as == AS_TEXT && !source->trims && target->column->keeps_padding)
+        source->padded_length = target->column->length;
 }
 
 static enum form form_of(enum compared_as as, const enum family families[DD_SIDES])
@@ -289,7 +273,7 @@ static void describe_columns(struct rule *rule, const struct rule_inputs *in,
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         const struct operand *own = &in->side[side];
         const enum dd_type type = own->column->type;
-        rule->side[side].cell_type = dd_cell_type_of(own->column, own->detail);
+        rule->side[side].cell_type = dd_cell_type_of(own->column);
         rule->side[side].empty_as_null = in->tolerate[DD_TOLERATE_EMPTY_AS_NULL] &&
                                          (type == DD_TYPE_TEXT || type == DD_TYPE_BINARY);
         rule->side[side].as_is = type_needing_nothing(rule, &rule->side[side]);
@@ -319,9 +303,9 @@ bool rule_choose(const struct rule_inputs *inputs, struct rule *rule)
 bool rule_between(const struct dd_column *source, const struct dd_column *target, bool same_engine,
                   const struct dd_definition *definition, struct rule *rule)
 {
-    static const struct dd_detail plain;
+
     struct rule_inputs inputs = {
-        .side = {{.column = source, .detail = &plain}, {.column = target, .detail = &plain}},
+        .side = {{.column = source}, {.column = target}},
         .same_engine = same_engine,
         .float_digits = definition->float_digits,
     };

@@ -42,7 +42,7 @@ enum form {
 /* Each stands for the connector's phrase of the like name. */
 enum step {
     STEP_TEXT,
-    STEP_KIND_TEXT, /* DD_EXTRA_TEXT, or else DD_SQL_TEXT */
+    STEP_KIND_TEXT, /* DD_SQL_PORTABLE_TEXT, or else DD_SQL_TEXT */
     STEP_MIDNIGHT_TEXT,
     STEP_MILLIS_TEXT,
     STEP_TRUTH_TEXT,
@@ -110,10 +110,9 @@ struct rule {
 /* One side's column, and what is known of its engine. */
 struct operand {
     const struct dd_column *column;
-    const struct dd_detail *detail;
     const struct dd_zone *zone; /* of its zoneless times; NULL for UTC */
     bool loads_through_text;    /* it has DD_SQL_LOADED_DOUBLE */
-    bool reads_uuids;           /* it has DD_EXTRA_UUID_TEXT */
+    bool reads_uuids;           /* it has DD_SQL_UUID_TEXT */
 };
 
 struct rule_inputs {

@@ -150,8 +150,7 @@ static int write_head(struct repair *repair, const struct subject *subject, stru
     dd_auto_free char *unwritten =
         dd_format("These columns are left out, so an inserted row gets their defaults: %s",
                   dd_buf_text(&subject->unwritten));
-    dd_auto_free char *preamble =
-        dd_sql_extra(subject->target, DD_EXTRA_PREAMBLE, NULL, NULL, NULL);
+    dd_auto_free char *preamble = dd_sql(subject->target->dialect, DD_SQL_PREAMBLE, NULL, NULL);
     dd_auto_free char *line = dd_format("%s\n", preamble ? preamble : "");
     if (add_comment(repair, BIN_HEAD, where, err) ||
         (subject->unwritten.length && add_comment(repair, BIN_HEAD, unwritten, err)))

@@ -145,7 +145,7 @@ static char *hidings_cell(const struct scope *scope, const struct connection *co
     add_hiding(&sum, live.data, HIDDEN_BY_MARK);
     add_hiding(&sum, scope->definition->side_where[connection->side], HIDDEN_BY_SIDE_WHERE);
     dd_buf_add(&sum, ")");
-    return dd_sql_cell(connection->session, &integer, NULL, sum.data);
+    return dd_sql(connection->session->dialect, DD_SQL_CELL, &integer, sum.data);
 }
 
 static void send_chunk(void *context, struct connection *connection, const struct chunk *chunk)
@@ -159,7 +159,7 @@ static void send_chunk(void *context, struct connection *connection, const struc
         const struct column_pair *pair = subject->pairs[i];
         dd_auto_free char *name = dd_sql_name(connection->session, pair->column[side]->name);
         dd_auto_free char *cell =
-            dd_sql_cell(connection->session, pair->column[side], pair->detail[side], name);
+            dd_sql(connection->session->dialect, DD_SQL_CELL, pair->column[side], name);
         dd_buf_addf(&sql, "%s%s, ", i ? "" : "SELECT ", cell ? cell : name);
         types[i] = pair->rule.side[side].cell_type;
     }

@@ -41,13 +41,13 @@ static char *quote(const struct dd_session *session, const struct dd_buf *text)
     dd_auto_buf hex = {0};
     dd_hex_encode(&hex, text->data, text->length);
     dd_auto_free char *literal = dd_sql_text(session, hex.data);
-    return dd_sql_extra(session, DD_EXTRA_UNHEX, NULL, NULL, literal);
+    return dd_sql(session->dialect, DD_SQL_UNHEX, NULL, literal);
 }
 
 static bool is_plain_integer(const struct column_pair *pair, const struct dd_cell *cell)
 {
     return cell->type == DD_CELL_INTEGER && pair->column[DD_TARGET]->type == DD_TYPE_INTEGER &&
-           pair->detail[DD_TARGET]->kind == DD_KIND_PLAIN;
+           !pair->column[DD_TARGET]->bit_field;
 }
 
 char *script_constant(struct script *script, const struct column_pair *pair,
@@ -64,9 +64,9 @@ char *script_constant(struct script *script, const struct column_pair *pair,
     if (is_plain_integer(pair, cell))
         return dd_buf_detach(&text);
     dd_auto_free char *literal = quote(session, &text);
-    char *constant = literal ? dd_sql_extra(session, DD_EXTRA_CONSTANT, pair->column[DD_TARGET],
-                                            pair->detail[DD_TARGET], literal)
-                             : NULL;
+    char *constant =
+        literal ? dd_sql(session->dialect, DD_SQL_CONSTANT, pair->column[DD_TARGET], literal)
+                : NULL;
     if (!constant)
         script_refuse(script,
                       "no constant can be written for column %s (%s); --exclude leaves it alone",
@@ -103,10 +103,10 @@ int script_add_identical(struct script *script, struct dd_buf *condition, size_t
     /* The exact test of a text ignores its collation, so only the plain one can use an index. */
     const struct pairing *pairing = subject->scope->pairing;
     if (column < pairing->key_count && !pairing->key_is_row && own->type == DD_TYPE_TEXT &&
-        pair->detail[DD_TARGET]->kind == DD_KIND_PLAIN)
+        !own->json && !own->set && !own->raw)
         dd_buf_addf(condition, "%s = %s AND ", name, constant);
-    dd_auto_free char *test = dd_sql_extra(subject->target, DD_EXTRA_IDENTICAL, own,
-                                           pair->detail[DD_TARGET], name, constant);
+    dd_auto_free char *test =
+        dd_sql(subject->target->dialect, DD_SQL_IDENTICAL, own, name, constant);
     if (!test)
         return script_refuse(script, "the target cannot test column %s for a value", pair->name);
     dd_buf_add(condition, test);

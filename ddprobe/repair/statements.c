@@ -83,8 +83,8 @@ int script_delete(struct script *script, const struct stored_row *target, int64_
         return 0;
     }
     dd_auto_free char *number = dd_format("%" PRId64, count);
-    dd_auto_free char *some = dd_sql_extra(script->subject->target, DD_EXTRA_DELETE_SOME, NULL,
-                                           NULL, table_of(script), guard.data, number);
+    dd_auto_free char *some = dd_sql(script->subject->target->dialect, DD_SQL_DELETE_SOME, NULL,
+                                     table_of(script), guard.data, number);
     if (!some)
         return script_refuse(script,
                              "the target cannot delete only some of several identical rows");
@@ -115,11 +115,11 @@ static int add_change(struct script *script, struct dd_buf *list, size_t column,
                       const struct stored_row *target, const struct stored_row *source)
 {
     const struct column_pair *pair = script->subject->pairs[column];
-    const struct dd_detail *detail = pair->detail[DD_TARGET];
+    const struct dd_column *own = pair->column[DD_TARGET];
     const bool agrees = rule_equal(&pair->rule, source->wires[column], target->wires[column]);
-    if (detail->generated || (agrees && pair->column[DD_TARGET]->type != DD_TYPE_TIMESTAMP))
+    if (own->generated || (agrees && pair->column[DD_TARGET]->type != DD_TYPE_TIMESTAMP))
         return 0;
-    if (detail->identity)
+    if (own->identity)
         return script_refuse(script, "column %s is an identity, which cannot be updated",
                              pair->name);
     struct dd_cell cell = target->cells[column];
@@ -136,7 +136,7 @@ static bool differs_in_plain_column(const struct subject *subject, const struct 
                                     const struct stored_row *source)
 {
     for (size_t i = 0; i < subject->count; i++)
-        if (!subject->pairs[i]->detail[DD_TARGET]->generated &&
+        if (!subject->pairs[i]->column[DD_TARGET]->generated &&
             !rule_equal(&subject->pairs[i]->rule, source->wires[i], target->wires[i]))
             return true;
     return false;
@@ -192,14 +192,14 @@ static int add_column(struct script *script, struct insertion *insertion, size_t
                       const struct stored_row *source)
 {
     const struct column_pair *pair = script->subject->pairs[column];
-    const struct dd_detail *detail = pair->detail[DD_TARGET];
+    const struct dd_column *own = pair->column[DD_TARGET];
     /* If the inserted row could not be found again, a second run would insert it once more. */
     const bool finds_row = column < script->subject->scope->pairing->key_count;
-    const bool sorts = detail->kind == DD_KIND_SET && pair->detail[DD_SOURCE]->kind != DD_KIND_SET;
-    if (finds_row && (detail->rounded || sorts))
+    const bool sorts = own->set && !pair->column[DD_SOURCE]->set;
+    if (finds_row && (own->rounded || sorts))
         return script_refuse(script, "column %s %s what it stores, so it cannot be part of a key",
                              pair->name, sorts ? "sorts" : "rounds");
-    if (detail->generated && !finds_row)
+    if (own->generated && !finds_row)
         return 0;
     struct dd_cell cell;
     dd_auto_buf room = {0};
@@ -207,9 +207,9 @@ static int add_column(struct script *script, struct insertion *insertion, size_t
         (finds_row && script_add_equal(script, &insertion->key, column, source, &cell)))
         return -1;
     dd_auto_free char *constant = script_constant(script, pair, &cell);
-    if (constant && !detail->generated)
+    if (constant && !own->generated)
         add_inserted(script, insertion, pair->column[DD_TARGET], constant);
-    insertion->overrides |= detail->identity;
+    insertion->overrides |= own->identity;
     return constant ? 0 : -1;
 }
 
@@ -241,9 +241,8 @@ static void add_insert(struct script *script, const struct insertion *insertion,
 {
     struct dd_buf *out = &script->sql[STATEMENT_INSERT];
     dd_auto_free char *override =
-        insertion->overrides
-            ? dd_sql_extra(script->subject->target, DD_EXTRA_OVERRIDE, NULL, NULL, NULL)
-            : NULL;
+        insertion->overrides ? dd_sql(script->subject->target->dialect, DD_SQL_OVERRIDE, NULL, NULL)
+                             : NULL;
     dd_buf_addf(out, "INSERT INTO %s (%s)%s%s\n  SELECT %s\n", table_of(script),
                 insertion->names.data, override ? " " : "", override ? override : "",
                 insertion->constants.data);

@@ -71,7 +71,7 @@ static char *find_refusal(const struct subject *subject, const json_t *excluded)
 {
     const struct scope *scope = subject->scope;
     static const struct dd_column text = {.name = "", .type = DD_TYPE_TEXT};
-    if (!dd_sql_has_extra(subject->target, DD_EXTRA_CONSTANT, &text, NULL))
+    if (!dd_sql_has(subject->target->dialect, DD_SQL_CONSTANT, &text))
         return dd_format("the connector of %s cannot write SQL", subject->target->label);
     dd_json_each(scope->definition->masked_columns, masked)
         if (!names_column(excluded, json_string_value(masked)))
@@ -101,8 +101,7 @@ static void survey_unwritten(struct subject *subject)
         const struct dd_column *column = &target->columns[i];
         const struct dd_column *original =
             dd_table_column(&subject->tables[DD_SOURCE], column->name);
-        if (has_column(subject, DD_TARGET, column) || is_mark(subject, column) ||
-            target->details[i].generated)
+        if (has_column(subject, DD_TARGET, column) || is_mark(subject, column) || column->generated)
             continue;
         const char *why = original ? dd_json_text(subject->wider.skipped, original->name) : NULL;
         const bool on_purpose = dd_text_is(why, "excluded") || dd_text_is(why, "masked");

@@ -84,7 +84,7 @@ static bool as_bits(struct dd_buf *out, const struct column_pair *pair, const st
     dd_cell_print(&digits, cell);
     errno = 0;
     const uint64_t number = strtoull(dd_buf_text(&digits), NULL, 10);
-    const int length = pair->detail[DD_TARGET]->length;
+    const int length = pair->column[DD_TARGET]->length;
     for (int bit = (length ? length : 64 - __builtin_clzll(number | 1)) - 1; bit >= 0; bit--)
         dd_buf_add_char(out, bit < 64 && number >> bit & 1 ? '1' : '0');
     return errno == 0;
@@ -93,7 +93,7 @@ static bool as_bits(struct dd_buf *out, const struct column_pair *pair, const st
 static bool as_members(struct dd_buf *out, const struct column_pair *pair,
                        const struct dd_cell *cell)
 {
-    if (pair->detail[DD_TARGET]->kind != DD_KIND_SET || cell->type != DD_CELL_TEXT)
+    if (!pair->column[DD_TARGET]->set || cell->type != DD_CELL_TEXT)
         return false;
     json_auto_t *members = json_loadb(cell->bytes, cell->length, 0, NULL);
     dd_json_each(members, member)
@@ -159,7 +159,7 @@ static bool is_document(const struct dd_cell *cell)
 static bool fits(const struct column_pair *pair, const struct dd_cell *cell, bool same_engine)
 {
     const struct dd_column *column = pair->column[DD_TARGET];
-    const struct dd_detail *detail = pair->detail[DD_TARGET];
+    const struct dd_column *source = pair->column[DD_SOURCE];
     const enum dd_cell_type wanted = pair->rule.side[DD_TARGET].cell_type;
     if (cell->type == DD_CELL_TIME || cell->type == DD_CELL_TIMESTAMP) {
         int64_t step = 1;
@@ -173,10 +173,11 @@ static bool fits(const struct column_pair *pair, const struct dd_cell *cell, boo
     if (wanted != DD_CELL_TEXT)
         return same_engine && column->type == pair->column[DD_SOURCE]->type;
     if (pair->rule.side[DD_TARGET].is_bits)
-        return !detail->length || cell->length == (size_t)detail->length;
-    if (detail->kind == DD_KIND_JSON || detail->kind == DD_KIND_ARRAY ||
-        detail->kind == DD_KIND_MAP)
-        return is_document(cell) || (same_engine && detail->kind == pair->detail[DD_SOURCE]->kind);
+        return !column->length || cell->length == (size_t)column->length;
+    if (column->json || column->type == DD_TYPE_JSON || column->type == DD_TYPE_ARRAY ||
+        column->type == DD_TYPE_MAP)
+        return is_document(cell) ||
+               (same_engine && column->type == source->type && column->json == source->json);
     return same_engine ||
            (dd_utf8_valid(cell->bytes, cell->length) && !memchr(cell->bytes, '\0', cell->length));
 }
@@ -207,7 +208,7 @@ static bool try_spelling(const struct search *search, speller *spell, const stru
     const struct column_pair *pair = search->pair;
     const struct dd_column *column = pair->column[DD_TARGET];
     const bool has_scale = column->type == DD_TYPE_INTEGER || column->type == DD_TYPE_DECIMAL ||
-                           pair->detail[DD_TARGET]->rounded;
+                           pair->column[DD_TARGET]->rounded;
     dd_auto_buf text = {0};
     dd_auto_buf decoded = {0};
     dd_buf_add(&text, "");
@@ -259,9 +260,9 @@ static struct rule without_tolerances(struct rule rule)
 /* A text may spell these in ways that the target would refuse, as [39.0] or P7M. */
 static bool needs_respelling(const struct column_pair *pair)
 {
-    const enum dd_kind kind = pair->detail[DD_TARGET]->kind;
-    return (kind == DD_KIND_ARRAY || kind == DD_KIND_INTERVAL) &&
-           kind != pair->detail[DD_SOURCE]->kind;
+    const enum dd_type type = pair->column[DD_TARGET]->type;
+    return (type == DD_TYPE_ARRAY || type == DD_TYPE_INTERVAL) &&
+           type != pair->column[DD_SOURCE]->type;
 }
 
 bool translate_cell(const struct column_pair *pair, const struct dd_cell *source, bool same_engine,

@@ -222,7 +222,7 @@ static void next_pages(struct chunker *chunker, const struct dd_session *session
     chunker->at += pages;
     chunker->done = chunker->at >= chunker->cut.pages;
     dd_auto_free char *to = dd_format("%" PRId64, chunker->done ? BEYOND_LAST_PAGE : chunker->at);
-    chunk->condition = dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, from, to);
+    chunk->condition = dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, from, to);
     chunk->fraction = (double)pages / (double)chunker->cut.pages;
 }
 

@@ -132,7 +132,7 @@ static bool may_have_pages(const struct extent *extent)
 {
     const struct scope_side *side = side_of(extent);
     return side->table->rows > 0 && !scope_counts_distinct(extent->scope, extent->side) &&
-           dd_sql_has_extra(side->session, DD_EXTRA_PAGE_RANGE, NULL, NULL);
+           dd_sql_has(side->session->dialect, DD_SQL_PAGE_RANGE, NULL);
 }
 
 /* Improves on `cut`, which is the fourth choice or none, if a snapshot allows it. */

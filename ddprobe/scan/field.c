@@ -15,17 +15,10 @@ static char *phrase(const struct reading *reading, enum dd_phrase which, const c
     return dd_sql(reading->dialect, which, reading->column, input);
 }
 
-static char *extra(const struct reading *reading, enum dd_extra which, const char *input)
-{
-    if (!reading->session)
-        return NULL;
-    return dd_sql_extra(reading->session, which, reading->column, reading->detail, input);
-}
-
 /* A number that no double is near would be an error. It stays as it is, and so equals no float. */
 static char *guard_range(const struct reading *reading, const char *input, char *token)
 {
-    dd_auto_free char *beyond = extra(reading, DD_EXTRA_BEYOND_DOUBLE, input);
+    dd_auto_free char *beyond = phrase(reading, DD_SQL_BEYOND_DOUBLE, input);
     if (!token || !beyond)
         return token;
     dd_auto_free char *inside = token;
@@ -71,9 +64,9 @@ static char *apply_step(const struct rule *rule, const struct reading *reading, 
     case STEP_LOADED_FLOAT_TOKEN:
         return float_token_of(rule, reading, step == STEP_LOADED_FLOAT_TOKEN, input);
     case STEP_UUID_TEXT:
-        return extra(reading, DD_EXTRA_UUID_TEXT, input);
+        return phrase(reading, DD_SQL_UUID_TEXT, input);
     case STEP_KIND_TEXT:
-        output = extra(reading, DD_EXTRA_TEXT, input);
+        output = phrase(reading, DD_SQL_PORTABLE_TEXT, input);
         return output ? output : phrase(reading, DD_SQL_TEXT, input);
     case STEP_ZERO_DATE_AS_NULL: /* an engine without the phrase has no such dates */
         output = phrase(reading, DD_SQL_ZERO_DATE_AS_NULL, input);
@@ -127,9 +120,9 @@ void field_word(struct field *field, const struct column_pair *pair, enum dd_sid
                                  : dd_sql_name(session, pair->column[side]->name);
     field->side[side] = (struct reading){
         .column = pair->column[side],
-        .detail = pair->detail[side],
+
         .session = session,
-        .cell = dd_sql_cell(session, pair->column[side], pair->detail[side], raw),
+        .cell = dd_sql(session->dialect, DD_SQL_CELL, pair->column[side], raw),
     };
     (void)field_bind(field, side, session->dialect, raw); /* what it lacks stays NULL */
 }

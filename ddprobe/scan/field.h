@@ -8,8 +8,7 @@
 /* One side of a field. */
 struct reading {
     const struct dd_column *column;
-    const struct dd_detail *detail;   /* may be NULL */
-    const struct dd_session *session; /* for the extension's phrases; may be NULL */
+    const struct dd_session *session; /* may be NULL */
     const struct dd_dialect *dialect;
     char *raw;  /* the column itself, or its expression */
     char *cell; /* what a stream selects, if `session` is set */

@@ -44,8 +44,7 @@ struct marks marks_find(const struct dd_definition *definition, const struct pai
             marks.each[marks.count++] = (struct mark){
                 .column = column,
                 .live = each->live,
-                .in_words = column->type == DD_TYPE_TEXT ||
-                            target->details[column - target->columns].untyped,
+                .in_words = column->type == DD_TYPE_TEXT || column->untyped,
             };
     }
     return marks;

@@ -61,7 +61,7 @@ static char *end_of(const struct wording *wording, const struct field *axis, con
 {
     const struct reading *reading = &axis->side[wording->side];
     dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
-    return dd_sql_cell(wording->session, reading->column, reading->detail, end);
+    return dd_sql(wording->session->dialect, DD_SQL_CELL, reading->column, end);
 }
 
 /* It has no filter, which would make it a scan. */

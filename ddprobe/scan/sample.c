@@ -268,7 +268,7 @@ int sample_time_edge(const struct scope *scope, enum dd_side side, struct dd_ses
     dd_auto_free char *between = scope_between(scope, side, session, from, to);
     dd_auto_free char *rows = rows_with(scope, scope->timestamp, side, between);
     dd_auto_free char *extreme = dd_format("%s(%s)", newest ? "MAX" : "MIN", reading->raw);
-    dd_auto_free char *cell = dd_sql_cell(session, reading->column, reading->detail, extreme);
+    dd_auto_free char *cell = dd_sql(session->dialect, DD_SQL_CELL, reading->column, extreme);
     dd_auto_free char *sql = dd_format("SELECT %s%s", cell, rows);
     struct times times;
     if (read_times(scope, side, session, sql, &times, err))

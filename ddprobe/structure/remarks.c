@@ -112,7 +112,7 @@ char *remark_on_counters(const struct run *run)
     bool may_have_one = false;
     for (size_t i = 0; i < table->column_count; i++)
         may_have_one |=
-            !table->details[i].no_default && has_cheap_maximum(table, &table->columns[i]);
+            !table->columns[i].no_default && has_cheap_maximum(table, &table->columns[i]);
     /* It matters before a cut-over. A scheduled run or a window must stay as cheap as it is. */
     if (!may_have_one || run->job->run_id || run->job->window_start != DD_NO_INSTANT ||
         run->job->window_end != DD_NO_INSTANT || session->traits & DD_BILLS_SCANS)

@@ -26,13 +26,13 @@ static char *word_question(const struct dd_session *session, const struct dd_que
     case DD_ASK_ORDERED_COLUMNS:
         return dd_sql_expand(session->dialect, DD_SQL_ORDERED_COLUMNS, NULL, arguments);
     case DD_ASK_TABLES:
-        return dd_sql_expand_extra(session, DD_EXTRA_TABLES, NULL, NULL, arguments);
+        return dd_sql_expand(session->dialect, DD_SQL_TABLES, NULL, arguments);
     case DD_ASK_DESCRIBE:
-        return dd_sql_expand_extra(session, DD_EXTRA_DESCRIBE, NULL, NULL, arguments);
+        return dd_sql_expand(session->dialect, DD_SQL_DESCRIBE, NULL, arguments);
     case DD_ASK_NEXT_VALUES:
-        return dd_sql_expand_extra(session, DD_EXTRA_NEXT_VALUES, NULL, NULL, arguments);
+        return dd_sql_expand(session->dialect, DD_SQL_NEXT_VALUES, NULL, arguments);
     case DD_ASK_ZONE:
-        return dd_sql_expand_extra(session, DD_EXTRA_ZONE, NULL, NULL, arguments);
+        return dd_sql_expand(session->dialect, DD_SQL_ZONE, NULL, arguments);
     default:
         return NULL;
     }
@@ -42,7 +42,7 @@ int dd_ask_send(struct dd_session *session, const struct dd_question *question, 
                 void *context)
 {
     dd_auto_free char *sql = word_question(session, question);
-    if (!sql && !session->extension.ask)
+    if (!sql && !session->connector->ask)
         return DD_UNANSWERED;
     const struct dd_query query = {
         .sql = sql,

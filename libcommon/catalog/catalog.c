@@ -27,36 +27,16 @@ struct reading {
     bool garbled;
 };
 
-static int read_detail(const struct dd_session *session, const char *const *cells, size_t count,
-                       const struct dd_column *column, struct dd_detail *detail)
-{
-    if (!session->extension.read_detail)
-        detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
-    else if (session->extension.read_detail(cells, count, column, detail))
-        return -1;
-    if (!detail->declared[0])
-        memcpy(detail->declared, column->type_name, sizeof detail->declared);
-    detail->element.name = "";
-    return 0;
-}
-
 static void take_column(void *context, const char *const *cells, size_t count)
 {
     struct reading *reading = context;
-    struct dd_table *table = reading->table;
     struct dd_column column = {0};
-    struct dd_detail detail = {0};
-    if (reading->session->dialect->read_column(cells, count, &column) || !column.name ||
-        !dd_utf8_valid(column.name, strlen(column.name)) ||
-        read_detail(reading->session, cells, count, &column, &detail)) {
+    struct dd_column element = {0};
+    if (reading->session->dialect->read_column(cells, count, &column, &element) || !column.name ||
+        !dd_utf8_valid(column.name, strlen(column.name)))
         reading->garbled = true;
-        return;
-    }
-    column.name = dd_strdup(column.name);
-    table->columns = dd_resize(table->columns, table->column_count + 1, sizeof column);
-    table->details = dd_resize(table->details, table->column_count + 1, sizeof detail);
-    table->details[table->column_count] = detail;
-    table->columns[table->column_count++] = column;
+    else
+        dd_table_add_column(reading->table, &column);
 }
 
 static struct dd_index *index_for(struct dd_table *table, const struct dd_index_part *part)

@@ -7,10 +7,38 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
+static struct dd_column copy_column(const struct dd_column *column) /* NOLINT(misc-no-recursion) */
+{
+    struct dd_column copy = *column;
+    struct dd_column *members =
+        column->member_count ? dd_alloc(column->member_count, sizeof *members) : NULL;
+    for (size_t i = 0; i < column->member_count; i++)
+        members[i] = copy_column(&column->members[i]);
+    copy.members = members;
+    copy.name = dd_strdup(column->name ? column->name : "");
+    if (!copy.declared[0])
+        memcpy(copy.declared, copy.type_name, sizeof copy.declared);
+    return copy;
+}
+
+static void free_column(const struct dd_column *column) /* NOLINT(misc-no-recursion) */
+{
+    for (size_t i = 0; i < column->member_count; i++)
+        free_column(&column->members[i]);
+    free((struct dd_column *)column->members);
+    free((char *)column->name);
+}
+
+void dd_table_add_column(struct dd_table *table, const struct dd_column *column)
+{
+    table->columns = dd_resize(table->columns, table->column_count + 1, sizeof *column);
+    table->columns[table->column_count++] = copy_column(column);
+}
+
 void dd_table_free(struct dd_table *table)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        free((char *)table->columns[i].name);
+        free_column(&table->columns[i]);
     for (size_t i = 0; i < table->index_count; i++) {
         free(table->indexes[i].name);
         free(table->indexes[i].problem);
@@ -20,7 +48,7 @@ void dd_table_free(struct dd_table *table)
     free(table->schema);
     free(table->name);
     free(table->columns);
-    free(table->details);
+
     free(table->indexes);
     free(table->sql);
     free(table->identity);
@@ -40,12 +68,6 @@ const struct dd_column *dd_table_column(const struct dd_table *table, const char
         }
     }
     return matches == 1 ? alike : NULL;
-}
-
-const struct dd_detail *dd_table_detail(const struct dd_table *table,
-                                        const struct dd_column *column)
-{
-    return &table->details[column - table->columns];
 }
 
 bool dd_index_leads_with(const struct dd_index *index, const char *column)

@@ -18,7 +18,6 @@ struct dd_table {
     char *sql;                      /* quoted and qualified */
     char *database, *schema, *name; /* unquoted, as they were found; NULL where none was given */
     struct dd_column *columns;
-    struct dd_detail *details; /* one for each column */
     size_t column_count;
     struct dd_index *indexes;
     size_t index_count;
@@ -47,9 +46,8 @@ int dd_table_describe_expressions(struct dd_table *result, struct dd_session *se
                                   struct dd_error *err);
 void dd_table_free(struct dd_table *table);
 
-/* `column` must be one of this table's. A connector with no extension has only plain details. */
-const struct dd_detail *dd_table_detail(const struct dd_table *table,
-                                        const struct dd_column *column);
+/* Appends a deep copy. */
+void dd_table_add_column(struct dd_table *table, const struct dd_column *column);
 /* By exact name, then by a unique match that ignores case; else NULL. */
 const struct dd_column *dd_table_column(const struct dd_table *table, const char *name);
 bool dd_index_leads_with(const struct dd_index *index, const char *column);

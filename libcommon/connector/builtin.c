@@ -1,6 +1,7 @@
 #include "libcommon/connector/builtin.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -28,6 +29,17 @@ int dd_fault_say(struct dd_fault *fault, const char *words)
 {
     (void)snprintf(fault->message, sizeof fault->message, "%s", words);
     return -1;
+}
+
+void dd_send_texts(void *statement, const char *const *texts, size_t count)
+{
+    const struct dd_statement *asked = statement;
+    dd_auto_free struct dd_cell *cells = dd_alloc(count, sizeof *cells);
+    for (size_t i = 0; i < count; i++)
+        if (texts[i])
+            cells[i] = (struct dd_cell){
+                .type = DD_CELL_TEXT, .bytes = texts[i], .length = strlen(texts[i])};
+    asked->sink(asked->context, cells, count);
 }
 
 int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part)

@@ -11,10 +11,6 @@ extern const struct dd_connector dd_postgres_connector;
 extern const struct dd_connector dd_mysql_connector;
 extern const struct dd_connector dd_snowflake_connector;
 extern const struct dd_connector dd_odbc_connector;
-extern const struct dd_extension dd_postgres_extension;
-extern const struct dd_extension dd_mysql_extension;
-extern const struct dd_extension dd_snowflake_extension;
-extern const struct dd_extension dd_odbc_extension;
 
 /* How long a query may wait for a lock before it gives way. */
 #define DD_LOCK_TIMEOUT_SECONDS "2"
@@ -24,6 +20,8 @@ json_t *dd_settings_object(const struct dd_setting *settings);
 int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
 /* The same for words of the driver's own. */
 int dd_fault_say(struct dd_fault *fault, const char *words);
+/* A dd_row_sink that passes each row on to the struct dd_statement that is its context. */
+void dd_send_texts(void *statement, const char *const *texts, size_t count);
 /*
  * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
  * primary, unique and nulls_first.

@@ -3,8 +3,8 @@
  *
  * A connector is a driver, which runs queries, and a dialect, which words them. A plugin is a
  * shared object named ddconnector-SCHEME.so that defines `ddconnector` and needs no other header.
- * Within one ABI version, enumerations only grow at their ends and structures do not change.
- * Later abilities come through `ddconnector_extension`, the optional second half of this header.
+ * Within one ABI version, structures do not change and enumerations grow only at their ends, so a
+ * connector answers NULL, or DD_UNANSWERED, to a value that it does not know.
  */
 #ifndef DDCONNECTOR_H
 #define DDCONNECTOR_H
@@ -13,11 +13,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define DD_CONNECTOR_ABI 1
+#define DD_CONNECTOR_ABI 2
 
-/* Each type has one canonical text, the same in every engine. */
 enum dd_type {
-    DD_TYPE_OTHER,     /* any text that only equal values share; needs one dialect and type_name */
+    DD_TYPE_OTHER, /* what the engine prints, which only equal values may share */
+
+    /* The scalars. Each has one canonical text, the same in every engine: DD_SQL_TEXT. */
     DD_TYPE_INTEGER,   /* -12 */
     DD_TYPE_DECIMAL,   /* -0.50, to the declared scale; with none, -0.5 */
     DD_TYPE_FLOAT,     /* see DD_SQL_DOUBLE_BITS */
@@ -28,19 +29,65 @@ enum dd_type {
     DD_TYPE_DATE,      /* 2026-07-29, 0044-03-15 BC, infinity, -infinity */
     DD_TYPE_TIME,      /* 10:00:00.25, cut to microseconds, without trailing zeros */
     DD_TYPE_TIMESTAMP, /* 2026-07-29 10:00:00.25 in UTC, likewise; BC comes last */
+
+    /* For the rest, DD_SQL_TEXT is the engine's own, and DD_SQL_PORTABLE_TEXT is as below. */
+    DD_TYPE_JSON,     /* JSON, spaced and ordered in any way */
+    DD_TYPE_ARRAY,    /* a JSON array; elements that JSON lacks are strings, with times in ISO 8601
+                         and bytes in hex, which may follow \x */
+    DD_TYPE_MAP,      /* a JSON object of strings and nulls, as of hstore */
+    DD_TYPE_BITS,     /* 0s and 1s */
+    DD_TYPE_SPATIAL,  /* in lower-case hex, a four-byte SRID and then WKB, both little-endian */
+    DD_TYPE_INTERVAL, /* this and the next four: what the engine prints */
+    DD_TYPE_TIMETZ,
+    DD_TYPE_ADDRESS, /* of a host, a network or a network card */
+    DD_TYPE_RANGE,
+    DD_TYPE_XML,
 };
+
+static inline bool dd_is_scalar(enum dd_type type)
+{
+    return type >= DD_TYPE_INTEGER && type <= DD_TYPE_TIMESTAMP;
+}
 
 struct dd_column {
     const char *name;
-    char type_name[128];
     enum dd_type type;
-    int scale;               /* digits after the point; -1 when undeclared */
-    bool not_null;           /* used only to plan scans, so it must be enforced */
+    char type_name[128]; /* alike for the columns whose own texts can be compared */
+    char declared[128];  /* the type as its owner wrote it, such as numeric(12,2) */
+    int scale;           /* digits after the point; -1 when undeclared */
+    int length;          /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
+    bool not_null;       /* used to plan scans, so it must be enforced */
+    bool untyped;        /* it may hold a value of any type, whatever was declared */
+
+    /* Of a number. */
+    bool single;    /* a four-byte float */
+    bool rounded;   /* FLOAT(m,d) or DOUBLE(m,d), whose d is the scale */
+    bool flag;      /* an integer that stands for a boolean */
+    bool bit_field; /* an integer or a boolean that is declared as bits */
+
+    /* Of a text. */
     bool padded;             /* CHAR(n) */
-    bool single;             /* a four-byte float */
-    bool zoned;              /* a timestamp with an offset or a zone, where that needs other SQL */
-    bool flag;               /* an integer that stands for a boolean */
+    bool keeps_padding;      /* its text is always n characters long */
+    bool json;               /* the engine makes sure that it is JSON */
+    bool set;                /* a set's members, joined by commas */
+    bool raw;                /* in no declared encoding; its portable text is its bytes in hex */
     unsigned last_character; /* constants stop at this code point, and skip C1; 0 for no limit */
+
+    /* Of a timestamp. */
+    bool zoned;    /* it has an offset or a zone, and that needs other SQL */
+    bool zoneless; /* it is a wall clock's reading, and not an instant */
+
+    /* Of an array: its element, which has no name, and how deeply that is nested, or 0 if unknown.
+     */
+    const struct dd_column *members;
+    size_t member_count;
+    int dimensions;
+
+    /* How it is filled. */
+    bool generated;  /* computed by the server, so it cannot be assigned */
+    bool identity;   /* an INSERT must say DD_SQL_OVERRIDE to give it a value */
+    bool no_default; /* it is known to have no default, so no counter fills it */
+
     int variant; /* the dialect's own note; 0 in the columns made up for DD_SQL_SAMPLE */
 };
 
@@ -64,9 +111,16 @@ enum dd_phrase {
     DD_SQL_COLUMNS, /* rows for read_column, in order; for no such table, none or DD_FAULT_ABSENT */
     DD_SQL_INDEXES, /* ? rows for read_index, each index's together */
     DD_SQL_SIZE,    /* ? one row: estimated rows or NULL, and 1 when there are no statistics */
+    DD_SQL_TABLES,  /* ? as DD_ASK_TABLES; only $3 is given */
+    DD_SQL_DESCRIBE,    /* ? as DD_ASK_DESCRIBE; only $1 is given, and it is the query */
+    DD_SQL_NEXT_VALUES, /* ? as DD_ASK_NEXT_VALUES */
+    DD_SQL_ZONE,        /* ? as DD_ASK_ZONE */
 
     /* Of $1, a value of the column. */
-    DD_SQL_TEXT,          /* its canonical text; absent when the type cannot be compared */
+    DD_SQL_CELL, /* what to select for a statement with `types`; absent if it cannot be read */
+    DD_SQL_TEXT, /* its canonical text; absent when the type cannot be compared */
+    DD_SQL_PORTABLE_TEXT, /* ? see enum dd_type; absent where DD_SQL_TEXT says the same */
+    DD_SQL_BEYOND_DOUBLE, /* ? the condition that DD_SQL_DOUBLE would overflow or underflow */
     DD_SQL_MIDNIGHT_TEXT, /* a date, as the canonical text of a timestamp */
     DD_SQL_MILLIS_TEXT,   /* a time's or timestamp's canonical text, cut to milliseconds */
     DD_SQL_TRUTH_TEXT,    /* ? a flag as 0 or 1 */
@@ -87,8 +141,9 @@ enum dd_phrase {
     DD_SQL_ZERO_DATE_AS_NULL, /* ? NULL when it is a date whose month or day is zero */
     DD_SQL_LENGTH,            /* its length in UTF-8 bytes, but -1 for NULL, as JOIN takes it */
     DD_SQL_HEX,               /* its UTF-8 bytes in lower-case hex */
-    DD_SQL_BYTE_ORDER,        /* it is ASCII: such that MIN and MAX go by byte */
-    DD_SQL_HASH,              /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */
+    DD_SQL_UUID_TEXT,  /* ? canonical, if it is 32 hex digits or 8-4-4-4-12 of them; else itself */
+    DD_SQL_BYTE_ORDER, /* it is ASCII: such that MIN and MAX go by byte */
+    DD_SQL_HASH,       /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */
 
     DD_SQL_JOIN,     /* the texts listed in $1, none of them NULL, joined by | */
     DD_SQL_SUM,      /* the exact sum of the hash $1; NULL or an error if any hash is NULL */
@@ -118,12 +173,22 @@ enum dd_phrase {
     /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
        if that, through an index, is faster than GROUP BY. */
     DD_SQL_FOR_EACH,
-    /* ? One row: for a standby that is behind, the seconds since 1970 of the last commit that it
-       has replayed, or 0 if that is unknown; else NULL. */
-    DD_SQL_REPLAYED,
     /* ? In the place of the table $1, its two rows with the least and the greatest column $2 among
        those that meet $3. Offer it if MIN and MAX would read a whole index. */
     DD_SQL_EDGES,
+    /* ? The condition that a row is stored on a page from $1 up to, but not including, $2. */
+    DD_SQL_PAGE_RANGE,
+
+    /* ? For SQL that people run themselves. */
+    DD_SQL_PREAMBLE, /* statements, each ended by ;, after which constants mean what they say */
+    /* A constant to assign to the column, losing nothing. $1 is a quoted literal of the value's
+       text: its portable one, else its canonical one, and for a float any decimal that reads back.
+     */
+    DD_SQL_CONSTANT,
+    DD_SQL_IDENTICAL,   /* the column $1 holds exactly the constant $2, whatever its collation */
+    DD_SQL_OVERRIDE,    /* stands before VALUES or SELECT in an INSERT; see dd_column.identity */
+    DD_SQL_DELETE_SOME, /* deletes $3 of the rows of the table $1 that meet $2 */
+    DD_SQL_UNHEX,       /* the text whose UTF-8 is the quoted hex $1; it may be a constant's $1 */
 };
 
 enum dd_folding {
@@ -143,10 +208,11 @@ struct dd_dialect {
      * NULL for a phrase that is absent or unknown. `column` is never NULL. A phrase that has to
      * be composed may be written to `scratch`.
      */
-    const char *(*phrase)(enum dd_phrase phrase, const struct dd_column *column,
-                          char scratch[DD_SCRATCH_SIZE]);
-    /* These fill in a zeroed structure, whose pointers may borrow from `cells`; -1 rejects. */
-    int (*read_column)(const char *const *cells, size_t count, struct dd_column *column);
+    const char *(*phrase)(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                          const struct dd_column *column, char scratch[DD_SCRATCH_SIZE]);
+    /* These fill in zeroed structures, whose pointers may borrow from `cells`; -1 rejects. */
+    int (*read_column)(const char *const *cells, size_t count, struct dd_column *column,
+                       struct dd_column *element);
     int (*read_index)(const char *const *cells, size_t count, struct dd_index_part *part);
 };
 
@@ -170,75 +236,7 @@ struct dd_setting {
 /* One row: each cell is text, or NULL for SQL's NULL. */
 typedef void dd_row_sink(void *context, const char *const *cells, size_t count);
 
-/*
- * A link has a thread of its own, so connect and query simply block; ddtools does the waiting,
- * and gives up on a link that hangs. Only cancel is ever called while another call is under way.
- */
-struct dd_driver {
-    /* Returns a link that is read-only and in UTC, or NULL. */
-    void *(*connect)(const struct dd_setting *settings, struct dd_fault *fault);
-    const struct dd_dialect *(*dialect)(void *link);
-    /* Runs one statement, and refuses several. Returns 0 only if every row reached the sink. */
-    int (*query)(void *link, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                 void *context, struct dd_fault *fault);
-    /* Asks the server to stop the running query, if any. The link is closed afterwards. */
-    void (*cancel)(void *link);
-    void (*close)(void *link);
-    /* These take valid UTF-8 and return malloc'd SQL, or NULL when out of memory. */
-    char *(*quote_name)(void *link, const char *name);
-    char *(*quote_text)(void *link, const char *text);
-};
-
-struct dd_connector {
-    int abi; /* DD_CONNECTOR_ABI */
-    struct dd_driver driver;
-    bool exclusive; /* an open link keeps writers out, so it is closed whenever it is idle */
-};
-
-extern const struct dd_connector ddconnector;
-
-/*
- * The extension. Every part of it is optional. Its enumerations and structures grow at their ends,
- * so a connector must answer NULL, or DD_UNANSWERED, to a value that it does not know. Nothing
- * declared below is ever passed to a function declared above.
- */
-
-/* What a column is, where enum dd_type cannot say. Each kind has a text, for DD_EXTRA_TEXT. */
-enum dd_kind {
-    DD_KIND_PLAIN,    /* nothing to add; of DD_TYPE_OTHER, the text is what the engine prints */
-    DD_KIND_JSON,     /* JSON, spaced and ordered in any way */
-    DD_KIND_ARRAY,    /* a JSON array; elements that JSON lacks are strings, with times in ISO 8601
-                         and bytes in hex, which may follow \x */
-    DD_KIND_SET,      /* of DD_TYPE_TEXT: its members, joined by commas */
-    DD_KIND_MAP,      /* a JSON object of strings and nulls, as of hstore */
-    DD_KIND_BITS,     /* of DD_TYPE_OTHER, 0s and 1s; of any other type, that type's text */
-    DD_KIND_SPATIAL,  /* in lower-case hex, a four-byte SRID and then WKB, both little-endian */
-    DD_KIND_INTERVAL, /* this and the next four: what the engine prints */
-    DD_KIND_TIMETZ,
-    DD_KIND_ADDRESS, /* of a host, a network or a network card */
-    DD_KIND_RANGE,
-    DD_KIND_XML,
-    DD_KIND_BYTES, /* of DD_TYPE_TEXT, in no declared encoding: its bytes in lower-case hex */
-};
-
-/* More about a column than struct dd_column has room for. */
-struct dd_detail {
-    enum dd_kind kind;
-    char declared[128];       /* the type as its owner wrote it, such as numeric(12,2) */
-    int length;               /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
-    bool generated;           /* computed by the server, so it cannot be assigned */
-    bool identity;            /* an INSERT must say DD_EXTRA_OVERRIDE to give it a value */
-    bool zoneless;            /* a timestamp that is a wall clock's reading, and not an instant */
-    bool keeps_padding;       /* a CHAR(n) whose text is always n characters long */
-    bool rounded;             /* FLOAT(m,d) or DOUBLE(m,d), whose d is the column's scale */
-    bool no_default;          /* it is known to have no default, so no counter fills it */
-    bool untyped;             /* it may hold a value of any type, whatever was declared */
-    struct dd_column element; /* of an array; it has no name */
-    enum dd_kind element_kind;
-    int variant; /* the dialect's own note */
-};
-
-/* How one value of a streamed row is held. */
+/* How one value of a row is held. */
 enum dd_cell_type {
     DD_CELL_NULL,
     DD_CELL_INTEGER,   /* integer; a boolean is 0 or 1. One beyond 64 bits comes as a decimal */
@@ -266,52 +264,21 @@ struct dd_cell {
 /* One row. The sink may overwrite the cells, but not the bytes that they point to. */
 typedef void dd_cell_sink(void *context, struct dd_cell *cells, size_t count);
 
-struct dd_stream {
-    const char *sql; /* one SELECT, each column worded by DD_EXTRA_CELL */
+struct dd_statement {
+    const char *sql; /* one SELECT */
     long timeout_seconds;
     /*
-     * The type wanted of each column. A driver may always give DD_CELL_TEXT instead, with the
-     * value's canonical text (for a float, any decimal that reads back as the same double), and
-     * must do so for a value that the type cannot hold, such as February 30.
+     * NULL for a query whose every cell is wanted as DD_CELL_TEXT, as the engine prints it. Else
+     * the type wanted of each column, which DD_SQL_CELL has worded. A driver may always give
+     * DD_CELL_TEXT instead, with the value's canonical text (for a float, any decimal that reads
+     * back as the same double), and must do so for a value that the type cannot hold, such as
+     * February 30.
      */
     const enum dd_cell_type *types;
-    size_t width;
+    size_t width;     /* of `types` */
     int64_t max_rows; /* with DD_PLAIN_SQL, stands for a LIMIT; else, or for no limit, 0 */
     dd_cell_sink *sink;
     void *context;
-};
-
-/* More phrases, written like those of enum dd_phrase. Any may be absent. */
-enum dd_extra {
-    /* Of $1, a value of the column. */
-    DD_EXTRA_CELL, /* what to select so that `stream` can read it; absent if it cannot */
-    DD_EXTRA_TEXT, /* the text of its kind; absent where DD_SQL_TEXT says all there is to say */
-    /* Of a text: as a canonical UUID if it is 32 hex digits or 8-4-4-4-12 of them; else itself. */
-    DD_EXTRA_UUID_TEXT,
-    /* Of an exact number: the condition that DD_SQL_DOUBLE would overflow or underflow. */
-    DD_EXTRA_BEYOND_DOUBLE,
-
-    /* Queries that answer the dd_question of the same name, with DD_SQL_COLUMNS's arguments. */
-    DD_EXTRA_TABLES,   /* only $3 is given */
-    DD_EXTRA_DESCRIBE, /* only $1 is given, and it is the query */
-    DD_EXTRA_NEXT_VALUES,
-    DD_EXTRA_ZONE, /* none is given */
-
-    /* For SQL that people run themselves. */
-    DD_EXTRA_PREAMBLE, /* statements, each ended by ;, after which constants mean what they say */
-    /* A constant to assign to the column, losing nothing. $1 is a quoted literal of the value's
-       text: its kind's, else its canonical one, and for a float any decimal that reads back. */
-    DD_EXTRA_CONSTANT,
-    DD_EXTRA_IDENTICAL, /* the column $1 holds exactly the constant $2, whatever its collation */
-    DD_EXTRA_OVERRIDE,  /* stands before VALUES or SELECT in an INSERT; see dd_detail.identity */
-
-    /* The condition that a row is stored on a page from $1 up to, but not including, $2. */
-    DD_EXTRA_PAGE_RANGE,
-
-    /* More for SQL that people run. */
-    DD_EXTRA_DELETE_SOME, /* deletes $3 of the rows of the table $1 that meet $2 */
-    /* The text whose UTF-8 is the quoted hex $1; it may stand for DD_EXTRA_CONSTANT's $1. */
-    DD_EXTRA_UNHEX,
 };
 
 /* What ddtools asks of a catalog, and the rows that answer it. */
@@ -340,7 +307,7 @@ enum dd_topic {
     /* One row: 1 if the position in `sql` is replayed, 0 if not, NULL if that cannot be told. */
     DD_ASK_REPLAYED,
 
-    /* For a table that DD_EXTRA_PAGE_RANGE can cut, one row: the pages of its longest part, and a
+    /* For a table that DD_SQL_PAGE_RANGE can cut, one row: the pages of its longest part, and a
        short text that names its storage. No row if that is not what the held snapshot saw. */
     DD_ASK_PAGES,
     /*
@@ -373,26 +340,39 @@ enum dd_trait {
     DD_ONE_TABLE = 8,   /* it has one table, named data, which stands for any that is asked for */
 };
 
-struct dd_extension {
-    size_t size; /* sizeof(struct dd_extension) */
-    /* Like dd_driver.query, by the engine's fastest path and with no allocation for each value. */
-    int (*stream)(void *link, const struct dd_stream *stream, struct dd_fault *fault);
-    /* Like dd_dialect.phrase, for the dialect that the link gave. Neither structure is NULL. */
-    const char *(*phrase)(const struct dd_dialect *dialect, enum dd_extra phrase,
-                          const struct dd_column *column, const struct dd_detail *detail,
-                          char scratch[DD_SCRATCH_SIZE]);
-    /* Fills in a zeroed structure from the row of which read_column made `column`; -1 rejects. */
-    int (*read_detail)(const char *const *cells, size_t count, const struct dd_column *column,
-                       struct dd_detail *detail);
-    /* Answers, as dd_driver.query would, a question that has no phrase; or says DD_UNANSWERED. */
-    int (*ask)(void *link, const struct dd_question *question, dd_row_sink *sink, void *context,
-               struct dd_fault *fault);
-    /* These two are called once, after connect. */
-    unsigned (*traits)(void *link); /* the sum of some dd_traits */
-    /* What the link could not promise, in sentences for every result. The list ends with NULL. */
-    const char *const *(*notes)(void *link);
+/* What a link turned out to be. It all stays valid for the life of the program. */
+struct dd_engine {
+    const struct dd_dialect *dialect;
+    unsigned traits; /* the sum of some dd_traits */
+    /* What the link could not promise, in sentences for every result; ends with NULL, or is NULL.
+     */
+    const char *const *notes;
 };
 
-extern const struct dd_extension ddconnector_extension;
+/*
+ * A link has a thread of its own, so calls simply block; ddtools does the waiting, and gives up on
+ * a link that hangs. Only cancel is ever called while another call is under way.
+ */
+struct dd_connector {
+    int abi;        /* DD_CONNECTOR_ABI */
+    bool exclusive; /* an open link keeps writers out, so it is closed whenever it is idle */
+
+    /* Returns a link that is read-only and in UTC, and fills in the zeroed `engine`; or NULL. */
+    void *(*connect)(const struct dd_setting *settings, struct dd_engine *engine,
+                     struct dd_fault *fault);
+    /* Runs one statement, and refuses several. Returns 0 only if every row reached the sink. */
+    int (*run)(void *link, const struct dd_statement *statement, struct dd_fault *fault);
+    /* Optional. Answers a question that has no phrase, and returns 0, -1 or DD_UNANSWERED. */
+    int (*ask)(void *link, const struct dd_question *question, dd_row_sink *sink, void *context,
+               struct dd_fault *fault);
+    /* Asks the server to stop the running statement, if any. The link is closed afterwards. */
+    void (*cancel)(void *link);
+    void (*close)(void *link);
+    /* These take valid UTF-8 and return malloc'd SQL, or NULL when out of memory. */
+    char *(*quote_name)(void *link, const char *name);
+    char *(*quote_text)(void *link, const char *text);
+};
+
+extern const struct dd_connector ddconnector;
 
 #endif

@@ -11,23 +11,12 @@
 static const struct {
     const char *scheme;
     const struct dd_connector *connector;
-    const struct dd_extension *extension;
-} builtins[] = {
-    {"postgres", &dd_postgres_connector, &dd_postgres_extension},
-    {"postgresql", &dd_postgres_connector, &dd_postgres_extension},
-    {"mysql", &dd_mysql_connector, &dd_mysql_extension},
-    {"mariadb", &dd_mysql_connector, &dd_mysql_extension},
-    {"snowflake", &dd_snowflake_connector, &dd_snowflake_extension},
-    {"odbc", &dd_odbc_connector, &dd_odbc_extension},
-};
 
-/* A plugin's extension may be shorter or longer than ours. */
-static void copy_extension(struct dd_extension *copy, const struct dd_extension *given)
-{
-    *copy = (struct dd_extension){0};
-    if (given)
-        memcpy(copy, given, given->size < sizeof *copy ? given->size : sizeof *copy);
-}
+} builtins[] = {
+    {"postgres", &dd_postgres_connector},   {"postgresql", &dd_postgres_connector},
+    {"mysql", &dd_mysql_connector},         {"mariadb", &dd_mysql_connector},
+    {"snowflake", &dd_snowflake_connector}, {"odbc", &dd_odbc_connector},
+};
 
 /* Those beside the program come before the install's, so that a build tree uses its own. */
 static void add_folders(struct dd_buf *folders)
@@ -61,19 +50,20 @@ static int check_plugin(const struct dd_connector *connector, const char *path,
     if (!connector)
         return dd_fail(err, "%s is no connector: it does not define ddconnector", path);
     if (connector->abi != DD_CONNECTOR_ABI) {
-        dd_hint(err, "rebuild it against this version's ddconnector.h");
+        dd_hint(
+            err,
+            "port it to this version's ddconnector.h, as ddconnector(3) describes, and rebuild it");
         return dd_fail(err, "%s was built for connector ABI %d, not %d", path, connector->abi,
                        DD_CONNECTOR_ABI);
     }
-    const struct dd_driver *driver = &connector->driver;
-    if (!driver->connect || !driver->dialect || !driver->query || !driver->cancel ||
-        !driver->close || !driver->quote_name || !driver->quote_text)
-        return dd_fail(err, "%s leaves out a function of its driver", path);
+
+    if (!connector->connect || !connector->run || !connector->cancel || !connector->close ||
+        !connector->quote_name || !connector->quote_text)
+        return dd_fail(err, "%s leaves out a function that every connector needs", path);
     return 0;
 }
 
-static const struct dd_connector *load_plugin(const char *path, struct dd_extension *extension,
-                                              struct dd_error *err)
+static const struct dd_connector *load_plugin(const char *path, struct dd_error *err)
 {
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!plugin) {
@@ -81,24 +71,21 @@ static const struct dd_connector *load_plugin(const char *path, struct dd_extens
         return NULL;
     }
     const struct dd_connector *connector = dlsym(plugin, "ddconnector");
-    copy_extension(extension, dlsym(plugin, "ddconnector_extension"));
+
     return check_plugin(connector, path, err) ? NULL : connector;
 }
 
-const struct dd_connector *dd_connector_find(const char *scheme, struct dd_extension *extension,
-                                             struct dd_error *err)
+const struct dd_connector *dd_connector_find(const char *scheme, struct dd_error *err)
 {
     for (size_t i = 0; i < DD_COUNT(builtins); i++) {
-        if (dd_text_is(scheme, builtins[i].scheme)) {
-            copy_extension(extension, builtins[i].extension);
+        if (dd_text_is(scheme, builtins[i].scheme))
             return builtins[i].connector;
-        }
     }
     dd_auto_buf folders = {0};
     add_folders(&folders);
     dd_auto_free char *path = scheme && !strchr(scheme, '/') ? locate(scheme, folders.data) : NULL;
     if (path)
-        return load_plugin(path, extension, err);
+        return load_plugin(path, err);
     dd_hint(err, "postgres, mysql, snowflake and odbc are built in; ddconnector-%s.so is not in %s",
             scheme ? scheme : "", folders.data);
     dd_refuse(err, "no connector for the scheme '%s'", scheme ? scheme : "");

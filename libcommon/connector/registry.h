@@ -5,11 +5,7 @@
 #include "libcommon/connector/ddconnector.h"
 #include "libcommon/core/error.h"
 
-/*
- * The connector stays loaded for the life of the program. `extension` gets a copy of its
- * extension, with NULL for each function that it lacks or was built without.
- */
-const struct dd_connector *dd_connector_find(const char *scheme, struct dd_extension *extension,
-                                             struct dd_error *err);
+/* The connector stays loaded for the life of the program. */
+const struct dd_connector *dd_connector_find(const char *scheme, struct dd_error *err);
 
 #endif

@@ -23,7 +23,7 @@ $(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
 	$(LINK) -o $@ $^ $(call libs,$(ddprobe_PACKAGES) jansson) -ldl -lm
 
 test-programs: $(BUILD)/t/tools/ddconnector-faulty.so
-$(BUILD)/t/tools/ddconnector-faulty.so: $(BUILD)/t/tools/faulty.o $(BUILD)/t/tools/faulty-catalog.o $(CONNECTOR) $(CORE)
+$(BUILD)/t/tools/ddconnector-faulty.so: $(BUILD)/t/tools/faulty.o $(CONNECTOR) $(CORE)
 	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(call libs,libpq jansson) -lm
 
 # Its own SQLDisconnect, not the driver manager's.

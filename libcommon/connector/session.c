@@ -22,9 +22,8 @@ enum {
 struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,
                                   struct dd_error *err)
 {
-    struct dd_extension extension;
-    const struct dd_connector *connector =
-        dd_connector_find(dd_json_text(settings, "scheme"), &extension, err);
+
+    const struct dd_connector *connector = dd_connector_find(dd_json_text(settings, "scheme"), err);
     if (!connector)
         return NULL;
     struct dd_session *session = dd_alloc(1, sizeof *session);
@@ -32,7 +31,7 @@ struct dd_session *dd_session_new(const char *label, json_t *settings, const str
         .label = dd_strdup(label),
         .settings = json_incref(settings),
         .connector = connector,
-        .extension = extension,
+
         .notes = json_array(),
         .watch = watch,
         .timeout_seconds = DD_DEFAULT_TIMEOUT_SECONDS,
@@ -63,8 +62,7 @@ int dd_session_connect(struct dd_session *session, struct dd_error *err)
 {
     if (session->worker)
         return 0;
-    if (!(session->worker =
-              dd_worker_start(session->connector, &session->extension, session->settings, err)))
+    if (!(session->worker = dd_worker_start(session->connector, session->settings, err)))
         return -1;
     session->connecting = true;
     session->self_test = (struct dd_self_test){0};
@@ -102,12 +100,10 @@ bool dd_session_busy(const struct dd_session *session)
 
 static void learn_link(struct dd_session *session)
 {
-    void *link = dd_worker_link(session->worker);
-    const struct dd_extension *extension = &session->extension;
-    session->dialect = session->connector->driver.dialect(link);
-    session->traits = extension->traits ? extension->traits(link) : 0;
-    const char *const *note = extension->notes ? extension->notes(link) : NULL;
-    for (; note && *note; note++)
+    const struct dd_engine *engine = dd_worker_engine(session->worker);
+    session->dialect = engine->dialect;
+    session->traits = engine->traits;
+    for (const char *const *note = engine->notes; note && *note; note++)
         if (!dd_json_contains(session->notes, *note))
             dd_json_append(session->notes, dd_json_string(*note));
     session->connecting = false;

@@ -29,7 +29,6 @@ struct dd_session {
     char *label;
     json_t *settings;
     const struct dd_connector *connector;
-    struct dd_extension extension; /* NULL for each function that the connector lacks */
     const struct dd_watch *watch;
     int64_t timeout_seconds; /* for each query; set it at will */
 

@@ -8,7 +8,7 @@
 
 char *dd_sql_name(const struct dd_session *session, const char *name)
 {
-    char *quoted = session->connector->driver.quote_name(dd_worker_link(session->worker), name);
+    char *quoted = session->connector->quote_name(dd_worker_link(session->worker), name);
     if (!quoted)
         dd_out_of_memory();
     return quoted;
@@ -16,7 +16,7 @@ char *dd_sql_name(const struct dd_session *session, const char *name)
 
 char *dd_sql_text(const struct dd_session *session, const char *text)
 {
-    char *quoted = session->connector->driver.quote_text(dd_worker_link(session->worker), text);
+    char *quoted = session->connector->quote_text(dd_worker_link(session->worker), text);
     if (!quoted)
         dd_out_of_memory();
     return quoted;
@@ -28,7 +28,7 @@ bool dd_sql_has(const struct dd_dialect *dialect, enum dd_phrase phrase,
                 const struct dd_column *column)
 {
     char scratch[DD_SCRATCH_SIZE];
-    return dialect->phrase(phrase, column ? column : &no_column, scratch) != NULL;
+    return dialect->phrase(dialect, phrase, column ? column : &no_column, scratch) != NULL;
 }
 
 static char *fill_in(const char *at, const char *const arguments[4])
@@ -53,53 +53,21 @@ char *dd_sql_expand(const struct dd_dialect *dialect, enum dd_phrase phrase,
                     const struct dd_column *column, const char *const arguments[4])
 {
     char scratch[DD_SCRATCH_SIZE];
-    return fill_in(dialect->phrase(phrase, column ? column : &no_column, scratch), arguments);
-}
-
-static const char *extra_phrase(const struct dd_session *session, enum dd_extra phrase,
-                                const struct dd_column *column, const struct dd_detail *detail,
-                                char scratch[DD_SCRATCH_SIZE])
-{
-    static const struct dd_detail no_detail;
-    if (!session->extension.phrase)
-        return NULL;
-    return session->extension.phrase(session->dialect, phrase, column ? column : &no_column,
-                                     detail ? detail : &no_detail, scratch);
-}
-
-char *dd_sql_expand_extra(const struct dd_session *session, enum dd_extra phrase,
-                          const struct dd_column *column, const struct dd_detail *detail,
-                          const char *const arguments[4])
-{
-    char scratch[DD_SCRATCH_SIZE];
-    return fill_in(extra_phrase(session, phrase, column, detail, scratch), arguments);
-}
-
-bool dd_sql_has_extra(const struct dd_session *session, enum dd_extra phrase,
-                      const struct dd_column *column, const struct dd_detail *detail)
-{
-    char scratch[DD_SCRATCH_SIZE];
-    return extra_phrase(session, phrase, column, detail, scratch) != NULL;
-}
-
-char *dd_sql_cell(const struct dd_session *session, const struct dd_column *column,
-                  const struct dd_detail *detail, const char *value)
-{
-    return session->extension.stream ? dd_sql_extra(session, DD_EXTRA_CELL, column, detail, value)
-                                     : dd_sql_cell_as_text(session, column, detail, value);
+    return fill_in(dialect->phrase(dialect, phrase, column ? column : &no_column, scratch),
+                   arguments);
 }
 
 char *dd_sql_cell_as_text(const struct dd_session *session, const struct dd_column *column,
-                          const struct dd_detail *detail, const char *value)
+                          const char *value)
 {
     if (column->type == DD_TYPE_FLOAT) {
         dd_auto_free char *widened = dd_sql(session->dialect, DD_SQL_DOUBLE, column, value);
         return dd_sql(session->dialect, DD_SQL_DOUBLE_BITS, column, widened);
     }
-    char *text = dd_sql_extra(session, DD_EXTRA_TEXT, column, detail, value);
+    char *text = dd_sql(session->dialect, DD_SQL_PORTABLE_TEXT, column, value);
     if (!text)
         text = dd_sql(session->dialect, DD_SQL_TEXT, column, value);
-    if (dd_cell_type_of(column, detail) != DD_CELL_TEXT)
+    if (dd_cell_type_of(column) != DD_CELL_TEXT)
         return text;
     char *hex = dd_sql(session->dialect, DD_SQL_HEX, column, text); /* a NUL would end it early */
     free(text);

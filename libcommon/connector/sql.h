@@ -16,20 +16,8 @@ char *dd_sql_expand(const struct dd_dialect *dialect, enum dd_phrase phrase,
 bool dd_sql_has(const struct dd_dialect *dialect, enum dd_phrase phrase,
                 const struct dd_column *column);
 
-/* The same two for the extension's phrases. `column` and `detail` may be NULL. */
-#define dd_sql_extra(session, phrase, column, detail, ...)                                         \
-    dd_sql_expand_extra(session, phrase, column, detail, (const char *const[4]){__VA_ARGS__})
-char *dd_sql_expand_extra(const struct dd_session *session, enum dd_extra phrase,
-                          const struct dd_column *column, const struct dd_detail *detail,
-                          const char *const arguments[4]);
-bool dd_sql_has_extra(const struct dd_session *session, enum dd_extra phrase,
-                      const struct dd_column *column, const struct dd_detail *detail);
-
-/* What a stream selects for `value`, on any connector; NULL if the column cannot be streamed. */
-char *dd_sql_cell(const struct dd_session *session, const struct dd_column *column,
-                  const struct dd_detail *detail, const char *value);
-/* The same for a plain query, as dd_cells_from_row() reads it. */
+/* What a query without `types` selects for `value`, as dd_cells_from_row() reads it; or NULL. */
 char *dd_sql_cell_as_text(const struct dd_session *session, const struct dd_column *column,
-                          const struct dd_detail *detail, const char *value);
+                          const char *value);
 
 #endif

@@ -18,8 +18,8 @@ enum {
 };
 
 struct dd_worker {
-    const struct dd_driver *driver;
-    struct dd_extension extension;
+    const struct dd_connector *connector;
+    struct dd_engine engine;
     struct dd_setting *settings;
     void *link;
     pthread_t thread;
@@ -30,7 +30,8 @@ struct dd_worker {
     struct dd_query query; /* a deep copy, since an abandoned driver may still be reading it */
     struct dd_question question;
     struct dd_cell_room room;
-    bool pending; /* a query is waiting or running */
+    struct dd_buf texts; /* a row's cells, each with a terminator */
+    bool pending;        /* a query is waiting or running */
     long timeout_seconds;
     enum dd_outcome outcome;
     struct dd_error error;
@@ -89,6 +90,7 @@ static void forget_query(struct dd_worker *worker)
     free((char *)worker->question.table);
     free((char *)worker->question.sql);
     dd_cell_room_free(&worker->room);
+    dd_buf_free(&worker->texts);
     worker->query = (struct dd_query){0};
     worker->question = (struct dd_question){0};
     worker->pending = false;
@@ -113,15 +115,6 @@ static int check_width(struct dd_worker *worker, size_t count)
     return dd_fail(&worker->error, "a row has %zu cells, not %zu", count, worker->query.width);
 }
 
-static int hand_over_cells(struct dd_worker *worker, struct dd_cell *cells, size_t count)
-{
-    const struct dd_query *query = &worker->query;
-    if (check_width(worker, count) ||
-        dd_cells_convert(cells, query->types, count, &worker->room, &worker->error))
-        return -1;
-    return query->handle_cells(query->context, cells, &worker->error);
-}
-
 static int hand_over_row(struct dd_worker *worker, const char *const *cells, size_t count)
 {
     const struct dd_query *query = &worker->query;
@@ -131,10 +124,39 @@ static int hand_over_row(struct dd_worker *worker, const char *const *cells, siz
     }
     if (check_width(worker, count))
         return -1;
-    if (query->handle)
-        return query->handle(query->context, cells, &worker->error);
-    struct dd_cell *typed = dd_cells_from_row(cells, query->types, count, &worker->room);
-    return hand_over_cells(worker, typed, count);
+    return query->handle(query->context, cells, &worker->error);
+}
+
+static int hand_over_texts(struct dd_worker *worker, const struct dd_cell *cells, size_t count)
+{
+    dd_buf_truncate(&worker->texts, 0);
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].type == DD_CELL_TEXT)
+            dd_buf_add_bytes(&worker->texts, cells[i].bytes, cells[i].length);
+        else if (cells[i].type != DD_CELL_NULL)
+            return dd_fail(&worker->error, "column %zu of the answer is not text", i + 1);
+        dd_buf_add_char(&worker->texts, '\0');
+    }
+    dd_auto_free const char **texts = dd_alloc(count, sizeof *texts);
+    const char *next = worker->texts.data;
+    for (size_t i = 0; i < count; i++, next++) {
+        if (cells[i].type == DD_CELL_TEXT) {
+            texts[i] = next;
+            next += cells[i].length;
+        }
+    }
+    return hand_over_row(worker, texts, count);
+}
+
+static int hand_over_cells(struct dd_worker *worker, struct dd_cell *cells, size_t count)
+{
+    const struct dd_query *query = &worker->query;
+    if (!query->handle_cells)
+        return hand_over_texts(worker, cells, count);
+    if (check_width(worker, count) ||
+        dd_cells_convert(cells, query->types, count, &worker->room, &worker->error))
+        return -1;
+    return query->handle_cells(query->context, cells, &worker->error);
 }
 
 static bool wants_rows(const struct dd_worker *worker)
@@ -170,29 +192,26 @@ static void take_cells(void *context, struct dd_cell *cells, size_t count)
     unlock(worker);
 }
 
-/* Without the lock. A connector that cannot stream gives a stream's rows as text. */
+/* Without the lock. */
 static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *fault)
 {
     const struct dd_query *query = &worker->query;
     int status = 0;
     if (query->question) {
-        status = worker->extension.ask(worker->link, query->question, take_row, worker, fault);
+        status = worker->connector->ask(worker->link, query->question, take_row, worker, fault);
         if (status == DD_UNANSWERED)
             return DD_FAILED_UNANSWERED;
-    } else if (query->handle_cells && worker->extension.stream) {
-        const struct dd_stream stream = {
+    } else {
+        const struct dd_statement statement = {
             .sql = query->sql,
             .timeout_seconds = worker->timeout_seconds,
             .types = query->types,
-            .width = query->width,
+            .width = query->types ? query->width : 0,
             .max_rows = query->max_rows,
             .sink = take_cells,
             .context = worker,
         };
-        status = worker->extension.stream(worker->link, &stream, fault);
-    } else {
-        status = worker->driver->query(worker->link, query->sql, worker->timeout_seconds, take_row,
-                                       worker, fault);
+        status = worker->connector->run(worker->link, &statement, fault);
     }
     if (status == 0)
         return DD_DONE;
@@ -236,14 +255,14 @@ static void *work(void *context)
 {
     struct dd_worker *worker = context;
     struct dd_fault fault = {0};
-    void *link = worker->driver->connect(worker->settings, &fault);
+    void *link = worker->connector->connect(worker->settings, &worker->engine, &fault);
     lock(worker);
     worker->link = link;
     conclude(worker, link ? DD_DONE : DD_FAILED_LINK, &fault);
     serve(worker);
     unlock(worker);
     if (link)
-        worker->driver->close(link);
+        worker->connector->close(link);
 
     lock(worker);
     bool abandoned = worker->abandoned;
@@ -280,14 +299,12 @@ static struct dd_setting *copy_settings(json_t *settings)
     return list;
 }
 
-struct dd_worker *dd_worker_start(const struct dd_connector *connector,
-                                  const struct dd_extension *extension, json_t *settings,
+struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *settings,
                                   struct dd_error *err)
 {
     struct dd_worker *worker = dd_alloc(1, sizeof *worker);
     *worker = (struct dd_worker){
-        .driver = &connector->driver,
-        .extension = *extension,
+        .connector = connector,
         .settings = copy_settings(settings),
         .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -328,6 +345,11 @@ enum dd_outcome dd_worker_poll(struct dd_worker *worker, struct dd_error *err)
     return outcome;
 }
 
+const struct dd_engine *dd_worker_engine(const struct dd_worker *worker)
+{
+    return &worker->engine;
+}
+
 void *dd_worker_link(const struct dd_worker *worker)
 {
     return worker->link;
@@ -337,7 +359,7 @@ void *dd_worker_link(const struct dd_worker *worker)
 static void *cancel_query(void *context)
 {
     struct dd_worker *worker = context;
-    worker->driver->cancel(worker->link);
+    worker->connector->cancel(worker->link);
     lock(worker);
     worker->cancelling = false;
     (void)pthread_cond_broadcast(&worker->changed);

@@ -26,13 +26,12 @@ struct dd_query {
     dd_row_sink *raw;
     void *context;
 
-    /* A stream: `sql` selects dd_sql_cell() of each column, whose dd_cell_type_of() is in `types`.
-     */
+    /* A stream: `sql` selects DD_SQL_CELL of each column, whose dd_cell_type_of() is in `types`. */
     dd_cell_handler *handle_cells;
     const enum dd_cell_type *types;
     int64_t max_rows; /* a LIMIT in whatever form the engine takes; 0 for none */
 
-    const struct dd_question *question; /* in place of `sql`, for the extension's `ask` */
+    const struct dd_question *question; /* in place of `sql`, for the connector's `ask` */
 };
 
 enum dd_outcome {
@@ -45,13 +44,13 @@ enum dd_outcome {
 };
 
 /* Starts connecting; the outcome is polled like a query's. */
-struct dd_worker *dd_worker_start(const struct dd_connector *connector,
-                                  const struct dd_extension *extension, json_t *settings,
+struct dd_worker *dd_worker_start(const struct dd_connector *connector, json_t *settings,
                                   struct dd_error *err);
 void dd_worker_send(struct dd_worker *worker, const struct dd_query *query, long timeout_seconds);
 /* Readable when dd_worker_poll() may have news. */
 int dd_worker_fd(const struct dd_worker *worker);
 enum dd_outcome dd_worker_poll(struct dd_worker *worker, struct dd_error *err);
+const struct dd_engine *dd_worker_engine(const struct dd_worker *worker);
 /* For quoting, while the worker is connected and idle. */
 void *dd_worker_link(const struct dd_worker *worker);
 

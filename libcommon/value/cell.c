@@ -7,9 +7,9 @@
 #include "libcommon/core/text.h"
 #include "libcommon/value/calendar.h"
 
-enum dd_cell_type dd_cell_type_of(const struct dd_column *column, const struct dd_detail *detail)
+enum dd_cell_type dd_cell_type_of(const struct dd_column *column)
 {
-    if (detail && (detail->kind == DD_KIND_SPATIAL || detail->kind == DD_KIND_BYTES))
+    if (column->type == DD_TYPE_SPATIAL || column->raw)
         return DD_CELL_BYTES;
     switch (column->type) {
     case DD_TYPE_INTEGER:

@@ -9,8 +9,8 @@
 #include "libcommon/core/buf.h"
 #include "libcommon/core/error.h"
 
-/* The type in which a column is streamed. `detail` may be NULL. */
-enum dd_cell_type dd_cell_type_of(const struct dd_column *column, const struct dd_detail *detail);
+/* The type in which a column is streamed.  */
+enum dd_cell_type dd_cell_type_of(const struct dd_column *column);
 
 /*
  * Turns a text cell into the wanted type, using `room` for bytes that it decodes. An integer beyond
@@ -31,8 +31,7 @@ void dd_cell_room_free(struct dd_cell_room *room);
 /* Converts a row's text cells, and fails if any other is not of the type wanted. */
 int dd_cells_convert(struct dd_cell *cells, const enum dd_cell_type *types, size_t width,
                      struct dd_cell_room *room, struct dd_error *err);
-/* The cells, yet to be converted, of a row from a connector that cannot stream; see dd_sql_cell().
- */
+/* The cells, yet to be converted, of a row that dd_sql_cell_as_text() has worded. */
 struct dd_cell *dd_cells_from_row(const char *const *row, const enum dd_cell_type *types,
                                   size_t width, struct dd_cell_room *room);
 

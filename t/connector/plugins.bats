@@ -54,16 +54,17 @@ probe() {
 
 @test "another ABI, no ddconnector or a driver with a hole is refused by name" {
     export DD_CONNECTOR_PATH=.
-    sed 's/DD_CONNECTOR_ABI/99/' toy.c >later.c
+    sed 's/DD_CONNECTOR_ABI/1/' toy.c >earlier.c
     sed 's/ ddconnector =/ other =/' toy.c >nameless.c
     sed 's/\.close = free,//' toy.c >holed.c
-    for name in later nameless holed; do build "ddconnector-$name.so" "$name.c"; done
-    run -2 probe later
-    assert_contains "$output" 'ddconnector-later.so was built for connector ABI 99, not 1'
+    for name in earlier nameless holed; do build "ddconnector-$name.so" "$name.c"; done
+    run -2 probe earlier
+    assert_contains "$output" 'ddconnector-earlier.so was built for connector ABI 1, not 2'
+    assert_contains "$output" 'as ddconnector(3) describes, and rebuild it'
     run -2 probe nameless
     assert_contains "$output" 'it does not define ddconnector'
     run -2 probe holed
-    assert_contains "$output" 'leaves out a function of its driver'
+    assert_contains "$output" 'leaves out a function that every connector needs'
 }
 
 @test "a connector that lacks phrases fails conformance, and can pass no row check" {

@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         types[i] = all_types[data[1 + i] % 128 % DD_COUNT(all_types)];
         wanted[i] = data[1 + i] < 128 ? DD_CELL_BYTES : DD_CELL_TEXT;
     }
-    const struct dd_stream stream = {
+    const struct dd_statement stream = {
         .types = wanted, .width = width, .sink = check_row, .context = &width};
     struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(&stream, types);
     const char *message = (const char *)data + 1 + width;

@@ -7,22 +7,17 @@
 #include "libcommon/value/cell.h"
 #include "t/fuzz/fuzz.h"
 
-static const struct {
-    struct dd_column column;
-    struct dd_detail detail;
-} others[] = {
-    {.column.type = DD_TYPE_DECIMAL},
-    {.column.type = DD_TYPE_BOOLEAN},
-    {.column = {.type = DD_TYPE_FLOAT, .single = true}},
-    {.column.type = DD_TYPE_DATE},
-    {.column.type = DD_TYPE_TIME},
-    {.column.type = DD_TYPE_TIMESTAMP},
-    {.column.type = DD_TYPE_UUID},
-    {.column.type = DD_TYPE_BINARY},
-    {.detail.kind = DD_KIND_INTERVAL},
-    {.detail = {.kind = DD_KIND_ARRAY, .element.type = DD_TYPE_TIMESTAMP}},
-    {.detail = {.kind = DD_KIND_ARRAY, .element.type = DD_TYPE_FLOAT}},
-    {.detail = {.kind = DD_KIND_ARRAY, .element.type = DD_TYPE_BOOLEAN}},
+#define ARRAY_OF(element)                                                                          \
+    {                                                                                              \
+        .type = DD_TYPE_ARRAY, .members = &(const struct dd_column){.type = (element)},            \
+        .member_count = 1                                                                          \
+    }
+
+static const struct dd_column others[] = {
+    {.type = DD_TYPE_DECIMAL},   {.type = DD_TYPE_BOOLEAN}, {.type = DD_TYPE_FLOAT, .single = true},
+    {.type = DD_TYPE_DATE},      {.type = DD_TYPE_TIME},    {.type = DD_TYPE_TIMESTAMP},
+    {.type = DD_TYPE_UUID},      {.type = DD_TYPE_BINARY},  {.type = DD_TYPE_INTERVAL},
+    ARRAY_OF(DD_TYPE_TIMESTAMP), ARRAY_OF(DD_TYPE_FLOAT),   ARRAY_OF(DD_TYPE_BOOLEAN),
 };
 
 static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
@@ -57,15 +52,15 @@ static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct dd_column text = {.type = DD_TYPE_TEXT};
-    static const struct dd_detail plain;
+
     struct dd_error err = {0};
     const struct dd_zone *zone = dd_zone_find("America/St_Johns", &err);
     REQUIRE(zone);
     for (size_t i = 0; i < 2 * DD_COUNT(others); i++) {
         const bool lenient = i % 2;
         const struct rule_inputs inputs = {
-            .side[DD_SOURCE] = {.column = &others[i / 2].column, .detail = &others[i / 2].detail},
-            .side[DD_TARGET] = {.column = &text, .detail = &plain, .zone = lenient ? zone : NULL},
+            .side[DD_SOURCE] = {.column = &others[i / 2]},
+            .side[DD_TARGET] = {.column = &text, .zone = lenient ? zone : NULL},
             .tolerate = {lenient, lenient, lenient},
         };
         struct rule rule;

@@ -23,7 +23,6 @@ static int64_t row_count;
 /* One value of the table. */
 struct place {
     const struct dd_column *column;
-    const struct dd_detail *detail;
     const char *name; /* the column's, quoted */
     const char *from; /* FROM and WHERE, for its row */
 };
@@ -70,8 +69,8 @@ static int print_cell(void *context, const struct dd_cell *cells, struct dd_erro
 static char *streamed(const struct place *place)
 {
     char *text = NULL;
-    const enum dd_cell_type type = dd_cell_type_of(place->column, place->detail);
-    dd_auto_free char *cell = dd_sql_cell(session, place->column, place->detail, place->name);
+    const enum dd_cell_type type = dd_cell_type_of(place->column);
+    dd_auto_free char *cell = dd_sql(session->dialect, DD_SQL_CELL, place->column, place->name);
     dd_auto_free char *sql = dd_format("SELECT %s %s", cell ? cell : "(no cell)", place->from);
     const struct dd_query query = {
         .sql = sql, .width = 1, .types = &type, .handle_cells = print_cell, .context = &text};
@@ -88,7 +87,7 @@ static void each_value(value_test *test)
         for (size_t i = 0; i < table.column_count; i++) {
             dd_auto_free char *name = dd_sql_name(session, table.columns[i].name);
             const struct place place = {.column = &table.columns[i],
-                                        .detail = &table.details[i],
+
                                         .name = name,
                                         .from = from};
             dd_auto_free char *text = streamed(&place);
@@ -100,7 +99,7 @@ static void each_value(value_test *test)
 static void expect_same_text(const struct place *place, const char *text)
 {
     dd_auto_free char *sql =
-        dd_sql_extra(session, DD_EXTRA_TEXT, place->column, place->detail, place->name);
+        dd_sql(session->dialect, DD_SQL_PORTABLE_TEXT, place->column, place->name);
     if (!sql)
         sql = dd_sql(session->dialect, DD_SQL_TEXT, place->column, place->name);
     if (!sql || place->column->type == DD_TYPE_FLOAT)
@@ -126,8 +125,7 @@ static void expect_literal_finds(const struct place *place, const char *text)
 {
     const enum dd_type type = place->column->type;
     const bool is_number = type == DD_TYPE_INTEGER || type == DD_TYPE_DECIMAL;
-    if (!text || (is_number && text[strspn(text, "-.0123456789")]) ||
-        place->detail->kind == DD_KIND_BYTES)
+    if (!text || (is_number && text[strspn(text, "-.0123456789")]) || place->column->raw)
         return;
     dd_instant instant = 0; /* ddtools asks for no time outside the years 1 to 9999 */
     if ((type == DD_TYPE_DATE || type == DD_TYPE_TIMESTAMP) &&
@@ -145,12 +143,10 @@ static void expect_constant_finds(const struct place *place, const char *text)
     if (!text)
         return;
     dd_auto_free char *quoted = dd_sql_text(session, text);
-    dd_auto_free char *constant =
-        dd_sql_extra(session, DD_EXTRA_CONSTANT, place->column, place->detail, quoted);
-    dd_auto_free char *condition = constant
-                                       ? dd_sql_extra(session, DD_EXTRA_IDENTICAL, place->column,
-                                                      place->detail, place->name, constant)
-                                       : NULL;
+    dd_auto_free char *constant = dd_sql(session->dialect, DD_SQL_CONSTANT, place->column, quoted);
+    dd_auto_free char *condition =
+        constant ? dd_sql(session->dialect, DD_SQL_IDENTICAL, place->column, place->name, constant)
+                 : NULL;
     if (condition)
         expect_found(place, condition);
 }
@@ -178,9 +174,8 @@ static void describes_a_column_as_an_expression(void)
         if (!succeeded(dd_table_describe_expressions(&result, session, &table, name, &err)) ||
             !result.column_count)
             continue;
-        if (result.columns[0].type != table.columns[i].type &&
-            table.columns[i].type != DD_TYPE_OTHER)
-            EXPECT_TEXT(result.details[0].declared, table.details[i].declared);
+        if (result.columns[0].type != table.columns[i].type && dd_is_scalar(table.columns[i].type))
+            EXPECT_TEXT(result.columns[0].declared, table.columns[i].declared);
     }
 }
 
@@ -225,9 +220,9 @@ static void reads_every_page_once_under_a_snapshot(void)
     dd_auto_free char *from = dd_format("FROM %s WHERE 1 = 1", table.sql);
     EXPECT_INT(count_where(from, "1 = 1"), row_count);
     if (ask(DD_ASK_PAGES)) {
-        dd_auto_free char *first = dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, "0", "1");
+        dd_auto_free char *first = dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, "0", "1");
         dd_auto_free char *rest =
-            dd_sql_extra(session, DD_EXTRA_PAGE_RANGE, NULL, NULL, "1", "4294967295");
+            dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, "1", "4294967295");
         EXPECT(first && rest && count_where(from, first) + count_where(from, rest) == row_count);
     }
     (void)ask(DD_ASK_RELEASE);

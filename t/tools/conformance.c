@@ -59,26 +59,19 @@ static void has_the_phrases_that_are_not_optional(void)
     for (size_t i = 0; i < DD_COUNT(needed); i++)
         if (!dd_sql_has(session->dialect, needed[i], &stamp))
             EXPECT_INT(-1, needed[i]);
-    EXPECT(dd_sql_has(session->dialect, DD_SQL_COLUMNS, NULL) || session->extension.ask);
-}
-
-static void lacks_the_phrases_of_later_versions(void)
-{
-    EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)(DD_SQL_EVERY_COLUMN + 20), NULL));
+    EXPECT(dd_sql_has(session->dialect, DD_SQL_COLUMNS, NULL) || session->connector->ask);
 }
 
 /* The number is far enough out that indexing an array by it would crash. */
-static void lacks_the_types_of_later_versions(void)
+static void lacks_the_types_and_phrases_of_later_versions(void)
 {
     const int later = 1 << 28;
     const struct dd_column column = {.name = "", .type = (enum dd_type)later};
-    const struct dd_detail detail = {.kind = (enum dd_kind)later, .element = column};
-    for (enum dd_phrase phrase = DD_SQL_COLUMNS; phrase <= DD_SQL_EDGES; phrase++)
+
+    for (enum dd_phrase phrase = DD_SQL_COLUMNS; phrase <= DD_SQL_UNHEX; phrase++)
         (void)dd_sql_has(session->dialect, phrase, &column);
-    for (enum dd_extra phrase = DD_EXTRA_CELL; phrase <= DD_EXTRA_UNHEX; phrase++)
-        (void)dd_sql_has_extra(session, phrase, &column, &detail);
     EXPECT(!dd_sql_has(session->dialect, DD_SQL_SAMPLE, &column));
-    EXPECT(!dd_sql_has_extra(session, (enum dd_extra)later, NULL, NULL));
+    EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)later, NULL));
 }
 
 static void knows_the_known_answers(void)
@@ -209,7 +202,7 @@ static void cancels_from_another_thread(void)
     EXPECT(dd_session_busy(session));
     const double deadline = dd_clock() + 10;
     while (dd_session_busy(session) && dd_clock() < deadline) {
-        session->connector->driver.cancel(dd_worker_link(session->worker));
+        session->connector->cancel(dd_worker_link(session->worker));
         (void)dd_sessions_wait_any(&session, 1, dd_clock() + 0.2, &err);
     }
     EXPECT(session->outcome > DD_DONE);
@@ -264,8 +257,8 @@ static void run_tests(void)
         RUN(knows_the_known_answers);
         RUN(cuts_quotients_towards_zero);
     }
-    RUN(lacks_the_phrases_of_later_versions);
-    RUN(lacks_the_types_of_later_versions);
+
+    RUN(lacks_the_types_and_phrases_of_later_versions);
     RUN(tells_null_from_empty);
     RUN(quotes_any_text);
     RUN(quotes_any_name);
@@ -276,8 +269,8 @@ static void run_tests(void)
     RUN(keeps_values_out_of_errors);
     RUN(knows_an_absent_table);
     RUN(leaves_later_questions_unanswered);
-    if (session->extension.stream)
-        RUN(holds_streams_to_the_same_rules);
+
+    RUN(holds_streams_to_the_same_rules);
     if (broken_query)
         RUN(fails_half_way);
     if (slow_query) {

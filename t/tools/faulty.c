@@ -1,6 +1,6 @@
 /*
  * The plugin for faulty:// URLs. It is PostgreSQL, except that with ?fault=KIND&at=N the Nth call
- * of connect or query goes wrong, and says so on standard error. The kind `mute` lasts from then
+ * of connect or run goes wrong, and says so on standard error. The kind `mute` lasts from then
  * on. The kinds `literal` and `literal-7` word constants wrongly: all of them, or only the
  * number 7.
  */
@@ -12,7 +12,7 @@
 #include "libcommon/core/memory.h"
 #include "libcommon/core/text.h"
 
-static const struct dd_driver *const real = &dd_postgres_connector.driver;
+static const struct dd_connector *const real = &dd_postgres_connector;
 
 struct link {
     void *real;
@@ -22,7 +22,7 @@ struct link {
 
 struct relay {
     const char *fault;
-    dd_row_sink *sink;
+    dd_cell_sink *sink;
     void *context;
     size_t rows;
 };
@@ -37,7 +37,35 @@ static bool is_due(const struct link *link)
     return true;
 }
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+static const struct dd_dialect *_Atomic real_dialect;
+static const char *_Atomic wrong_literal;
+
+static const char *spoil_phrase(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                                const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    const bool is_spoilt = phrase == DD_SQL_LITERAL && column->type == DD_TYPE_INTEGER;
+    return is_spoilt ? wrong_literal : real_dialect->phrase(dialect, phrase, column, scratch);
+}
+
+static void spoil_dialect(const char *fault, struct dd_engine *engine)
+{
+    static struct dd_dialect spoilt[64]; /* A dialect must outlive its link. */
+    static atomic_size_t used;
+    real_dialect = engine->dialect;
+    if (dd_text_is(fault, "literal"))
+        wrong_literal = "($1 + 1000000)";
+    else if (dd_text_is(fault, "literal-7"))
+        wrong_literal = "NULLIF($1, 7)";
+    else
+        return;
+    struct dd_dialect *dialect = &spoilt[used++ % DD_COUNT(spoilt)];
+    *dialect = *real_dialect;
+    dialect->phrase = spoil_phrase;
+    engine->dialect = dialect;
+}
+
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
 {
     struct link link = {0};
     struct dd_setting others[16] = {{0}};
@@ -48,19 +76,20 @@ static void *link_connect(const struct dd_setting *settings, struct dd_fault *fa
             others[count++] = *settings;
     }
     if (is_due(&link) ? dd_fault_say(fault, "refused")
-                      : !(link.real = real->connect(others, fault)))
+                      : !(link.real = real->connect(others, engine, fault)))
         return NULL;
+    spoil_dialect(link.fault, engine);
     struct link *kept = dd_alloc(1, sizeof *kept);
     *kept = link;
     return kept;
 }
 
-static void spoil_row(void *context, const char *const *cells, size_t count)
+static void spoil_row(void *context, struct dd_cell *cells, size_t count)
 {
     struct relay *relay = context;
-    dd_auto_free const char **spoilt = dd_alloc(count, sizeof *spoilt);
+    dd_auto_free struct dd_cell *spoilt = dd_alloc(count, sizeof *spoilt);
     for (size_t i = 0; i < count && dd_text_is(relay->fault, "garbage"); i++)
-        spoilt[i] = "\xff";
+        spoilt[i] = (struct dd_cell){.type = DD_CELL_TEXT, .bytes = "\xff", .length = 1};
     if (dd_text_is(relay->fault, "narrow"))
         relay->sink(relay->context, cells, count - 1);
     else if (dd_text_is(relay->fault, "garbage") || dd_text_is(relay->fault, "nulls"))
@@ -70,14 +99,16 @@ static void spoil_row(void *context, const char *const *cells, size_t count)
         relay->sink(relay->context, cells, count);
 }
 
-static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
 {
     const struct link *link = handle;
     if (!is_due(link))
-        return real->query(link->real, sql, timeout_seconds, sink, context, fault);
-    struct relay relay = {link->fault, sink, context, 0};
-    int failed = real->query(link->real, sql, timeout_seconds, spoil_row, &relay, fault);
+        return real->run(link->real, statement, fault);
+    struct relay relay = {link->fault, statement->sink, statement->context, 0};
+    struct dd_statement spoilt = *statement;
+    spoilt.sink = spoil_row;
+    spoilt.context = &relay;
+    int failed = real->run(link->real, &spoilt, fault);
     if (dd_text_is(link->fault, "cut"))
         fault->cause = DD_FAULT_CONNECTION;
     else if (!dd_text_is(link->fault, "error"))
@@ -90,32 +121,10 @@ static void *inner(void *handle)
     return ((struct link *)handle)->real;
 }
 
-static const struct dd_dialect *_Atomic real_dialect;
-static const char *_Atomic wrong_literal;
-
-static const char *spoil_phrase(enum dd_phrase phrase, const struct dd_column *column,
-                                char scratch[DD_SCRATCH_SIZE])
+static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
+                    void *context, struct dd_fault *fault)
 {
-    const bool is_spoilt = phrase == DD_SQL_LITERAL && column->type == DD_TYPE_INTEGER;
-    return is_spoilt ? wrong_literal : real_dialect->phrase(phrase, column, scratch);
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    static struct dd_dialect spoilt[64]; /* A dialect must outlive its link. */
-    static atomic_size_t used;
-    const struct link *link = handle;
-    real_dialect = real->dialect(link->real);
-    if (dd_text_is(link->fault, "literal"))
-        wrong_literal = "($1 + 1000000)";
-    else if (dd_text_is(link->fault, "literal-7"))
-        wrong_literal = "NULLIF($1, 7)";
-    else
-        return real_dialect;
-    struct dd_dialect *dialect = &spoilt[used++ % DD_COUNT(spoilt)];
-    *dialect = *real_dialect;
-    dialect->phrase = spoil_phrase;
-    return dialect;
+    return real->ask(inner(handle), question, sink, context, fault);
 }
 
 static void link_cancel(void *handle)
@@ -141,8 +150,13 @@ static char *quote_text(void *handle, const char *text)
 
 /* Exclusive, so that a recheck connects again. */
 const struct dd_connector ddconnector = {
-    DD_CONNECTOR_ABI,
-    .driver = {link_connect, link_dialect, link_query, link_cancel, link_close, quote_name,
-               quote_text},
+    .abi = DD_CONNECTOR_ABI,
     .exclusive = true,
+    .connect = link_connect,
+    .run = link_run,
+    .ask = link_ask,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };

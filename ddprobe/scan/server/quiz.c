@@ -62,9 +62,6 @@ static void add_round_trips(struct quiz *quiz, const struct dd_session *session,
     if (constant && !samples[sample].column.padded)
         add_about(quiz, TOPIC_LITERAL, sample,
                   dd_format("CASE WHEN %s IN (%s) THEN 1 ELSE 0 END", reading->raw, constant), "1");
-    /* Without a stream of its own, a connector sends these texts for C to hash. */
-    if (!session->extension.stream)
-        add_about(quiz, TOPIC_TEXT, sample, field_wire_of(field, DD_SOURCE, reading->raw), wire);
 }
 
 static int add_sample(struct quiz *quiz, const struct dd_session *session, size_t index,

@@ -111,8 +111,7 @@ static char *column_sql(const struct reader *reader, size_t column, enum dd_side
     const struct field *field = &reader->scope->fields[column];
     const struct reading *reading = &field->side[side];
     if (rule_is_narrow(&field->rule))
-        return dd_sql_cell_as_text(reading->session, reading->column, reading->detail,
-                                   reading->raw);
+        return dd_sql_cell_as_text(reading->session, reading->column, reading->raw);
     if (column < reader->scope->pairing->key_count)
         return dd_strdup(reading->wire);
     return encoding_fingerprint(field, side, reader->digest == DIGEST_NATIVE);

@@ -66,11 +66,11 @@ _Static_assert(DD_COUNT(samples) <= 64, "struct dd_self_test has a bit for each"
 
 struct rule sample_rule(const struct sample *sample)
 {
-    static const struct dd_detail plain;
+
     const struct dd_column *other = sample->other.name ? &sample->other : &sample->column;
     const struct rule_inputs inputs = {
-        .side[DD_SOURCE] = {.column = &sample->column, .detail = &plain, .reads_uuids = true},
-        .side[DD_TARGET] = {.column = other, .detail = &plain},
+        .side[DD_SOURCE] = {.column = &sample->column, .reads_uuids = true},
+        .side[DD_TARGET] = {.column = other},
         .tolerate = {sample->tolerant, sample->tolerant, sample->tolerant},
         .float_digits = sample->float_digits,
     };

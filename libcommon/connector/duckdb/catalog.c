@@ -37,20 +37,22 @@ static const char next_values_query[] =
 
 const char *duck_catalog_query(enum dd_phrase phrase)
 {
-    if (phrase == DD_SQL_COLUMNS)
+    switch (phrase) {
+    case DD_SQL_COLUMNS:
         return columns_query;
-    if (phrase == DD_SQL_SIZE)
+    case DD_SQL_INDEXES:
+        return keys_query;
+    case DD_SQL_SIZE:
         return "SELECT estimated_size, 0 FROM duckdb_tables()" THE_TABLE;
-    return phrase == DD_SQL_INDEXES ? keys_query : NULL;
-}
-
-const char *duck_extra_query(enum dd_extra phrase)
-{
-    if (phrase == DD_EXTRA_TABLES)
+    case DD_SQL_TABLES:
         return "SELECT schema_name, table_name, estimated_size FROM duckdb_tables()" THE_SCHEMA;
-    if (phrase == DD_EXTRA_DESCRIBE)
+    case DD_SQL_DESCRIBE:
         return "SELECT column_name, column_type, false FROM (DESCRIBE $1)";
-    return phrase == DD_EXTRA_NEXT_VALUES ? next_values_query : NULL;
+    case DD_SQL_NEXT_VALUES:
+        return next_values_query;
+    default:
+        return NULL;
+    }
 }
 
 static const struct {
@@ -82,6 +84,10 @@ static const struct {
     {"TIMESTAMP", DD_TYPE_TIMESTAMP, 6},
     {"TIMESTAMP_NS", DD_TYPE_TIMESTAMP, 9},
     {"TIMESTAMP WITH TIME ZONE", DD_TYPE_TIMESTAMP, 6},
+    {"BIT", DD_TYPE_BITS, 0},
+    {"GEOMETRY", DD_TYPE_SPATIAL, 0},
+    {"INTERVAL", DD_TYPE_INTERVAL, 0},
+    {"TIME WITH TIME ZONE", DD_TYPE_TIMETZ, 0},
 };
 
 /* What follows "NAME(" in a type that is not an array of such; else NULL. */
@@ -105,7 +111,12 @@ static void read_other_type(const char *type, struct dd_column *column)
         column->type = DD_TYPE_TEXT;
         column->variant = DUCK_ENUM;
     } else if (strstr(type, "JSON") || strstr(type, "UNION(") || strstr(type, "VARIANT")) {
+        /* Inside a struct or a map, to_json() would round JSON's numbers and drop a union's type.
+         */
+        column->type = strcmp(type, "JSON") == 0 ? DD_TYPE_JSON : DD_TYPE_OTHER;
         column->variant = DUCK_OPAQUE;
+    } else if (parameters_of(type, "STRUCT") || parameters_of(type, "MAP")) {
+        column->type = DD_TYPE_JSON;
     }
 }
 
@@ -123,63 +134,37 @@ static void read_type(const char *type, struct dd_column *column)
                    column->variant == DUCK_ENUM ? "ENUM" : type);
     column->single = strcmp(type, "FLOAT") == 0;
     column->zoned = strcmp(type, "TIMESTAMP WITH TIME ZONE") == 0;
-}
-
-/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
-int duck_read_column(const char *const *cells, size_t count, struct dd_column *column)
-{
-    if (count != 3 || !cells[1] || !cells[2])
-        return -1;
-    column->name = cells[0];
-    read_type(cells[1], column);
-    return 0;
-}
-
-/* Inside a struct or a map, to_json() would round JSON's numbers and drop a union's type. */
-static enum dd_kind kind_of(const char *type, const struct dd_column *column)
-{
-    static const struct {
-        const char *name;
-        enum dd_kind kind;
-    } kinds[] = {
-        {"JSON", DD_KIND_JSON},
-        {"BIT", DD_KIND_BITS},
-        {"GEOMETRY", DD_KIND_SPATIAL},
-        {"INTERVAL", DD_KIND_INTERVAL},
-        {"TIME WITH TIME ZONE", DD_KIND_TIMETZ},
-    };
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (strcmp(type, kinds[i].name) == 0)
-            return kinds[i].kind;
-    const bool has_fields = parameters_of(type, "STRUCT") || parameters_of(type, "MAP");
-    return has_fields && column->variant != DUCK_OPAQUE ? DD_KIND_JSON : DD_KIND_PLAIN;
+    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
 }
 
 /* A list's type is its element's, followed by [] or [SIZE] for each level of nesting. */
-static void read_list(char *type, struct dd_detail *detail)
+static void read_list(char *type, struct dd_column *column, struct dd_column *element)
 {
     int depth = 0;
     for (char *open = NULL; (open = strrchr(type, '[')) && type[strlen(type) - 1] == ']'; depth++)
         *open = '\0';
     if (!depth)
         return;
-    read_type(type, &detail->element);
-    detail->element_kind = kind_of(type, &detail->element);
-    detail->variant = depth;
-    if (detail->element.variant != DUCK_OPAQUE || detail->element_kind == DD_KIND_JSON)
-        detail->kind = DD_KIND_ARRAY;
+    read_type(type, element);
+    if (element->variant == DUCK_OPAQUE && element->type != DD_TYPE_JSON)
+        return;
+    column->type = DD_TYPE_ARRAY;
+    column->members = element;
+    column->member_count = 1;
+    column->dimensions = depth;
 }
 
-int duck_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                     struct dd_detail *detail)
+/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
+int duck_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                     struct dd_column *element)
 {
-    char *type = count == 3 ? strdup(cells[1]) : NULL;
+    char *type = count == 3 && cells[1] && cells[2] ? strdup(cells[1]) : NULL;
     if (!type)
         return -1;
-    detail->kind = kind_of(type, column);
-    detail->generated = strcmp(cells[2], "true") == 0;
-    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
-    read_list(type, detail);
+    column->name = cells[0];
+    column->generated = strcmp(cells[2], "true") == 0;
+    read_type(type, column);
+    read_list(type, column, element);
     free(type);
     return 0;
 }

@@ -12,15 +12,18 @@
 #define IN_UTC "coalesce(make_timestamp(epoch_us($1)), ($1)::TIMESTAMP)"
 #define TENS "greatest(-307, floor(log10(abs($1))))"
 
-bool duck_has_nanoseconds(const struct dd_column *column)
+/* Keeps one more digit of a fraction than `inner`, less its trailing zeros. A cast would round. */
+#define CUT(text, inner) "regexp_replace(" text ", '(?:([.]\\d{0," inner "}[1-9])|[.])\\d*', '\\1')"
+
+static bool has_nanoseconds(const struct dd_column *column)
 {
     return (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP) && column->scale > 6;
 }
 
-const char *duck_text_of(const struct dd_column *column)
+static const char *text_of(const struct dd_column *column)
 {
-    if (duck_has_nanoseconds(column))
-        return DUCK_CUT("($1)::VARCHAR", "5");
+    if (has_nanoseconds(column))
+        return CUT("($1)::VARCHAR", "5");
     switch (column->type) {
     case DD_TYPE_DECIMAL:
         return column->variant == DUCK_FRACTION
@@ -41,6 +44,12 @@ const char *duck_text_of(const struct dd_column *column)
     case DD_TYPE_UUID:
     case DD_TYPE_TIME:
     case DD_TYPE_OTHER:
+    case DD_TYPE_JSON:
+    case DD_TYPE_ARRAY:
+    case DD_TYPE_BITS:
+    case DD_TYPE_SPATIAL:
+    case DD_TYPE_INTERVAL:
+    case DD_TYPE_TIMETZ:
         return column->variant == DUCK_OPAQUE ? NULL : "($1)::VARCHAR";
     default: /* a type of a later version, whose canonical text is not known here */
         return NULL;
@@ -50,7 +59,7 @@ const char *duck_text_of(const struct dd_column *column)
 /* A constant beyond the years that nanoseconds can count would be an error. */
 static const char *moment_for(const struct dd_column *column)
 {
-    if (duck_has_nanoseconds(column))
+    if (has_nanoseconds(column))
         return "greatest(TIMESTAMP '1677-09-22', least(TIMESTAMP '2262-04-11 23:47:16.854775',"
                " ($1)::TIMESTAMP))::TIMESTAMP_NS";
     return column->zoned ? "($1)::TIMESTAMPTZ" : "($1)::TIMESTAMP";
@@ -79,7 +88,7 @@ static const char *literal_for(const struct dd_column *column, char scratch[DD_S
         return "unhex($1)";
     case DD_TYPE_DATE:
     case DD_TYPE_TIMESTAMP:
-        return duck_has_nanoseconds(column) ? NULL : moment_for(column);
+        return has_nanoseconds(column) ? NULL : moment_for(column);
     default:
         return NULL;
     }
@@ -94,13 +103,159 @@ static const char *sample_of(const struct dd_column *column)
         [DD_TYPE_BOOLEAN] = "($1)::BOOLEAN", [DD_TYPE_DATE] = "($1)::DATE",
         [DD_TYPE_TIME] = "($1)::TIME",       [DD_TYPE_TIMESTAMP] = "($1)::TIMESTAMP",
     };
-    if (duck_has_nanoseconds(column))
+    if (has_nanoseconds(column))
         return "($1)::TIMESTAMP_NS";
     if (column->zoned)
         return "($1)::TIMESTAMPTZ";
     if (column->single)
         return "($1)::FLOAT";
     return column->type < sizeof samples / sizeof *samples ? samples[column->type] : NULL;
+}
+
+/* Writes `phrase` to `out` with `argument` in the place of $1. NULL if it does not fit. */
+static const char *fill_in(char out[DD_SCRATCH_SIZE], const char *phrase, const char *argument)
+{
+    char whole[DD_SCRATCH_SIZE] = "";
+    size_t length = 0;
+    while (*phrase && length < sizeof whole) {
+        const bool is_argument = strncmp(phrase, "$1", 2) == 0;
+        length +=
+            (size_t)snprintf(whole + length, sizeof whole - length, "%.*s",
+                             is_argument ? DD_SCRATCH_SIZE : 1, is_argument ? argument : phrase);
+        phrase += is_argument ? 2 : 1;
+    }
+    return length < sizeof whole ? memcpy(out, whole, length + 1) : NULL;
+}
+
+static bool is_named(const struct dd_column *column, const char *type)
+{
+    return strcmp(column->type_name, type) == 0;
+}
+
+/* The JSON of the element $1, where to_json() of the whole list would get it wrong; else NULL. */
+static const char *element_json(const struct dd_column *element, char scratch[DD_SCRATCH_SIZE])
+{
+    switch (element->type) {
+    case DD_TYPE_FLOAT:
+        return "if(isfinite($1), to_json($1)::VARCHAR, '\"' || to_json($1) || '\"')";
+    case DD_TYPE_BINARY:
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIME:
+        return fill_in(scratch, "('\"' || $1 || '\"')", text_of(element));
+    case DD_TYPE_TIMESTAMP:
+        return fill_in(scratch, "('\"' || regexp_replace($1, ' ', 'T') || '\"')", text_of(element));
+    default:
+        return is_named(element, "JSON") ? "($1)::VARCHAR" : NULL;
+    }
+}
+
+/* For a BLOB[]: '[' || array_to_string([coalesce('"' || hex(e) || '"', 'null') FOR e IN $1] ... */
+static const char *list_text(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    static const char list[] =
+        "('[' || array_to_string([coalesce(%s, 'null') FOR %s IN $1], ',') || ']')";
+    const char *text = element_json(column->members, scratch);
+    if (!text)
+        return "to_json($1)::VARCHAR";
+    for (int depth = 0; text && depth < column->dimensions; depth++) {
+        char name[32];
+        char inner[DD_SCRATCH_SIZE];
+        (void)snprintf(name, sizeof name, "dd_%d", depth);
+        const bool fits = fill_in(inner, text, name) &&
+                          snprintf(scratch, DD_SCRATCH_SIZE, list, inner, name) < DD_SCRATCH_SIZE;
+        text = fits ? scratch : NULL;
+    }
+    return text;
+}
+
+static const char *portable_text(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    switch (column->type) {
+    case DD_TYPE_JSON:
+        return is_named(column, "JSON") ? "($1)::VARCHAR" : "to_json($1)::VARCHAR";
+    case DD_TYPE_ARRAY:
+        return list_text(column, scratch);
+    case DD_TYPE_SPATIAL:
+        return "('00000000' || lower(hex(st_aswkb($1))))";
+    case DD_TYPE_BITS:
+    case DD_TYPE_INTERVAL:
+    case DD_TYPE_TIMETZ:
+        return "($1)::VARCHAR";
+    default:
+        return NULL;
+    }
+}
+
+/* It must come out as one of the types that rows.c reads from vectors, or else as text. */
+static const char *cell_of(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    if (column->type != DD_TYPE_OTHER && !dd_is_scalar(column->type))
+        return portable_text(column, scratch);
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+        if (is_named(column, "UBIGINT") || strstr(column->type_name, "HUGEINT"))
+            return text_of(column);
+        return "($1)::BIGINT";
+    case DD_TYPE_BOOLEAN:
+        return "($1)::INTEGER";
+    case DD_TYPE_TEXT:
+        return "($1)::VARCHAR";
+    case DD_TYPE_TIME:
+        return has_nanoseconds(column) ? text_of(column) : "$1";
+    case DD_TYPE_TIMESTAMP:
+        return column->scale < 6 ? "($1)::TIMESTAMP" : "$1";
+    case DD_TYPE_FLOAT:
+    case DD_TYPE_UUID:
+    case DD_TYPE_BINARY:
+    case DD_TYPE_DATE:
+        return "$1";
+    default:
+        return text_of(column);
+    }
+}
+
+/* JSON's numbers would be read through doubles, so a list of numbers is read as a list's text. */
+static const char *list_constant(const struct dd_column *column)
+{
+    const enum dd_type type = column->members->type;
+    if (type == DD_TYPE_INTEGER || type == DD_TYPE_DECIMAL || type == DD_TYPE_FLOAT ||
+        type == DD_TYPE_BOOLEAN)
+        return "$1";
+    if (column->dimensions > 1 || !dd_is_scalar(type))
+        return NULL;
+    if (type == DD_TYPE_BINARY)
+        return "[unhex(ltrim(dd_0, '\\x')) FOR dd_0 IN ($1)::JSON::VARCHAR[]]";
+    return "($1)::JSON::VARCHAR[]";
+}
+
+/* DuckDB reads a bare literal as whatever type it is assigned to. */
+static const char *constant_for(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_ARRAY)
+        return list_constant(column);
+    if (column->type == DD_TYPE_SPATIAL)
+        return "st_geomfromwkb(unhex(substr($1, 9)))";
+    if (column->type == DD_TYPE_JSON)
+        return is_named(column, "JSON") ? "$1" : NULL;
+    switch (column->type) {
+    case DD_TYPE_BINARY:
+        return "unhex($1)";
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIMESTAMP:
+        return "regexp_replace($1, '^(\\S+)(.*) BC$', '\\1 (BC)\\2')";
+    default:
+        return text_of(column) ? "$1" : NULL;
+    }
+}
+
+/* DuckDB's = follows a collation, and takes a month for 30 days; a value's text does neither. */
+static const char *identical_for(const struct dd_column *column)
+{
+    if (has_nanoseconds(column))
+        return "(" CUT("($1)::VARCHAR", "5") " = cast_to_type($2, $1)::VARCHAR)";
+    if (column->type == DD_TYPE_TEXT || !dd_is_scalar(column->type))
+        return "(encode(($1)::VARCHAR) = encode(cast_to_type($2, $1)::VARCHAR))";
+    return "($1 = cast_to_type($2, $1))";
 }
 
 /* There is no chained hash: DuckDB's own is built for speed, and is blind to some changes. */
@@ -123,28 +278,46 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
     [DD_SQL_QUOTIENT] = "(($1)::BIGINT // $2)",
+    [DD_SQL_UUID_TEXT] =
+        ("if(regexp_full_match($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"
+         "[0-9a-fA-F]{12}'), TRY_CAST($1 AS UUID)::VARCHAR, $1)"),
+    [DD_SQL_PREAMBLE] = "SET TimeZone = 'UTC';",
+    [DD_SQL_DELETE_SOME] = "DELETE FROM $1 WHERE rowid IN (SELECT rowid FROM $1 WHERE $2 LIMIT $3)",
+    [DD_SQL_UNHEX] = "decode(unhex($1))",
 };
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             char scratch[DD_SCRATCH_SIZE])
+static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                             const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
+    (void)dialect;
     switch (phrase) {
     case DD_SQL_COLUMNS:
     case DD_SQL_INDEXES:
     case DD_SQL_SIZE:
+    case DD_SQL_TABLES:
+    case DD_SQL_DESCRIBE:
+    case DD_SQL_NEXT_VALUES:
         return duck_catalog_query(phrase);
+    case DD_SQL_CELL:
+        return cell_of(column, scratch);
+    case DD_SQL_PORTABLE_TEXT:
+        return portable_text(column, scratch);
+    case DD_SQL_CONSTANT:
+        return constant_for(column);
+    case DD_SQL_IDENTICAL:
+        return identical_for(column);
     case DD_SQL_TEXT:
-        return duck_text_of(column);
+        return text_of(column);
     case DD_SQL_MILLIS_TEXT:
-        if (!duck_text_of(column))
+        if (!text_of(column))
             return NULL;
-        (void)snprintf(scratch, DD_SCRATCH_SIZE, DUCK_CUT("%s", "2"), duck_text_of(column));
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, CUT("%s", "2"), text_of(column));
         return scratch;
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1)::DOUBLE" : "($1)::VARCHAR::DOUBLE";
     case DD_SQL_EPOCH:
-        return duck_has_nanoseconds(column) ? "(epoch_ns($1) // 1000000000)"
-                                            : "(epoch_us($1) // 1000000)";
+        return has_nanoseconds(column) ? "(epoch_ns($1) // 1000000000)"
+                                       : "(epoch_us($1) // 1000000)";
     case DD_SQL_MOMENT:
         return moment_for(column);
     case DD_SQL_LITERAL:
@@ -163,13 +336,23 @@ const struct dd_dialect duck_dialect = {
     .read_index = duck_read_index,
 };
 
-/* Parquet files have no keys, and their footers count their rows. */
-static const char *parquet_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                     char scratch[DD_SCRATCH_SIZE])
+/* Parquet files have no keys and no repairs, and their footers count their rows. */
+static const char *parquet_phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                                     const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
-    if (phrase == DD_SQL_SIZE)
+    switch (phrase) {
+    case DD_SQL_SIZE:
         return "SELECT count(*), 0 FROM $1";
-    return phrase == DD_SQL_INDEXES ? NULL : phrase_of(phrase, column, scratch);
+    case DD_SQL_INDEXES:
+    case DD_SQL_TABLES:
+    case DD_SQL_NEXT_VALUES:
+    case DD_SQL_PREAMBLE:
+    case DD_SQL_CONSTANT:
+    case DD_SQL_IDENTICAL:
+        return NULL;
+    default:
+        return phrase_of(dialect, phrase, column, scratch);
+    }
 }
 
 const struct dd_dialect duck_parquet_dialect = {

@@ -52,7 +52,8 @@ static int set_up(struct link *link, struct dd_fault *fault)
     return failed;
 }
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
 {
     if (duck_load(fault))
         return NULL;
@@ -63,24 +64,14 @@ static void *link_connect(const struct dd_setting *settings, struct dd_fault *fa
     }
     char path[PATH_MAX];
     link->is_parquet = duck_wants_parquet(settings);
+    engine->dialect = link->is_parquet ? &duck_parquet_dialect : &duck_dialect;
+    engine->traits = link->is_parquet ? DD_ONE_TABLE : 0;
     link->session.may_set_limit = !link->is_parquet && !duck_setting(settings, "memory_limit");
     if ((link->database = duck_open(settings, path, fault)) && set_up(link, fault) == 0 &&
         (!link->is_parquet || duck_attach_parquet(link->session.connection, path, fault) == 0))
         return link;
     link_close(link);
     return NULL;
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    const struct link *link = handle;
-    return link->is_parquet ? &duck_parquet_dialect : &duck_dialect;
-}
-
-static unsigned link_traits(void *handle)
-{
-    const struct link *link = handle;
-    return link->is_parquet ? DD_ONE_TABLE : 0;
 }
 
 /* Again each second, since DuckDB forgets an interrupt that comes while it plans. */
@@ -120,25 +111,13 @@ static int stop_timer(struct timer *timer, int failed, struct dd_fault *fault)
     return duck_fail(fault, "timeout: the query was stopped after %ld s", timer->seconds);
 }
 
-static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
 {
     const struct link *link = handle;
     struct timer timer = {0};
-    if (start_timer(&timer, link, timeout_seconds, fault))
+    if (start_timer(&timer, link, statement->timeout_seconds, fault))
         return -1;
-    return stop_timer(&timer, duck_query_text(&link->session, sql, sink, context, fault), fault);
-}
-
-static int link_stream(void *handle, const struct dd_stream *stream, struct dd_fault *fault)
-{
-    const struct link *link = handle;
-    struct timer timer = {0};
-    if (start_timer(&timer, link, stream->timeout_seconds, fault))
-        return -1;
-    int failed =
-        duck_query_cells(&link->session, stream->sql, stream->sink, stream->context, fault);
-    return stop_timer(&timer, failed, fault);
+    return stop_timer(&timer, duck_query(&link->session, statement, fault), fault);
 }
 
 static void link_cancel(void *handle)
@@ -161,20 +140,11 @@ static char *quote_text(void *handle, const char *text)
 
 __attribute__((visibility("default"))) const struct dd_connector ddconnector = {
     .abi = DD_CONNECTOR_ABI,
-    .driver.connect = link_connect,
-    .driver.dialect = link_dialect,
-    .driver.query = link_query,
-    .driver.cancel = link_cancel,
-    .driver.close = link_close,
-    .driver.quote_name = quote_name,
-    .driver.quote_text = quote_text,
     .exclusive = true,
-};
-
-__attribute__((visibility("default"))) const struct dd_extension ddconnector_extension = {
-    .size = sizeof(struct dd_extension),
-    .stream = link_stream,
-    .phrase = duck_extra_phrase,
-    .read_detail = duck_read_detail,
-    .traits = link_traits,
+    .connect = link_connect,
+    .run = link_run,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };

@@ -92,65 +92,18 @@ static int run_with_retry(const struct duck_session *session, const char *sql, s
     return duck_fail(fault, "DuckDB needed more memory in the middle of a query");
 }
 
-/* As a subquery, `sql` can be nothing but one query. */
-static int select_from(const struct duck_session *session, const char *columns, const char *sql,
-                       dd_cell_sink *sink, void *context, struct dd_fault *fault)
+/* As a subquery, the statement can be nothing but one query. */
+int duck_query(const struct duck_session *session, const struct dd_statement *statement,
+               struct dd_fault *fault)
 {
+    const char *columns = statement->types ? "*" : "COLUMNS(*)::VARCHAR";
     char *whole = NULL;
-    if (asprintf(&whole, "SELECT %s FROM (%s\n)", columns, sql) < 0)
+    if (asprintf(&whole, "SELECT %s FROM (%s\n)", columns, statement->sql) < 0)
         return duck_fail(fault, "out of memory");
-    struct run run = {.sink = sink, .context = context, .in_step = true};
+    if (statement->types && session->may_set_limit)
+        set_limit(session->connection, true);
+    struct run run = {.sink = statement->sink, .context = statement->context, .in_step = true};
     int failed = run_with_retry(session, whole, &run, fault);
     free(whole);
     return failed;
-}
-
-int duck_query_cells(const struct duck_session *session, const char *sql, dd_cell_sink *sink,
-                     void *context, struct dd_fault *fault)
-{
-    if (session->may_set_limit)
-        set_limit(session->connection, true);
-    return select_from(session, "*", sql, sink, context, fault);
-}
-
-/* DuckDB's strings have no terminator, so each row is copied into one reused block. */
-struct text_rows {
-    dd_row_sink *sink;
-    void *context;
-    const char **block; /* a pointer for each cell, and then the texts */
-    size_t capacity;
-    bool out_of_memory;
-};
-
-static void take_as_text(void *context, struct dd_cell *cells, size_t count)
-{
-    struct text_rows *rows = context;
-    size_t size = count * sizeof *rows->block;
-    for (size_t i = 0; i < count; i++)
-        size += cells[i].length + 1;
-    if (size > rows->capacity) {
-        free(rows->block);
-        rows->block = malloc(rows->capacity = 2 * size);
-    }
-    if (!rows->block) {
-        rows->out_of_memory = true;
-        return;
-    }
-    char *end = (char *)(rows->block + count);
-    for (size_t i = 0; i < count; i++) {
-        rows->block[i] = cells[i].type == DD_CELL_NULL ? NULL : end;
-        if (rows->block[i])
-            end = mempcpy(end, cells[i].bytes, cells[i].length);
-        *end++ = '\0';
-    }
-    rows->sink(rows->context, rows->block, count);
-}
-
-int duck_query_text(const struct duck_session *session, const char *sql, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
-{
-    struct text_rows rows = {.sink = sink, .context = context};
-    int failed = select_from(session, "COLUMNS(*)::VARCHAR", sql, take_as_text, &rows, fault);
-    free(rows.block);
-    return rows.out_of_memory ? duck_fail(fault, "out of memory") : failed;
 }

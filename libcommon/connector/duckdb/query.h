@@ -9,10 +9,8 @@ struct duck_session {
     bool may_set_limit; /* the user has chosen no memory_limit */
 };
 
-/* Each runs one SELECT or DESCRIBE. */
-int duck_query_text(const struct duck_session *session, const char *sql, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault);
-int duck_query_cells(const struct duck_session *session, const char *sql, dd_cell_sink *sink,
-                     void *context, struct dd_fault *fault);
+/* Runs one SELECT or DESCRIBE. */
+int duck_query(const struct duck_session *session, const struct dd_statement *statement,
+               struct dd_fault *fault);
 
 #endif

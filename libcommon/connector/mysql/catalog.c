@@ -55,19 +55,11 @@ const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase ph
         return INDEXES_QUERY("/*!80000 WHEN IS_VISIBLE = 'NO' THEN 'invisible' */");
     case DD_SQL_SIZE:
         return size_query;
-    default:
-        return NULL;
-    }
-}
-
-const char *my_extra_query(enum dd_extra phrase)
-{
-    switch (phrase) {
-    case DD_EXTRA_TABLES:
+    case DD_SQL_TABLES:
         return tables_query;
-    case DD_EXTRA_NEXT_VALUES:
+    case DD_SQL_NEXT_VALUES:
         return next_values_query;
-    case DD_EXTRA_ZONE:
+    case DD_SQL_ZONE:
         return "SELECT IF(@@global.time_zone = 'SYSTEM', @@system_time_zone, @@global.time_zone)";
     default:
         return NULL;
@@ -90,7 +82,12 @@ static const struct {
     {.names = " date ", .type = DD_TYPE_DATE},
     {.names = " time ", .type = DD_TYPE_TIME},
     {.names = " datetime timestamp ", .type = DD_TYPE_TIMESTAMP},
-    {.names = " json inet4 inet6 ", .type = DD_TYPE_OTHER},
+    {.names = " json ", .type = DD_TYPE_JSON},
+    {.names = " inet4 inet6 ", .type = DD_TYPE_ADDRESS},
+    {.names = " geometry point linestring polygon multipoint multilinestring multipolygon"
+              " geometrycollection geomcollection ",
+     .type = DD_TYPE_SPATIAL,
+     .variant = MY_BYTES},
 };
 
 static bool is_one_of(const char *name, const char *names)
@@ -112,8 +109,10 @@ static void read_charset(struct dd_column *column, const char *charset)
         column->variant = MY_UNLIKE;
 }
 
-int my_read_column(const char *const *cells, size_t count, struct dd_column *column)
+int my_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                   struct dd_column *element)
 {
+    (void)element;
     int64_t scale = 0;
     if (count != MY_CELL_COUNT || !cells[MY_CELL_TYPE] || !cells[MY_CELL_DECLARED] ||
         !dd_text_integer(cells[MY_CELL_SCALE], &scale))
@@ -139,47 +138,18 @@ int my_read_column(const char *const *cells, size_t count, struct dd_column *col
     column->padded = dd_text_is(type, "char");
     column->single = dd_text_is(type, "float");
     column->flag = strstr(declared, "tinyint(1)") == declared || dd_text_is(declared, "bit(1)");
-    return 0;
-}
-
-static enum dd_kind kind_of(const char *type)
-{
-    static const struct {
-        const char *names;
-        enum dd_kind kind;
-    } kinds[] = {
-        {.names = " json ", .kind = DD_KIND_JSON},
-        {.names = " set ", .kind = DD_KIND_SET},
-        {.names = " bit ", .kind = DD_KIND_BITS},
-        {.names = " inet4 inet6 ", .kind = DD_KIND_ADDRESS},
-        {.names = " geometry point linestring polygon multipoint multilinestring multipolygon"
-                  " geometrycollection geomcollection ",
-         .kind = DD_KIND_SPATIAL},
-    };
-    for (size_t i = 0; i < DD_COUNT(kinds); i++)
-        if (is_one_of(type, kinds[i].names))
-            return kinds[i].kind;
-    return DD_KIND_PLAIN;
-}
-
-int my_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                   struct dd_detail *detail)
-{
-    if (count != MY_CELL_COUNT)
-        return -1;
-    const char *declared = cells[MY_CELL_DECLARED];
-    const char *extra = cells[MY_CELL_EXTRA] ? cells[MY_CELL_EXTRA] : "";
+    (void)snprintf(column->declared, sizeof column->declared, "%.*s",
+                   (int)dd_text_prefix(declared, sizeof column->declared - 1), declared);
+    column->json = column->type == DD_TYPE_TEXT && dd_text_is(cells[MY_CELL_IS_JSON], "1");
+    column->set = dd_text_is(type, "set");
+    column->bit_field = dd_text_is(type, "bit");
+    column->zoneless = dd_text_is(type, "datetime");
+    column->rounded = column->type == DD_TYPE_FLOAT && strchr(declared, ',');
     int64_t length = 0;
-    (void)snprintf(detail->declared, sizeof detail->declared, "%.*s",
-                   (int)dd_text_prefix(declared, sizeof detail->declared - 1), declared);
-    detail->kind =
-        dd_text_is(cells[MY_CELL_IS_JSON], "1") ? DD_KIND_JSON : kind_of(cells[MY_CELL_TYPE]);
-    if ((column->padded || detail->kind == DD_KIND_BITS) &&
-        dd_text_integer(cells[MY_CELL_LENGTH], &length))
-        detail->length = (int)length;
+    if ((column->padded || column->bit_field) && dd_text_integer(cells[MY_CELL_LENGTH], &length))
+        column->length = (int)length;
     /* DEFAULT_GENERATED only says that the default is an expression. */
-    detail->generated = strstr(extra, "VIRTUAL GENERATED") || strstr(extra, "STORED GENERATED");
-    detail->zoneless = dd_text_is(cells[MY_CELL_TYPE], "datetime");
-    detail->rounded = column->type == DD_TYPE_FLOAT && strchr(declared, ',');
+    const char *extra = cells[MY_CELL_EXTRA] ? cells[MY_CELL_EXTRA] : "";
+    column->generated = strstr(extra, "VIRTUAL GENERATED") || strstr(extra, "STORED GENERATED");
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "libcommon/connector/mysql/dialect.h"
 
+#include <stdio.h>
+
 #include "libcommon/connector/builtin.h"
 
 #define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
@@ -30,7 +32,7 @@ static const char *text_of(const struct dd_column *column)
 
 static const char *literal_for(const struct dd_column *column)
 {
-    if (column->variant == MY_UNLIKE || column->type == DD_TYPE_OTHER ||
+    if (column->variant == MY_UNLIKE || !dd_is_scalar(column->type) ||
         column->type == DD_TYPE_FLOAT || column->type == DD_TYPE_TIME)
         return NULL;
     if (column->type == DD_TYPE_DATE || column->type == DD_TYPE_TIMESTAMP)
@@ -54,6 +56,59 @@ static const char *sample_of(const struct dd_dialect *dialect, const struct dd_c
         return NULL;
     return column->single ? "CAST($1 AS FLOAT)" : samples[column->type];
 }
+
+/* Most values are sent as they print, which is all but canonical. A FLOAT prints only six digits.
+ */
+static const char *cell_of(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_FLOAT)
+        return "($1 * 1e0)";
+    if (column->variant == MY_PLAIN || column->type == DD_TYPE_BINARY ||
+        column->type == DD_TYPE_SPATIAL)
+        return "$1";
+    return text_of(column);
+}
+
+/* Against a quoted number, a DECIMAL would be compared as a double and a BIT as its bytes. */
+static const char *constant_of(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "CAST($1 AS DECIMAL(65, %d))", column->scale);
+        return scratch;
+    case DD_TYPE_FLOAT:
+        return "($1 + 0e0)";
+    case DD_TYPE_BINARY:
+        return "UNHEX($1)";
+    case DD_TYPE_JSON:
+        return "CAST($1 AS JSON)";
+    default:
+        return column->variant == MY_BYTES ? "UNHEX($1)" : "$1";
+    }
+}
+
+static const char *identical(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_TEXT)
+        return "(CAST(CONVERT($1 USING utf8mb4) AS BINARY) = CAST($2 AS BINARY))";
+    if (column->type == DD_TYPE_FLOAT)
+        return "($1 * 1e0 = $2)";
+    if (column->variant == MY_BYTES)
+        return "(HEX($1) = HEX($2))";
+    return column->type == DD_TYPE_INTEGER ? "($1 + 0 = $2)" : "($1 = $2)";
+}
+
+/* The pattern has no $, which would also match before a final newline. */
+static const char uuid_text[] =
+    "IF((LENGTH($1) = 32 OR LENGTH($1) = 36 AND $1 LIKE '________-____-____-____-____________')"
+    " AND LENGTH(REPLACE($1, '-', '')) = 32 AND CHAR_LENGTH($1) = LENGTH($1)"
+    " AND $1 NOT REGEXP '[^0-9a-fA-F-]',"
+    " LOWER(INSERT(INSERT(INSERT(INSERT(REPLACE($1, '-', ''), 21, 0, '-'), 17, 0, '-'), 13, 0, '-'), 9, 0, '-')), $1)";
+
+static const char preamble[] =
+    "SET NAMES utf8mb4; SET time_zone = '+00:00',"
+    " sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO';";
 
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
@@ -96,16 +151,31 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_EDGES] = ("((SELECT $2 FROM $1 WHERE $3 ORDER BY 1 LIMIT 1)"
                       " UNION ALL (SELECT $2 FROM $1 WHERE $3 ORDER BY 1 DESC LIMIT 1)) AS edges"),
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
+    [DD_SQL_UUID_TEXT] = uuid_text,
+    [DD_SQL_PREAMBLE] = preamble,
+    [DD_SQL_DELETE_SOME] = "DELETE FROM $1 WHERE $2 LIMIT $3",
+    [DD_SQL_UNHEX] = "CONVERT(UNHEX($1) USING utf8mb4)",
 };
 
 static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
-                             const struct dd_column *column)
+                             const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
     case DD_SQL_COLUMNS:
     case DD_SQL_INDEXES:
     case DD_SQL_SIZE:
+    case DD_SQL_TABLES:
+    case DD_SQL_NEXT_VALUES:
+    case DD_SQL_ZONE:
         return my_catalog_query(dialect, phrase);
+    case DD_SQL_CELL:
+        return cell_of(column);
+    case DD_SQL_PORTABLE_TEXT:
+        return column->type == DD_TYPE_SPATIAL ? "LOWER(HEX($1))" : NULL;
+    case DD_SQL_CONSTANT:
+        return constant_of(column, scratch);
+    case DD_SQL_IDENTICAL:
+        return identical(column);
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
@@ -122,41 +192,23 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     }
 }
 
-static const char *mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                   char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
-{
-    return phrase_of(&dd_mysql_dialect, phrase, column);
-}
-
-static const char *old_mysql_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                       char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
-{
-    return phrase_of(&dd_old_mysql_dialect, phrase, column);
-}
-
-static const char *mariadb_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                     char scratch[DD_SCRATCH_SIZE] __attribute__((unused)))
-{
-    return phrase_of(&dd_mariadb_dialect, phrase, column);
-}
-
 const struct dd_dialect dd_mysql_dialect = {
     .folding = DD_FOLD_NONE,
-    .phrase = mysql_phrase_of,
+    .phrase = phrase_of,
     .read_column = my_read_column,
     .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_old_mysql_dialect = {
     .folding = DD_FOLD_NONE,
-    .phrase = old_mysql_phrase_of,
+    .phrase = phrase_of,
     .read_column = my_read_column,
     .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_mariadb_dialect = {
     .folding = DD_FOLD_NONE,
-    .phrase = mariadb_phrase_of,
+    .phrase = phrase_of,
     .read_column = my_read_column,
     .read_index = dd_read_index_row,
 };

@@ -33,13 +33,7 @@ enum {
 
 /* The catalog's queries; NULL for any other phrase. */
 const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase phrase);
-const char *my_extra_query(enum dd_extra phrase);
-int my_read_column(const char *const *cells, size_t count, struct dd_column *column);
-int my_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                   struct dd_detail *detail);
-
-const char *my_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
-                            const struct dd_column *column, const struct dd_detail *detail,
-                            char scratch[DD_SCRATCH_SIZE]);
+int my_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                   struct dd_column *element);
 
 #endif

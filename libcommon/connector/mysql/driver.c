@@ -1,4 +1,4 @@
-/* The MySQL and MariaDB connector's tables of functions. */
+/* The MySQL and MariaDB connector's table of functions. */
 #include <string.h>
 
 #include "libcommon/connector/builtin.h"
@@ -11,26 +11,25 @@ enum {
     WITH_FLOAT_CASTS = 80017
 };
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
 {
     struct dd_error err = {0};
     struct my_link *link = my_link_open(settings, &err);
     if (!link)
         dd_fault_from(fault, &err);
+    else if (link->mariadb)
+        engine->dialect = &dd_mariadb_dialect;
+    else if (link->version < WITH_FLOAT_CASTS)
+        engine->dialect = &dd_old_mysql_dialect;
+    else
+        engine->dialect = &dd_mysql_dialect;
     return link;
 }
 
 static void link_close(void *link)
 {
     my_link_close(link);
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    const struct my_link *link = handle;
-    if (link->mariadb)
-        return &dd_mariadb_dialect;
-    return link->version < WITH_FLOAT_CASTS ? &dd_old_mysql_dialect : &dd_mysql_dialect;
 }
 
 static int report(const struct my_link *link, const struct dd_error *err, struct dd_fault *fault)
@@ -40,28 +39,15 @@ static int report(const struct my_link *link, const struct dd_error *err, struct
     return dd_fault_from(fault, err);
 }
 
-static int link_query(void *link, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
-{
-    struct dd_error err = {0};
-    MYSQL_RES *result =
-        my_set_timeout(link, timeout_seconds, &err) ? NULL : my_start(link, sql, &err);
-    if (!result)
-        return report(link, &err, fault);
-    for (MYSQL_ROW row = NULL; (row = mysql_fetch_row(result));)
-        sink(context, (const char *const *)row, mysql_num_fields(result));
-    return my_finish(link, result, &err) ? report(link, &err, fault) : 0;
-}
-
 /* Each cell points into the library's own buffer. Only binary strings are not sent as text. */
-static void send_cells(MYSQL_RES *result, const struct dd_stream *stream)
+static void send_cells(MYSQL_RES *result, const struct dd_statement *statement)
 {
     const size_t width = mysql_num_fields(result);
     const MYSQL_FIELD *fields = mysql_fetch_fields(result);
     dd_auto_free struct dd_cell *cells = dd_alloc(width, sizeof *cells);
     dd_auto_free enum dd_cell_type *types = dd_alloc(width, sizeof *types);
     for (size_t i = 0; i < width; i++) {
-        const bool wants_bytes = i < stream->width && stream->types[i] == DD_CELL_BYTES;
+        const bool wants_bytes = i < statement->width && statement->types[i] == DD_CELL_BYTES;
         types[i] =
             wants_bytes && fields[i].charsetnr == MY_BINARY_CHARSET ? DD_CELL_BYTES : DD_CELL_TEXT;
     }
@@ -70,19 +56,19 @@ static void send_cells(MYSQL_RES *result, const struct dd_stream *stream)
         for (size_t i = 0; i < width; i++)
             cells[i] = (struct dd_cell){
                 .type = row[i] ? types[i] : DD_CELL_NULL, .bytes = row[i], .length = lengths[i]};
-        stream->sink(stream->context, cells, width);
+        statement->sink(statement->context, cells, width);
     }
 }
 
-static int link_stream(void *link, const struct dd_stream *stream, struct dd_fault *fault)
+static int link_run(void *link, const struct dd_statement *statement, struct dd_fault *fault)
 {
     struct dd_error err = {0};
-    MYSQL_RES *result = my_set_timeout(link, stream->timeout_seconds, &err)
+    MYSQL_RES *result = my_set_timeout(link, statement->timeout_seconds, &err)
                             ? NULL
-                            : my_start(link, stream->sql, &err);
+                            : my_start(link, statement->sql, &err);
     if (!result)
         return report(link, &err, fault);
-    send_cells(result, stream);
+    send_cells(result, statement);
     return my_finish(link, result, &err) ? report(link, &err, fault) : 0;
 }
 
@@ -172,19 +158,11 @@ static char *quote_name(void *handle, const char *name)
 
 const struct dd_connector dd_mysql_connector = {
     .abi = DD_CONNECTOR_ABI,
-    .driver.connect = link_connect,
-    .driver.dialect = link_dialect,
-    .driver.query = link_query,
-    .driver.cancel = link_cancel,
-    .driver.close = link_close,
-    .driver.quote_name = quote_name,
-    .driver.quote_text = quote_text,
-};
-
-const struct dd_extension dd_mysql_extension = {
-    .size = sizeof(struct dd_extension),
-    .stream = link_stream,
-    .phrase = my_extra_phrase,
-    .read_detail = my_read_detail,
+    .connect = link_connect,
+    .run = link_run,
     .ask = link_ask,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };

@@ -14,7 +14,7 @@
 
 struct reading {
     const struct dd_odbc *odbc;
-    const struct dd_stream *stream;
+    const struct dd_statement *statement;
     SQLSMALLINT *c_types;
     struct dd_cell *cells;
     struct dd_buf *decimals; /* one for each cell */
@@ -38,7 +38,7 @@ static SQLSMALLINT c_type_for(const struct dd_odbc *odbc, struct dd_odbc_cell_op
 
 static struct dd_cell cell_of(struct reading *reading, size_t index, struct dd_odbc_value value)
 {
-    const enum dd_cell_type wanted = reading->stream->types[index];
+    const enum dd_cell_type wanted = reading->statement->types[index];
     struct dd_buf *decimal = &reading->decimals[index];
     struct dd_cell cell = {.type = wanted};
     if (!value.data)
@@ -67,20 +67,21 @@ static int take_row(void *context, const struct dd_odbc_value *values, struct dd
     };
     struct reading *reading = context;
     const struct dd_odbc *odbc = reading->odbc;
-    for (size_t i = 0; i < reading->stream->width; i++) {
+    for (size_t i = 0; i < reading->statement->width; i++) {
         const struct dd_cell *cell = &reading->cells[i];
         reading->cells[i] = cell_of(reading, i, values[i]);
-        if (cell->type == DD_CELL_TEXT && reading->stream->types[i] == DD_CELL_TEXT &&
+        if (cell->type == DD_CELL_TEXT && reading->statement->types[i] == DD_CELL_TEXT &&
             reading->c_types[i] != SQL_C_WCHAR && !dd_utf8_valid(cell->bytes, cell->length))
             return odbc->explain(odbc, &garbled, fault);
     }
-    reading->stream->sink(reading->stream->context, reading->cells, reading->stream->width);
+    reading->statement->sink(reading->statement->context, reading->cells,
+                             reading->statement->width);
     return 0;
 }
 
 static void reading_free(struct reading *reading)
 {
-    for (size_t i = 0; i < reading->stream->width; i++)
+    for (size_t i = 0; i < reading->statement->width; i++)
         dd_buf_free(&reading->decimals[i]);
     free(reading->decimals);
     free(reading->cells);
@@ -88,22 +89,22 @@ static void reading_free(struct reading *reading)
 }
 
 int dd_odbc_stream_cells(struct dd_odbc *odbc, struct dd_odbc_cell_options options,
-                         const struct dd_stream *stream, struct dd_fault *fault)
+                         const struct dd_statement *statement, struct dd_fault *fault)
 {
     struct reading reading DD_CLEANUP(reading_free) = {
         .odbc = odbc,
-        .stream = stream,
-        .c_types = dd_alloc(stream->width, sizeof *reading.c_types),
-        .cells = dd_alloc(stream->width, sizeof *reading.cells),
-        .decimals = dd_alloc(stream->width, sizeof *reading.decimals),
+        .statement = statement,
+        .c_types = dd_alloc(statement->width, sizeof *reading.c_types),
+        .cells = dd_alloc(statement->width, sizeof *reading.cells),
+        .decimals = dd_alloc(statement->width, sizeof *reading.decimals),
     };
-    for (size_t i = 0; i < stream->width; i++)
-        reading.c_types[i] = c_type_for(odbc, options, stream->types[i]);
+    for (size_t i = 0; i < statement->width; i++)
+        reading.c_types[i] = c_type_for(odbc, options, statement->types[i]);
     const struct dd_odbc_reader reader = {
         .types = reading.c_types,
-        .width = stream->width,
+        .width = statement->width,
         .in_blocks = options.in_blocks,
-        .max_rows = stream->max_rows,
+        .max_rows = statement->max_rows,
         .take = take_row,
         .context = &reading,
     };

@@ -12,6 +12,6 @@ struct dd_odbc_cell_options {
 };
 
 int dd_odbc_stream_cells(struct dd_odbc *odbc, struct dd_odbc_cell_options options,
-                         const struct dd_stream *stream, struct dd_fault *fault);
+                         const struct dd_statement *statement, struct dd_fault *fault);
 
 #endif

@@ -83,13 +83,17 @@ static enum dd_type type_of(const struct dd_column *column, int64_t number, cons
         return DD_TYPE_BOOLEAN;
     if (is_named(column, "uuid"))
         return DD_TYPE_UUID;
-    if (is_named(column, "json") || (type == DD_TYPE_FLOAT && is_named(column, "money")))
+    if (is_named(column, "json"))
+        return DD_TYPE_JSON;
+    if (type == DD_TYPE_FLOAT && is_named(column, "money"))
         return DD_TYPE_OTHER;
     return type == DD_TYPE_DECIMAL && dd_text_is(digits, "0") ? DD_TYPE_INTEGER : type;
 }
 
-static int read_column(const char *const *cells, size_t count, struct dd_column *column)
+static int read_column(const char *const *cells, size_t count, struct dd_column *column,
+                       struct dd_column *element)
 {
+    (void)element;
     int64_t number = 0;
     int64_t quirks = 0;
     if (count != DD_ODBC_COLUMN_CELLS || !dd_text_integer(cells[DD_ODBC_TYPE], &number) ||
@@ -111,21 +115,11 @@ static int read_column(const char *const *cells, size_t count, struct dd_column 
         number == SQL_SS_TIMESTAMPOFFSET ||
         (dd_odbc_quirks_at(column->variant)->moment_cell && is_named(column, "timestamptz"));
     column->last_character = dd_odbc_quirks_at(column->variant)->ascii_constants ? 0x7F : 0;
-    return 0;
-}
-
-int dd_odbc_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                        struct dd_detail *detail)
-{
+    column->untyped = dd_odbc_quirks_at(column->variant)->untyped;
+    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     int64_t size = 0;
-    if (count != DD_ODBC_COLUMN_CELLS)
-        return -1;
     if (column->padded && dd_text_integer(cells[DD_ODBC_SIZE], &size))
-        detail->length = (int)size;
-    if (column->type == DD_TYPE_OTHER && is_named(column, "json"))
-        detail->kind = DD_KIND_JSON;
-    detail->untyped = dd_odbc_quirks_at(column->variant)->untyped;
-    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+        column->length = (int)size;
     return 0;
 }
 
@@ -156,11 +150,37 @@ static const char *literal_for(const struct dd_column *column)
     }
 }
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
+static const char *quirky_cell(const struct dd_column *column)
+{
+    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_at(column->variant);
+    switch (column->type) {
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIMESTAMP:
+        return quirks->moment_cell;
+    case DD_TYPE_FLOAT:
+        return quirks->float_cell;
+    default:
+        return quirks->other_cell;
+    }
+}
+
+static const char *cell_of(const struct dd_column *column)
+{
+    if (quirky_cell(column))
+        return quirky_cell(column);
+    /* Some engines print a four-byte float with six digits, so it is widened first. */
+    return column->single ? "($1 * 1e0)" : "$1";
+}
+
+static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                             const struct dd_column *column,
                              char scratch[DD_SCRATCH_SIZE]) /* NOLINT(*-non-const-parameter) */
 {
+    (void)dialect;
     (void)scratch;
     switch (phrase) {
+    case DD_SQL_CELL:
+        return cell_of(column);
     case DD_SQL_MOMENT:
         return column->zoned ? "{utc $1}" : "{stamp $1}";
     case DD_SQL_LITERAL:
@@ -185,32 +205,3 @@ const struct dd_dialect dd_odbc_dialects[3] = {
     DIALECT(DD_FOLD_LOWER),
     DIALECT(DD_FOLD_UPPER),
 };
-
-static const char *quirky_cell(const struct dd_column *column)
-{
-    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_at(column->variant);
-    switch (column->type) {
-    case DD_TYPE_DATE:
-    case DD_TYPE_TIMESTAMP:
-        return quirks->moment_cell;
-    case DD_TYPE_FLOAT:
-        return quirks->float_cell;
-    default:
-        return quirks->other_cell;
-    }
-}
-
-const char *dd_odbc_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
-                                 const struct dd_column *column, const struct dd_detail *detail,
-                                 char scratch[DD_SCRATCH_SIZE]) /* NOLINT(*-non-const-parameter) */
-{
-    (void)dialect;
-    (void)detail;
-    (void)scratch;
-    if (phrase != DD_EXTRA_CELL)
-        return NULL;
-    if (quirky_cell(column))
-        return quirky_cell(column);
-    /* Some engines print a four-byte float with six digits, so it is widened first. */
-    return column->single ? "($1 * 1e0)" : "$1";
-}

@@ -18,10 +18,4 @@ enum dd_odbc_column_cell {
 /* By enum dd_folding. */
 extern const struct dd_dialect dd_odbc_dialects[3];
 
-int dd_odbc_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                        struct dd_detail *detail);
-const char *dd_odbc_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
-                                 const struct dd_column *column, const struct dd_detail *detail,
-                                 char scratch[DD_SCRATCH_SIZE]);
-
 #endif

@@ -24,28 +24,7 @@ static void link_close(void *handle)
     free(handle);
 }
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
-{
-    struct dd_odbc_link *link = dd_alloc(1, sizeof *link);
-    if (dd_odbc_link_open(link, settings, fault) == 0)
-        return link;
-    link_close(link);
-    return NULL;
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    const struct dd_odbc_link *link = handle;
-    return &dd_odbc_dialects[link->folding];
-}
-
-static unsigned link_traits(void *handle)
-{
-    (void)handle;
-    return DD_CANNOT_HASH | DD_PLAIN_SQL;
-}
-
-static const char *const *link_notes(void *handle)
+static const char *const *notes_of(const struct dd_odbc_link *link)
 {
     static const char zone[] = "ODBC cannot set the session to UTC, so a timestamp that comes "
                                "without an offset is read as the driver shows it";
@@ -54,8 +33,23 @@ static const char *const *link_notes(void *handle)
         NULL};
     static const char *const committed[] = {
         "ODBC cannot promise a read-only session; only SELECT was sent", zone, NULL};
-    const struct dd_odbc_link *link = handle;
     return link->in_transactions ? rolled_back : committed;
+}
+
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
+{
+    struct dd_odbc_link *link = dd_alloc(1, sizeof *link);
+    if (dd_odbc_link_open(link, settings, fault)) {
+        link_close(link);
+        return NULL;
+    }
+    *engine = (struct dd_engine){
+        .dialect = &dd_odbc_dialects[link->folding],
+        .traits = DD_CANNOT_HASH | DD_PLAIN_SQL,
+        .notes = notes_of(link),
+    };
+    return link;
 }
 
 /* One statement, from its start until its transaction has ended. */
@@ -114,33 +108,29 @@ static int end_run(struct run *run, int status, struct dd_fault *fault)
     return status == DD_UNANSWERED ? status : dd_odbc_link_finish(run->link, status, fault);
 }
 
-static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static int send_rows(struct dd_odbc_link *link, const struct dd_statement *statement,
+                     struct dd_fault *fault)
 {
-    struct dd_odbc_link *link = handle;
-    struct dd_odbc_statement statement DD_CLEANUP(dd_odbc_statement_free) = {0};
-    struct run run;
-    if (begin_run(&run, link, timeout_seconds, 0, fault))
-        return -1;
-    const bool failed = dd_odbc_statement_run(&statement, &link->odbc, sql, fault) ||
-                        dd_odbc_fetch_text(&link->odbc, true, sink, context, fault);
-    return end_run(&run, -failed, fault);
-}
-
-static int link_stream(void *handle, const struct dd_stream *stream, struct dd_fault *fault)
-{
-    struct dd_odbc_link *link = handle;
-    struct dd_odbc_statement statement DD_CLEANUP(dd_odbc_statement_free) = {0};
-    struct run run;
     const struct dd_odbc_cell_options options = {
         .floats_as_text = link->quirks->float_cell != NULL,
         .text_as_bytes = link->quirks->other_cell != NULL,
         .in_blocks = !link->quirks->untyped,
     };
-    if (begin_run(&run, link, stream->timeout_seconds, stream->max_rows, fault))
+    if (statement->types)
+        return dd_odbc_stream_cells(&link->odbc, options, statement, fault);
+    return dd_odbc_fetch_text(&link->odbc, true, dd_send_texts, (void *)statement, fault);
+}
+
+static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
+{
+    struct dd_odbc_link *link = handle;
+    struct dd_odbc_statement running DD_CLEANUP(dd_odbc_statement_free) = {0};
+    struct run run;
+    if (begin_run(&run, link, statement->timeout_seconds,
+                  statement->types ? statement->max_rows : 0, fault))
         return -1;
-    const bool failed = dd_odbc_statement_run(&statement, &link->odbc, stream->sql, fault) ||
-                        dd_odbc_stream_cells(&link->odbc, options, stream, fault);
+    const bool failed = dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
+                        send_rows(link, statement, fault);
     return end_run(&run, -failed, fault);
 }
 
@@ -174,21 +164,11 @@ static char *quote_text(void *handle, const char *text)
 
 const struct dd_connector dd_odbc_connector = {
     .abi = DD_CONNECTOR_ABI,
-    .driver.connect = link_connect,
-    .driver.dialect = link_dialect,
-    .driver.query = link_query,
-    .driver.cancel = link_cancel,
-    .driver.close = link_close,
-    .driver.quote_name = quote_name,
-    .driver.quote_text = quote_text,
-};
-
-const struct dd_extension dd_odbc_extension = {
-    .size = sizeof(struct dd_extension),
-    .stream = link_stream,
-    .phrase = dd_odbc_extra_phrase,
-    .read_detail = dd_odbc_read_detail,
+    .connect = link_connect,
+    .run = link_run,
     .ask = link_ask,
-    .traits = link_traits,
-    .notes = link_notes,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };

@@ -248,7 +248,7 @@ static bool decode_field(struct pg_decoder *decoder, size_t column, const char *
         return decode_numeric(cell, at, length, &decoder->texts[column]);
     /* Every text of an SQL_ASCII database is selected as bytea, so that nothing checks its bytes.
      */
-    const bool bytes = type == OID_BYTEA && decoder->stream->types[column] != DD_CELL_TEXT;
+    const bool bytes = type == OID_BYTEA && decoder->statement->types[column] != DD_CELL_TEXT;
     *cell = bytes_cell(bytes ? DD_CELL_BYTES : DD_CELL_TEXT, at, length);
     return true;
 }
@@ -264,7 +264,7 @@ static const char *decode_header(const char *at, const char *end)
 
 static const char *decode_row(struct pg_decoder *decoder, const char *at, const char *end)
 {
-    const struct dd_stream *stream = decoder->stream;
+    const struct dd_statement *statement = decoder->statement;
     if (end - at < 2 || decoder->ended)
         return NULL;
     const uint16_t count = read_16(at);
@@ -272,7 +272,7 @@ static const char *decode_row(struct pg_decoder *decoder, const char *at, const 
     decoder->ended = count == UINT16_MAX;
     if (decoder->ended)
         return at;
-    if (count != stream->width)
+    if (count != statement->width)
         return NULL;
     for (size_t column = 0; column < count; column++) {
         if (end - at < 4)
@@ -286,7 +286,7 @@ static const char *decode_row(struct pg_decoder *decoder, const char *at, const 
         else
             return NULL;
     }
-    stream->sink(stream->context, decoder->cells, count);
+    statement->sink(statement->context, decoder->cells, count);
     return at;
 }
 
@@ -300,19 +300,19 @@ bool pg_decode(struct pg_decoder *decoder, const char *message, size_t length)
     return at != NULL;
 }
 
-struct pg_decoder pg_decoder_new(const struct dd_stream *stream, const Oid *types)
+struct pg_decoder pg_decoder_new(const struct dd_statement *statement, const Oid *types)
 {
     return (struct pg_decoder){
-        .stream = stream,
+        .statement = statement,
         .types = types,
-        .cells = dd_alloc(stream->width, sizeof(struct dd_cell)),
-        .texts = dd_alloc(stream->width, sizeof(struct dd_buf)),
+        .cells = dd_alloc(statement->width, sizeof(struct dd_cell)),
+        .texts = dd_alloc(statement->width, sizeof(struct dd_buf)),
     };
 }
 
 void pg_decoder_free(struct pg_decoder *decoder)
 {
-    for (size_t i = 0; i < decoder->stream->width; i++)
+    for (size_t i = 0; i < decoder->statement->width; i++)
         dd_buf_free(&decoder->texts[i]);
     free(decoder->texts);
     free(decoder->cells);

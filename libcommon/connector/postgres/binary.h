@@ -29,7 +29,7 @@ enum pg_oid {
 };
 
 struct pg_decoder {
-    const struct dd_stream *stream;
+    const struct dd_statement *statement;
     const Oid *types; /* one for each column */
     struct dd_cell *cells;
     struct dd_buf *texts; /* for each column, room that its values reuse */
@@ -38,7 +38,7 @@ struct pg_decoder {
 
 bool pg_can_decode(Oid type);
 /* It borrows both arguments. */
-struct pg_decoder pg_decoder_new(const struct dd_stream *stream, const Oid *types);
+struct pg_decoder pg_decoder_new(const struct dd_statement *statement, const Oid *types);
 void pg_decoder_free(struct pg_decoder *decoder);
 /* Hands the rows of one message to the stream's sink. False if the message is malformed. */
 bool pg_decode(struct pg_decoder *decoder, const char *message, size_t length);

@@ -36,22 +36,22 @@ static int receive(const struct pg_link *link, struct pg_decoder *decoder, struc
  * Parsing the query alone first gives its columns' types, which COPY does not send. It also proves
  * that the text is one whole statement, which therefore cannot reach out of the parentheses.
  */
-int pg_copy(struct pg_link *link, const struct dd_stream *stream, struct dd_fault *fault)
+int pg_copy(struct pg_link *link, const struct dd_statement *statement, struct dd_fault *fault)
 {
-    dd_auto_result *columns = pg_describe(link, stream->sql, fault);
+    dd_auto_result *columns = pg_describe(link, statement->sql, fault);
     if (!columns)
         return -1;
-    if ((size_t)PQnfields(columns) != stream->width)
+    if ((size_t)PQnfields(columns) != statement->width)
         return dd_fault_say(fault, "the query has another number of columns than was asked for");
-    dd_auto_free Oid *types = dd_alloc(stream->width, sizeof *types);
-    for (size_t i = 0; i < stream->width; i++) {
+    dd_auto_free Oid *types = dd_alloc(statement->width, sizeof *types);
+    for (size_t i = 0; i < statement->width; i++) {
         types[i] = PQftype(columns, (int)i);
         if (!pg_can_decode(types[i]))
             return dd_fault_say(fault, "a column is not of the type that the catalog gave");
     }
-    dd_auto_free char *sql = dd_format("COPY (%s\n) TO STDOUT (FORMAT binary)", stream->sql);
+    dd_auto_free char *sql = dd_format("COPY (%s\n) TO STDOUT (FORMAT binary)", statement->sql);
     if (!PQsendQueryParams(link->connection, sql, 0, NULL, NULL, NULL, NULL, 0))
         return pg_explain(link, NULL, fault);
-    struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(stream, types);
+    struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(statement, types);
     return receive(link, &decoder, fault);
 }

@@ -5,6 +5,6 @@
 #include "libcommon/connector/postgres/link.h"
 
 /* Within a transaction. */
-int pg_copy(struct pg_link *link, const struct dd_stream *stream, struct dd_fault *fault);
+int pg_copy(struct pg_link *link, const struct dd_statement *statement, struct dd_fault *fault);
 
 #endif

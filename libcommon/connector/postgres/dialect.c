@@ -55,7 +55,7 @@ static const char *text_of(const struct dd_column *column)
 
 static const char *literal_for(const struct dd_column *column)
 {
-    if (column->variant != PG_PLAIN && column->variant != PG_CITEXT)
+    if (column->variant != PG_PLAIN && column->variant != PG_CITEXT && column->variant != PG_HUGE)
         return NULL;
     switch (column->type) {
     case DD_TYPE_INTEGER:
@@ -112,6 +112,153 @@ static const char *chain_of(const struct dd_column *column)
     }
 }
 
+/* The eight bytes of a double in hex, the least significant first. */
+#define LITTLE_ENDIAN_HEX(value)                                                                   \
+    "regexp_replace(encode(float8send(" value "), 'hex'), '(..)(..)(..)(..)(..)(..)(..)(..)',"     \
+    " '\\8\\7\\6\\5\\4\\3\\2\\1')"
+
+static const char point_text[] = "('000000000101000000' || " LITTLE_ENDIAN_HEX(
+    "($1)[0]") " || " LITTLE_ENDIAN_HEX("($1)[1]") ")";
+
+/*
+ * PostGIS prints extended WKB, in which a flag in the ninth digit says that an SRID follows the
+ * type. The SRID moves to the front, and the flag is cleared.
+ */
+static const char geometry_text[] =
+    "lower(CASE WHEN substr(($1)::text, 9, 1) IN ('2', '6', 'A', 'E')"
+    " THEN substr(($1)::text, 11, 8) || substr(($1)::text, 1, 8)"
+    " || translate(substr(($1)::text, 9, 1), '26AE', '048C') || substr(($1)::text, 10, 1)"
+    " || substr(($1)::text, 19) ELSE '00000000' || ($1)::text END COLLATE \"C\")";
+
+/* In JSON, SQL's NULL would pass for null, and a dimension for an element that is an array. */
+static const char json_array_text[] =
+    "(CASE WHEN array_ndims($1) > 1 THEN ($1)::text"
+    " WHEN array_position(($1)::text[], NULL) IS NOT NULL THEN ($1)::text"
+    " ELSE to_json($1)::text END)";
+
+/* An element that JSON has no form for goes by its text, since its own cast to JSON may round. */
+static const char *array_text(const struct dd_column *column)
+{
+    if (column->members->type == DD_TYPE_JSON)
+        return json_array_text;
+    const bool in_json =
+        dd_is_scalar(column->members->type) || column->members->type == DD_TYPE_MAP;
+    return in_json ? "to_json($1)::text" : "to_json(($1)::text::text[])::text";
+}
+
+static const char *portable_text(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_JSON:
+    case DD_TYPE_XML:
+        return "($1)::text";
+    case DD_TYPE_ARRAY:
+        return array_text(column);
+    case DD_TYPE_MAP:
+        return "($1)::json::text";
+    case DD_TYPE_SPATIAL:
+        return column->variant == PG_POINT ? point_text : geometry_text;
+    case DD_TYPE_ADDRESS: /* a cast would add /32 */
+        return "NULLIF(format('%s', $1), '')";
+    case DD_TYPE_TEXT:
+        if (!column->raw)
+            return NULL;
+        return column->padded ? "encode(convert_to(textin(bpcharout($1)), 'SQL_ASCII'), 'hex')"
+                              : "encode(convert_to(($1)::text, 'SQL_ASCII'), 'hex')";
+    default:
+        return NULL;
+    }
+}
+
+/* Whatever binary.c cannot decode is selected as text. */
+static const char *cell_of(const struct dd_dialect *dialect, const struct dd_column *column,
+                           char scratch[DD_SCRATCH_SIZE])
+{
+    if (column->variant == PG_MONEY)
+        return "($1)::numeric";
+    if (column->variant == PG_BIT)
+        return "($1)::int";
+    if (column->type == DD_TYPE_SPATIAL)
+        return portable_text(column);
+    if (dd_is_scalar(column->type) && column->type != DD_TYPE_TEXT)
+        return "$1";
+
+    const char *text = column->type == DD_TYPE_TEXT ? NULL : portable_text(column);
+    if (dialect == &dd_postgres_bytes_dialect) {
+        if (!text)
+            text = column->padded ? "textin(bpcharout($1))" : "($1)::text";
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "convert_to(%s, 'SQL_ASCII')", text);
+        return scratch;
+    }
+    if (text)
+        return text;
+    return column->type == DD_TYPE_TEXT && column->variant == PG_PLAIN ? "$1" : "($1)::text";
+}
+
+/* A literal is left without a type where it can be, since a cast would cut a long text short. */
+static const char *constant_of(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    switch (column->type) {
+    case DD_TYPE_ARRAY:
+        /* The type's name goes into a phrase, where these would be taken for something else. */
+        if (strpbrk(column->declared, "$'\"") || column->members->type == DD_TYPE_MAP)
+            return NULL;
+        (void)snprintf(
+            scratch, DD_SCRATCH_SIZE,
+            "(SELECT v FROM json_to_record(json_build_object('v', ($1)::json)) AS r (v %s))",
+            column->declared);
+        return scratch;
+    case DD_TYPE_MAP:
+        return "(SELECT hstore(COALESCE(array_agg(key), '{}'), COALESCE(array_agg(value), '{}'))"
+               " FROM json_each_text(($1)::json))";
+    case DD_TYPE_SPATIAL:
+        return column->variant == PG_POINT
+                   ? NULL
+                   : "(substr($1, 9, 8) || translate(substr($1, 17, 1), '048c', '26ae')"
+                     " || substr($1, 18, 1) || substr($1, 1, 8) || substr($1, 19))::geometry";
+    case DD_TYPE_JSON: /* these two are often DD_SQL_UNHEX's text, which needs a cast */
+        return column->variant == PG_JSONB ? "($1)::jsonb" : "($1)::json";
+    case DD_TYPE_XML:
+        return "($1)::xml";
+    case DD_TYPE_TEXT:
+        if (!column->raw)
+            return "$1";
+        return column->variant == PG_LABEL ? NULL : "convert_from(decode($1, 'hex'), 'SQL_ASCII')";
+    default:
+        if (column->variant == PG_MONEY)
+            return "($1)::numeric::money";
+        return column->type == DD_TYPE_BINARY ? "decode($1, 'hex')" : "$1";
+    }
+}
+
+static const char *identical(const struct dd_column *column)
+{
+    if (column->padded)
+        return "($1 COLLATE \"C\" = $2)";
+    if (column->type == DD_TYPE_TEXT)
+        return "(($1)::text COLLATE \"C\" = $2)";
+    if (dd_is_scalar(column->type) || column->variant == PG_JSONB)
+        return "($1 = $2)";
+    if (column->type == DD_TYPE_JSON)
+        return "(($1)::text = ($2)::text OR ($1)::jsonb = ($2)::jsonb)";
+    /* The CASE gives the constant the column's type, which may have no = at all. */
+    return "(($1)::text COLLATE \"C\" = (CASE WHEN true THEN $2 ELSE $1 END)::text)";
+}
+
+static const char uuid_text[] =
+    "(CASE WHEN ($1)::text COLLATE \"C\" ~ '^([0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})$'"
+    " THEN ($1)::text::uuid::text ELSE $1 END)";
+
+/* The limits are half way from the greatest double to the next, and from the least one to zero. */
+static const char beyond_double[] =
+    "(CASE WHEN ($1)::text IN ('NaN', 'Infinity', '-Infinity') THEN false"
+    " WHEN abs($1) >= '1' THEN abs($1) >= power(2::numeric, 1024) - power(2::numeric, 970)"
+    " ELSE abs($1) > '0' AND abs($1) * power(2::numeric, 1075) <= '1' END)";
+
+static const char preamble[] =
+    "SET client_encoding = 'UTF8'; SET standard_conforming_strings = on; SET TimeZone = 'UTC';"
+    " SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits = 3;";
+
 #define HASH_OF(bytes) "('x' || encode(substr(sha256(" bytes "), 1, 8), 'hex'))::bit(60)::bigint"
 #define EXPONENT "GREATEST(-307, floor(log(abs($1))))"
 
@@ -144,11 +291,27 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_ANALYZE] = "ANALYZE $1",
     [DD_SQL_FOR_EACH] =
         ("SELECT one.* FROM generate_series($1::bigint, $2) AS dd_each (label), LATERAL ($3) AS one"),
+    [DD_SQL_UUID_TEXT] = uuid_text,
+    [DD_SQL_PAGE_RANGE] = "(ctid >= '($1,0)' AND ctid < '($2,0)')",
+    [DD_SQL_PREAMBLE] = preamble,
+    [DD_SQL_OVERRIDE] = "OVERRIDING SYSTEM VALUE",
+    [DD_SQL_DELETE_SOME] =
+        "DELETE FROM $1 WHERE (tableoid, ctid) IN (SELECT tableoid, ctid FROM $1 WHERE $2 LIMIT $3)",
+    [DD_SQL_UNHEX] = "convert_from(decode($1, 'hex'), 'UTF8')",
 };
 
-static const char *plain_phrase(enum dd_phrase phrase, const struct dd_column *column)
+static const char *plain_phrase(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                                const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
+    case DD_SQL_CELL:
+        return cell_of(dialect, column, scratch);
+    case DD_SQL_PORTABLE_TEXT:
+        return portable_text(column);
+    case DD_SQL_BEYOND_DOUBLE:
+        return column->variant == PG_HUGE ? beyond_double : NULL;
+    case DD_SQL_IDENTICAL:
+        return identical(column);
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
@@ -192,15 +355,19 @@ const char *pg_qualify(const char *phrase, char scratch[DD_SCRATCH_SIZE])
     return phrase ? scratch : NULL;
 }
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             char scratch[DD_SCRATCH_SIZE])
+static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                             const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
-    return pg_qualify(plain_phrase(phrase, column), scratch);
+    char composed[DD_SCRATCH_SIZE];
+    /* People read constants and run them as themselves, so those are left as they are. */
+    if (phrase == DD_SQL_CONSTANT)
+        return constant_of(column, scratch);
+    return pg_qualify(plain_phrase(dialect, phrase, column, composed), scratch);
 }
 
 /* textsend() converts to the client's UTF-8, but a length or a native hash would not. */
-static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                      char scratch[DD_SCRATCH_SIZE])
+static const char *recoding_phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                                      const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     if (phrase == DD_SQL_CHAIN_TEXT || phrase == DD_SQL_CHAIN_VALUE)
         return NULL;
@@ -209,22 +376,22 @@ static const char *recoding_phrase_of(enum dd_phrase phrase, const struct dd_col
     /* A constant that the encoding lacks would be an error. */
     if ((phrase == DD_SQL_LITERAL || phrase == DD_SQL_SAMPLE) && column->type == DD_TYPE_TEXT)
         return NULL;
-    return phrase_of(phrase, column, scratch);
+    return phrase_of(dialect, phrase, column, scratch);
 }
 
 /* textsend() would refuse bytes that are not UTF-8; this conversion leaves them as they are. */
-static const char *bytes_phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                                   char scratch[DD_SCRATCH_SIZE])
+static const char *bytes_phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                                   const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
     case DD_SQL_LENGTH:
-        return phrase_of(phrase, column, scratch);
+        return phrase_of(dialect, phrase, column, scratch);
     case DD_SQL_HEX:
         return pg_qualify("encode(convert_to($1, 'SQL_ASCII'), 'hex')", scratch);
     case DD_SQL_HASH:
         return pg_qualify(HASH_OF("convert_to($1, 'SQL_ASCII')"), scratch);
     default:
-        return recoding_phrase_of(phrase, column, scratch);
+        return recoding_phrase_of(dialect, phrase, column, scratch);
     }
 }
 

@@ -10,10 +10,6 @@ extern const struct dd_dialect dd_postgres_recoding_dialect;
 /* For one that is SQL_ASCII, whose texts are whatever bytes their writers sent. */
 extern const struct dd_dialect dd_postgres_bytes_dialect;
 
-const char *pg_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
-                            const struct dd_column *column, const struct dd_detail *detail,
-                            char scratch[DD_SCRATCH_SIZE]);
-
 /*
  * Copies a phrase, if not NULL, with pg_catalog before every function whose name is in lower case.
  * Unqualified, a closer match of the arguments in any schema of the search_path would win.

@@ -1,4 +1,4 @@
-/* The PostgreSQL connector's tables of functions. */
+/* The PostgreSQL connector's table of functions. */
 #include "libcommon/connector/builtin.h"
 #include "libcommon/connector/postgres/catalog.h"
 #include "libcommon/connector/postgres/copy.h"
@@ -6,35 +6,39 @@
 #include "libcommon/connector/postgres/types.h"
 #include "libcommon/core/text.h"
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+static const struct dd_dialect *dialect_of(const struct pg_link *link)
 {
-    return pg_link_open(settings, fault);
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    const struct pg_link *link = handle;
     const char *encoding = PQparameterStatus(link->connection, "server_encoding");
     if (dd_text_is(encoding, "UTF8"))
         return &dd_postgres_dialect;
-    return dd_text_is(encoding, "SQL_ASCII") ? &dd_postgres_bytes_dialect
-                                             : &dd_postgres_recoding_dialect;
+    if (dd_text_is(encoding, "SQL_ASCII"))
+        return &dd_postgres_bytes_dialect;
+    return &dd_postgres_recoding_dialect;
 }
 
-static int link_query(void *link, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
 {
-    int status = pg_begin(link, timeout_seconds, fault);
-    if (status == 0)
-        status = pg_rows(link, sql, NULL, 0, sink, context, fault);
-    return pg_end(link, status, fault);
+    static const char *const shadowed[] = {
+        "A schema in the search_path redefines built-in operators, types or aggregates, so "
+        "pg_catalog was put first, for filters and expressions too.",
+        NULL,
+    };
+    struct pg_link *link = pg_link_open(settings, fault);
+    if (!link)
+        return NULL;
+    engine->dialect = dialect_of(link);
+    engine->notes = link->shadowed ? shadowed : NULL;
+    return link;
 }
 
-static int link_stream(void *link, const struct dd_stream *stream, struct dd_fault *fault)
+static int link_run(void *link, const struct dd_statement *statement, struct dd_fault *fault)
 {
-    int status = pg_begin(link, stream->timeout_seconds, fault);
-    if (status == 0)
-        status = pg_copy(link, stream, fault);
+    int status = pg_begin(link, statement->timeout_seconds, fault);
+    if (status == 0 && statement->types)
+        status = pg_copy(link, statement, fault);
+    else if (status == 0)
+        status = pg_rows(link, statement->sql, NULL, 0, dd_send_texts, (void *)statement, fault);
     return pg_end(link, status, fault);
 }
 
@@ -46,17 +50,6 @@ static int link_ask(void *link, const struct dd_question *question, dd_row_sink 
     if (question->topic == DD_ASK_RELEASE)
         return pg_release(link, fault);
     return pg_ask_catalog(link, question, sink, context, fault);
-}
-
-static const char *const *link_notes(void *handle)
-{
-    static const char *const shadowed[] = {
-        "A schema in the search_path redefines built-in operators, types or aggregates, so "
-        "pg_catalog was put first, for filters and expressions too.",
-        NULL,
-    };
-    const struct pg_link *link = handle;
-    return link->shadowed ? shadowed : NULL;
 }
 
 static void link_cancel(void *handle)
@@ -83,20 +76,11 @@ static char *quote_text(void *link, const char *text)
 
 const struct dd_connector dd_postgres_connector = {
     .abi = DD_CONNECTOR_ABI,
-    .driver.connect = link_connect,
-    .driver.dialect = link_dialect,
-    .driver.query = link_query,
-    .driver.cancel = link_cancel,
-    .driver.close = link_close,
-    .driver.quote_name = quote_name,
-    .driver.quote_text = quote_text,
-};
-
-const struct dd_extension dd_postgres_extension = {
-    .size = sizeof(struct dd_extension),
-    .stream = link_stream,
-    .phrase = pg_extra_phrase,
-    .read_detail = pg_read_detail,
+    .connect = link_connect,
+    .run = link_run,
     .ask = link_ask,
-    .notes = link_notes,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };

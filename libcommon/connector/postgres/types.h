@@ -14,16 +14,10 @@ enum postgres_variant {
     PG_JSONB,
     PG_JSON, /* kept as it was written, so it may hold what jsonb cannot */
     PG_POINT,
+    PG_HUGE, /* a numeric that can be too large or too small for a double */
 };
 
-/* Values of dd_detail.variant. */
-enum postgres_detail {
-    PG_WITHIN_DOUBLE,
-    PG_BEYOND_DOUBLE, /* a numeric that can be too large or too small for a double */
-};
-
-int pg_read_column(const char *const *cells, size_t count, struct dd_column *column);
-int pg_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                   struct dd_detail *detail);
+int pg_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                   struct dd_column *element);
 
 #endif

@@ -32,6 +32,10 @@ static const struct known_type {
     {"TIMESTAMP_NTZ", "TIMESTAMP_NTZ", DD_TYPE_TIMESTAMP},
     {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ", DD_TYPE_TIMESTAMP},
     {"TIMESTAMP_TZ", "TIMESTAMP_TZ", DD_TYPE_TIMESTAMP},
+    {"VARIANT", "VARIANT", DD_TYPE_JSON},
+    {"OBJECT", "OBJECT", DD_TYPE_JSON},
+    {"ARRAY", "ARRAY", DD_TYPE_JSON},
+    {"MAP", "MAP", DD_TYPE_JSON},
 };
 
 static struct known_type find_type(const char *name)
@@ -55,6 +59,7 @@ static int read_type(const char *name, int64_t scale, struct dd_column *column)
     column->scale = (int)scale;
     column->variant = dd_text_is(name, "TIMESTAMP_LTZ") ? SF_LOCAL_ZONE : SF_PLAIN;
     column->zoned = column->variant == SF_LOCAL_ZONE || dd_text_is(name, "TIMESTAMP_TZ");
+    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return 0;
 }
 
@@ -73,30 +78,22 @@ static json_t *shown_type(const char *const *cells, size_t count)
 }
 
 /* No column is marked not_null, since nothing here tells a view from a table. */
-int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column)
+int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                             struct dd_column *element)
 {
+    (void)element;
     if (count == DESCRIBED_CELLS) {
         column->name = cells[0];
         return cells[1] ? read_declared_type(cells[1], column) : -1;
     }
     json_auto_t *type = shown_type(cells, count);
     column->name = type ? cells[COLUMN_NAME] : NULL;
-    return read_type(dd_json_text(type, "type"), dd_json_integer(type, "scale", -1), column);
-}
-
-int dd_snowflake_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                             struct dd_detail *detail)
-{
-    static const char *const documents[] = {"VARIANT", "OBJECT", "ARRAY", "MAP"};
-    for (size_t i = 0; i < DD_COUNT(documents); i++)
-        if (dd_text_is(column->type_name, documents[i]))
-            detail->kind = DD_KIND_JSON;
-    json_auto_t *type = shown_type(cells, count);
+    column->generated = count > COLUMN_KIND && dd_text_is(cells[COLUMN_KIND], "VIRTUAL_COLUMN");
+    if (read_type(dd_json_text(type, "type"), dd_json_integer(type, "scale", -1), column))
+        return -1;
     if (dd_text_is(dd_json_text(type, "type"), "FIXED"))
-        (void)snprintf(detail->declared, sizeof detail->declared, "NUMBER(%d,%d)",
+        (void)snprintf(column->declared, sizeof column->declared, "NUMBER(%d,%d)",
                        (int)dd_json_integer(type, "precision", SCALE_LIMIT), column->scale);
-    detail->generated = count > COLUMN_KIND && dd_text_is(cells[COLUMN_KIND], "VIRTUAL_COLUMN");
-    detail->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return 0;
 }
 

@@ -28,7 +28,7 @@ static const char *milliseconds_text(const struct dd_column *column)
     return column->zoned ? STAMP_TEXT(IN_UTC, "3") : STAMP_TEXT("$1", "3");
 }
 
-const char *dd_snowflake_text_of(const struct dd_column *column)
+static const char *text_of(const struct dd_column *column)
 {
     switch (column->type) {
     case DD_TYPE_INTEGER:
@@ -97,6 +97,81 @@ static const char *sample_of(const struct dd_column *column)
     return column->single || column->type >= DD_COUNT(samples) ? NULL : samples[column->type];
 }
 
+#define JSON_TEXT "TO_JSON(($1)::VARIANT)"
+/* The driver passes bytes on whatever its locale and its own encoding are. */
+#define AS_BYTES(text) "TO_BINARY(" text ", 'UTF-8')"
+
+/*
+ * These use as little SQL as they can, since a stream is what ddprobe falls back on when the SQL
+ * for hashing fails its self-test. The driver gives timestamps in the session's zone, which is UTC.
+ */
+static const char *cell_of(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_JSON)
+        return AS_BYTES(JSON_TEXT);
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+    case DD_TYPE_FLOAT:
+    case DD_TYPE_BINARY:
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIMESTAMP:
+        return "$1";
+    case DD_TYPE_TEXT:
+        return AS_BYTES("$1");
+    case DD_TYPE_TIME: /* ODBC's times have no fraction */
+        return "TO_CHAR($1, 'HH24:MI:SS.FF9')";
+    default:
+        return text_of(column);
+    }
+}
+
+static const char *constant_for(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
+{
+    if (column->type == DD_TYPE_JSON && dd_text_is(column->type_name, "MAP"))
+        return NULL; /* its cast would have to spell out the types of its keys and values */
+    if (column->type == DD_TYPE_JSON) {
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "PARSE_JSON($1)::%s", column->type_name);
+        return scratch;
+    }
+    switch (column->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "($1)::NUMBER(38, %d)", column->scale);
+        return scratch;
+    case DD_TYPE_FLOAT:
+        return "REPLACE($1, 'Infinity', 'inf')::FLOAT";
+    case DD_TYPE_TEXT:
+        return "$1";
+    case DD_TYPE_BINARY:
+        return "TO_BINARY($1, 'HEX')";
+    case DD_TYPE_UUID:
+    case DD_TYPE_BOOLEAN:
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIME:
+    case DD_TYPE_TIMESTAMP:
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "($1)::%s", column->type_name);
+        return scratch;
+    default:
+        return NULL;
+    }
+}
+
+/* A constant has only the microseconds of a time that may have nanoseconds. */
+static const char *identical_for(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_TEXT:
+        return "(COLLATE($1, 'utf8') = $2)";
+    case DD_TYPE_TIME:
+        return "(TO_CHAR($1, 'HH24:MI:SS.FF6') = TO_CHAR($2, 'HH24:MI:SS.FF6'))";
+    case DD_TYPE_TIMESTAMP:
+        return "($1 >= $2 AND $1 < DATEADD(MICROSECOND, 1, $2))";
+    default:
+        return "($1 = $2)";
+    }
+}
+
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
  * a ratio on either side of 1, and the ratios below 1 lie twice as densely. The 52 bits become a
@@ -145,14 +220,29 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_SUM] = "SUM($1)",
     /* Division rounds, so it is left nothing to round. */
     [DD_SQL_QUOTIENT] = WHOLE("($1 - MOD($1, $2)) / $2"),
+    [DD_SQL_UUID_TEXT] =
+        ("IFF(REGEXP_LIKE($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"
+         "[0-9a-fA-F]{12}'), REGEXP_REPLACE(LOWER(REPLACE($1, '-', '')),"
+         " '(.{8})(.{4})(.{4})(.{4})(.{12})', '\\\\1-\\\\2-\\\\3-\\\\4-\\\\5'), $1)"),
+    [DD_SQL_PREAMBLE] = ("ALTER SESSION SET " DD_SNOWFLAKE_PLAIN_MEANINGS ";"),
+    [DD_SQL_UNHEX] = "HEX_DECODE_STRING($1)",
 };
 
-static const char *phrase_of(enum dd_phrase phrase, const struct dd_column *column,
-                             char scratch[DD_SCRATCH_SIZE])
+static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
+                             const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
+    (void)dialect;
     switch (phrase) {
+    case DD_SQL_CELL:
+        return cell_of(column);
+    case DD_SQL_PORTABLE_TEXT:
+        return column->type == DD_TYPE_JSON ? JSON_TEXT : NULL;
+    case DD_SQL_CONSTANT:
+        return constant_for(column, scratch);
+    case DD_SQL_IDENTICAL:
+        return identical_for(column);
     case DD_SQL_TEXT:
-        return dd_snowflake_text_of(column);
+        return text_of(column);
     case DD_SQL_MILLIS_TEXT:
         return milliseconds_text(column);
     case DD_SQL_DOUBLE: /* from text, since a NUMBER's own conversion need not be the nearest */

@@ -22,19 +22,10 @@ enum snowflake_variant {
 };
 
 /* catalog.c. A column's row is from SHOW COLUMNS or from DESCRIBE RESULT. */
-int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column);
-int dd_snowflake_read_detail(const char *const *cells, size_t count, const struct dd_column *column,
-                             struct dd_detail *detail);
+int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column,
+                             struct dd_column *element);
 int dd_snowflake_read_index(const char *const *cells, size_t count, struct dd_index_part *part);
 
-/* extra.c */
-const char *dd_snowflake_extra_phrase(const struct dd_dialect *dialect, enum dd_extra phrase,
-                                      const struct dd_column *column,
-                                      const struct dd_detail *detail,
-                                      char scratch[DD_SCRATCH_SIZE]);
-
-/* dialect.c */
-const char *dd_snowflake_text_of(const struct dd_column *column);
 /* The caller frees these. A text's SQL is ASCII, whatever it holds. */
 char *dd_snowflake_quote_name(const char *name);
 char *dd_snowflake_quote_text(const char *text);

@@ -78,20 +78,16 @@ static int set_up(struct link *link, const json_t *settings, struct dd_fault *fa
     return dd_odbc_command(&link->odbc, setup, fault);
 }
 
-static void *link_connect(const struct dd_setting *settings, struct dd_fault *fault)
+static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
+                          struct dd_fault *fault)
 {
+    *engine = (struct dd_engine){.dialect = &dd_snowflake_dialect, .traits = DD_BILLS_SCANS};
     json_auto_t *object = dd_settings_object(settings);
     struct link *link = dd_alloc(1, sizeof *link);
     if (set_up(link, object, fault) == 0)
         return link;
     link_close(link);
     return NULL;
-}
-
-static const struct dd_dialect *link_dialect(void *handle)
-{
-    (void)handle;
-    return &dd_snowflake_dialect;
 }
 
 static int set_timeout(struct link *link, long seconds, struct dd_fault *fault)
@@ -119,10 +115,9 @@ static int start_query(struct link *link, const char *sql, long timeout_seconds,
     return dd_odbc_execute(&link->odbc, sql, fault);
 }
 
-static int link_query(void *handle, const char *sql, long timeout_seconds, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static int query_texts(struct link *link, const char *sql, long timeout_seconds, dd_row_sink *sink,
+                       void *context, struct dd_fault *fault)
 {
-    struct link *link = handle;
     const bool lists_names = !starts_with(sql, "SELECT ");
     int failed = start_query(link, sql, timeout_seconds, fault);
     if (!failed)
@@ -134,13 +129,16 @@ static int link_query(void *handle, const char *sql, long timeout_seconds, dd_ro
     return lists_nothing ? 0 : failed;
 }
 
-static int link_stream(void *handle, const struct dd_stream *stream, struct dd_fault *fault)
+static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
 {
     static const struct dd_odbc_cell_options options = {.text_as_bytes = true, .in_blocks = true};
     struct link *link = handle;
-    int failed = start_query(link, stream->sql, stream->timeout_seconds, fault);
+    if (!statement->types)
+        return query_texts(link, statement->sql, statement->timeout_seconds, dd_send_texts,
+                           (void *)statement, fault);
+    int failed = start_query(link, statement->sql, statement->timeout_seconds, fault);
     if (!failed)
-        failed = dd_odbc_stream_cells(&link->odbc, options, stream, fault);
+        failed = dd_odbc_stream_cells(&link->odbc, options, statement, fault);
     dd_odbc_finish(&link->odbc);
     return failed;
 }
@@ -169,7 +167,7 @@ static int ask_tables(struct link *link, const struct dd_question *question, dd_
     struct picking picking = {schema_name_rows, DD_COUNT(schema_name_rows), sink, context};
     dd_auto_free char *schema = question->schema ? dd_snowflake_quote_name(question->schema) : NULL;
     dd_auto_free char *sql = dd_format(SHOW_TABLES " %s", schema ? schema : "");
-    return link_query(link, sql, question->timeout_seconds, pick_cells, &picking, fault);
+    return query_texts(link, sql, question->timeout_seconds, pick_cells, &picking, fault);
 }
 
 static int ask_describe(struct link *link, const struct dd_question *question, dd_row_sink *sink,
@@ -181,7 +179,7 @@ static int ask_describe(struct link *link, const struct dd_question *question, d
     dd_odbc_finish(&link->odbc);
     if (failed)
         return -1;
-    return link_query(link, DESCRIBE_LAST, question->timeout_seconds, pick_cells, &picking, fault);
+    return query_texts(link, DESCRIBE_LAST, question->timeout_seconds, pick_cells, &picking, fault);
 }
 
 static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
@@ -192,12 +190,6 @@ static int link_ask(void *handle, const struct dd_question *question, dd_row_sin
     if (question->topic == DD_ASK_DESCRIBE)
         return ask_describe(handle, question, sink, context, fault);
     return DD_UNANSWERED;
-}
-
-static unsigned link_traits(void *handle)
-{
-    (void)handle;
-    return DD_BILLS_SCANS;
 }
 
 static void link_cancel(void *handle)
@@ -220,20 +212,11 @@ static char *quote_text(void *handle, const char *text)
 
 const struct dd_connector dd_snowflake_connector = {
     .abi = DD_CONNECTOR_ABI,
-    .driver.connect = link_connect,
-    .driver.dialect = link_dialect,
-    .driver.query = link_query,
-    .driver.cancel = link_cancel,
-    .driver.close = link_close,
-    .driver.quote_name = quote_name,
-    .driver.quote_text = quote_text,
-};
-
-const struct dd_extension dd_snowflake_extension = {
-    .size = sizeof(struct dd_extension),
-    .stream = link_stream,
-    .phrase = dd_snowflake_extra_phrase,
-    .read_detail = dd_snowflake_read_detail,
+    .connect = link_connect,
+    .run = link_run,
     .ask = link_ask,
-    .traits = link_traits,
+    .cancel = link_cancel,
+    .close = link_close,
+    .quote_name = quote_name,
+    .quote_text = quote_text,
 };
