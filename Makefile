@@ -59,13 +59,13 @@ $(CONNECTOR): $(filter-out $(call objects,libcommon/connector/duckdb), \
 # What each program links besides the core: archives, then pkg-config names.
 ddconf_PACKAGES = yaml-0.1 libcrypto
 ddplan_ARCHIVES = $(BACKEND)
-ddplan_PACKAGES = libpq
+ddplan_PACKAGES = libpq libcrypto
 ddpreflight_ARCHIVES = $(CONNECTOR)
-ddpreflight_PACKAGES = libpq libmariadb odbc
+ddpreflight_PACKAGES = libpq libmariadb odbc libcrypto
 ddprobe_ARCHIVES = $(CONNECTOR) $(BACKEND)
 ddprobe_PACKAGES = libpq libmariadb odbc libcrypto yajl libxxhash
 ddrecord_ARCHIVES = $(BACKEND)
-ddrecord_PACKAGES = libpq
+ddrecord_PACKAGES = libpq libcrypto
 ddalert_PACKAGES = libcurl libcrypto
 EVERY_PACKAGE = $(foreach name,$(PROGRAMS),$($(name)_PACKAGES)) jansson
 

@@ -1,5 +1,6 @@
 #include "ddconf/connection.h"
 
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/settings/tls.h"
 #include "libcommon/settings/url.h"
 
 /* Sets of connections, to say which of them take a setting. */
@@ -46,12 +48,10 @@ static const char *read_ssl(const struct node *node)
 
 static const char *read_sslmode(const struct node *node)
 {
-    static const char *const modes[] = {"disable", "allow",     "prefer",
-                                        "require", "verify-ca", "verify-full"};
     const char *text = value_text(node);
-    for (size_t i = 0; text && i < DD_COUNT(modes); i++)
-        if (strcasecmp(text, modes[i]) == 0)
-            return modes[i];
+    for (size_t i = 0; text && i < DD_COUNT(dd_tls_mode_names); i++)
+        if (strcasecmp(text, dd_tls_mode_names[i]) == 0)
+            return dd_tls_mode_names[i];
     if (text)
         node_error(node,
                    "sslmode: expected disable, allow, prefer, require, verify-ca or verify-full");
@@ -154,6 +154,47 @@ static void check_essentials(const struct node *map, enum engine engine)
         (void)value_require(map, "account");
 }
 
+/* Such as ssl_mode, useSSL or verify_cert; but not `lossless`, or a key that encrypts files. */
+static bool looks_like_tls(const char *key)
+{
+    static const char pattern[] =
+        "(^|[^a-z])(ssl|tls|cert|ca(cert|file|path)?([^a-z]|$))|"
+        "(ssl|tls|(client|server|root|verify)cert(ificate)?)([^a-z]|$)|^encrypt$|secure_transport";
+    regex_t compiled;
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB))
+        dd_out_of_memory();
+    const bool matches = regexec(&compiled, key, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return matches;
+}
+
+static bool is_setting_of(const char *key, int engines)
+{
+    for (size_t i = 0; i < DD_COUNT(settings_known); i++)
+        if (dd_text_is(key, settings_known[i].name) || dd_text_is(key, settings_known[i].synonym))
+            return settings_known[i].engines & engines;
+    return false;
+}
+
+/* Other keys belong to replication, and are ignored. One about TLS would be trusted in vain. */
+static void refuse_unknown_tls(const struct node *map, int engines)
+{
+    node_each(map, member) {
+        if (is_setting_of(member->key, engines) || !looks_like_tls(member->key))
+            continue;
+        if (engines & CLASSIC)
+            node_error(member,
+                       "%s: not a TLS setting that ddtools knows; "
+                       "use sslmode, ssl_ca, ssl_cert or ssl_key",
+                       member->key);
+        else
+            node_error(member,
+                       "%s: ddtools does not set TLS for this engine; "
+                       "remove it, and set TLS in the engine's driver",
+                       member->key);
+    }
+}
+
 static json_t *read_settings(const struct node *map, enum engine engine, const char *scheme,
                              enum role role)
 {
@@ -161,6 +202,8 @@ static json_t *read_settings(const struct node *map, enum engine engine, const c
     json_t *settings = json_object();
     dd_json_set_text(settings, "scheme", scheme);
     check_essentials(map, engine);
+    if (role != ROLE_PRIMARY)
+        refuse_unknown_tls(map, wanted);
     for (size_t i = 0; i < DD_COUNT(settings_known); i++) {
         const struct setting *setting = &settings_known[i];
         const struct node *node =

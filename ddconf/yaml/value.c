@@ -200,14 +200,9 @@ json_t *value_names(const struct node *node)
 
 bool value_flag(const struct node *node, bool *flag)
 {
-    static const char *const spellings[] = {"false", "true", "no", "yes", "off",
-                                            "on",    "n",    "y",  "0",   "1"};
     const char *text = value_text(node);
-    for (size_t i = 0; text && i < DD_COUNT(spellings); i++)
-        if (strcasecmp(text, spellings[i]) == 0) {
-            *flag = i % 2;
-            return true;
-        }
+    if (text && dd_text_flag(text, flag))
+        return true;
     if (text)
         node_error(node, "%s: expected true or false", node->key);
     return false;

@@ -25,4 +25,4 @@ endif
 
 test-programs: $(BUILD)/t/tools/claim
 $(BUILD)/t/tools/claim: $(BUILD)/t/tools/claim.o $(BACKEND) $(CORE)
-	$(LINK) -o $@ $^ $(call libs,libpq jansson)
+	$(LINK) -o $@ $^ $(call libs,libpq libcrypto jansson)

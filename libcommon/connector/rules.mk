@@ -24,7 +24,7 @@ $(CONNECTOR_TOOLS): %: %.o $(BUILD)/libddprobe.a $(CONNECTOR) $(CORE)
 
 test-programs: $(BUILD)/t/tools/ddconnector-faulty.so
 $(BUILD)/t/tools/ddconnector-faulty.so: $(BUILD)/t/tools/faulty.o $(CONNECTOR) $(CORE)
-	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(call libs,libpq jansson) -lm
+	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(call libs,libpq libcrypto jansson) -lm
 
 # Its own SQLDisconnect, not the driver manager's.
 $(BUILD)/t/snowflake/driver.so: $(BUILD)/t/snowflake/driver.o

@@ -98,6 +98,18 @@ bool dd_text_integer(const char *text, int64_t *value)
     return true;
 }
 
+bool dd_text_flag(const char *text, bool *flag)
+{
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off",
+                                            "on",    "n",    "y",  "0",   "1"};
+    for (size_t i = 0; i < DD_COUNT(spellings); i++)
+        if (strcasecmp(text, spellings[i]) == 0) {
+            *flag = i % 2;
+            return true;
+        }
+    return false;
+}
+
 void dd_hex_encode(struct dd_buf *out, const void *bytes, size_t length)
 {
     static const char digits[] = "0123456789abcdef";

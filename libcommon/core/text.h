@@ -27,6 +27,8 @@ void dd_text_printable(struct dd_buf *out, const char *text);
 void dd_text_one_line(struct dd_buf *out, const char *text);
 /* Accepts only a whole decimal integer that fits. */
 bool dd_text_integer(const char *text, int64_t *value);
+/* Accepts true, yes, y, on and 1, and their opposites, in any case. */
+bool dd_text_flag(const char *text, bool *flag);
 void dd_hex_encode(struct dd_buf *out, const void *bytes, size_t length);
 /* False for an odd length or a character that is no hex digit. */
 bool dd_hex_decode(struct dd_buf *out, const char *hex, size_t length);

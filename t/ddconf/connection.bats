@@ -37,6 +37,18 @@ setup() {
     refused ':12: ssl: expected true or false' --connection tap:shop
 }
 
+@test "a key that looks like a TLS setting is understood, or an error" {
+    edit '/dbname/a\  lossless: true\n  client_side_encryption_master_key: k\n  cache: 1\n  concert_id: 1'
+    run -0 ddconf
+    for key in ssl_mode tls ssl_verify_cert useSSL sslcrl ca_file verify_certificate; do
+        edit "/dbname/a\  $key: true"
+        refused "$key: not a TLS setting that ddtools knows; use sslmode" --connection tap:shop
+        edit "/ $key:/d"
+    done
+    printf '%s\n' 'id: dwh' 'type: target-snowflake' 'db_conn: {account: a, sslmode: require}' >p/target_dwh.yml
+    refused 'sslmode: ddtools does not set TLS for this engine'
+}
+
 @test "Snowflake and DuckDB targets" {
     printf '%s\n' 'id: dwh' 'type: target-snowflake' 'db_conn: {account: a, user: u, dbname: d,' \
         ' warehouse: w, role: r, private_key: /k.p8, private_key_passphrase: p, token: t,' \

@@ -2,27 +2,12 @@
 
 #include <errmsg.h>
 #include <pthread.h>
+#include <string.h>
 
+#include "libcommon/connector/mysql/options.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
-#include "libcommon/settings/pem.h"
-
-enum tls {
-    TLS_OFF,
-    TLS_IF_OFFERED,
-    TLS_REQUIRED,
-    TLS_VERIFIED
-};
-
-static const struct {
-    const char *setting;
-    enum mysql_option option;
-} pem_settings[] = {
-    {"ssl_ca", MYSQL_OPT_SSL_CA},
-    {"ssl_cert", MYSQL_OPT_SSL_CERT},
-    {"ssl_key", MYSQL_OPT_SSL_KEY},
-};
 
 static bool never_quotes_data(unsigned code)
 {
@@ -48,27 +33,6 @@ int dd_mysql_fail(MYSQL *connection, struct dd_error *err)
                    code, mysql_sqlstate(connection));
 }
 
-static int read_tls(const json_t *settings, enum tls *tls, struct dd_error *err)
-{
-    static const struct {
-        const char *name;
-        enum tls tls;
-    } modes[] = {{"disable", TLS_OFF},        {"allow", TLS_IF_OFFERED},
-                 {"prefer", TLS_IF_OFFERED},  {"require", TLS_REQUIRED},
-                 {"verify-ca", TLS_VERIFIED}, {"verify-full", TLS_VERIFIED}};
-    const char *mode = dd_json_text(settings, "sslmode");
-    if (!mode && dd_json_text(settings, "ssl_ca"))
-        mode = "verify-full";
-    if (!mode)
-        mode = dd_text_is(dd_json_text(settings, "ssl"), "true") ? "require" : "prefer";
-    for (size_t i = 0; i < DD_COUNT(modes); i++) {
-        *tls = modes[i].tls;
-        if (dd_text_is(mode, modes[i].name))
-            return 0;
-    }
-    return dd_refuse(err, "sslmode '%s' is none of disable, prefer, require and verify-full", mode);
-}
-
 /* A mistyped sslmode must not pass for no TLS. */
 static int check_keys(const json_t *settings, struct dd_error *err)
 {
@@ -83,68 +47,118 @@ static int check_keys(const json_t *settings, struct dd_error *err)
     return 0;
 }
 
-static int read_number(const json_t *settings, const char *key, unsigned *number,
-                       struct dd_error *err)
+/* Where to connect, and as whom. Text that is NULL is left to the library. */
+struct login {
+    const char *host, *socket, *user, *password, *database;
+    unsigned port, patience;
+    enum dd_reach reach;
+};
+
+static int read_number(const char *text, const char *key, unsigned *number, struct dd_error *err)
 {
-    const char *text = dd_json_text(settings, key);
     int64_t value = *number;
-    if (text && (!dd_text_integer(text, &value) || value < 1 || value > 65535))
-        return dd_refuse(err, "%s is not a number from 1 to 65535", key);
+    if (text && (!dd_text_integer(text, &value) || value < 0 || value > 65535))
+        return dd_refuse(err, "%s is not a number from 0 to 65535", key);
     *number = (unsigned)value;
     return 0;
 }
 
-static int set_options(MYSQL *connection, const json_t *settings, enum tls tls,
-                       struct dd_error *err)
+static int read_login(struct login *login, const json_t *settings, const json_t *options,
+                      struct dd_error *err)
 {
-    unsigned patience = 10;
-    if (read_number(settings, "connect_timeout", &patience, err))
+    *login = (struct login){
+        .host = dd_json_text_or(settings, "host", dd_json_text_or(options, "host", "localhost")),
+        .socket = dd_json_text_or(settings, "socket", dd_json_text(options, "socket")),
+        .user = dd_json_text_or(settings, "user", dd_json_text(options, "user")),
+        .password = dd_json_text_or(settings, "password", dd_json_text(options, "password")),
+        .database = dd_json_text_or(settings, "dbname", dd_json_text(options, "database")),
+        .patience = 10,
+    };
+    /* The library would take such a host for a list of options, which could turn TLS off. */
+    if (strpbrk(login->host, ";=/") || *login->host == '@')
+        return dd_refuse(err, "the host is no name or address; give a Unix socket as socket=PATH");
+    const bool wants_tcp = !dd_json_text(settings, "socket") &&
+                           (dd_json_text(settings, "port") ||
+                            dd_text_same_but_case(dd_json_text_or(options, "protocol", ""), "tcp"));
+    login->reach = dd_reach_of(login->host);
+    if (dd_text_is(login->host, "localhost") && !wants_tcp)
+        login->reach = DD_REACH_SOCKET;
+
+    const char *port = dd_json_text_or(settings, "port", dd_json_text(options, "port"));
+    const char *patience =
+        dd_json_text_or(settings, "connect_timeout", dd_json_text(options, "connect-timeout"));
+    if (read_number(port, "port", &login->port, err))
         return -1;
-    const unsigned tcp = MYSQL_PROTOCOL_TCP; /* or localhost:3307 would mean the default socket */
-    bool has_port = dd_json_text(settings, "port") && !dd_json_text(settings, "socket");
-    if (mysql_options(connection, MYSQL_READ_DEFAULT_GROUP, "client") ||
-        mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
-        mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &patience) ||
-        mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0}) ||
-        mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &(my_bool){(my_bool)(tls != TLS_OFF)}) ||
-        mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
-                      &(my_bool){(my_bool)(tls == TLS_VERIFIED)}) ||
-        mysql_options4(connection, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", dd_program_name()) ||
-        (has_port && mysql_options(connection, MYSQL_OPT_PROTOCOL, &tcp)))
-        return dd_mysql_fail(connection, err);
-    return 0;
+    return read_number(patience, "connect_timeout", &login->patience, err);
 }
 
-static int log_in(MYSQL *connection, const json_t *settings, struct dd_pem *pems,
-                  struct dd_error *err)
+/*
+ * Told only to use TLS, the library logs in without it where the server has none. It refuses first,
+ * before any password, if it has a name or a fingerprint to check; and an empty fingerprint is one
+ * that every certificate passes. Given an authority, it always checks who signed.
+ */
+static int set_tls(MYSQL *connection, const json_t *options, const struct dd_tls *tls)
 {
-    enum tls tls = TLS_OFF;
-    unsigned port = 0;
-    if (check_keys(settings, err) || read_tls(settings, &tls, err) ||
-        read_number(settings, "port", &port, err) || set_options(connection, settings, tls, err))
+    const my_bool is_used = (my_bool)(tls->mode != DD_TLS_DISABLE);
+    const my_bool checks_name = (my_bool)(tls->mode == DD_TLS_VERIFY_FULL);
+    const bool is_unnamed = tls->mode == DD_TLS_REQUIRE || tls->mode == DD_TLS_VERIFY_CA;
+    return mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &is_used) ||
+           mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &checks_name) ||
+           (is_unnamed && mysql_options(connection, MARIADB_OPT_TLS_PEER_FP, "")) ||
+           my_options_apply(connection, options, tls) ||
+           (tls->ca.path && mysql_options(connection, MYSQL_OPT_SSL_CA, tls->ca.path)) ||
+           (tls->cert.path && mysql_options(connection, MYSQL_OPT_SSL_CERT, tls->cert.path)) ||
+           (tls->key.path && mysql_options(connection, MYSQL_OPT_SSL_KEY, tls->key.path));
+}
+
+static int set_options(MYSQL *connection, const struct login *login)
+{
+    const unsigned protocol =
+        login->reach == DD_REACH_SOCKET ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+    return mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
+           mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &login->patience) ||
+           mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0}) ||
+           mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol) ||
+           mysql_options4(connection, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name",
+                          dd_program_name());
+}
+
+/* All failures of TLS have one code, so only the library's words tell them apart. */
+static int explain_refusal(MYSQL *connection, const struct dd_tls *tls, struct dd_error *err)
+{
+    const char *words = mysql_error(connection);
+    dd_mysql_fail(connection, err);
+    if (mysql_errno(connection) != CR_SSL_CONNECTION_ERROR)
         return -1;
-    for (size_t i = 0; i < DD_COUNT(pem_settings) && tls != TLS_OFF; i++) {
-        if (dd_pem_open(&pems[i], dd_json_text(settings, pem_settings[i].setting), err))
-            return -1;
-        if (pems[i].path && mysql_options(connection, pem_settings[i].option, pems[i].path))
-            return dd_mysql_fail(connection, err);
-    }
-    if (!mysql_real_connect(connection, dd_json_text(settings, "host"),
-                            dd_json_text(settings, "user"), dd_json_text(settings, "password"),
-                            dd_json_text(settings, "dbname"), port,
-                            dd_json_text(settings, "socket"), 0))
+    if (strstr(words, "does not support"))
+        return dd_tls_explain(tls, DD_OFFER_NO_TLS, err);
+    if (strstr(words, "Validation of") || strstr(words, "Hostname"))
+        return dd_tls_explain(tls, DD_OFFER_OTHER_NAME, err);
+    if (strstr(words, "certificate") && !strstr(words, "alert"))
+        return dd_tls_explain(tls, DD_OFFER_UNKNOWN_AUTHORITY, err);
+    return -1;
+}
+
+static int log_in(MYSQL *connection, const json_t *settings, struct dd_error *err)
+{
+    json_auto_t *options = my_options_read();
+    struct login login = {0};
+    struct dd_tls_wish theirs = {0};
+    dd_auto_tls tls = {0};
+    if (check_keys(settings, err) || read_login(&login, settings, options, err) ||
+        my_options_wish(&theirs, options, login.reach, err) ||
+        dd_tls_choose(&tls, settings, &theirs, login.reach, err))
+        return -1;
+    if (set_options(connection, &login) || set_tls(connection, options, &tls))
         return dd_mysql_fail(connection, err);
-    /* The library falls back to plain text without a word. */
-    if (tls >= TLS_REQUIRED && !mysql_get_ssl_cipher(connection))
-        return dd_fail(err, "TLS was asked for, but the server does not offer it");
-    /*
-     * An option file may have overridden both. Text would then be escaped for the wrong charset,
-     * and a link that was restored in silence would be neither read-only nor in UTC.
-     */
-    if (mysql_options(connection, MYSQL_OPT_RECONNECT, &(my_bool){0}) ||
-        mysql_set_character_set(connection, "utf8mb4"))
-        return dd_mysql_fail(connection, err);
-    return 0;
+    if (!mysql_real_connect(connection, login.host, login.user, login.password, login.database,
+                            login.port, login.socket, 0))
+        return explain_refusal(connection, &tls, err);
+    if (tls.mode >= DD_TLS_REQUIRE && !mysql_get_ssl_cipher(connection))
+        return dd_fail(err, "libmariadb %s connected without TLS, though TLS was required",
+                       mysql_get_client_info());
+    /* A server may ignore the charset of the handshake. */
+    return mysql_set_character_set(connection, "utf8mb4") ? dd_mysql_fail(connection, err) : 0;
 }
 
 static void start_library(void)
@@ -159,12 +173,8 @@ MYSQL *dd_mysql_connect(const json_t *settings, struct dd_error *err)
     MYSQL *connection = mysql_init(NULL);
     if (!connection)
         dd_out_of_memory();
-    struct dd_pem pems[DD_COUNT(pem_settings)] = {0};
-    if (log_in(connection, settings, pems, err)) {
-        mysql_close(connection);
-        connection = NULL;
-    }
-    for (size_t i = 0; i < DD_COUNT(pems); i++)
-        dd_pem_close(&pems[i]);
-    return connection;
+    if (log_in(connection, settings, err) == 0)
+        return connection;
+    mysql_close(connection);
+    return NULL;
 }

@@ -55,8 +55,7 @@ static int link_ask(void *link, const struct dd_question *question, dd_row_sink 
 static void link_cancel(void *handle)
 {
     const struct pg_link *link = handle;
-    char ignored[256];
-    (void)PQcancel(link->cancel, ignored, sizeof ignored); /* the timeout is the fallback */
+    dd_pq_cancel(link->cancel);
 }
 
 static void link_close(void *link)

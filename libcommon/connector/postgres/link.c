@@ -263,7 +263,8 @@ struct pg_link *pg_link_open(const struct dd_setting *settings, struct dd_fault 
         return NULL;
     }
     struct pg_link *link = dd_alloc(1, sizeof *link);
-    *link = (struct pg_link){.connection = connection, .cancel = PQgetCancel(connection)};
+    *link =
+        (struct pg_link){.connection = connection, .cancel = dd_pq_cancel_new(connection, object)};
     if (set_up(link, fault) == 0)
         return link;
     pg_link_close(link);
@@ -272,7 +273,7 @@ struct pg_link *pg_link_open(const struct dd_setting *settings, struct dd_fault 
 
 void pg_link_close(struct pg_link *link)
 {
-    PQfreeCancel(link->cancel);
+    dd_pq_cancel_free(link->cancel);
     PQfinish(link->connection);
     free(link->settings);
     free(link);

@@ -3,11 +3,12 @@
 #define DD_POSTGRES_LINK_H
 
 #include "libcommon/connector/ddconnector.h"
+#include "libcommon/pq/cancel.h"
 #include "libcommon/pq/pq.h"
 
 struct pg_link {
     PGconn *connection;
-    PGcancel *cancel;
+    struct dd_pq_cancel *cancel;
     char *settings; /* the SET LOCALs that depend on the server */
     bool shadowed;  /* its search_path had to be changed */
     bool holding;   /* a snapshot is kept between statements */
