@@ -251,6 +251,6 @@ int matcher_each(struct matcher *matcher, match_visitor *visit, void *context, s
     dd_auto_free const char **values = dd_alloc(DD_SIDES * columns, sizeof *values);
     struct matching matching = {matcher, visit, context, changed, {values, values + columns}};
     const struct grouping grouping = {fold_row, visit_group, &matching,
-                                      matcher->reader->connections};
+                                      matcher->reader->connections, .sorted = false};
     return grouper_each(matcher->grouper, &grouping, err);
 }

@@ -1,30 +1,19 @@
 /*
- * Each side is asked once for a batch of keys, and without an index all keys are one batch. The
- * rows are packed into a spool, in bins by their key's hash, so that a key's rows from both sides
- * can be brought together in bounded memory. A packed record is a tag, the key, and then either
- * the key's note or a row's hidings and cells.
+ * Each side is asked once for a batch of keys, and without an index all keys are one batch. A
+ * grouper brings each key's rows together. A packed row is its hidings and then its cells.
  */
 #include "ddprobe/repair/reread.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "ddprobe/repair/values.h"
+#include "ddprobe/scan/grouper.h"
 #include "ddprobe/scan/pass.h"
-#include "ddprobe/scan/spool.h"
 #include "libcommon/connector/sql.h"
 
-enum {
-    BINS = 1024,
-    GROUP_BYTES = 2 * 1024 * 1024, /* of the bins that are in memory together */
-    FILTER_BITS = 1 << 23,
-    TAG_NOTE = DD_SIDES, /* any other tag is a side */
-};
-
+/* A key's distinct rows are kept one after another, each of these before its packed bytes. */
 struct packed {
-    char *bytes;
     size_t length;
     int64_t copies;
 };
@@ -36,18 +25,9 @@ struct rereading {
     void *context;
 
     struct key_list keys;
-    unsigned char *filter; /* a bit for each key's hash, since a condition may select other rows */
-    enum dd_side side;     /* the one being read */
-    pthread_mutex_t lock;  /* of the spool */
-    struct spool *spool;
-    struct packed *loaded;
-    size_t loaded_count;
+    enum dd_side side; /* the one being read */
+    struct grouper *grouper;
 };
-
-static uint64_t hash_of(const char *key)
-{
-    return XXH3_64bits(key, strlen(key));
-}
 
 static bool holds_bytes(enum dd_cell_type type)
 {
@@ -102,25 +82,21 @@ static int take_row(void *context, const struct dd_cell *cells, struct dd_error 
     struct rereading *rereading = context;
     const struct subject *subject = rereading->subject;
     const size_t key_count = subject->scope->pairing->key_count;
-    dd_auto_buf record = {0};
-    dd_buf_add_char(&record, (char)rereading->side);
-    char **key = wires_of(subject, rereading->side, cells, key_count);
-    key_join(&record, (const char *const *)key, key_count);
-    free_wires(key, key_count);
-    const uint64_t hash = hash_of(record.data + 1);
-    if (!(rereading->filter[hash % FILTER_BITS / 8] >> hash % 8 & 1))
+    dd_auto_buf key = {0};
+    char **wires = wires_of(subject, rereading->side, cells, key_count);
+    key_join(&key, (const char *const *)wires, key_count);
+    free_wires(wires, key_count);
+    if (!grouper_wants(rereading->grouper, key.data))
         return 0;
     if (cells[subject->count].type != DD_CELL_INTEGER)
         return dd_fail(err, "the connector gave no number for a CASE");
 
-    dd_buf_add_char(&record, '\0');
+    dd_auto_buf record = {0};
     dd_buf_add_char(&record, (char)cells[subject->count].integer);
     for (size_t i = 0; i < subject->count; i++)
         pack_cell(&record, &cells[i]);
-    (void)pthread_mutex_lock(&rereading->lock);
-    const int failed = spool_add(rereading->spool, hash % BINS, record.data, record.length, err);
-    (void)pthread_mutex_unlock(&rereading->lock);
-    return failed;
+    return grouper_add(rereading->grouper, key.data, rereading->side, record.data, record.length,
+                       err);
 }
 
 static void add_hiding(struct dd_buf *sum, const char *visible, enum hiding hiding)
@@ -195,37 +171,23 @@ static int read_side(struct rereading *rereading, enum dd_side side, struct dd_e
     return dd_sessions_wait_all(&first->session, 1, err);
 }
 
-static bool is_same(const struct packed *packed, const char *bytes, size_t length)
+static void fold_row(void *context, enum dd_side side, struct dd_buf *kept, const char *record,
+                     size_t length)
 {
-    return packed->length == length && memcmp(packed->bytes, bytes, length) == 0;
-}
-
-static int load(void *context, const char *record, size_t length, struct dd_error *err)
-{
-    (void)err;
-    struct rereading *rereading = context;
-    const size_t count = rereading->loaded_count;
-    if (count && is_same(&rereading->loaded[count - 1], record, length)) {
-        rereading->loaded[count - 1].copies++;
-        return 0;
+    (void)context;
+    (void)side;
+    struct packed packed;
+    for (size_t at = 0; at < kept->length; at += sizeof packed + packed.length) {
+        memcpy(&packed, kept->data + at, sizeof packed);
+        if (packed.length == length &&
+            memcmp(kept->data + at + sizeof packed, record, length) == 0) {
+            packed.copies++;
+            memcpy(kept->data + at, &packed, sizeof packed);
+            return;
+        }
     }
-    if (!(count & (count - 1))) /* it is 0 or a power of two */
-        rereading->loaded = dd_resize(rereading->loaded, 2 * count + 1, sizeof *rereading->loaded);
-    rereading->loaded[rereading->loaded_count++] = (struct packed){
-        .bytes = memcpy(dd_alloc(length, 1), record, length), .length = length, .copies = 1};
-    return 0;
-}
-
-static int by_key_then_bytes(const void *left, const void *right)
-{
-    const struct packed *one = left;
-    const struct packed *other = right;
-    const int order = strverscmp(one->bytes + 1, other->bytes + 1);
-    if (order)
-        return order;
-    if (one->length != other->length)
-        return one->length < other->length ? -1 : 1;
-    return memcmp(one->bytes, other->bytes, one->length);
+    dd_buf_add_bytes(kept, &(struct packed){length, 1}, sizeof packed);
+    dd_buf_add_bytes(kept, record, length);
 }
 
 static struct stored_row unpack_row(const struct subject *subject, enum dd_side side,
@@ -239,27 +201,23 @@ static struct stored_row unpack_row(const struct subject *subject, enum dd_side 
     return row;
 }
 
-/* Takes the sorted records of one key. Without a note, it only shared a hash with a wanted one. */
-static int visit_key(const struct rereading *rereading, const struct packed *records, size_t count,
-                     struct dd_error *err)
+static int visit_key(void *context, const struct group *group, struct dd_error *err)
 {
+    const struct rereading *rereading = context;
     const struct subject *subject = rereading->subject;
-    struct key_rows rows = {.key = records->bytes + 1};
-    const size_t start = 1 + strlen(rows.key) + 1;
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        rows.rows[side] = dd_alloc(count, sizeof *rows.rows[side]);
-    for (size_t i = 0; i < count; i++) {
-        const struct packed *record = &records[i];
-        const enum dd_side side = (enum dd_side)record->bytes[0];
-        if (record->bytes[0] == TAG_NOTE) {
-            rows.note = record->bytes + start;
-            continue;
+    struct key_rows rows = {.key = group->key, .note = group->note};
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const struct dd_buf *kept = &group->kept[side];
+        rows.rows[side] = dd_alloc(kept->length / sizeof(struct packed), sizeof *rows.rows[side]);
+        struct packed packed;
+        for (size_t at = 0; at < kept->length; at += sizeof packed + packed.length) {
+            memcpy(&packed, kept->data + at, sizeof packed);
+            struct stored_row *row = &rows.rows[side][rows.count[side]++];
+            *row = unpack_row(subject, side, kept->data + at + sizeof packed);
+            row->copies = packed.copies;
         }
-        if (!i || !is_same(record - 1, record->bytes, record->length))
-            rows.rows[side][rows.count[side]++] = unpack_row(subject, side, record->bytes + start);
-        rows.rows[side][rows.count[side] - 1].copies += record->copies;
     }
-    const int failed = rows.note ? rereading->visit(rereading->context, &rows, err) : 0;
+    const int failed = rereading->visit(rereading->context, &rows, err);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         for (size_t i = 0; i < rows.count[side]; i++) {
             free(rows.rows[side][i].cells);
@@ -270,67 +228,17 @@ static int visit_key(const struct rereading *rereading, const struct packed *rec
     return failed;
 }
 
-static void unload(struct rereading *rereading)
-{
-    while (rereading->loaded_count)
-        free(rereading->loaded[--rereading->loaded_count].bytes);
-}
-
-static int visit_loaded(struct rereading *rereading, struct dd_error *err)
-{
-    const struct packed *loaded = rereading->loaded;
-    const size_t count = rereading->loaded_count;
-    if (count)
-        qsort(rereading->loaded, count, sizeof *loaded, by_key_then_bytes);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && strcmp(loaded[end].bytes + 1, loaded[first].bytes + 1) == 0)
-            end++;
-        if (visit_key(rereading, loaded + first, end - first, err))
-            return -1;
-    }
-    unload(rereading);
-    return connections_poll_signals(rereading->reader->connections, err);
-}
-
-static int visit_bins(struct rereading *rereading, struct dd_error *err)
-{
-    uint64_t bytes = 0;
-    for (size_t bin = 0; bin < BINS; bin++) {
-        bytes += spool_bytes(rereading->spool, bin);
-        if (spool_each(rereading->spool, bin, load, rereading, err))
-            return -1;
-        if (bytes < GROUP_BYTES && bin < BINS - 1)
-            continue;
-        if (visit_loaded(rereading, err))
-            return -1;
-        bytes = 0;
-    }
-    return 0;
-}
-
-static int want_key(void *context, const char *key, const void *note, size_t size,
-                    struct dd_error *err)
-{
-    struct rereading *rereading = context;
-    const uint64_t hash = hash_of(key);
-    rereading->filter[hash % FILTER_BITS / 8] |= 1U << hash % 8;
-    key_list_add(&rereading->keys, key);
-    dd_auto_buf record = {0};
-    dd_buf_add_char(&record, TAG_NOTE);
-    dd_buf_add_bytes(&record, key, strlen(key) + 1);
-    dd_buf_add_bytes(&record, note, size);
-    return spool_add(rereading->spool, hash % BINS, record.data, record.length, err);
-}
-
 /* The target goes first, so that no value is written over one that is newer than the source's. */
 static int finish_batch(struct rereading *rereading, struct dd_error *err)
 {
+    const struct grouping grouping = {fold_row, visit_key, rereading,
+                                      rereading->reader->connections, .sorted = true};
     if (read_side(rereading, DD_TARGET, err) || read_side(rereading, DD_SOURCE, err) ||
-        visit_bins(rereading, err))
+        grouper_each(rereading->grouper, &grouping, err))
         return -1;
     key_list_free(&rereading->keys);
-    spool_free(&rereading->spool);
-    rereading->spool = spool_new(BINS);
+    grouper_free(&rereading->grouper);
+    rereading->grouper = grouper_new();
     return 0;
 }
 
@@ -338,8 +246,9 @@ static int add_to_batch(void *context, const char *key, const void *note, size_t
                         struct dd_error *err)
 {
     struct rereading *rereading = context;
-    const struct key_list *keys = &rereading->keys;
-    if (want_key(rereading, key, note, size, err))
+    struct key_list *keys = &rereading->keys;
+    key_list_add(keys, key);
+    if (grouper_note(rereading->grouper, key, note, size, err))
         return -1;
     const struct noted_keys so_far = {.count = (int64_t)keys->count,
                                       .key_bytes = keys->keys.length};
@@ -348,11 +257,8 @@ static int add_to_batch(void *context, const char *key, const void *note, size_t
 
 static void rereading_free(struct rereading *rereading)
 {
-    unload(rereading);
-    free(rereading->loaded);
-    free(rereading->filter);
     key_list_free(&rereading->keys);
-    spool_free(&rereading->spool);
+    grouper_free(&rereading->grouper);
 }
 
 int reread_keys(const struct subject *subject, const struct reader *reader,
@@ -365,9 +271,7 @@ int reread_keys(const struct subject *subject, const struct reader *reader,
         .visit = visit,
         .context = context,
         .keys.indexed = lookup_is_indexed(subject->scope),
-        .filter = dd_alloc(FILTER_BITS / 8, 1),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .spool = spool_new(BINS),
+        .grouper = grouper_new(),
     };
     if (noted_keys_each(keys, add_to_batch, &rereading, err))
         return -1;

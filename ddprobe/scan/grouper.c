@@ -148,6 +148,11 @@ static int load(void *context, const char *record, size_t length, struct dd_erro
     return 0;
 }
 
+static int by_key(const void *left, const void *right)
+{
+    return strverscmp(((const struct group *)left)->key, ((const struct group *)right)->key);
+}
+
 static int visit_bin(struct loaded *loaded, const struct bins *bins, size_t bin,
                      struct dd_error *err)
 {
@@ -164,9 +169,12 @@ static int visit_bin(struct loaded *loaded, const struct bins *bins, size_t bin,
     }
 
     int outcome = spool_each(bins->spool, bin, load, loaded, err);
+    for (size_t i = 0; i < loaded->keys.count; i++)
+        group_at(loaded, i)->key = key_table_key(&loaded->keys, i);
+    if (grouping->sorted && loaded->keys.count)
+        qsort(loaded->groups.data, loaded->keys.count, sizeof(struct group), by_key);
     for (size_t i = 0; i < loaded->keys.count; i++) {
         struct group *group = group_at(loaded, i);
-        group->key = key_table_key(&loaded->keys, i);
         if (!outcome)
             outcome = grouping->visit(grouping->context, group, err);
         free(group->note);

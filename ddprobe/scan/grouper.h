@@ -23,6 +23,7 @@ struct grouping {
     int (*visit)(void *context, const struct group *group, struct dd_error *err);
     void *context;
     struct connections *connections; /* to mind signals meanwhile */
+    bool sorted; /* keys that are few are visited in their order, and not as they came */
 };
 
 struct grouper;
@@ -38,7 +39,7 @@ bool grouper_wants(const struct grouper *grouper, const char *key);
 /* May be called from any thread. */
 int grouper_add(struct grouper *grouper, const char *key, enum dd_side side, const void *record,
                 size_t length, struct dd_error *err);
-/* Visits every key, in the order of their coming if they are few. Returns as the visitor does. */
+/* Visits every key, and returns as the visitor does. */
 int grouper_each(const struct grouper *grouper, const struct grouping *grouping,
                  struct dd_error *err);
 

@@ -34,7 +34,8 @@ static struct tally tally_of(struct grouper *grouper)
     struct dd_session idle = {.outcome = DD_DONE};
     struct connections connections = {.each[DD_SOURCE].session = &idle};
     struct tally tally = {0};
-    const struct grouping grouping = {count_record, count_group, &tally, &connections};
+    const struct grouping grouping = {count_record, count_group, &tally, &connections,
+                                      .sorted = false};
     EXPECT_INT(grouper_each(grouper, &grouping, &(struct dd_error){0}), 0);
     grouper_free(&grouper);
     return tally;
