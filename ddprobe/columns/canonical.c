@@ -28,41 +28,46 @@ void workspace_free(struct workspace *workspace)
 
 static bool convert_uuid(const struct conversion *how, struct dd_cell *cell)
 {
-    if (cell->type == DD_CELL_BYTES && cell->length == UUID_BYTES) {
-        cell->type = DD_CELL_UUID;
-    } else if (cell->type == DD_CELL_TEXT && cell->length == 2 * (size_t)UUID_BYTES) {
-        dd_cell_convert(cell, DD_CELL_BYTES, &how->workspace->text);
-        if (cell->type == DD_CELL_BYTES)
-            cell->type = DD_CELL_UUID;
-    } else if (cell->type == DD_CELL_TEXT) {
-        dd_cell_convert(cell, DD_CELL_UUID, &how->workspace->text);
+    if (cell->type == DD_TYPE_BINARY && cell->length == UUID_BYTES) {
+        cell->type = DD_TYPE_UUID;
+    } else if (cell->type == DD_TYPE_TEXT && cell->length == 2 * (size_t)UUID_BYTES) {
+        dd_cell_convert(cell, DD_TYPE_BINARY, &how->workspace->text);
+        if (cell->type == DD_TYPE_BINARY)
+            cell->type = DD_TYPE_UUID;
+    } else if (cell->type == DD_TYPE_TEXT) {
+        dd_cell_convert(cell, DD_TYPE_UUID, &how->workspace->text);
     }
-    return cell->type != DD_CELL_TEXT;
+    return cell->type != DD_TYPE_TEXT;
 }
 
 static bool convert_hex(const struct conversion *how, struct dd_cell *cell)
 {
     struct dd_buf *text = emptied(&how->workspace->text);
     dd_cell_print(text, cell);
-    for (size_t at = 0; cell->type == DD_CELL_TEXT && at < text->length; at++)
+    for (size_t at = 0; cell->type == DD_TYPE_TEXT && at < text->length; at++)
         if (text->data[at] >= 'A' && text->data[at] <= 'F')
             text->data[at] += 'a' - 'A';
-    *cell = cell_of_buffer(DD_CELL_TEXT, text);
+    *cell = cell_of_buffer(DD_TYPE_TEXT, text);
     return true;
 }
 
-static bool convert_scalar(const struct conversion *how, enum compared_as as, struct dd_cell *cell)
+static bool convert_bytes(const struct conversion *how, struct dd_cell *cell)
 {
-    static bool (*const converters[])(const struct conversion *, struct dd_cell *) = {
-        [AS_NUMBER] = convert_number, [AS_FLOAT] = convert_float, [AS_TRUTH] = convert_truth,
-        [AS_MOMENT] = convert_moment, [AS_TIME] = convert_time,   [AS_INTERVAL] = convert_interval,
-        [AS_UUID] = convert_uuid,     [AS_HEX] = convert_hex,
-    };
-    if (as < DD_COUNT(converters) && converters[as])
-        return converters[as](how, cell);
-    if (as == AS_BYTES)
-        cell->type = DD_CELL_BYTES;
+    if (how->rule->spelling == SPELLED_HEX || how->rule->as == DD_TYPE_JSON)
+        return convert_hex(how, cell);
+    cell->type = DD_TYPE_BINARY;
     return true;
+}
+
+static bool convert_scalar(const struct conversion *how, enum dd_type as, struct dd_cell *cell)
+{
+    static bool (*const converters[DD_TYPE_NULL])(const struct conversion *, struct dd_cell *) = {
+        [DD_TYPE_DECIMAL] = convert_number, [DD_TYPE_FLOAT] = convert_float,
+        [DD_TYPE_BOOLEAN] = convert_truth,  [DD_TYPE_TIMESTAMP] = convert_moment,
+        [DD_TYPE_TIME] = convert_time,      [DD_TYPE_INTERVAL] = convert_interval,
+        [DD_TYPE_UUID] = convert_uuid,      [DD_TYPE_BINARY] = convert_bytes,
+    };
+    return !converters[as] || converters[as](how, cell);
 }
 
 static void trim_spaces(struct dd_cell *cell)
@@ -71,24 +76,24 @@ static void trim_spaces(struct dd_cell *cell)
         cell->length--;
 }
 
-static enum scalar_type json_type_for(enum compared_as as)
+static enum scalar_type json_type_for(enum dd_type as)
 {
-    if (as == AS_NUMBER || as == AS_FLOAT)
+    if (as == DD_TYPE_DECIMAL || as == DD_TYPE_FLOAT)
         return SCALAR_NUMBER;
-    return as == AS_TRUTH ? SCALAR_BOOLEAN : SCALAR_STRING;
+    return as == DD_TYPE_BOOLEAN ? SCALAR_BOOLEAN : SCALAR_STRING;
 }
 
 /* Writes a canonical cell as JSON would have it, so that people can read the document. */
 static struct scalar scalar_of(const struct conversion *how, const struct dd_cell *cell)
 {
-    const enum compared_as as = how->rule->elements_as;
-    const bool is_integer = cell->type == DD_CELL_INTEGER;
+    const enum dd_type as = how->rule->elements_as;
+    const bool is_integer = cell->type == DD_TYPE_INTEGER;
     struct dd_buf *text = emptied(&how->workspace->scratch);
     enum scalar_type type = SCALAR_STRING;
-    if (as == AS_TRUTH && is_integer && (cell->integer == 0 || cell->integer == 1)) {
+    if (as == DD_TYPE_BOOLEAN && is_integer && (cell->integer == 0 || cell->integer == 1)) {
         dd_buf_add(text, cell->integer ? "true" : "false");
         type = SCALAR_BOOLEAN;
-    } else if (as == AS_FLOAT && is_integer) {
+    } else if (as == DD_TYPE_FLOAT && is_integer) {
         float_add(text, float_of_token(cell->integer, how->rule->float_digits),
                   how->own->single && how->other->single);
     } else {
@@ -104,18 +109,18 @@ static struct scalar scalar_of(const struct conversion *how, const struct dd_cel
 static void rewrite_element(void *context, struct scalar *element)
 {
     const struct conversion *how = context;
-    const enum compared_as as = how->rule->elements_as;
+    const enum dd_type as = how->rule->elements_as;
     if (how->own->is_json && element->type != SCALAR_UNTYPED && element->type != json_type_for(as))
         return;
-    struct dd_cell cell = {.type = DD_CELL_TEXT, .bytes = element->text, .length = element->length};
+    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = element->text, .length = element->length};
     if (how->own->trims)
         trim_spaces(&cell);
-    const bool is_hex = as == AS_HEX || as == AS_BYTES || how->own->type == DD_TYPE_BINARY;
+    const bool is_hex = as == DD_TYPE_BINARY || how->own->type == DD_TYPE_BINARY;
     if (is_hex && cell.length >= 2 && memcmp(cell.bytes, "\\x", 2) == 0) {
         cell.bytes += 2;
         cell.length -= 2;
     }
-    if (convert_scalar(how, as == AS_BYTES ? AS_HEX : as, &cell))
+    if (convert_scalar(how, as, &cell))
         *element = scalar_of(how, &cell);
 }
 
@@ -129,16 +134,16 @@ static void convert_document(const struct conversion *how, struct dd_cell *cell)
     }
     struct conversion of_elements = *how;
     of_elements.workspace = workspace->elements;
-    const enum compared_as as = how->rule->elements_as;
+    const enum dd_type as = how->rule->elements_as;
     const struct document_options options = {
         .notation = how->own->notation,
         .any_order = how->rule->any_order,
-        .rewrite = as == AS_NOTHING || as == AS_DOCUMENT ? NULL : rewrite_element,
+        .rewrite = as == DD_TYPE_OTHER || as == DD_TYPE_JSON ? NULL : rewrite_element,
         .context = &of_elements,
     };
     if (document_add(workspace->documents, emptied(&workspace->text), cell->bytes, cell->length,
                      &options))
-        *cell = cell_of_buffer(DD_CELL_TEXT, &workspace->text);
+        *cell = cell_of_buffer(DD_TYPE_TEXT, &workspace->text);
 }
 
 static bool has_length(const struct dd_cell *cell, int characters)
@@ -156,7 +161,7 @@ static void mark_unreadable(struct dd_cell *cell, struct workspace *workspace)
     struct dd_buf *text = emptied(&workspace->text);
     dd_buf_add_char(text, VALUE_UNREADABLE);
     dd_hex_encode(text, dd_buf_text(original), original->length);
-    *cell = cell_of_buffer(DD_CELL_TEXT, text);
+    *cell = cell_of_buffer(DD_TYPE_TEXT, text);
 }
 
 void canonical_convert(const struct rule *rule, enum dd_side side, struct dd_cell *cell,
@@ -169,29 +174,28 @@ void canonical_convert(const struct rule *rule, enum dd_side side, struct dd_cel
         .workspace = workspace,
     };
     const struct rule_side *own = how.own;
-    if (cell->type == DD_CELL_BYTES && rule->as != AS_BYTES &&
-        (own->type != DD_TYPE_BINARY || rule->as == AS_DOCUMENT))
-        cell->type = DD_CELL_TEXT; /* it is text in no declared encoding */
-    const bool is_string = cell->type == DD_CELL_TEXT || cell->type == DD_CELL_BYTES;
-    if (is_string && rule->as != AS_DOCUMENT &&
+    if (cell->type == DD_TYPE_BINARY && (own->type == DD_TYPE_TEXT || rule->as == DD_TYPE_JSON))
+        cell->type = DD_TYPE_TEXT; /* it is text in no declared encoding */
+    const bool is_string = cell->type == DD_TYPE_TEXT || cell->type == DD_TYPE_BINARY;
+    if (is_string && rule->as != DD_TYPE_JSON &&
         (own->trims || (own->padded_length && has_length(cell, own->padded_length))))
         trim_spaces(cell);
     if (is_string && own->empty_as_null && !cell->length)
-        cell->type = DD_CELL_NULL;
+        cell->type = DD_TYPE_NULL;
 
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return;
-    if (rule->as == AS_DOCUMENT)
+    if (rule->as == DD_TYPE_JSON)
         convert_document(&how, cell);
-    else if (!convert_scalar(&how, rule->as, cell) && rule->form != FORM_TEXT)
+    else if (!convert_scalar(&how, rule->as, cell) && rule->form != DD_TYPE_TEXT)
         mark_unreadable(cell, workspace);
 }
 
 void canonical_add_wire(struct dd_buf *out, const struct rule *rule, const struct dd_cell *cell)
 {
-    if (rule->form != FORM_TEXT) {
+    if (rule->form != DD_TYPE_TEXT) {
         dd_cell_print(out, cell);
-    } else if (cell->type == DD_CELL_TEXT) {
+    } else if (cell->type == DD_TYPE_TEXT) {
         dd_hex_encode(out, cell->bytes, cell->length);
     } else {
         /* It is a UUID against text. The end of `out` serves to print it. */
@@ -206,13 +210,13 @@ void canonical_add_wire(struct dd_buf *out, const struct rule *rule, const struc
 
 dd_instant canonical_instant(const struct rule *rule, const struct dd_cell *cell)
 {
-    if (cell->type == DD_CELL_TIMESTAMP)
+    if (cell->type == DD_TYPE_TIMESTAMP)
         return rule_instant_of_timestamp(rule, cell->integer);
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return DD_NO_INSTANT;
     dd_instant instant = 0;
-    const int64_t unit = cell->type == DD_CELL_DATE ? DD_DAY_MICROSECONDS : rule->unit;
-    if ((cell->type == DD_CELL_DATE || cell->type == DD_CELL_INTEGER) &&
+    const int64_t unit = cell->type == DD_TYPE_DATE ? DD_DAY_MICROSECONDS : rule->unit;
+    if ((cell->type == DD_TYPE_DATE || cell->type == DD_TYPE_INTEGER) &&
         !__builtin_mul_overflow(cell->integer, unit, &instant))
         return rule_instant_of_timestamp(rule, instant);
     dd_auto_buf wire = {0};

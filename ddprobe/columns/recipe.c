@@ -132,7 +132,7 @@ static void plan_uuid(struct draft *draft)
 static void plan_binary(struct draft *draft)
 {
     plan_text(draft);
-    if (draft->own->type == DD_TYPE_TEXT && draft->rule->as == AS_HEX)
+    if (draft->own->type == DD_TYPE_TEXT && draft->rule->spelling == SPELLED_HEX)
         add_lossy_step(draft, STEP_LOWER);
     else if (draft->own->type == DD_TYPE_TEXT)
         add_step(draft, STEP_HEX);
@@ -156,10 +156,11 @@ struct recipe recipe_for(const struct rule *rule, const struct rule_inputs *inpu
                          enum dd_side side)
 {
     static void (*const planners[])(struct draft *) = {
-        [AS_NUMBER] = plan_number,     [AS_TRUTH] = plan_number,      [AS_FLOAT] = plan_float,
-        [AS_MOMENT] = plan_time,       [AS_TIME] = plan_time,         [AS_UUID] = plan_uuid,
-        [AS_TEXT] = plan_text,         [AS_HEX] = plan_binary,        [AS_BYTES] = plan_binary,
-        [AS_INTERVAL] = plan_document, [AS_DOCUMENT] = plan_document,
+        [DD_TYPE_DECIMAL] = plan_number,    [DD_TYPE_BOOLEAN] = plan_number,
+        [DD_TYPE_FLOAT] = plan_float,       [DD_TYPE_TIMESTAMP] = plan_time,
+        [DD_TYPE_TIME] = plan_time,         [DD_TYPE_UUID] = plan_uuid,
+        [DD_TYPE_TEXT] = plan_text,         [DD_TYPE_BINARY] = plan_binary,
+        [DD_TYPE_INTERVAL] = plan_document, [DD_TYPE_JSON] = plan_document,
     };
     struct draft draft = {
         .recipe.plain = true,
@@ -170,7 +171,7 @@ struct recipe recipe_for(const struct rule *rule, const struct rule_inputs *inpu
         .own = inputs->side[side].column,
         .other = inputs->side[side == DD_SOURCE ? DD_TARGET : DD_SOURCE].column,
     };
-    if (rule->as != AS_NOTHING)
+    if (rule->as != DD_TYPE_OTHER)
         planners[rule->as](&draft);
     draft.recipe.plain &= draft.recipe.step_count > 0;
     draft.recipe.makes_null = draft.traits->empty_as_null || rule->zero_date_as_null;

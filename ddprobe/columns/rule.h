@@ -14,29 +14,10 @@
 #include "libcommon/time/zone.h"
 #include "libcommon/value/document.h"
 
-enum compared_as {
-    AS_NOTHING,
-    AS_NUMBER,
-    AS_FLOAT,
-    AS_TRUTH,
-    AS_MOMENT, /* a date or a timestamp */
-    AS_TIME,
-    AS_INTERVAL,
-    AS_UUID,
-    AS_TEXT,
-    AS_HEX, /* binary against the text of its hex digits */
-    AS_BYTES,
-    AS_DOCUMENT,
-};
-
-/* What the canonical text looks like. Only the last two can be empty, or long. */
-enum form {
-    FORM_NUMBER,
-    FORM_FLOAT,
-    FORM_MOMENT,
-    FORM_WORD,
-    FORM_BINARY,
-    FORM_TEXT, /* the only one that can hold any character */
+/* How a text holds the bytes of a binary value. */
+enum spelling {
+    SPELLED_AS_BYTES,
+    SPELLED_HEX,
 };
 
 /* Each stands for the connector's phrase of the like name. */
@@ -68,8 +49,8 @@ struct recipe {
 
 /* What C must know of one side. Of a document, the members from `type` on describe its elements. */
 struct rule_side {
-    enum dd_cell_type cell_type; /* to ask of a stream */
-    enum dd_cell_type as_is;     /* cells of this type are canonical already */
+    enum dd_type cell_type; /* to ask of a stream */
+    enum dd_type as_is;     /* cells of this type are canonical already */
     enum notation notation;
     bool trims;        /* trailing spaces are padding */
     int padded_length; /* they are padding in a text of exactly so many characters; or 0 */
@@ -85,8 +66,13 @@ struct rule_side {
 };
 
 struct rule {
-    enum compared_as as, elements_as;
-    enum form form;
+    /* DECIMAL stands for every exact number, TIMESTAMP for dates too, and JSON for every document.
+       OTHER is for two columns that cannot be compared. */
+    enum dd_type as, elements_as;
+    /* What the canonical text looks like. Only BINARY and TEXT can be empty or long, and only TEXT
+       can hold any character. */
+    enum dd_type form;
+    enum spelling spelling;
     struct rule_side side[DD_SIDES];
     struct recipe recipe[DD_SIDES];
 
@@ -135,6 +121,6 @@ int rule_unit_digits(const struct rule *rule);
 bool rule_converts_zones(const struct rule *rule);
 /* Whether a digest made in SQL may tell equal values apart on either side. */
 bool rule_is_narrow(const struct rule *rule);
-bool form_is_variable(enum form form);
+bool form_is_variable(enum dd_type form);
 
 #endif

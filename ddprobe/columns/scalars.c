@@ -12,11 +12,10 @@
 #include "libcommon/value/times.h"
 
 enum {
-    PADDING_LIMIT = 131072, /* the most zeros that any engine's number can have */
     MILLISECOND = 1000,
 };
 
-static struct dd_cell integer_cell(enum dd_cell_type type, int64_t integer)
+static struct dd_cell integer_cell(enum dd_type type, int64_t integer)
 {
     return (struct dd_cell){.type = type, .integer = integer};
 }
@@ -39,14 +38,14 @@ static double special_value(const struct dd_cell *cell)
 static bool set_special(const struct conversion *how, struct dd_cell *cell, double value)
 {
     float_add(emptied(&how->workspace->text), value, false);
-    *cell = cell_of_buffer(DD_CELL_DECIMAL, &how->workspace->text);
+    *cell = cell_of_buffer(DD_TYPE_DECIMAL, &how->workspace->text);
     return true;
 }
 
 static bool read_decimal(const struct dd_cell *cell, struct decimal *number)
 {
     return decimal_read(cell->bytes, cell->length, number) &&
-           decimal_padding(number) <= PADDING_LIMIT;
+           decimal_padding(number) <= DECIMAL_PADDING_LIMIT;
 }
 
 static bool set_decimal(const struct conversion *how, struct dd_cell *cell,
@@ -54,10 +53,10 @@ static bool set_decimal(const struct conversion *how, struct dd_cell *cell,
 {
     int64_t whole = 0;
     if (!how->rule->scale && decimal_is_whole(number) && decimal_floor(number, 0, &whole)) {
-        *cell = integer_cell(DD_CELL_INTEGER, whole);
+        *cell = integer_cell(DD_TYPE_INTEGER, whole);
     } else {
         decimal_add(emptied(&how->workspace->text), number, how->rule->scale);
-        *cell = cell_of_buffer(DD_CELL_DECIMAL, &how->workspace->text);
+        *cell = cell_of_buffer(DD_TYPE_DECIMAL, &how->workspace->text);
     }
     return true;
 }
@@ -66,19 +65,19 @@ static bool set_decimal(const struct conversion *how, struct dd_cell *cell,
 static bool has_scale(const struct dd_cell *cell, size_t scale)
 {
     const size_t sign = cell->length && cell->bytes[0] == '-';
-    return cell->type == DD_CELL_DECIMAL && scale && cell->length > scale + sign + 1 &&
+    return cell->type == DD_TYPE_DECIMAL && scale && cell->length > scale + sign + 1 &&
            cell->bytes[cell->length - scale - 1] == '.' && cell->bytes[sign] != '0';
 }
 
 bool convert_number(const struct conversion *how, struct dd_cell *cell)
 {
-    if (cell->type == DD_CELL_INTEGER || has_scale(cell, (size_t)how->rule->scale))
+    if (cell->type == DD_TYPE_INTEGER || has_scale(cell, (size_t)how->rule->scale))
         return true;
     struct dd_cell digits = *cell;
     if (how->own->is_bits) {
         if (!decimal_add_bits(emptied(&how->workspace->scratch), cell->bytes, cell->length))
             return false;
-        digits = cell_of_buffer(DD_CELL_DECIMAL, &how->workspace->scratch);
+        digits = cell_of_buffer(DD_TYPE_DECIMAL, &how->workspace->scratch);
     }
     struct decimal number;
     if (read_decimal(&digits, &number))
@@ -89,13 +88,13 @@ bool convert_number(const struct conversion *how, struct dd_cell *cell)
 
 bool convert_truth(const struct conversion *how, struct dd_cell *cell)
 {
-    if (cell->type == DD_CELL_TEXT && (spells(cell, "true") || spells(cell, "t")))
-        *cell = integer_cell(DD_CELL_INTEGER, 1);
-    else if (cell->type == DD_CELL_TEXT && (spells(cell, "false") || spells(cell, "f")))
-        *cell = integer_cell(DD_CELL_INTEGER, 0);
+    if (cell->type == DD_TYPE_TEXT && (spells(cell, "true") || spells(cell, "t")))
+        *cell = integer_cell(DD_TYPE_INTEGER, 1);
+    else if (cell->type == DD_TYPE_TEXT && (spells(cell, "false") || spells(cell, "f")))
+        *cell = integer_cell(DD_TYPE_INTEGER, 0);
     else if (!convert_number(how, cell))
         return false;
-    if (how->own->flag && cell->type == DD_CELL_INTEGER)
+    if (how->own->flag && cell->type == DD_TYPE_INTEGER)
         cell->integer = cell->integer != 0;
     return true;
 }
@@ -121,7 +120,7 @@ static bool set_float(const struct conversion *how, struct dd_cell *cell, double
     int64_t token = 0;
     if (!float_token(usual_spelling(how, value), how->rule->float_digits, &token))
         return set_special(how, cell, value);
-    *cell = integer_cell(DD_CELL_INTEGER, token);
+    *cell = integer_cell(DD_TYPE_INTEGER, token);
     return true;
 }
 
@@ -133,9 +132,9 @@ static bool rounds_to_single(const struct conversion *how)
 
 bool convert_float(const struct conversion *how, struct dd_cell *cell)
 {
-    if (cell->type == DD_CELL_FLOAT || cell->type == DD_CELL_DOUBLE)
-        return set_float(how, cell, cell->real);
-    if (cell->type == DD_CELL_INTEGER)
+    if (cell->type == DD_TYPE_FLOAT)
+        return set_float(how, cell, how->own->single ? (float)cell->real : cell->real);
+    if (cell->type == DD_TYPE_INTEGER)
         return set_float(how, cell,
                          rounds_to_single(how) ? (double)(float)cell->integer
                                                : (double)cell->integer);
@@ -152,7 +151,7 @@ bool convert_float(const struct conversion *how, struct dd_cell *cell)
         return set_float(how, cell, value);
     /* Beyond the float's range it stays as it is, which is too long or too short for a token. */
     decimal_add(emptied(text), &number, 0);
-    *cell = cell_of_buffer(DD_CELL_DECIMAL, text);
+    *cell = cell_of_buffer(DD_TYPE_DECIMAL, text);
     return true;
 }
 
@@ -188,9 +187,9 @@ static bool set_instant(const struct conversion *how, struct dd_cell *cell, dd_i
     if (rule->milliseconds && !is_infinite(time) && time > INT64_MIN + MILLISECOND)
         time = floor_to(time, MILLISECOND);
     if (rule->dates && time % DD_DAY_MICROSECONDS == 0)
-        *cell = integer_cell(DD_CELL_DATE, time / DD_DAY_MICROSECONDS);
+        *cell = integer_cell(DD_TYPE_DATE, time / DD_DAY_MICROSECONDS);
     else
-        *cell = integer_cell(DD_CELL_TIMESTAMP, time);
+        *cell = integer_cell(DD_TYPE_TIMESTAMP, time);
     return true;
 }
 
@@ -202,14 +201,14 @@ static bool set_moment(const struct conversion *how, struct dd_cell *cell, struc
                               floor_to(time->microseconds, rule->milliseconds ? MILLISECOND : 1)};
     int64_t instant = 0;
     if (!moment->is_real && rule->zero_date_as_null && !(moment->date.month && moment->date.day)) {
-        cell->type = DD_CELL_NULL;
+        cell->type = DD_TYPE_NULL;
     } else if (moment->is_real && rule->dates && !time->microseconds && !moment->offset) {
-        *cell = integer_cell(DD_CELL_DATE, moment->days);
+        *cell = integer_cell(DD_TYPE_DATE, moment->days);
     } else if (moment_to_timestamp(moment, &instant)) {
         return set_instant(how, cell, instant, !moment->has_offset);
     } else { /* February 30, the zero date and the farthest years have no number */
         moment_add(emptied(&how->workspace->text), moment, rule->dates);
-        *cell = cell_of_buffer(DD_CELL_TEXT, &how->workspace->text);
+        *cell = cell_of_buffer(DD_TYPE_TEXT, &how->workspace->text);
     }
     return true;
 }
@@ -219,7 +218,7 @@ static bool convert_count_of_units(const struct conversion *how, struct dd_cell 
     const int64_t unit = how->rule->unit;
     struct decimal number;
     int64_t instant = 0;
-    if (cell->type == DD_CELL_INTEGER)
+    if (cell->type == DD_TYPE_INTEGER)
         return !__builtin_mul_overflow(cell->integer, unit, &instant) && !is_infinite(instant) &&
                set_instant(how, cell, instant, false);
     return read_decimal(cell, &number) &&
@@ -231,13 +230,13 @@ bool convert_moment(const struct conversion *how, struct dd_cell *cell)
 {
     struct moment moment = {.is_real = true};
     switch (cell->type) {
-    case DD_CELL_TIMESTAMP:
+    case DD_TYPE_TIMESTAMP:
         return set_instant(how, cell, cell->integer, true);
-    case DD_CELL_DATE:
+    case DD_TYPE_DATE:
         moment.days = cell->integer;
         return set_moment(how, cell, &moment);
-    case DD_CELL_INTEGER:
-    case DD_CELL_DECIMAL:
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
         return convert_count_of_units(how, cell);
     default:
         return moment_read(cell->bytes, cell->length, &moment) && set_moment(how, cell, &moment);
@@ -246,21 +245,21 @@ bool convert_moment(const struct conversion *how, struct dd_cell *cell)
 
 bool convert_time(const struct conversion *how, struct dd_cell *cell)
 {
-    int64_t time = cell->integer;
-    if (cell->type != DD_CELL_TIME &&
-        !dd_calendar_read(DD_CELL_TIME, cell->bytes, cell->length, &time))
+    struct span span = {.microseconds = cell->integer};
+    if (cell->type != DD_TYPE_TIME && !span_read(cell->bytes, cell->length, &span))
         return false;
-    *cell = integer_cell(DD_CELL_TIME, how->rule->milliseconds ? time - time % MILLISECOND : time);
+    const int64_t time = span.microseconds;
+    *cell = integer_cell(DD_TYPE_TIME, how->rule->milliseconds ? time - time % MILLISECOND : time);
     return true;
 }
 
 bool convert_interval(const struct conversion *how, struct dd_cell *cell)
 {
     struct interval interval = {.time.microseconds = cell->integer};
-    if (cell->type != DD_CELL_TIME && !interval_read(cell->bytes, cell->length, &interval))
+    if (cell->type != DD_TYPE_TIME && !interval_read(cell->bytes, cell->length, &interval))
         return false;
     interval.time.finer = 0;
     interval_add(emptied(&how->workspace->text), &interval);
-    *cell = cell_of_buffer(DD_CELL_TEXT, &how->workspace->text);
+    *cell = cell_of_buffer(DD_TYPE_TEXT, &how->workspace->text);
     return true;
 }

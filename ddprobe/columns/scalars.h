@@ -28,7 +28,7 @@ static inline struct dd_buf *emptied(struct dd_buf *buffer)
     return buffer;
 }
 
-static inline struct dd_cell cell_of_buffer(enum dd_cell_type type, const struct dd_buf *buffer)
+static inline struct dd_cell cell_of_buffer(enum dd_type type, const struct dd_buf *buffer)
 {
     return (struct dd_cell){.type = type, .bytes = dd_buf_text(buffer), .length = buffer->length};
 }

@@ -6,9 +6,9 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/time/duration.h"
-#include "libcommon/value/calendar.h"
 #include "libcommon/value/decimal.h"
 #include "libcommon/value/floats.h"
+#include "libcommon/value/times.h"
 
 enum {
     AMOUNT_PADDING_LIMIT = 400
@@ -18,10 +18,7 @@ static const char decimal_digits[] = "0123456789";
 
 bool value_is_decimal(const char *text)
 {
-    text += *text == '-';
-    size_t whole = strspn(text, decimal_digits);
-    size_t fraction = text[whole] == '.' ? strspn(text + whole + 1, decimal_digits) : 0;
-    return whole && !text[whole + fraction + (fraction > 0)];
+    return decimal_is_plain(text, strlen(text));
 }
 
 bool value_wrapped_integer(const char *text, uint64_t *number)
@@ -46,9 +43,9 @@ static int number_class(const char *text)
     return *text == 'N' ? 3 : 4;
 }
 
-int value_compare(enum form form, const char *left, const char *right)
+int value_compare(enum dd_type form, const char *left, const char *right)
 {
-    if (form != FORM_NUMBER && form != FORM_FLOAT)
+    if (form != DD_TYPE_DECIMAL && form != DD_TYPE_FLOAT)
         return strcmp(left, right);
     int class = number_class(left);
     if (class != number_class(right))
@@ -83,7 +80,7 @@ static bool read_wire(const char *wire, struct decimal *number)
 
 dd_instant rule_instant(const struct rule *rule, const char *wire)
 {
-    if (!wire || rule->form != FORM_NUMBER)
+    if (!wire || rule->form != DD_TYPE_DECIMAL)
         return rule_instant_of_timestamp(rule, value_instant(wire));
     struct decimal number;
     int64_t microseconds = 0;
@@ -98,7 +95,7 @@ dd_instant rule_instant(const struct rule *rule, const char *wire)
 static bool add_float(struct dd_buf *out, const struct rule *rule, const char *wire, bool single)
 {
     int64_t token = 0;
-    if (rule->form != FORM_FLOAT || !dd_text_integer(wire, &token))
+    if (rule->form != DD_TYPE_FLOAT || !dd_text_integer(wire, &token))
         return false;
     float_add(out, float_of_token(token, rule->float_digits), single);
     return true;
@@ -129,8 +126,11 @@ static bool numbers_within(const struct rule *rule, const char *const wires[DD_S
 
 static bool read_time(const struct rule *rule, const char *wire, int64_t *microseconds)
 {
-    if (rule->as == AS_TIME)
-        return dd_calendar_read(DD_CELL_TIME, wire, strlen(wire), microseconds);
+    struct span span;
+    if (rule->as == DD_TYPE_TIME && span_read(wire, strlen(wire), &span)) {
+        *microseconds = span.microseconds;
+        return true;
+    }
     *microseconds = value_instant(wire);
     return *microseconds != DD_NO_INSTANT && *microseconds != INT64_MAX;
 }
@@ -141,7 +141,7 @@ bool rule_equal(const struct rule *rule, const char *source, const char *target)
         return !source == !target;
     if (!rule->within)
         return false;
-    if (rule->as == AS_NUMBER || rule->as == AS_FLOAT)
+    if (rule->as == DD_TYPE_DECIMAL || rule->as == DD_TYPE_FLOAT)
         return numbers_within(rule, (const char *const[]){source, target});
     int64_t one = 0;
     int64_t other = 0;
@@ -179,9 +179,9 @@ int rule_set_within(struct rule *rule, const char *amount, struct dd_error *err)
     struct decimal number;
     rule->within = amount;
     rule->wide = true;
-    if (rule->as == AS_MOMENT || rule->as == AS_TIME)
+    if (rule->as == DD_TYPE_TIMESTAMP || rule->as == DD_TYPE_TIME)
         return read_span(amount, &rule->within_microseconds, err);
-    if (rule->as != AS_NUMBER && rule->as != AS_FLOAT)
+    if (rule->as != DD_TYPE_DECIMAL && rule->as != DD_TYPE_FLOAT)
         return dd_refuse(err, "it is neither a number nor a time");
     if (!read_amount(amount, strlen(amount), &number))
         return dd_refuse(err, "'%s' is not an amount such as 0.01", amount);
@@ -191,7 +191,8 @@ int rule_set_within(struct rule *rule, const char *amount, struct dd_error *err)
 /* Bytes that are compared with a text are shown as that text, where they make one. */
 static bool add_bytes_as_text(struct dd_buf *out, const struct rule *rule, const char *wire)
 {
-    if (rule->as != AS_BYTES || rule->side[DD_SOURCE].type == rule->side[DD_TARGET].type)
+    if (rule->as != DD_TYPE_BINARY || rule->spelling == SPELLED_HEX ||
+        rule->side[DD_SOURCE].type == rule->side[DD_TARGET].type)
         return false;
     if (dd_hex_decode(out, wire, strlen(wire)) && dd_utf8_valid(dd_buf_text(out), out->length))
         return true;
@@ -201,12 +202,13 @@ static bool add_bytes_as_text(struct dd_buf *out, const struct rule *rule, const
 
 static void add_display(struct dd_buf *out, const struct rule *rule, const char *wire)
 {
-    const dd_instant instant =
-        rule->form == FORM_MOMENT && strchr(wire, ':') ? rule_instant(rule, wire) : DD_NO_INSTANT;
+    const dd_instant instant = rule->form == DD_TYPE_TIMESTAMP && strchr(wire, ':')
+                                   ? rule_instant(rule, wire)
+                                   : DD_NO_INSTANT;
     const char *hex = wire + (*wire == VALUE_UNREADABLE);
     const bool single = rule->side[DD_SOURCE].single != rule->side[DD_TARGET].single ||
                         (rule->rounded && has_single(rule));
-    if (rule->form == FORM_TEXT || hex != wire)
+    if (rule->form == DD_TYPE_TEXT || hex != wire)
         (void)dd_hex_decode(out, hex, strlen(hex)); /* what it could read is all there is */
     else if (instant != DD_NO_INSTANT && instant != INT64_MAX)
         dd_buf_add(out, dd_instant_text(instant).text);

@@ -1,6 +1,6 @@
 /*
- * Values as they come from a server, "on the wire": their canonical text, in hex when that is
- * FORM_TEXT. The wire is ASCII, and never holds | or ~.
+ * Values as they come from a server, "on the wire": their canonical text, in hex when its form is
+ * text. The wire is ASCII, and never holds | or ~.
  */
 #ifndef DDPROBE_VALUE_H
 #define DDPROBE_VALUE_H
@@ -19,10 +19,10 @@ enum {
 #define VALUE_UNREADABLE '?'
 
 /* Numbers by size, with NaN last; everything else by code point. */
-int value_compare(enum form form, const char *left, const char *right);
+int value_compare(enum dd_type form, const char *left, const char *right);
 /* As people and records see it, cut to about `limit` bytes; JSON null for NULL. */
 json_t *value_display(const struct rule *rule, const char *wire, size_t limit);
-/* A FORM_MOMENT value; INT64_MAX after the year 9999, and DD_NO_INSTANT if it is no real time. */
+/* Of a moment; INT64_MAX after the year 9999, and DD_NO_INSTANT if it is no real time. */
 dd_instant value_instant(const char *wire);
 bool value_is_decimal(const char *text);
 /* Reads a decimal integer of any size, modulo 2^64. */

@@ -29,18 +29,12 @@ struct rereading {
     struct grouper *grouper;
 };
 
-static bool holds_bytes(enum dd_cell_type type)
-{
-    return type == DD_CELL_DECIMAL || type == DD_CELL_UUID || type == DD_CELL_BYTES ||
-           type == DD_CELL_TEXT;
-}
-
 static void pack_cell(struct dd_buf *out, const struct dd_cell *cell)
 {
-    const bool is_long = holds_bytes(cell->type);
+    const bool is_long = dd_cell_has_bytes(cell);
     const int64_t number = is_long ? (int64_t)cell->length : cell->integer;
     dd_buf_add_char(out, (char)cell->type);
-    if (cell->type != DD_CELL_NULL)
+    if (cell->type != DD_TYPE_NULL)
         dd_buf_add_bytes(out, &number, sizeof number);
     if (is_long && cell->length)
         dd_buf_add_bytes(out, cell->bytes, cell->length);
@@ -48,12 +42,12 @@ static void pack_cell(struct dd_buf *out, const struct dd_cell *cell)
 
 static struct dd_cell unpack_cell(const char **at)
 {
-    struct dd_cell cell = {.type = (enum dd_cell_type) * (*at)++};
-    if (cell.type == DD_CELL_NULL)
+    struct dd_cell cell = {.type = (enum dd_type) * (*at)++};
+    if (cell.type == DD_TYPE_NULL)
         return cell;
     memcpy(&cell.integer, *at, sizeof cell.integer);
     *at += sizeof cell.integer;
-    if (holds_bytes(cell.type)) {
+    if (dd_cell_has_bytes(&cell)) {
         cell.length = (size_t)cell.integer;
         cell.bytes = *at;
         *at += cell.length;
@@ -88,7 +82,7 @@ static int take_row(void *context, const struct dd_cell *cells, struct dd_error 
     free_wires(wires, key_count);
     if (!grouper_wants(rereading->grouper, key.data))
         return 0;
-    if (cells[subject->count].type != DD_CELL_INTEGER)
+    if (cells[subject->count].type != DD_TYPE_INTEGER)
         return dd_fail(err, "the connector gave no number for a CASE");
 
     dd_auto_buf record = {0};
@@ -130,7 +124,7 @@ static void send_chunk(void *context, struct connection *connection, const struc
     const struct subject *subject = rereading->subject;
     const enum dd_side side = connection->side;
     dd_auto_buf sql = {0};
-    dd_auto_free enum dd_cell_type *types = dd_alloc(subject->count + 1, sizeof *types);
+    dd_auto_free enum dd_type *types = dd_alloc(subject->count + 1, sizeof *types);
     for (size_t i = 0; i < subject->count; i++) {
         const struct column_pair *pair = subject->pairs[i];
         dd_auto_free char *name = dd_sql_name(connection->session, pair->column[side]->name);
@@ -141,7 +135,7 @@ static void send_chunk(void *context, struct connection *connection, const struc
     }
     dd_auto_free char *hidings = hidings_cell(subject->scope, connection);
     dd_buf_add(&sql, hidings);
-    types[subject->count] = DD_CELL_INTEGER;
+    types[subject->count] = DD_TYPE_INTEGER;
 
     struct scope unfiltered = *subject->scope;
     unfiltered.side[side].filter = NULL;

@@ -46,7 +46,7 @@ static char *quote(const struct dd_session *session, const struct dd_buf *text)
 
 static bool is_plain_integer(const struct column_pair *pair, const struct dd_cell *cell)
 {
-    return cell->type == DD_CELL_INTEGER && pair->column[DD_TARGET]->type == DD_TYPE_INTEGER &&
+    return cell->type == DD_TYPE_INTEGER && pair->column[DD_TARGET]->type == DD_TYPE_INTEGER &&
            !pair->column[DD_TARGET]->bit_field;
 }
 
@@ -55,12 +55,9 @@ char *script_constant(struct script *script, const struct column_pair *pair,
 {
     const struct dd_session *session = script->subject->target;
     dd_auto_buf text = {0};
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return dd_strdup("NULL");
-    if (cell->type == DD_CELL_FLOAT || cell->type == DD_CELL_DOUBLE)
-        float_add(&text, cell->real, false);
-    else
-        dd_cell_print(&text, cell);
+    dd_cell_print(&text, cell);
     if (is_plain_integer(pair, cell))
         return dd_buf_detach(&text);
     dd_auto_free char *literal = quote(session, &text);
@@ -96,8 +93,8 @@ int script_add_identical(struct script *script, struct dd_buf *condition, size_t
     if (!constant)
         return -1;
     dd_buf_separate(condition, " AND ");
-    if (cell->type == DD_CELL_NULL || is_plain_integer(pair, cell)) {
-        dd_buf_addf(condition, "%s %s %s", name, cell->type == DD_CELL_NULL ? "IS" : "=", constant);
+    if (cell->type == DD_TYPE_NULL || is_plain_integer(pair, cell)) {
+        dd_buf_addf(condition, "%s %s %s", name, cell->type == DD_TYPE_NULL ? "IS" : "=", constant);
         return 0;
     }
     /* The exact test of a text ignores its collation, so only the plain one can use an index. */
@@ -120,10 +117,10 @@ static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *so
     json_t *spellings = json_array();
     dd_auto_buf text = {0};
     dd_cell_print(&text, source);
-    if ((source->type == DD_CELL_TEXT || source->type == DD_CELL_UUID) && rule->as != AS_MOMENT &&
-        rule->side[DD_SOURCE].notation != NOTATION_SET)
+    if ((source->type == DD_TYPE_TEXT || source->type == DD_TYPE_UUID) &&
+        rule->as != DD_TYPE_TIMESTAMP && rule->side[DD_SOURCE].notation != NOTATION_SET)
         dd_json_append(spellings, dd_json_bytes(dd_buf_text(&text), text.length));
-    if (rule->as != AS_UUID && rule->as != AS_HEX)
+    if (rule->as != DD_TYPE_UUID && rule->spelling != SPELLED_HEX)
         return spellings;
     dd_auto_free char *usual = dd_strndup(cell->bytes, cell->length);
     dd_auto_buf bare = {0};
@@ -154,7 +151,7 @@ static int add_spellings(struct script *script, struct dd_buf *any, size_t colum
 {
     json_auto_t *spellings = usual_spellings(&script->subject->pairs[column]->rule, source, cell);
     dd_json_each(spellings, spelling) {
-        const struct dd_cell other = {.type = DD_CELL_TEXT,
+        const struct dd_cell other = {.type = DD_TYPE_TEXT,
                                       .bytes = json_string_value(spelling),
                                       .length = json_string_length(spelling)};
         if (add_alternative(script, any, column, &other))
@@ -182,9 +179,11 @@ static double other_double(const struct rule *rule, const struct dd_cell *source
                            const struct dd_cell *cell)
 {
     const int places = rule->side[DD_SOURCE].places;
-    if (source->type == DD_CELL_DOUBLE)
-        return places >= 0 ? float_as_printed(source->real, places) : cell->real;
-    return source->type == DD_CELL_FLOAT ? source->real : cell->real;
+    if (source->type != DD_TYPE_FLOAT)
+        return cell->real;
+    if (rule->side[DD_SOURCE].single)
+        return source->real;
+    return places >= 0 ? float_as_printed(source->real, places) : cell->real;
 }
 
 int script_add_equal(struct script *script, struct dd_buf *condition, size_t column,
@@ -195,19 +194,19 @@ int script_add_equal(struct script *script, struct dd_buf *condition, size_t col
     const struct rule *rule = &field->rule;
     const struct recipe *recipe = &rule->recipe[DD_TARGET];
     const struct dd_cell *original = &source->cells[column];
-    const bool is_double = cell->type == DD_CELL_DOUBLE;
-    const struct dd_cell other = {.type = DD_CELL_DOUBLE,
+    const bool is_double = cell->type == DD_TYPE_FLOAT && !rule->side[DD_TARGET].single;
+    const struct dd_cell other = {.type = DD_TYPE_FLOAT,
                                   .real = is_double ? other_double(rule, original, cell) : 0};
     const bool has_other = is_double && other.real != cell->real;
     const bool has_one_spelling =
-        recipe->plain || (rule->as == AS_FLOAT && !rule->float_digits && !has_other);
+        recipe->plain || (rule->as == DD_TYPE_FLOAT && !rule->float_digits && !has_other);
     if (has_one_spelling && (source->wires[column] || !recipe->makes_null))
         return script_add_identical(script, condition, column, cell);
 
     dd_auto_buf any = {0};
     if (script_add_identical(script, &any, column, cell))
         return -1;
-    const bool is_text = cell->type == DD_CELL_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
+    const bool is_text = cell->type == DD_TYPE_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
     if (is_text && add_spellings(script, &any, column, original, cell))
         return -1;
     if (has_other && add_alternative(script, &any, column, &other))

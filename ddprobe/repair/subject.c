@@ -53,7 +53,7 @@ static int gather_pairs(struct subject *subject, const struct reader *reader, st
         const struct column_pair *pair = &subject->wider.pairs[i];
         if (!has_column(subject, DD_SOURCE, pair->column[DD_SOURCE]) &&
             !has_column(subject, DD_TARGET, pair->column[DD_TARGET]) &&
-            !is_mark(subject, pair->column[DD_TARGET]) && pair->rule.as != AS_HEX)
+            !is_mark(subject, pair->column[DD_TARGET]) && pair->rule.spelling != SPELLED_HEX)
             subject->pairs[subject->count++] = pair;
     }
     return 0;

@@ -32,7 +32,7 @@ char *wire_of_cell(const struct rule *rule, enum dd_side side, struct dd_cell ce
 {
     struct workspace workspace DD_CLEANUP(workspace_free) = {0};
     canonical_cell(rule, side, &cell, &workspace);
-    if (cell.type == DD_CELL_NULL)
+    if (cell.type == DD_TYPE_NULL)
         return NULL;
     struct dd_buf wire = {0};
     canonical_add_wire(&wire, rule, &cell);
@@ -43,17 +43,11 @@ char *wire_of_cell(const struct rule *rule, enum dd_side side, struct dd_cell ce
 typedef bool speller(struct dd_buf *out, const struct column_pair *pair,
                      const struct dd_cell *cell);
 
-static bool has_bytes(const struct dd_cell *cell)
-{
-    return cell->type == DD_CELL_TEXT || cell->type == DD_CELL_BYTES || cell->type == DD_CELL_UUID;
-}
-
 static bool as_printed(struct dd_buf *out, const struct column_pair *pair,
                        const struct dd_cell *cell)
 {
-    (void)pair;
-    if (cell->type == DD_CELL_FLOAT || cell->type == DD_CELL_DOUBLE)
-        float_add(out, cell->real, cell->type == DD_CELL_FLOAT);
+    if (cell->type == DD_TYPE_FLOAT)
+        float_add(out, cell->real, pair->column[DD_SOURCE]->single);
     else
         dd_cell_print(out, cell);
     return true;
@@ -61,7 +55,7 @@ static bool as_printed(struct dd_buf *out, const struct column_pair *pair,
 
 static bool as_hex(struct dd_buf *out, const struct column_pair *pair, const struct dd_cell *cell)
 {
-    if (!has_bytes(cell) || pair->rule.side[DD_TARGET].cell_type != DD_CELL_BYTES)
+    if (!dd_cell_has_bytes(cell) || pair->rule.side[DD_TARGET].cell_type != DD_TYPE_BINARY)
         return false;
     dd_hex_encode(out, cell->bytes, cell->length);
     return true;
@@ -70,7 +64,7 @@ static bool as_hex(struct dd_buf *out, const struct column_pair *pair, const str
 static bool as_text(struct dd_buf *out, const struct column_pair *pair, const struct dd_cell *cell)
 {
     (void)pair;
-    if (cell->type != DD_CELL_BYTES || !dd_utf8_valid(cell->bytes, cell->length))
+    if (cell->type != DD_TYPE_BINARY || !dd_utf8_valid(cell->bytes, cell->length))
         return false;
     dd_buf_add_bytes(out, cell->bytes, cell->length);
     return true;
@@ -93,7 +87,7 @@ static bool as_bits(struct dd_buf *out, const struct column_pair *pair, const st
 static bool as_members(struct dd_buf *out, const struct column_pair *pair,
                        const struct dd_cell *cell)
 {
-    if (!pair->column[DD_TARGET]->set || cell->type != DD_CELL_TEXT)
+    if (!pair->column[DD_TARGET]->set || cell->type != DD_TYPE_TEXT)
         return false;
     json_auto_t *members = json_loadb(cell->bytes, cell->length, 0, NULL);
     dd_json_each(members, member)
@@ -107,17 +101,17 @@ static bool as_target_time(struct dd_buf *out, const struct column_pair *pair,
                            const struct dd_cell *cell)
 {
     const struct rule_side *target = &pair->rule.side[DD_TARGET];
-    if (cell->type != DD_CELL_TIMESTAMP || cell->integer == INT64_MAX || cell->integer == INT64_MIN)
+    if (cell->type != DD_TYPE_TIMESTAMP || cell->integer == INT64_MAX || cell->integer == INT64_MIN)
         return false;
     const dd_instant wall =
         target->zone ? dd_zone_wall(target->zone, cell->integer) : cell->integer;
     if (target->type == DD_TYPE_DATE)
-        dd_calendar_print(out, DD_CELL_DATE, wall / DD_DAY_MICROSECONDS);
+        dd_calendar_print(out, DD_TYPE_DATE, wall / DD_DAY_MICROSECONDS);
     else if (pair->rule.unit &&
              (target->type == DD_TYPE_INTEGER || target->type == DD_TYPE_DECIMAL))
         dd_buf_addf(out, "%" PRId64 "e-%d", cell->integer, rule_unit_digits(&pair->rule));
     else
-        dd_calendar_print(out, DD_CELL_TIMESTAMP, wall);
+        dd_calendar_print(out, DD_TYPE_TIMESTAMP, wall);
     return true;
 }
 
@@ -160,17 +154,17 @@ static bool fits(const struct column_pair *pair, const struct dd_cell *cell, boo
 {
     const struct dd_column *column = pair->column[DD_TARGET];
     const struct dd_column *source = pair->column[DD_SOURCE];
-    const enum dd_cell_type wanted = pair->rule.side[DD_TARGET].cell_type;
-    if (cell->type == DD_CELL_TIME || cell->type == DD_CELL_TIMESTAMP) {
+    const enum dd_type wanted = pair->rule.side[DD_TARGET].cell_type;
+    if (cell->type == DD_TYPE_TIME || cell->type == DD_TYPE_TIMESTAMP) {
         int64_t step = 1;
         for (int places = column->scale; places >= 0 && places < 6; places++)
             step *= 10;
         return cell->integer % step == 0 || cell->integer == INT64_MAX ||
                cell->integer == INT64_MIN;
     }
-    if (cell->type != DD_CELL_TEXT)
+    if (cell->type != DD_TYPE_TEXT)
         return true;
-    if (wanted != DD_CELL_TEXT)
+    if (wanted != DD_TYPE_TEXT)
         return same_engine && column->type == pair->column[DD_SOURCE]->type;
     if (pair->rule.side[DD_TARGET].is_bits)
         return !column->length || cell->length == (size_t)column->length;
@@ -199,7 +193,7 @@ static bool is_wanted(const struct search *search)
 
 static bool try_null(const struct search *search)
 {
-    *search->found = (struct dd_cell){.type = DD_CELL_NULL};
+    *search->found = (struct dd_cell){.type = DD_TYPE_NULL};
     return !search->pair->column[DD_TARGET]->not_null && is_wanted(search);
 }
 
@@ -218,9 +212,11 @@ static bool try_spelling(const struct search *search, speller *spell, const stru
         drop_padding(&text);
     struct dd_cell *found = search->found;
     *found =
-        (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&text), .length = text.length};
+        (struct dd_cell){.type = DD_TYPE_TEXT, .bytes = dd_buf_text(&text), .length = text.length};
     dd_cell_convert(found, pair->rule.side[DD_TARGET].cell_type, &decoded);
-    if (has_bytes(found) || found->type == DD_CELL_DECIMAL) {
+    if (found->type == DD_TYPE_FLOAT && column->single)
+        found->real = (float)found->real;
+    if (dd_cell_has_bytes(found)) {
         dd_buf_truncate(search->room, 0);
         dd_buf_add_bytes(search->room, found->bytes, found->length);
         found->bytes = dd_buf_text(search->room);
@@ -232,7 +228,7 @@ static bool try_cell(const struct search *search, const struct dd_cell *cell)
 {
     static speller *const spellers[] = {as_printed, as_target_time, as_bits,
                                         as_members, as_hex,         as_text};
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return try_null(search);
     for (size_t i = 0; i < DD_COUNT(spellers); i++)
         if (try_spelling(search, spellers[i], cell))
@@ -245,7 +241,7 @@ static bool try_canonical(const struct search *search, const struct rule *rule, 
 {
     struct workspace workspace DD_CLEANUP(workspace_free) = {0};
     canonical_cell(rule, DD_SOURCE, &cell, &workspace);
-    return rule->as != AS_FLOAT && try_cell(search, &cell);
+    return rule->as != DD_TYPE_FLOAT && try_cell(search, &cell);
 }
 
 static struct rule without_tolerances(struct rule rule)
@@ -277,7 +273,7 @@ bool translate_cell(const struct column_pair *pair, const struct dd_cell *source
         .found = target,
         .room = room,
     };
-    static const struct dd_cell empty = {.type = DD_CELL_TEXT, .bytes = ""};
+    static const struct dd_cell empty = {.type = DD_TYPE_TEXT, .bytes = ""};
     return (!needs_respelling(pair) && try_cell(&search, source)) ||
            try_canonical(&search, &exact, *source) ||
            try_canonical(&search, &pair->rule, *source) || (!wanted && try_cell(&search, &empty));

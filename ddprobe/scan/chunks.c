@@ -241,7 +241,7 @@ static char *constant_for(const struct chunker *chunker, const struct dd_session
                           const char *border, struct chunk *chunk)
 {
     const struct field *field = &chunker->positions[chunker->depth].field;
-    if (field->rule.form != FORM_MOMENT)
+    if (field->rule.form != DD_TYPE_TIMESTAMP)
         return field_constant(field, chunker->extent.side, session, border);
     const dd_instant reached = value_instant(border);
     measure_window(chunker, reached, chunk);

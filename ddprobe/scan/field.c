@@ -89,7 +89,7 @@ static char *text_of(const struct field *field, enum dd_side side, const char *v
 
 char *field_wire_of(const struct field *field, enum dd_side side, const char *value)
 {
-    if (field->rule.form != FORM_TEXT)
+    if (field->rule.form != DD_TYPE_TEXT)
         return text_of(field, side, value);
     dd_auto_free char *text = text_of(field, side, value);
     return dd_sql(field->side[side].dialect, DD_SQL_HEX, NULL, text);
@@ -205,10 +205,10 @@ static bool fits(const struct dd_column *column, const struct dd_buf *text)
 static bool own_text(struct dd_buf *text, const struct rule *rule, const struct dd_column *column,
                      const char *wire)
 {
-    if (rule->form == FORM_TEXT || (rule->as == AS_BYTES && column->type == DD_TYPE_TEXT))
+    if (rule->form == DD_TYPE_TEXT || (rule->as == DD_TYPE_BINARY && column->type == DD_TYPE_TEXT))
         return dd_hex_decode(text, wire, strlen(wire));
     for (; *wire; wire++)
-        if (*wire != '-' || rule->as != AS_UUID || column->type != DD_TYPE_BINARY)
+        if (*wire != '-' || rule->as != DD_TYPE_UUID || column->type != DD_TYPE_BINARY)
             dd_buf_add_char(text, *wire);
     return *dd_buf_text(text) != VALUE_UNREADABLE;
 }
@@ -220,7 +220,7 @@ static char *argument_for(const struct field *field, const struct dd_column *col
         return value_is_decimal(wire) ? dd_strdup(wire) : NULL;
     if (column->type == DD_TYPE_BOOLEAN && !dd_text_is(wire, "0") && !dd_text_is(wire, "1"))
         return NULL;
-    if (field->rule.form == FORM_MOMENT) {
+    if (field->rule.form == DD_TYPE_TIMESTAMP) {
         dd_instant instant = value_instant(wire);
         bool real = instant != DD_NO_INSTANT && instant != INT64_MAX;
         return real ? dd_sql_text(session, dd_instant_sql(instant).text) : NULL;

@@ -87,12 +87,12 @@ static int measure(const struct reader *reader, const struct field *axis, struct
     struct dd_session *session = reader->connections->each[side].session;
     const struct wording wording = {.scope = scope, .side = side, .session = session};
     dd_auto_free char *sql = ends_query(&wording, axis, *span);
-    const enum dd_cell_type type = axis->rule.side[side].cell_type;
+    const enum dd_type type = axis->rule.side[side].cell_type;
     struct measuring measuring = {.axis = axis, .side = side, .span = {1, 0}};
     const struct dd_query query = {
         .sql = sql,
         .width = 2,
-        .types = (const enum dd_cell_type[]){type, type},
+        .types = (const enum dd_type[]){type, type},
         .handle_cells = take_ends,
         .context = &measuring,
     };
@@ -178,7 +178,7 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     const struct field *axis = choose_axis(scope);
     if (axis && scope_is_windowed(scope))
         return plan_window(reader, buckets, layout, err);
-    const bool by_time = axis && axis->rule.form == FORM_MOMENT;
+    const bool by_time = axis && axis->rule.form == DD_TYPE_TIMESTAMP;
     const struct span widest =
         by_time ? (struct span){0, LAST_SECOND} : (struct span){-INT64_MAX, INT64_MAX};
     struct span span = widest;

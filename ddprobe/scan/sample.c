@@ -119,7 +119,7 @@ static int take_binary(void *context, const struct dd_cell *cell, struct dd_erro
 {
     (void)err;
     struct votes *votes = context;
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return 0;
     dd_auto_free char *hex = first_bytes_in_hex(cell);
     dd_json_set(votes->binaries, hex, json_true());
@@ -131,7 +131,7 @@ static int take_text(void *context, const struct dd_cell *cells, struct dd_error
 {
     (void)err;
     struct dd_cell cell = *cells;
-    if (cell.type == DD_CELL_NULL)
+    if (cell.type == DD_TYPE_NULL)
         return 0;
     while (cell.length && cell.bytes[cell.length - 1] == ' ')
         cell.length--;
@@ -224,10 +224,10 @@ static int take_time(void *context, const struct dd_cell *cells, struct dd_error
     struct dd_cell cell = *cells;
     canonical_cell(times->rule, times->side, &cell, &times->workspace);
     times->last = canonical_instant(times->rule, &cell);
-    if (cell.type == DD_CELL_TEXT && cell.length && cell.bytes[0] == VALUE_UNREADABLE)
+    if (cell.type == DD_TYPE_TEXT && cell.length && cell.bytes[0] == VALUE_UNREADABLE)
         times->unreadable += cell.length > 1;
     else
-        times->readable += cell.type != DD_CELL_NULL;
+        times->readable += cell.type != DD_TYPE_NULL;
     return 0;
 }
 

@@ -70,7 +70,7 @@ static char *bound_at(const struct scope *scope, enum dd_side side,
         return field_moment(scope->timestamp, side, session, instant);
     const int64_t days = instant / DD_DAY_MICROSECONDS - (instant % DD_DAY_MICROSECONDS < 0);
     dd_auto_buf date = {0};
-    dd_calendar_print(&date, DD_CELL_DATE, days + spare_days);
+    dd_calendar_print(&date, DD_TYPE_DATE, days + spare_days);
     return dd_sql_text(session, date.length == sizeof "2026-07-29" - 1 ? date.data
                                 : spare_days < 0                       ? "0"
                                                                        : "9999-99");
@@ -125,9 +125,10 @@ static int check_timestamp(const struct scope *scope, struct dd_session *const s
                            struct dd_error *err)
 {
     const struct column_pair *pair = scope->pairing->timestamp;
-    if (pair->rule.as == AS_NUMBER && !pair->rule.unit)
+    if (pair->rule.as == DD_TYPE_DECIMAL && !pair->rule.unit)
         dd_hint(err, "if it counts from 1970, give --timestamp-unit s, ms or us");
-    if (pair->rule.as != AS_MOMENT && !(pair->rule.as == AS_NUMBER && pair->rule.unit))
+    if (pair->rule.as != DD_TYPE_TIMESTAMP &&
+        !(pair->rule.as == DD_TYPE_DECIMAL && pair->rule.unit))
         return dd_fail(err, "the timestamp column %s is %s, not a date or a timestamp", pair->name,
                        pairing_type_name(pair, DD_SOURCE));
     for (enum dd_side side = 0; side < DD_SIDES; side++)
@@ -142,7 +143,7 @@ static int choose_spellings(struct scope *scope, struct dd_session *const sessio
     for (size_t i = 0; i < scope->pairing->compared_count; i++) {
         struct column_pair *pair = &scope->pairing->pairs[i];
         bool is_bytes = false;
-        if (pair->rule.as == AS_HEX &&
+        if (pair->rule.spelling == SPELLED_HEX &&
             sample_spelling(scope, &scope->fields[i], sessions, &is_bytes, err))
             return -1;
         if (is_bytes) {

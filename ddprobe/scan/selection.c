@@ -14,7 +14,7 @@ enum {
 
 static bool is_time(const struct field *axis)
 {
-    return axis->rule.form == FORM_MOMENT;
+    return axis->rule.form == DD_TYPE_TIMESTAMP;
 }
 
 char *selection_between(const struct wording *wording, const struct field *axis, int64_t low,
@@ -62,12 +62,12 @@ bool selection_axis_value(const struct field *axis, const struct dd_cell *cell, 
         *value = instant / DD_SECOND;
         return instant >= 0;
     }
-    if (cell->type == DD_CELL_INTEGER) {
+    if (cell->type == DD_TYPE_INTEGER) {
         *value = cell->integer;
         return true;
     }
     struct decimal number;
-    return cell->type == DD_CELL_DECIMAL && decimal_read(cell->bytes, cell->length, &number) &&
+    return cell->type == DD_TYPE_DECIMAL && decimal_read(cell->bytes, cell->length, &number) &&
            decimal_floor(&number, 0, value);
 }
 

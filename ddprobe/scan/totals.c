@@ -88,7 +88,7 @@ int totals_count_keys(struct totals *totals, struct connections *connections, st
     return failed;
 }
 
-static void keep_extreme(char **kept, const char *seen, enum form form, int direction)
+static void keep_extreme(char **kept, const char *seen, enum dd_type form, int direction)
 {
     if (seen && (!*kept || value_compare(form, seen, *kept) * direction > 0)) {
         free(*kept);
@@ -99,7 +99,7 @@ static void keep_extreme(char **kept, const char *seen, enum form form, int dire
 void totals_add_extremes(struct totals *totals, size_t column, const char *least,
                          const char *greatest)
 {
-    const enum form form = totals->pairing->pairs[column].rule.form;
+    const enum dd_type form = totals->pairing->pairs[column].rule.form;
     lock(totals);
     keep_extreme(&totals->least[column], least, form, -1);
     keep_extreme(&totals->greatest[column], greatest, form, 1);

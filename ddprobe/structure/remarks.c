@@ -95,7 +95,7 @@ static void add_if_behind(struct dd_buf *sentence, struct dd_session *session,
     dd_auto_free char *sql = dd_format("SELECT MAX(%s) FROM %s", name, table->sql);
     dd_auto_free char *greatest = NULL;
     if (dd_session_row(session, sql, &greatest, 1, &ignored) || !greatest ||
-        !value_is_decimal(greatest) || value_compare(FORM_NUMBER, next, greatest) > 0)
+        !value_is_decimal(greatest) || value_compare(DD_TYPE_DECIMAL, next, greatest) > 0)
         return;
     /* Notes reach the backend and alerts, so neither number is given: they are keys. */
     dd_buf_separate(sentence, " ");

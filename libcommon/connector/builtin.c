@@ -36,9 +36,9 @@ void dd_send_texts(void *statement, const char *const *texts, size_t count)
     const struct dd_statement *asked = statement;
     dd_auto_free struct dd_cell *cells = dd_alloc(count, sizeof *cells);
     for (size_t i = 0; i < count; i++)
-        if (texts[i])
-            cells[i] = (struct dd_cell){
-                .type = DD_CELL_TEXT, .bytes = texts[i], .length = strlen(texts[i])};
+        cells[i] = (struct dd_cell){.type = texts[i] ? DD_TYPE_TEXT : DD_TYPE_NULL,
+                                    .bytes = texts[i],
+                                    .length = texts[i] ? strlen(texts[i]) : 0};
     asked->sink(asked->context, cells, count);
 }
 

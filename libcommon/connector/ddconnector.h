@@ -42,6 +42,8 @@ enum dd_type {
     DD_TYPE_ADDRESS, /* of a host, a network or a network card */
     DD_TYPE_RANGE,
     DD_TYPE_XML,
+
+    DD_TYPE_NULL, /* of a cell, and never of a column */
 };
 
 static inline bool dd_is_scalar(enum dd_type type)
@@ -236,23 +238,23 @@ struct dd_setting {
 /* One row: each cell is text, or NULL for SQL's NULL. */
 typedef void dd_row_sink(void *context, const char *const *cells, size_t count);
 
-/* How one value of a row is held. */
-enum dd_cell_type {
-    DD_CELL_NULL,
-    DD_CELL_INTEGER,   /* integer; a boolean is 0 or 1. One beyond 64 bits comes as a decimal */
-    DD_CELL_DECIMAL,   /* bytes: -0.50, never with an exponent; NaN, Infinity or -Infinity */
-    DD_CELL_FLOAT,     /* real, which a four-byte float holds exactly */
-    DD_CELL_DOUBLE,    /* real */
-    DD_CELL_DATE,      /* integer: days since 1970; INT64_MAX is infinity, INT64_MIN -infinity */
-    DD_CELL_TIME,      /* integer: microseconds since midnight; may be negative or exceed a day */
-    DD_CELL_TIMESTAMP, /* integer: microseconds since 1970, with a date's infinities */
-    DD_CELL_UUID,      /* bytes: 16, in the order in which they are printed */
-    DD_CELL_BYTES,     /* bytes */
-    DD_CELL_TEXT,      /* bytes: UTF-8, which may hold NUL */
-};
-
+/*
+ * One value of a row. Its type is one of these; a boolean comes as an integer, a spatial value as
+ * binary, and every other as text.
+ *
+ *   NULL
+ *   INTEGER    integer; one beyond 64 bits comes as a decimal
+ *   DECIMAL    bytes: -0.50, never with an exponent; NaN, Infinity or -Infinity
+ *   FLOAT      real; a four-byte float is widened exactly
+ *   DATE       integer: days since 1970; INT64_MAX is infinity, INT64_MIN -infinity
+ *   TIME       integer: microseconds since midnight; may be negative or exceed a day
+ *   TIMESTAMP  integer: microseconds since 1970, with a date's infinities
+ *   UUID       bytes: 16, in the order in which they are printed
+ *   BINARY     bytes
+ *   TEXT       bytes: UTF-8, which may hold NUL
+ */
 struct dd_cell {
-    enum dd_cell_type type;
+    enum dd_type type;
     union {
         int64_t integer;
         double real;
@@ -261,6 +263,12 @@ struct dd_cell {
     size_t length; /* of bytes */
 };
 
+static inline bool dd_cell_has_bytes(const struct dd_cell *cell)
+{
+    return cell->type == DD_TYPE_TEXT || cell->type == DD_TYPE_BINARY ||
+           cell->type == DD_TYPE_DECIMAL || cell->type == DD_TYPE_UUID;
+}
+
 /* One row. The sink may overwrite the cells, but not the bytes that they point to. */
 typedef void dd_cell_sink(void *context, struct dd_cell *cells, size_t count);
 
@@ -268,13 +276,13 @@ struct dd_statement {
     const char *sql; /* one SELECT */
     long timeout_seconds;
     /*
-     * NULL for a query whose every cell is wanted as DD_CELL_TEXT, as the engine prints it. Else
+     * NULL for a query whose every cell is wanted as DD_TYPE_TEXT, as the engine prints it. Else
      * the type wanted of each column, which DD_SQL_CELL has worded. A driver may always give
-     * DD_CELL_TEXT instead, with the value's canonical text (for a float, any decimal that reads
+     * DD_TYPE_TEXT instead, with the value's canonical text (for a float, any decimal that reads
      * back as the same double), and must do so for a value that the type cannot hold, such as
      * February 30.
      */
-    const enum dd_cell_type *types;
+    const enum dd_type *types;
     size_t width;     /* of `types` */
     int64_t max_rows; /* with DD_PLAIN_SQL, stands for a LIMIT; else, or for no limit, 0 */
     dd_cell_sink *sink;

@@ -67,7 +67,7 @@ char *dd_sql_cell_as_text(const struct dd_session *session, const struct dd_colu
     char *text = dd_sql(session->dialect, DD_SQL_PORTABLE_TEXT, column, value);
     if (!text)
         text = dd_sql(session->dialect, DD_SQL_TEXT, column, value);
-    if (dd_cell_type_of(column) != DD_CELL_TEXT)
+    if (dd_cell_type_of(column) != DD_TYPE_TEXT)
         return text;
     char *hex = dd_sql(session->dialect, DD_SQL_HEX, column, text); /* a NUL would end it early */
     free(text);

@@ -84,7 +84,7 @@ static void keep_query(struct dd_worker *worker, const struct dd_query *query)
 static void forget_query(struct dd_worker *worker)
 {
     free((char *)worker->query.sql);
-    free((enum dd_cell_type *)worker->query.types);
+    free((enum dd_type *)worker->query.types);
     free((char *)worker->question.database);
     free((char *)worker->question.schema);
     free((char *)worker->question.table);
@@ -131,16 +131,16 @@ static int hand_over_texts(struct dd_worker *worker, const struct dd_cell *cells
 {
     dd_buf_truncate(&worker->texts, 0);
     for (size_t i = 0; i < count; i++) {
-        if (cells[i].type == DD_CELL_TEXT)
+        if (cells[i].type == DD_TYPE_TEXT)
             dd_buf_add_bytes(&worker->texts, cells[i].bytes, cells[i].length);
-        else if (cells[i].type != DD_CELL_NULL)
+        else if (cells[i].type != DD_TYPE_NULL)
             return dd_fail(&worker->error, "column %zu of the answer is not text", i + 1);
         dd_buf_add_char(&worker->texts, '\0');
     }
     dd_auto_free const char **texts = dd_alloc(count, sizeof *texts);
     const char *next = worker->texts.data;
     for (size_t i = 0; i < count; i++, next++) {
-        if (cells[i].type == DD_CELL_TEXT) {
+        if (cells[i].type == DD_TYPE_TEXT) {
             texts[i] = next;
             next += cells[i].length;
         }

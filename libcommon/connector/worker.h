@@ -28,7 +28,7 @@ struct dd_query {
 
     /* A stream: `sql` selects DD_SQL_CELL of each column, whose dd_cell_type_of() is in `types`. */
     dd_cell_handler *handle_cells;
-    const enum dd_cell_type *types;
+    const enum dd_type *types;
     int64_t max_rows; /* a LIMIT in whatever form the engine takes; 0 for none */
 
     const struct dd_question *question; /* in place of `sql`, for the connector's `ask` */

@@ -35,7 +35,7 @@ int dd_instant_parse_relative(const char *text, dd_instant now, dd_instant *inst
 static struct dd_time_text render(dd_instant instant, char middle, const char *zone)
 {
     dd_auto_buf text = {0};
-    dd_calendar_print(&text, DD_CELL_TIMESTAMP, MAX(DD_YEAR_1, MIN(instant, DD_YEAR_10000 - 1)));
+    dd_calendar_print(&text, DD_TYPE_TIMESTAMP, MAX(DD_YEAR_1, MIN(instant, DD_YEAR_10000 - 1)));
     text.data[strlen("2026-07-29")] = middle;
     struct dd_time_text out;
     (void)snprintf(out.text, sizeof out.text, "%s%s", text.data, zone);

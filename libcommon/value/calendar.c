@@ -99,13 +99,13 @@ void timestamp_add(struct dd_buf *out, int64_t days, struct span time)
     dd_buf_add(out, suffix);
 }
 
-void dd_calendar_print(struct dd_buf *out, enum dd_cell_type type, int64_t value)
+void dd_calendar_print(struct dd_buf *out, enum dd_type type, int64_t value)
 {
-    if (type == DD_CELL_TIME)
+    if (type == DD_TYPE_TIME)
         span_add(out, (struct span){.microseconds = value});
     else if (value == INT64_MAX || value == INT64_MIN)
         dd_buf_add(out, value < 0 ? "-infinity" : "infinity");
-    else if (type == DD_CELL_DATE)
+    else if (type == DD_TYPE_DATE)
         dd_buf_add(out, add_date(out, value));
     else
         timestamp_add(out, timestamp_day(value),

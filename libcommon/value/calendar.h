@@ -30,8 +30,6 @@ void span_add(struct dd_buf *out, struct span span);
 /* A timestamp given as a day since 1970 and a time of day, which together may exceed 64 bits. */
 void timestamp_add(struct dd_buf *out, int64_t days, struct span time);
 /* The integer of a cell that is a date, a time or a timestamp. */
-void dd_calendar_print(struct dd_buf *out, enum dd_cell_type type, int64_t value);
-/* Defined in times.c. */
-bool dd_calendar_read(enum dd_cell_type type, const char *text, size_t length, int64_t *value);
+void dd_calendar_print(struct dd_buf *out, enum dd_type type, int64_t value);
 
 #endif

@@ -90,6 +90,22 @@ bool decimal_read(const char *text, size_t length, struct decimal *number)
     return true;
 }
 
+bool decimal_is_plain(const char *text, size_t length)
+{
+    if (!length)
+        return false;
+    const char *const end = text + length;
+    const char *const whole = text + (*text == '-');
+    const char *const point = skip_digits(whole, end);
+    if (point == whole ||
+        (point < end && (*point != '.' || point + 1 == end || skip_digits(point + 1, end) != end)))
+        return false;
+    if (*whole != '0')
+        return true;
+    return point == whole + 1 &&
+           (whole == text || (point < end && skip_zeros(point + 1, end) != end));
+}
+
 static int64_t digit_count(const struct decimal *number)
 {
     return (int64_t)(number->head_length + number->tail_length);

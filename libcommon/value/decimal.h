@@ -7,6 +7,10 @@
 
 #include "libcommon/core/buf.h"
 
+enum {
+    DECIMAL_PADDING_LIMIT = 131072 /* the most zeros that any engine's number can have */
+};
+
 /*
  * The significant digits, borrowed from the text in the two runs that its point may have cut them
  * into. The value is 0.DIGITS times ten to the power `point`. Zero has no digits and no sign.
@@ -20,6 +24,8 @@ struct decimal {
 
 /* Takes a sign, digits with an optional point, and an exponent, as in -1.50e3; nothing else. */
 bool decimal_read(const char *text, size_t length, struct decimal *number);
+/* Whether it is written as a number prints: no +, exponent or bare point, no 007 and no -0. */
+bool decimal_is_plain(const char *text, size_t length);
 /* How many zeros writing it without an exponent would add to its digits. */
 int64_t decimal_padding(const struct decimal *number);
 /* Appends it as -0.5, with no exponent, and with at least `scale` digits after the point. */

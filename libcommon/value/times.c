@@ -193,29 +193,13 @@ void moment_add(struct dd_buf *out, const struct moment *moment, bool as_date)
     if (moment->is_real && has_time) {
         timestamp_add(out, days, time);
     } else if (moment->is_real) {
-        dd_calendar_print(out, DD_CELL_DATE, days);
+        dd_calendar_print(out, DD_TYPE_DATE, days);
     } else {
         dd_buf_addf(out, "%04" PRId64 "-%02d-%02d%s", moment->date.year, (int)moment->date.month,
                     (int)moment->date.day, has_time ? " " : "");
         if (has_time)
             span_add(out, time);
     }
-}
-
-bool dd_calendar_read(enum dd_cell_type type, const char *text, size_t length, int64_t *value)
-{
-    struct moment moment = {0};
-    if (type == DD_CELL_TIME) {
-        const bool valid = span_read(text, length, &moment.time);
-        *value = moment.time.microseconds;
-        return valid;
-    }
-    if (!moment_read(text, length, &moment))
-        return false;
-    if (type == DD_CELL_TIMESTAMP)
-        return moment_to_timestamp(&moment, value);
-    *value = moment.days;
-    return moment.is_real && !memchr(text, ':', length);
 }
 
 /* One part of an interval in words, such as "-3 days" or "+04:05:06". */

@@ -31,10 +31,10 @@ static void check_row(void *context, struct dd_cell *cells, size_t count)
     REQUIRE(count == *(const size_t *)context);
     for (size_t i = 0; i < count; i++) {
         dd_auto_buf text = {0};
-        if (cells[i].type != DD_CELL_NULL)
+        if (cells[i].type != DD_TYPE_NULL)
             dd_cell_print(&text, &cells[i]);
-        REQUIRE(cells[i].type != DD_CELL_DECIMAL || is_decimal(dd_buf_text(&text)));
-        REQUIRE(cells[i].type != DD_CELL_UUID || cells[i].length == 16);
+        REQUIRE(cells[i].type != DD_TYPE_DECIMAL || is_decimal(dd_buf_text(&text)));
+        REQUIRE(cells[i].type != DD_TYPE_UUID || cells[i].length == 16);
     }
 }
 
@@ -44,10 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size <= width)
         return 0;
     Oid types[WIDTH_LIMIT];
-    enum dd_cell_type wanted[WIDTH_LIMIT];
+    enum dd_type wanted[WIDTH_LIMIT];
     for (size_t i = 0; i < width; i++) {
         types[i] = all_types[data[1 + i] % 128 % DD_COUNT(all_types)];
-        wanted[i] = data[1 + i] < 128 ? DD_CELL_BYTES : DD_CELL_TEXT;
+        wanted[i] = data[1 + i] < 128 ? DD_TYPE_BINARY : DD_TYPE_TEXT;
     }
     const struct dd_statement stream = {
         .types = wanted, .width = width, .sink = check_row, .context = &width};

@@ -9,7 +9,6 @@ replay() { "$DD_BUILD/t/fuzz/$1.replay" "$DD_ROOT/t/fuzz/corpus/$1"/*; }
 @test "times" { replay instant; }
 @test "cron schedules" { replay cron; }
 @test "URLs" { replay url; }
-@test "decimals and instants from ODBC drivers" { replay odbc; }
 @test "PostgreSQL's binary COPY" { replay copy; }
 @test "vault envelopes" { replay vault; }
 @test "templates" { replay template; }

@@ -24,9 +24,9 @@ static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
 {
     struct workspace workspace DD_CLEANUP(workspace_free) = {0};
     struct dd_cell cell = {
-        .type = DD_CELL_TEXT, .bytes = size ? (const char *)data : "", .length = size};
+        .type = DD_TYPE_TEXT, .bytes = size ? (const char *)data : "", .length = size};
     canonical_cell(rule, DD_TARGET, &cell, &workspace);
-    if (cell.type == DD_CELL_NULL)
+    if (cell.type == DD_TYPE_NULL)
         return;
     dd_auto_buf wire = {0};
     dd_auto_buf once = {0};
@@ -34,15 +34,15 @@ static void try_rule(const struct rule *rule, const uint8_t *data, size_t size)
     canonical_add_wire(&wire, rule, &cell);
     REQUIRE(strcspn(dd_buf_text(&wire), "|~") == wire.length);
     json_decref(value_display(rule, dd_buf_text(&wire), 100));
-    if (rule->as == AS_MOMENT)
+    if (rule->as == DD_TYPE_TIMESTAMP)
         REQUIRE(canonical_instant(rule, &cell) == rule_instant(rule, wire.data));
     /* A float's canonical text is its bits, and a zone would move a time once more. */
-    if (*dd_buf_text(&wire) == VALUE_UNREADABLE || rule->as == AS_FLOAT ||
+    if (*dd_buf_text(&wire) == VALUE_UNREADABLE || rule->as == DD_TYPE_FLOAT ||
         rule_converts_zones(rule))
         return;
     dd_cell_print(&once, &cell);
     cell =
-        (struct dd_cell){.type = DD_CELL_TEXT, .bytes = dd_buf_text(&once), .length = once.length};
+        (struct dd_cell){.type = DD_TYPE_TEXT, .bytes = dd_buf_text(&once), .length = once.length};
     canonical_cell(rule, DD_TARGET, &cell, &workspace);
     dd_cell_print(&twice, &cell);
     REQUIRE(once.length == twice.length &&

@@ -58,7 +58,7 @@ static int print_cell(void *context, const struct dd_cell *cells, struct dd_erro
 {
     (void)error;
     struct dd_buf printed = {0};
-    if (cells[0].type != DD_CELL_NULL) {
+    if (cells[0].type != DD_TYPE_NULL) {
         dd_cell_print(&printed, &cells[0]);
         *(char **)context = dd_buf_detach(&printed);
     }
@@ -69,7 +69,7 @@ static int print_cell(void *context, const struct dd_cell *cells, struct dd_erro
 static char *streamed(const struct place *place)
 {
     char *text = NULL;
-    const enum dd_cell_type type = dd_cell_type_of(place->column);
+    const enum dd_type type = dd_cell_type_of(place->column);
     dd_auto_free char *cell = dd_sql(session->dialect, DD_SQL_CELL, place->column, place->name);
     dd_auto_free char *sql = dd_format("SELECT %s %s", cell ? cell : "(no cell)", place->from);
     const struct dd_query query = {

@@ -220,7 +220,7 @@ static void expect_stream_to_fail(const char *sql)
 {
     const struct dd_query query = {.sql = sql,
                                    .width = 1,
-                                   .types = &(enum dd_cell_type){DD_CELL_INTEGER},
+                                   .types = &(enum dd_type){DD_TYPE_INTEGER},
                                    .handle_cells = drop_cells};
     expect_answer("SELECT 1", "1");
     EXPECT(dd_session_run(session, &query, &err) != 0);

@@ -88,8 +88,9 @@ static void spoil_row(void *context, struct dd_cell *cells, size_t count)
 {
     struct relay *relay = context;
     dd_auto_free struct dd_cell *spoilt = dd_alloc(count, sizeof *spoilt);
-    for (size_t i = 0; i < count && dd_text_is(relay->fault, "garbage"); i++)
-        spoilt[i] = (struct dd_cell){.type = DD_CELL_TEXT, .bytes = "\xff", .length = 1};
+    const enum dd_type type = dd_text_is(relay->fault, "garbage") ? DD_TYPE_TEXT : DD_TYPE_NULL;
+    for (size_t i = 0; i < count; i++)
+        spoilt[i] = (struct dd_cell){.type = type, .bytes = "\xff", .length = 1};
     if (dd_text_is(relay->fault, "narrow"))
         relay->sink(relay->context, cells, count - 1);
     else if (dd_text_is(relay->fault, "garbage") || dd_text_is(relay->fault, "nulls"))

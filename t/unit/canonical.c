@@ -17,12 +17,12 @@ static void c_gives_the_known_answers(void)
             continue;
         const struct rule rule = sample_rule(sample);
         struct dd_cell cell = {
-            .type = DD_CELL_TEXT, .bytes = sample->input, .length = strlen(sample->input)};
+            .type = DD_TYPE_TEXT, .bytes = sample->input, .length = strlen(sample->input)};
         dd_cell_convert(&cell, rule.side[DD_SOURCE].cell_type, &room);
         canonical_cell(&rule, DD_SOURCE, &cell, &workspace);
         dd_auto_buf text = {0};
         dd_cell_print(&text, &cell);
-        EXPECT_TEXT(cell.type == DD_CELL_NULL ? "NULL" : dd_buf_text(&text),
+        EXPECT_TEXT(cell.type == DD_TYPE_NULL ? "NULL" : dd_buf_text(&text),
                     sample->canonical ? sample->canonical : "NULL");
     }
 }

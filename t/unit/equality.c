@@ -37,7 +37,7 @@ static void numbers_sort_by_size(void)
                                      "0.05",      "9",    "9.5",  "10", "Infinity", "NaN"};
     for (size_t i = 0; i < DD_COUNT(ascending); i++) {
         for (size_t j = 0; j < DD_COUNT(ascending); j++) {
-            int order = value_compare(FORM_NUMBER, ascending[i], ascending[j]);
+            int order = value_compare(DD_TYPE_DECIMAL, ascending[i], ascending[j]);
             EXPECT_INT((order > 0) - (order < 0), (i > j) - (i < j));
         }
     }
@@ -61,16 +61,16 @@ static void expect_display(struct rule rule, const char *wire, const char *shown
 
 static void values_are_shown_as_people_write_them(void)
 {
-    const struct rule exact = {.form = FORM_FLOAT};
+    const struct rule exact = {.form = DD_TYPE_FLOAT};
     expect_display(exact, "-4599075939470750516", "-0.30000000000000004");
     expect_display(exact, "9218868437227405312", "Infinity");
     expect_display(exact, "NaN", "NaN");
-    expect_display((struct rule){.form = FORM_FLOAT, .float_digits = 3}, "-276568", "-2.68");
-    expect_display((struct rule){.form = FORM_FLOAT, .float_digits = 3}, "0", "0");
-    expect_display((struct rule){.form = FORM_MOMENT}, "2026-03-01", "2026-03-01");
-    expect_display((struct rule){.form = FORM_MOMENT}, "0000-00-00 00:00:00",
+    expect_display((struct rule){.form = DD_TYPE_FLOAT, .float_digits = 3}, "-276568", "-2.68");
+    expect_display((struct rule){.form = DD_TYPE_FLOAT, .float_digits = 3}, "0", "0");
+    expect_display((struct rule){.form = DD_TYPE_TIMESTAMP}, "2026-03-01", "2026-03-01");
+    expect_display((struct rule){.form = DD_TYPE_TIMESTAMP}, "0000-00-00 00:00:00",
                    "0000-00-00 00:00:00");
-    expect_display((struct rule){.form = FORM_TEXT}, "c3a9ff", "é\xEF\xBF\xBD");
+    expect_display((struct rule){.form = DD_TYPE_TEXT}, "c3a9ff", "é\xEF\xBF\xBD");
 }
 
 static void a_filter_stays_one_condition(void)

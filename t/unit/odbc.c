@@ -1,7 +1,17 @@
 #include "libcommon/connector/odbc/dialect.h"
-#include "libcommon/connector/odbc/spelling.h"
-#include "libcommon/value/calendar.h"
+#include "libcommon/value/cell.h"
 #include "t/unit/unit.h"
+
+/* What a driver's text becomes, or "refused" if it stays text. */
+static void expect_cell(enum dd_type wanted, const char *text, const char *printed)
+{
+    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = text, .length = strlen(text)};
+    dd_auto_buf room = {0};
+    dd_auto_buf out = {0};
+    dd_cell_convert(&cell, wanted, &room);
+    dd_cell_print(&out, &cell);
+    EXPECT_TEXT(cell.type == wanted ? out.data : "refused", printed);
+}
 
 static void a_decimal_has_one_spelling(void)
 {
@@ -9,14 +19,11 @@ static void a_decimal_has_one_spelling(void)
         {"0", "0"},           {"-0.00", "0"},         {".23", "0.23"},   {"-.050", "-0.05"},
         {"+007.50", "7.5"},   {"100", "100"},         {"100.", "100"},   {"1.0e+05", "100000"},
         {"1E-3", "0.001"},    {"-12.34e1", "-123.4"}, {"0e99", "0"},     {"1,5", "refused"},
-        {"", "refused"},      {"-.", "refused"},      {"1e", "refused"}, {"1e999", "refused"},
-        {"1.2.3", "refused"}, {"NaN", "refused"},     {"1 ", "refused"},
+        {"", "refused"},      {"-.", "refused"},      {"1e", "refused"}, {"1e999999", "refused"},
+        {"1.2.3", "refused"}, {"NaN", "NaN"},         {"1 ", "refused"},
     };
-    for (size_t i = 0; i < DD_COUNT(cases); i++) {
-        dd_auto_buf plain = {0};
-        EXPECT_TEXT(dd_odbc_plain_decimal(cases[i][0], &plain) ? plain.data : "refused",
-                    cases[i][1]);
-    }
+    for (size_t i = 0; i < DD_COUNT(cases); i++)
+        expect_cell(DD_TYPE_DECIMAL, cases[i][0], cases[i][1]);
 }
 
 static void an_offset_is_taken_off(void)
@@ -24,21 +31,16 @@ static void an_offset_is_taken_off(void)
     static const char *const cases[][2] = {
         {"2026-01-01 05:45:00.25+05:45", "2026-01-01 00:00:00.25"},
         {"2025-12-31 16:00:00-08", "2026-01-01 00:00:00"},
-        {"2026-01-01 00:00:00.1234567 -03:30", "2026-01-01 03:30:00.123456"},
+        {"2026-01-01 00:00:00.1234560 -03:30", "2026-01-01 03:30:00.123456"},
         {"0044-03-15 05:41:16+05:41:16 BC", "0044-03-15 00:00:00 BC"},
-        {"2026-01-01 00:00:00", "refused"},
+        {"2026-01-01 00:00:00.1234567", "refused"},
         {"2026-01-01 00:00:00+5", "refused"},
-        {"2026-01-01 00:00:00+0545", "refused"},
+        {"2026-01-01 00:00:00+0545", "2025-12-31 18:15:00"},
         {"2026-01-01 00:00:00+05:", "refused"},
-        {"-infinity", "refused"},
+        {"-infinity", "-infinity"},
     };
-    for (size_t i = 0; i < DD_COUNT(cases); i++) {
-        int64_t instant = 0;
-        dd_auto_buf text = {0};
-        if (dd_odbc_read_instant(cases[i][0], &instant))
-            dd_calendar_print(&text, DD_CELL_TIMESTAMP, instant);
-        EXPECT_TEXT(text.data ? text.data : "refused", cases[i][1]);
-    }
+    for (size_t i = 0; i < DD_COUNT(cases); i++)
+        expect_cell(DD_TYPE_TIMESTAMP, cases[i][0], cases[i][1]);
 }
 
 /* The numbers and names are those of SQL Server's documentation. */

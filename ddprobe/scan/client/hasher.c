@@ -56,16 +56,11 @@ static uint64_t sha256_head(const char *bytes, size_t length)
     return be64toh(head) >> 4;
 }
 
-static bool has_bytes(const struct dd_cell *cell)
-{
-    return cell->type == DD_CELL_DECIMAL || cell->type >= DD_CELL_UUID;
-}
-
 static void encode_native(struct hasher *hasher, const struct dd_cell *cell, struct slice *slice)
 {
-    const size_t length = has_bytes(cell) ? cell->length : 0;
+    const size_t length = dd_cell_has_bytes(cell) ? cell->length : 0;
     int64_t number = (int64_t)length;
-    if (!has_bytes(cell) && cell->type != DD_CELL_NULL)
+    if (!dd_cell_has_bytes(cell) && cell->type != DD_TYPE_NULL)
         number = cell->integer;
     slice->start = hasher->row.length;
     char *at = dd_buf_extend(&hasher->row, 1 + sizeof number + length);
@@ -88,7 +83,7 @@ static void encode_portable(struct hasher *hasher, const struct field *field,
     }
     dd_buf_truncate(&hasher->text, 0);
     dd_cell_print(&hasher->text, cell);
-    dd_buf_add_integer(row, cell->type == DD_CELL_NULL ? -1 : (int64_t)hasher->text.length);
+    dd_buf_add_integer(row, cell->type == DD_TYPE_NULL ? -1 : (int64_t)hasher->text.length);
     dd_buf_add_char(row, '|');
     slice->start = row->length;
     dd_buf_add_bytes(row, hasher->text.data, hasher->text.length);
@@ -113,7 +108,7 @@ static size_t encode(struct hasher *hasher, size_t count)
         else
             encode_native(hasher, cell, slice);
         slice->end = hasher->row.length;
-        slice->is_null = cell->type == DD_CELL_NULL;
+        slice->is_null = cell->type == DD_TYPE_NULL;
     }
     return count ? hasher->slices[count - 1].end : 0;
 }
@@ -171,7 +166,7 @@ struct key_identity hasher_key_identity(struct hasher *hasher)
 const char *hasher_wire(struct hasher *hasher, const struct field *field, struct dd_buf *storage)
 {
     const struct dd_cell cell = hasher_cell(hasher, field);
-    if (cell.type == DD_CELL_NULL)
+    if (cell.type == DD_TYPE_NULL)
         return NULL;
     dd_buf_truncate(storage, 0);
     canonical_add_wire(storage, &field->rule, &cell);

@@ -5,9 +5,9 @@
 /* The remainder of a whole number's magnitude, as ABS(MOD()) gives it. */
 static size_t class_of_number(const struct dd_cell *cell, size_t classes)
 {
-    if (cell->type == DD_CELL_INTEGER)
+    if (cell->type == DD_TYPE_INTEGER)
         return (size_t)llabs(cell->integer % (int64_t)classes);
-    if (cell->type != DD_CELL_DECIMAL)
+    if (cell->type != DD_TYPE_DECIMAL)
         return classes;
     size_t remainder = 0;
     for (size_t i = 0; i < cell->length; i++)
@@ -92,7 +92,7 @@ void stream_send(struct stream *stream, const struct reader *reader, struct conn
     connection->statement = &stream->statement;
 
     dd_auto_free char *sql = stream_sql(reader, connection, request);
-    dd_auto_free enum dd_cell_type *types = dd_alloc(request->width, sizeof *types);
+    dd_auto_free enum dd_type *types = dd_alloc(request->width, sizeof *types);
     for (size_t i = 0; i < request->width; i++)
         types[i] = reader->scope->fields[i].rule.side[connection->side].cell_type;
     const struct dd_query query = {

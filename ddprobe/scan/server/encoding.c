@@ -97,7 +97,8 @@ char *encoding_fingerprint(const struct field *field, enum dd_side side, bool na
                   : dd_sql(reading->dialect, DD_SQL_HASH, NULL, reading->text);
 }
 
-int encoding_reference_hash(enum form form, const char *text, uint64_t *hash, struct dd_error *err)
+int encoding_reference_hash(enum dd_type form, const char *text, uint64_t *hash,
+                            struct dd_error *err)
 {
     dd_auto_buf row = {0};
     if (form_is_variable(form))

@@ -18,6 +18,7 @@ char *encoding_hash(const struct field *fields, size_t count, enum dd_side side,
 char *encoding_fingerprint(const struct field *field, enum dd_side side, bool native);
 
 /* The same in C: what a row of this one canonical text, which may be NULL, must hash to. */
-int encoding_reference_hash(enum form form, const char *text, uint64_t *hash, struct dd_error *err);
+int encoding_reference_hash(enum dd_type form, const char *text, uint64_t *hash,
+                            struct dd_error *err);
 
 #endif

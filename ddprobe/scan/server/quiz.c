@@ -44,7 +44,7 @@ static char *typed_value(const struct dd_session *session, const struct dd_colum
 static char *wire_of(const struct field *field, const char *canonical)
 {
     struct dd_buf wire = {0};
-    if (field->rule.form == FORM_TEXT)
+    if (field->rule.form == DD_TYPE_TEXT)
         dd_hex_encode(&wire, canonical, strlen(canonical));
     else
         dd_buf_add(&wire, canonical);

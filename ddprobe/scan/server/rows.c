@@ -48,13 +48,13 @@ static int apply_rule(struct rows_statement *own, size_t column, const char **te
                       struct dd_error *err)
 {
     const struct rule *rule = &own->scope->fields[column].rule;
-    const enum dd_cell_type *type = &rule->side[own->side].cell_type;
+    const enum dd_type *type = &rule->side[own->side].cell_type;
     struct dd_cell *cell = dd_cells_from_row(text, type, 1, &own->decoded);
     if (dd_cells_convert(cell, type, 1, &own->converted, err))
         return -1;
     canonical_cell(rule, own->side, cell, &own->workspace);
     *text = NULL;
-    if (cell->type == DD_CELL_NULL)
+    if (cell->type == DD_TYPE_NULL)
         return 0;
     struct dd_buf *wire = &own->wires[column];
     dd_buf_truncate(wire, 0);

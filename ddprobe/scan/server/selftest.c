@@ -109,7 +109,7 @@ static bool is_like(const struct dd_column *sample, const struct field *field, e
         (sample->scale > 6 && column->scale <= 6))
         return false;
     return sample->type == column->type ||
-           (sample->type == DD_TYPE_FLOAT && field->rule.form == FORM_FLOAT) ||
+           (sample->type == DD_TYPE_FLOAT && field->rule.form == DD_TYPE_FLOAT) ||
            (sample->type == DD_TYPE_TEXT && form_is_variable(field->rule.form));
 }
 

@@ -68,7 +68,7 @@ static char *key_identity(const struct totals_statement *own)
 {
     const struct scope *scope = own->scope;
     const struct reading *first = &scope->fields->side[own->side];
-    if (scope->pairing->key_count == 1 && scope->fields->rule.form == FORM_NUMBER)
+    if (scope->pairing->key_count == 1 && scope->fields->rule.form == DD_TYPE_DECIMAL)
         return dd_strdup(first->raw);
     dd_auto_free char *text = encoding_text(scope->fields, scope->pairing->key_count, own->side);
     dd_auto_free char *hex = dd_sql(first->dialect, DD_SQL_HEX, NULL, text);
@@ -100,7 +100,7 @@ static void add_extreme(struct dd_buf *sql, const struct field *key, enum dd_sid
                         const char *function)
 {
     const struct reading *reading = &key->side[side];
-    if (key->rule.form == FORM_NUMBER || key->rule.form == FORM_FLOAT) {
+    if (key->rule.form == DD_TYPE_DECIMAL || key->rule.form == DD_TYPE_FLOAT) {
         dd_auto_free char *extreme = dd_format("%s(%s)", function, reading->raw);
         dd_auto_free char *wire = field_wire_of(key, side, extreme);
         dd_buf_addf(sql, ", %s", wire);

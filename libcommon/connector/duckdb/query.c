@@ -53,7 +53,7 @@ static uint64_t sample_of(const struct dd_cell *cell)
 {
     uint32_t ends[2] = {0};
     if (!cell->length)
-        return cell->type >= DD_CELL_UUID ? 1 : (uint64_t)cell->integer;
+        return dd_cell_has_bytes(cell) ? 1 : (uint64_t)cell->integer;
     if (cell->length < sizeof *ends)
         return cell->length << 8 | (unsigned char)*cell->bytes;
     memcpy(&ends[0], cell->bytes, sizeof *ends);

@@ -38,12 +38,12 @@ struct column {
     char uuid[16];
 };
 
-static struct dd_cell integer_cell(enum dd_cell_type type, int64_t value)
+static struct dd_cell integer_cell(enum dd_type type, int64_t value)
 {
     return (struct dd_cell){.type = type, .integer = value};
 }
 
-static struct dd_cell string_cell(enum dd_cell_type type, const union duck_string *string)
+static struct dd_cell string_cell(enum dd_type type, const union duck_string *string)
 {
     const size_t length = string->near.length;
     const bool is_near = length <= sizeof string->near.text;
@@ -52,7 +52,7 @@ static struct dd_cell string_cell(enum dd_cell_type type, const union duck_strin
 }
 
 /* DuckDB's infinities are the greatest value of the type, and its negative. */
-static struct dd_cell moment_cell(enum dd_cell_type type, int64_t value, int64_t infinity)
+static struct dd_cell moment_cell(enum dd_type type, int64_t value, int64_t infinity)
 {
     if (value == infinity)
         return integer_cell(type, INT64_MAX);
@@ -64,7 +64,7 @@ static struct dd_cell nanoseconds_cell(int64_t value)
 {
     if (value != INT64_MAX && value != -INT64_MAX)
         value = value / 1000 - (value % 1000 < 0);
-    return moment_cell(DD_CELL_TIMESTAMP, value, INT64_MAX);
+    return moment_cell(DD_TYPE_TIMESTAMP, value, INT64_MAX);
 }
 
 /* It is a 128-bit number, low half first, with its top bit flipped so that it sorts as text. */
@@ -74,7 +74,7 @@ static struct dd_cell uuid_cell(struct column *column, uint64_t row)
     const uint64_t printed[] = {htobe64(halves[1] ^ UINT64_C(1) << 63), htobe64(halves[0])};
     memcpy(column->uuid, printed, sizeof column->uuid);
     return (struct dd_cell){
-        .type = DD_CELL_UUID, .bytes = column->uuid, .length = sizeof column->uuid};
+        .type = DD_TYPE_UUID, .bytes = column->uuid, .length = sizeof column->uuid};
 }
 
 static struct dd_cell cell_at(struct column *column, uint64_t row)
@@ -85,31 +85,31 @@ static struct dd_cell cell_at(struct column *column, uint64_t row)
     const double *doubles = column->data;
     const union duck_string *strings = column->data;
     if (column->validity && !(column->validity[row / 64] >> row % 64 & 1))
-        return (struct dd_cell){.type = DD_CELL_NULL};
+        return (struct dd_cell){.type = DD_TYPE_NULL};
     switch (column->type) {
     case DUCK_INTEGER:
-        return integer_cell(DD_CELL_INTEGER, ints[row]);
+        return integer_cell(DD_TYPE_INTEGER, ints[row]);
     case DUCK_BIGINT:
-        return integer_cell(DD_CELL_INTEGER, longs[row]);
+        return integer_cell(DD_TYPE_INTEGER, longs[row]);
     case DUCK_FLOAT:
-        return (struct dd_cell){.type = DD_CELL_FLOAT, .real = floats[row]};
+        return (struct dd_cell){.type = DD_TYPE_FLOAT, .real = floats[row]};
     case DUCK_DOUBLE:
-        return (struct dd_cell){.type = DD_CELL_DOUBLE, .real = doubles[row]};
+        return (struct dd_cell){.type = DD_TYPE_FLOAT, .real = doubles[row]};
     case DUCK_DATE:
-        return moment_cell(DD_CELL_DATE, ints[row], INT32_MAX);
+        return moment_cell(DD_TYPE_DATE, ints[row], INT32_MAX);
     case DUCK_TIME:
-        return integer_cell(DD_CELL_TIME, longs[row]);
+        return integer_cell(DD_TYPE_TIME, longs[row]);
     case DUCK_TIMESTAMP:
     case DUCK_TIMESTAMP_TZ:
-        return moment_cell(DD_CELL_TIMESTAMP, longs[row], INT64_MAX);
+        return moment_cell(DD_TYPE_TIMESTAMP, longs[row], INT64_MAX);
     case DUCK_TIMESTAMP_NS:
         return nanoseconds_cell(longs[row]);
     case DUCK_UUID:
         return uuid_cell(column, row);
     case DUCK_BLOB:
-        return string_cell(DD_CELL_BYTES, &strings[row]);
+        return string_cell(DD_TYPE_BINARY, &strings[row]);
     default:
-        return string_cell(DD_CELL_TEXT, &strings[row]);
+        return string_cell(DD_TYPE_TEXT, &strings[row]);
     }
 }
 

@@ -45,17 +45,17 @@ static void send_cells(MYSQL_RES *result, const struct dd_statement *statement)
     const size_t width = mysql_num_fields(result);
     const MYSQL_FIELD *fields = mysql_fetch_fields(result);
     dd_auto_free struct dd_cell *cells = dd_alloc(width, sizeof *cells);
-    dd_auto_free enum dd_cell_type *types = dd_alloc(width, sizeof *types);
+    dd_auto_free enum dd_type *types = dd_alloc(width, sizeof *types);
     for (size_t i = 0; i < width; i++) {
-        const bool wants_bytes = i < statement->width && statement->types[i] == DD_CELL_BYTES;
+        const bool wants_bytes = i < statement->width && statement->types[i] == DD_TYPE_BINARY;
         types[i] =
-            wants_bytes && fields[i].charsetnr == MY_BINARY_CHARSET ? DD_CELL_BYTES : DD_CELL_TEXT;
+            wants_bytes && fields[i].charsetnr == MY_BINARY_CHARSET ? DD_TYPE_BINARY : DD_TYPE_TEXT;
     }
     for (MYSQL_ROW row = NULL; (row = mysql_fetch_row(result));) {
         const unsigned long *lengths = mysql_fetch_lengths(result);
         for (size_t i = 0; i < width; i++)
             cells[i] = (struct dd_cell){
-                .type = row[i] ? types[i] : DD_CELL_NULL, .bytes = row[i], .length = lengths[i]};
+                .type = row[i] ? types[i] : DD_TYPE_NULL, .bytes = row[i], .length = lengths[i]};
         statement->sink(statement->context, cells, width);
     }
 }

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "libcommon/connector/odbc/fetch.h"
-#include "libcommon/connector/odbc/spelling.h"
 #include "libcommon/core/text.h"
 
 struct reading {
@@ -17,19 +16,17 @@ struct reading {
     const struct dd_statement *statement;
     SQLSMALLINT *c_types;
     struct dd_cell *cells;
-    struct dd_buf *decimals; /* one for each cell */
 };
 
 static SQLSMALLINT c_type_for(const struct dd_odbc *odbc, struct dd_odbc_cell_options options,
-                              enum dd_cell_type wanted)
+                              enum dd_type wanted)
 {
     switch (wanted) {
-    case DD_CELL_FLOAT:
-    case DD_CELL_DOUBLE:
+    case DD_TYPE_FLOAT:
         return options.floats_as_text ? SQL_C_CHAR : SQL_C_DOUBLE;
-    case DD_CELL_BYTES:
+    case DD_TYPE_BINARY:
         return SQL_C_BINARY;
-    case DD_CELL_TEXT:
+    case DD_TYPE_TEXT:
         return (SQLSMALLINT)(options.text_as_bytes ? SQL_C_BINARY : dd_odbc_text_type(odbc));
     default:
         return SQL_C_CHAR;
@@ -38,23 +35,18 @@ static SQLSMALLINT c_type_for(const struct dd_odbc *odbc, struct dd_odbc_cell_op
 
 static struct dd_cell cell_of(struct reading *reading, size_t index, struct dd_odbc_value value)
 {
-    const enum dd_cell_type wanted = reading->statement->types[index];
-    struct dd_buf *decimal = &reading->decimals[index];
+    const enum dd_type wanted = reading->statement->types[index];
     struct dd_cell cell = {.type = wanted};
     if (!value.data)
-        return (struct dd_cell){.type = DD_CELL_NULL};
+        return (struct dd_cell){.type = DD_TYPE_NULL};
     if (reading->c_types[index] == SQL_C_DOUBLE) {
         memcpy(&cell.real, value.data, sizeof cell.real);
         return cell;
     }
     /* A BIT may come as its byte. */
-    if (wanted == DD_CELL_INTEGER && value.length == 1 && (unsigned char)*value.data <= 1)
+    if (wanted == DD_TYPE_INTEGER && value.length == 1 && (unsigned char)*value.data <= 1)
         return (struct dd_cell){.type = wanted, .integer = *value.data};
-    if (wanted == DD_CELL_TIMESTAMP && dd_odbc_read_instant(value.data, &cell.integer))
-        return cell;
-    if (wanted == DD_CELL_DECIMAL && dd_odbc_plain_decimal(value.data, decimal))
-        return (struct dd_cell){.type = wanted, .bytes = decimal->data, .length = decimal->length};
-    return (struct dd_cell){.type = wanted == DD_CELL_BYTES ? wanted : DD_CELL_TEXT,
+    return (struct dd_cell){.type = wanted == DD_TYPE_BINARY ? wanted : DD_TYPE_TEXT,
                             .bytes = value.data,
                             .length = value.length};
 }
@@ -70,7 +62,7 @@ static int take_row(void *context, const struct dd_odbc_value *values, struct dd
     for (size_t i = 0; i < reading->statement->width; i++) {
         const struct dd_cell *cell = &reading->cells[i];
         reading->cells[i] = cell_of(reading, i, values[i]);
-        if (cell->type == DD_CELL_TEXT && reading->statement->types[i] == DD_CELL_TEXT &&
+        if (cell->type == DD_TYPE_TEXT && reading->statement->types[i] == DD_TYPE_TEXT &&
             reading->c_types[i] != SQL_C_WCHAR && !dd_utf8_valid(cell->bytes, cell->length))
             return odbc->explain(odbc, &garbled, fault);
     }
@@ -81,9 +73,6 @@ static int take_row(void *context, const struct dd_odbc_value *values, struct dd
 
 static void reading_free(struct reading *reading)
 {
-    for (size_t i = 0; i < reading->statement->width; i++)
-        dd_buf_free(&reading->decimals[i]);
-    free(reading->decimals);
     free(reading->cells);
     free(reading->c_types);
 }
@@ -96,7 +85,6 @@ int dd_odbc_stream_cells(struct dd_odbc *odbc, struct dd_odbc_cell_options optio
         .statement = statement,
         .c_types = dd_alloc(statement->width, sizeof *reading.c_types),
         .cells = dd_alloc(statement->width, sizeof *reading.cells),
-        .decimals = dd_alloc(statement->width, sizeof *reading.decimals),
     };
     for (size_t i = 0; i < statement->width; i++)
         reading.c_types[i] = c_type_for(odbc, options, statement->types[i]);

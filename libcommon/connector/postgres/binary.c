@@ -84,12 +84,12 @@ bool pg_can_decode(Oid type)
     return fixed_length(type) >= 0;
 }
 
-static struct dd_cell integer_cell(enum dd_cell_type type, int64_t value)
+static struct dd_cell integer_cell(enum dd_type type, int64_t value)
 {
     return (struct dd_cell){.type = type, .integer = value};
 }
 
-static struct dd_cell bytes_cell(enum dd_cell_type type, const char *bytes, size_t length)
+static struct dd_cell bytes_cell(enum dd_type type, const char *bytes, size_t length)
 {
     return (struct dd_cell){.type = type, .bytes = bytes, .length = length};
 }
@@ -134,13 +134,13 @@ static bool print_numeric(struct dd_cell *cell, const struct numeric *number, bo
     *out++ = '.';
     for (int power = -1; power >= lowest; power--, out += 4)
         sound &= write_group(out, number, power);
-    *cell = bytes_cell(DD_CELL_DECIMAL, start, (size_t)(end - start));
+    *cell = bytes_cell(DD_TYPE_DECIMAL, start, (size_t)(end - start));
     return sound;
 }
 
 static bool name_numeric(struct dd_cell *cell, const char *name)
 {
-    *cell = bytes_cell(DD_CELL_DECIMAL, name, strlen(name));
+    *cell = bytes_cell(DD_TYPE_DECIMAL, name, strlen(name));
     return true;
 }
 
@@ -175,8 +175,8 @@ static bool decode_numeric(struct dd_cell *cell, const char *at, size_t length, 
 static struct dd_cell date_cell(int32_t days)
 {
     if (days == INT32_MAX || days == INT32_MIN)
-        return integer_cell(DD_CELL_DATE, days < 0 ? INT64_MIN : INT64_MAX);
-    return integer_cell(DD_CELL_DATE, (int64_t)days + DAYS_BEFORE_2000);
+        return integer_cell(DD_TYPE_DATE, days < 0 ? INT64_MIN : INT64_MAX);
+    return integer_cell(DD_TYPE_DATE, (int64_t)days + DAYS_BEFORE_2000);
 }
 
 /* The last thirty of PostgreSQL's years, after 294246, do not fit in a cell's integer. */
@@ -184,25 +184,25 @@ static struct dd_cell timestamp_cell(int64_t value, struct dd_buf *room)
 {
     const int64_t shift = DAYS_BEFORE_2000 * DD_DAY_MICROSECONDS;
     if (value == INT64_MAX || value == INT64_MIN)
-        return integer_cell(DD_CELL_TIMESTAMP, value);
+        return integer_cell(DD_TYPE_TIMESTAMP, value);
     if (value < INT64_MAX - shift)
-        return integer_cell(DD_CELL_TIMESTAMP, value + shift);
+        return integer_cell(DD_TYPE_TIMESTAMP, value + shift);
     dd_buf_truncate(room, 0);
     timestamp_add(room, timestamp_day(value) + DAYS_BEFORE_2000,
                   (struct span){.microseconds = timestamp_time(value)});
-    return bytes_cell(DD_CELL_TEXT, room->data, room->length);
+    return bytes_cell(DD_TYPE_TEXT, room->data, room->length);
 }
 
 static struct dd_cell float_cell(uint32_t bits)
 {
     float real = 0;
     memcpy(&real, &bits, sizeof real);
-    return (struct dd_cell){.type = DD_CELL_FLOAT, .real = real};
+    return (struct dd_cell){.type = DD_TYPE_FLOAT, .real = real};
 }
 
 static struct dd_cell double_cell(uint64_t bits)
 {
-    struct dd_cell cell = {.type = DD_CELL_DOUBLE};
+    struct dd_cell cell = {.type = DD_TYPE_FLOAT};
     memcpy(&cell.real, &bits, sizeof cell.real);
     return cell;
 }
@@ -211,13 +211,13 @@ static struct dd_cell fixed_cell(Oid type, const char *at, struct dd_buf *room)
 {
     switch (type) {
     case OID_BOOL:
-        return integer_cell(DD_CELL_INTEGER, *at != 0);
+        return integer_cell(DD_TYPE_INTEGER, *at != 0);
     case OID_INT2:
-        return integer_cell(DD_CELL_INTEGER, (int16_t)read_16(at));
+        return integer_cell(DD_TYPE_INTEGER, (int16_t)read_16(at));
     case OID_INT4:
-        return integer_cell(DD_CELL_INTEGER, (int32_t)read_32(at));
+        return integer_cell(DD_TYPE_INTEGER, (int32_t)read_32(at));
     case OID_INT8:
-        return integer_cell(DD_CELL_INTEGER, (int64_t)read_64(at));
+        return integer_cell(DD_TYPE_INTEGER, (int64_t)read_64(at));
     case OID_FLOAT4:
         return float_cell(read_32(at));
     case OID_FLOAT8:
@@ -225,9 +225,9 @@ static struct dd_cell fixed_cell(Oid type, const char *at, struct dd_buf *room)
     case OID_DATE:
         return date_cell((int32_t)read_32(at));
     case OID_TIME:
-        return integer_cell(DD_CELL_TIME, (int64_t)read_64(at));
+        return integer_cell(DD_TYPE_TIME, (int64_t)read_64(at));
     case OID_UUID:
-        return bytes_cell(DD_CELL_UUID, at, 16);
+        return bytes_cell(DD_TYPE_UUID, at, 16);
     default:
         return timestamp_cell((int64_t)read_64(at), room);
     }
@@ -248,8 +248,8 @@ static bool decode_field(struct pg_decoder *decoder, size_t column, const char *
         return decode_numeric(cell, at, length, &decoder->texts[column]);
     /* Every text of an SQL_ASCII database is selected as bytea, so that nothing checks its bytes.
      */
-    const bool bytes = type == OID_BYTEA && decoder->statement->types[column] != DD_CELL_TEXT;
-    *cell = bytes_cell(bytes ? DD_CELL_BYTES : DD_CELL_TEXT, at, length);
+    const bool bytes = type == OID_BYTEA && decoder->statement->types[column] != DD_TYPE_TEXT;
+    *cell = bytes_cell(bytes ? DD_TYPE_BINARY : DD_TYPE_TEXT, at, length);
     return true;
 }
 
@@ -280,7 +280,7 @@ static const char *decode_row(struct pg_decoder *decoder, const char *at, const 
         const uint32_t length = read_32(at);
         at += 4;
         if (length == UINT32_MAX)
-            decoder->cells[column] = (struct dd_cell){.type = DD_CELL_NULL};
+            decoder->cells[column] = (struct dd_cell){.type = DD_TYPE_NULL};
         else if (length <= (size_t)(end - at) && decode_field(decoder, column, at, length))
             at += length;
         else
