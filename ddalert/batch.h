@@ -3,36 +3,30 @@
  * which is only ever appended to. Each line is one of:
  *
  *   {"alert": KIND, ...}             an alert, from alert_save()
- *   {"grouping": "check"}            how the alerts are made into messages, fixed before any is
- * sent
+ *   {"grouping": "check"}            how the alerts become messages, fixed before any is sent
  *   {"sent": MESSAGE, "to": WHERE}   that message needs no more sending to that destination
  *
- * Whoever holds the file's lock may send from it. A lock ends with its process, so the batch of a
- * ddalert that was killed is free for the next one. If the file cannot be written, the batch goes
- * on in memory, and `failure` says why.
+ * If the file cannot be written, the batch goes on in memory.
  */
 #ifndef DDALERT_BATCH_H
 #define DDALERT_BATCH_H
 
 #include "ddalert/alert.h"
+#include "libcommon/record/spool.h"
 
 struct batch {
     json_t *alerts; /* saved ones */
     json_t *sent;   /* by message, then by destination */
     char *grouping; /* NULL until it is fixed */
     size_t bytes;
-    char *path;
-    int fd;
-    bool is_locked;
-    struct dd_error failure;
+    struct dd_spool_file file;
 };
 
 #define auto_batch struct batch DD_CLEANUP(batch_free)
 
 /* An empty batch, with no file yet. */
 struct batch batch_new(void);
-/* Reads a file into an empty batch, and locks it unless another ddalert has. One that has just
- * been finished and removed reads as empty. */
+/* Reads a file into an empty batch, as dd_spool_load() does. */
 int batch_load(struct batch *batch, const char *path, struct dd_error *err);
 /* Releases the lock. The file stays. */
 void batch_free(struct batch *batch);
@@ -40,11 +34,7 @@ void batch_free(struct batch *batch);
 /* The first alert makes the file, in `folder`. */
 void batch_add(struct batch *batch, const char *folder, const struct alert *alert);
 void batch_fix_grouping(struct batch *batch, const char *grouping);
-/* Makes sure that what was added outlives the machine too. */
-void batch_sync(struct batch *batch);
 void batch_note_sent(struct batch *batch, const char *message, const char *destination);
 bool batch_was_sent(const struct batch *batch, const char *message, const char *destination);
-/* Removes the file. */
-void batch_finish(struct batch *batch);
 
 #endif

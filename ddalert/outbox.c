@@ -200,25 +200,25 @@ static void send_batch(struct outbox *outbox, struct batch *batch, bool is_late)
 {
     if (!json_array_size(batch->alerts) || dispatcher_has_no_handlers(&outbox->dispatcher)) {
         if (!is_late || !may_outlast_missing_handlers(batch))
-            batch_finish(batch);
+            dd_spool_remove(&batch->file);
         return;
     }
     if (!is_late)
-        batch_sync(batch);
+        dd_spool_sync(&batch->file);
     const size_t left = send_messages(outbox, batch, is_late);
     if (!left)
-        batch_finish(batch);
-    else if (batch->failure.exit)
+        dd_spool_remove(&batch->file);
+    else if (batch->file.failure.exit)
         mark_lost(outbox, batch);
     else
         outbox->left += left;
     outbox->unpruned += left > 0;
-    if (batch->failure.exit && !outbox->reported_spool) {
+    if (batch->file.failure.exit && !outbox->reported_spool) {
         outbox->reported_spool = true;
-        dd_wrap(&batch->failure, "cannot write the alert spool");
-        dd_hint(&batch->failure, "an alert that is not delivered now will be lost; "
-                                 "set DD_ALERT_SPOOL to a folder that this user can write");
-        dd_report(&batch->failure);
+        dd_wrap(&batch->file.failure, "cannot write the alert spool");
+        dd_hint(&batch->file.failure, "an alert that is not delivered now will be lost; "
+                                      "set DD_ALERT_SPOOL to a folder that this user can write");
+        dd_report(&batch->file.failure);
     }
 }
 
@@ -234,16 +234,16 @@ static void wait_behind(struct outbox *outbox, const struct batch *batch)
 /* Holds the spool to its limits. That alerts were dropped is an alert too. */
 static void prune(struct outbox *outbox)
 {
-    json_auto_t *paths = spool_list(outbox->folder, &(struct dd_error){0});
+    json_auto_t *paths = dd_spool_list(outbox->folder, &(struct dd_error){0});
     const size_t excess = spool_count_excess(paths);
     size_t dropped = 0;
     for (size_t i = 0; i < excess; i++) {
         auto_batch batch = batch_new();
         const char *path = json_string_value(json_array_get(paths, i));
-        if (batch_load(&batch, path, &(struct dd_error){0}) || !batch.is_locked)
+        if (batch_load(&batch, path, &(struct dd_error){0}) || !batch.file.is_locked)
             continue;
         mark_lost(outbox, &batch);
-        batch_finish(&batch);
+        dd_spool_remove(&batch.file);
         dropped += json_array_size(batch.alerts);
     }
     outbox->unpruned = 0;
@@ -262,20 +262,21 @@ static void prune(struct outbox *outbox)
 static void send_backlog(struct outbox *outbox)
 {
     struct dd_error err = {0};
-    json_auto_t *paths = spool_list(outbox->folder, &err);
+    json_auto_t *paths = dd_spool_list(outbox->folder, &err);
     if (!paths)
         dd_report(&err);
     dd_json_each(paths, path) {
         auto_batch batch = batch_new();
-        if (dd_text_is(json_string_value(path), outbox->batch.path))
+        if (dd_text_is(json_string_value(path), outbox->batch.file.path))
             continue;
         if (batch_load(&batch, json_string_value(path), &err))
             dd_report(&err);
-        else if (batch.is_locked)
+        else if (batch.file.is_locked)
             send_batch(outbox, &batch, true);
         else
             wait_behind(outbox, &batch);
     }
+    spool_remove_old_marks(outbox->folder);
     outbox->sent_backlog = true;
 }
 
@@ -295,7 +296,7 @@ static bool may_have_lost(struct outbox *outbox, const struct alert *repeat)
         dd_json_set(outbox->lost, repeat->subject, json_true());
     spool_unmark(outbox->folder, MARK_LOST, repeat->tap_id, repeat->subject);
     return json_object_get(outbox->lost, repeat->subject) ||
-           spool_make(outbox->folder, &(struct dd_error){0});
+           dd_spool_make(outbox->folder, &(struct dd_error){0});
 }
 
 /* Any recorded PASS may end a group's incident, such as that of a FAIL which was never confirmed.
@@ -357,5 +358,5 @@ void outbox_finish(struct outbox *outbox)
         dd_say("%zu alert%s for the next run, in %s", outbox->left,
                outbox->left == 1 ? " waits" : "s wait", outbox->folder);
     }
-    spool_tidy(outbox->folder);
+    dd_spool_tidy(outbox->folder);
 }

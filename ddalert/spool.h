@@ -5,22 +5,10 @@
 #ifndef DDALERT_SPOOL_H
 #define DDALERT_SPOOL_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "libcommon/record/spool.h"
 
-#include "libcommon/core/error.h"
-
-/* The folder's path, which the caller frees. It need not exist. NULL when there is no home. */
+/* As dd_spool_locate(), for this config. */
 char *spool_locate(const char *config);
-/* Makes the folder if need be, and checks that it can be written. `folder` may be NULL. */
-int spool_make(const char *folder, struct dd_error *err);
-/* Removes the folder if nothing is in it. */
-void spool_tidy(const char *folder);
-
-/* A path for a new batch, which sorts after the earlier ones. The caller frees it. */
-char *spool_new_path(const char *folder);
-/* A new array of the batches' paths, oldest first. NULL if the folder is there but unreadable. */
-json_t *spool_list(const char *folder, struct dd_error *err);
 /* How many of these paths, from the first, are too old or too much to keep. */
 size_t spool_count_excess(const json_t *paths);
 
@@ -34,5 +22,6 @@ void spool_mark(const char *folder, enum mark mark, const char *tap, const char 
 void spool_unmark(const char *folder, enum mark mark, const char *tap, const char *check);
 /* With NULL for `check`: whether any of the tap's checks has the mark. */
 bool spool_has_mark(const char *folder, enum mark mark, const char *tap, const char *check);
+void spool_remove_old_marks(const char *folder);
 
 #endif
