@@ -27,17 +27,19 @@ enum dd_type {
     DD_TYPE_BINARY,    /* lower-case hex */
     DD_TYPE_BOOLEAN,   /* 0 or 1 */
     DD_TYPE_DATE,      /* 2026-07-29, 0044-03-15 BC, infinity, -infinity */
-    DD_TYPE_TIME,      /* 10:00:00.25, cut to microseconds, without trailing zeros */
+    DD_TYPE_TIME,      /* 10:00:00.25, to its last digit, without trailing zeros */
     DD_TYPE_TIMESTAMP, /* 2026-07-29 10:00:00.25 in UTC, likewise; BC comes last */
 
     /* For the rest, DD_SQL_TEXT is the engine's own, and DD_SQL_PORTABLE_TEXT is as below. */
-    DD_TYPE_JSON,     /* JSON, spaced and ordered in any way */
-    DD_TYPE_ARRAY,    /* a JSON array; elements that JSON lacks are strings, with times in ISO 8601
-                         and bytes in hex, which may follow \x */
-    DD_TYPE_MAP,      /* a JSON object of strings and nulls, as of hstore */
-    DD_TYPE_BITS,     /* 0s and 1s */
-    DD_TYPE_SPATIAL,  /* in lower-case hex, a four-byte SRID and then WKB, both little-endian */
-    DD_TYPE_INTERVAL, /* this and the next four: what the engine prints */
+    DD_TYPE_JSON,      /* JSON, spaced and ordered in any way */
+    DD_TYPE_ARRAY,     /* a JSON array; elements that JSON lacks are strings, with times in ISO 8601
+                          and bytes in hex, which may follow \x; [0:2]= comes first if it does not
+                          start at 1 */
+    DD_TYPE_COMPOSITE, /* a JSON object with a member for each field, or (a,"b c",) */
+    DD_TYPE_MAP,       /* a JSON object of strings and nulls, as of hstore */
+    DD_TYPE_BITS,      /* 0s and 1s */
+    DD_TYPE_SPATIAL,   /* in lower-case hex, a four-byte SRID and then WKB, both little-endian */
+    DD_TYPE_INTERVAL,  /* this and the next four: what the engine prints */
     DD_TYPE_TIMETZ,
     DD_TYPE_ADDRESS, /* of a host, a network or a network card */
     DD_TYPE_RANGE,
@@ -51,6 +53,8 @@ static inline bool dd_is_scalar(enum dd_type type)
     return type >= DD_TYPE_INTEGER && type <= DD_TYPE_TIMESTAMP;
 }
 
+#define DD_UNASSIGNED "\xEF\xBF\xBF" /* U+FFFF, which is no character */
+
 struct dd_column {
     const char *name;
     enum dd_type type;
@@ -60,8 +64,12 @@ struct dd_column {
     int length;          /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
     bool not_null;       /* used to plan scans, so it must be enforced */
     bool untyped;        /* it may hold a value of any type, whatever was declared */
+    bool only_nulls;     /* it is known to hold nothing else, so its type may be a guess */
+    bool incidental;     /* the tool that wrote the table added it, so a copy need not have it */
 
     /* Of a number. */
+    int precision;  /* the most digits that an exact one can have; 0 when unknown */
+    int duration;   /* of an integer that is a duration, how many make a second; else 0 */
     bool single;    /* a four-byte float */
     bool rounded;   /* FLOAT(m,d) or DOUBLE(m,d), whose d is the scale */
     bool flag;      /* an integer that stands for a boolean */
@@ -73,14 +81,20 @@ struct dd_column {
     bool json;               /* the engine makes sure that it is JSON */
     bool set;                /* a set's members, joined by commas */
     bool raw;                /* in no declared encoding; its portable text is its bytes in hex */
+    bool unassigned;         /* a value with bytes that its charset lacks is DD_UNASSIGNED + hex */
     unsigned last_character; /* constants stop at this code point, and skip C1; 0 for no limit */
 
     /* Of a timestamp. */
     bool zoned;    /* it has an offset or a zone, and that needs other SQL */
     bool zoneless; /* it is a wall clock's reading, and not an instant */
+    bool cut;      /* it, or a time, has digits beyond the microsecond that cannot be read */
 
-    /* Of an array: its element, which has no name, and how deeply that is nested, or 0 if unknown.
-     */
+    /* Of a document. */
+    bool drops_repeats; /* of a repeated key it keeps only the last */
+    bool loose_json;    /* its JSON may hold a bare NaN, Infinity or undefined, doubles are written
+                           as 1.500000000000000e+00, and a field's bytes as ASCII with \xFF */
+    /* A composite's fields, in order. Or an array's element, which has no name, and how deeply that
+       is nested, or 0 if unknown. */
     const struct dd_column *members;
     size_t member_count;
     int dimensions;
@@ -125,6 +139,7 @@ enum dd_phrase {
     DD_SQL_BEYOND_DOUBLE, /* ? the condition that DD_SQL_DOUBLE would overflow or underflow */
     DD_SQL_MIDNIGHT_TEXT, /* a date, as the canonical text of a timestamp */
     DD_SQL_MILLIS_TEXT,   /* a time's or timestamp's canonical text, cut to milliseconds */
+    DD_SQL_MICROS_TEXT,   /* ? likewise to microseconds, for a scale over 6 */
     DD_SQL_TRUTH_TEXT,    /* ? a flag as 0 or 1 */
     DD_SQL_DOUBLE,        /* a float widened exactly, or the double nearest to an exact number */
     DD_SQL_LOADED_DOUBLE, /* ? a four-byte float as loaders widen it, if that differs */
@@ -137,6 +152,7 @@ enum dd_phrase {
 
     /* Of $1, a text. No collation may have a say. */
     DD_SQL_TRIM_ZEROS,    /* it has a point: without trailing zeros, then without a last point */
+    DD_SQL_DIGITS,        /* ? it is a number: how many digits it has, zeros at either end aside */
     DD_SQL_TRIM_SPACES,   /* without trailing U+0020 */
     DD_SQL_LOWER,         /* A to F in lower case; other letters do not matter */
     DD_SQL_EMPTY_AS_NULL, /* NULL when it has no characters */
@@ -206,6 +222,7 @@ enum {
 struct dd_dialect {
     /* How a table's name is tried again when the exact one does not exist. */
     enum dd_folding folding;
+    size_t name_limit; /* the length at which the engine cuts or refuses a name; 0 for none */
     /*
      * NULL for a phrase that is absent or unknown. `column` is never NULL. A phrase that has to
      * be composed may be written to `scratch`.
@@ -280,7 +297,7 @@ struct dd_statement {
      * the type wanted of each column, which DD_SQL_CELL has worded. A driver may always give
      * DD_TYPE_TEXT instead, with the value's canonical text (for a float, any decimal that reads
      * back as the same double), and must do so for a value that the type cannot hold, such as
-     * February 30.
+     * February 30 or a time with nanoseconds.
      */
     const enum dd_type *types;
     size_t width;     /* of `types` */
