@@ -62,7 +62,6 @@ static bool is_default(const char *field, const json_t *value)
         {.field = "window_end_seconds", .value = 0},
         {.field = "recheck_rounds", .value = 1},
         {.field = "connections", .value = 1},
-        {.field = "settle_seconds", .value = 0},
         {.field = "retry_failed_seconds", .value = 0},
         {.field = "confirm_after_seconds", .value = 0},
     };

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "ddprobe/columns/fitting.h"
-#include "ddprobe/history/ledger.h"
+#include "ddprobe/history/history.h"
+#include "ddprobe/history/overlap.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/text.h"
 #include "ddprobe/structure/remarks.h"
@@ -57,7 +58,9 @@ static int win_turn(struct probe *probe, const json_t *record, const struct run 
 static int explain(const struct run *run, struct dd_error *err)
 {
     char *sql[DD_SIDES] = {NULL};
-    if (compare_explain(run, sql, err))
+    struct comparison comparison DD_CLEANUP(comparison_free) = {0};
+    comparison_open(&comparison, run);
+    if (compare_explain(&comparison, sql, err))
         return -1;
     for (enum dd_side side = 0; side < DD_SIDES && sql[side]; side++) {
         json_auto_t *record = dd_record_new("explain");
@@ -78,6 +81,46 @@ static void add_remarks(json_t *result, const struct run *run)
     result_add_sentence(result, "notes", counters);
 }
 
+/* Only a run that is claimed, or that inspects one, can turn to the backend for its past. */
+static struct dd_backend *backend_for(struct probe *probe, const json_t *record,
+                                      const struct dd_job *job)
+{
+    if (!history_has_fingerprints(job))
+        return NULL;
+    if (probe->claims.run_id)
+        return probe->claims.backend;
+    if (!job->audit || !dd_json_flag(record, "inspect"))
+        return NULL;
+    struct dd_error missed = {0};
+    struct dd_backend *backend = claims_backend(&probe->claims, &missed);
+    if (!backend)
+        dd_say("warning: stuck rows will pass as in flight: %s", missed.message);
+    return backend;
+}
+
+static json_t *compare_to_result(struct probe *probe, const json_t *record, struct run run)
+{
+    const dd_instant started_at = dd_now();
+    struct dd_backend *backend = backend_for(probe, record, run.job);
+    run.keeps_differences = backend;
+    run.has_ledger = backend && probe->claims.run_id;
+
+    struct comparison comparison DD_CLEANUP(comparison_free) = {0};
+    struct overlap overlap;
+    struct history history = {0};
+    overlap_open(&overlap, &comparison, &run);
+    compare(&comparison);
+    history_judge(&history, &comparison, record, backend);
+    comparison_close(&comparison);
+    overlap_explain_failure(&comparison);
+
+    json_t *result = result_record(&comparison.verdict, record);
+    result_stamp(result, started_at);
+    history_annotate(&history, result);
+    overlap_annotate(&overlap, result);
+    return result;
+}
+
 static void compare_job(struct probe *probe, const json_t *record, struct run run,
                         struct outcome *outcome)
 {
@@ -91,14 +134,7 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
     if (request->repair_sql || definition->print_rows)
         run.listener = &listener;
 
-    struct verdict verdict DD_CLEANUP(verdict_free) = {0};
-    verdict_init(&verdict, definition);
-    const dd_instant started_at = dd_now();
-    struct ledger ledger DD_CLEANUP(ledger_free) = {0};
-    ledger_compare(&ledger, &run, record, &probe->claims, &verdict);
-    json_t *result = outcome->result = result_record(&verdict, record);
-    result_stamp(result, started_at);
-    ledger_annotate(&ledger, result);
+    json_t *result = outcome->result = compare_to_result(probe, record, run);
     standby_annotate(&probe->standbys, result);
     if (dd_status_of(result) != DD_ERROR)
         add_remarks(result, &run);

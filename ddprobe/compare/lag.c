@@ -1,107 +1,121 @@
 #include "ddprobe/compare/lag.h"
 
-bool key_is_repeated(const struct version version[DD_SIDES])
+/* The present runs a minute ahead of the clock, for servers whose clocks do. */
+#define RECENT (120 * DD_SECOND)
+#define DAY (86400 * DD_SECOND)
+
+bool lag_lost_rows(const struct evidence *row, enum dd_side side)
 {
-    return version[DD_SOURCE].rows > 1 || version[DD_TARGET].rows > 1;
+    return row->latest[side].rows < row->fetched[side].rows;
 }
 
-static bool source_is_newer(const struct version *source, struct horizon horizon)
+bool lag_is_recent(dd_instant stamp, const struct terms *terms)
 {
-    return horizon.cutoff != DD_NO_INSTANT && source->rows && source->time >= horizon.cutoff;
+    return stamp >= terms->present - RECENT && stamp < terms->present;
 }
 
-/* A column of whole seconds has dropped the fraction, so its stamp stands for the whole second. */
-static bool target_is_ahead(const struct version *source, const struct version *target,
-                            struct horizon horizon)
-{
-    if (horizon.replayed == DD_NO_INSTANT || !target->rows || target->time == DD_NO_INSTANT)
-        return false;
-    const dd_instant latest = target->time + (target->time % DD_SECOND ? 0 : DD_SECOND - 1);
-    return latest > horizon.replayed && (!source->rows || source->time <= target->time);
-}
-
-bool is_in_flight(const struct version version[DD_SIDES], struct horizon horizon)
-{
-    const struct version *source = &version[DD_SOURCE];
-    const struct version *target = &version[DD_TARGET];
-    if (key_is_repeated(version) || source->time >= horizon.present ||
-        target->time >= horizon.present)
-        return false;
-    return source_is_newer(source, horizon) || target_is_ahead(source, target, horizon);
-}
-
-enum finding drift_between(const struct version version[DD_SIDES], bool agrees)
-{
-    if (!version[DD_TARGET].rows)
-        return FOUND_MISSING;
-    if (!version[DD_SOURCE].rows)
-        return FOUND_EXTRA;
-    return agrees || version[DD_SOURCE].rows != version[DD_TARGET].rows ? FOUND_DUPLICATE
-                                                                        : FOUND_CHANGED;
-}
-
-/*
- * A row that arrives has changed, but one that is not found has not: a look-up that lost it would
- * say the same. For that reason a row counts as arriving only if the fetch did not see it either.
+/* Whether the source is a replica that may lack what the target shows, be it a row or its absence.
  */
-static void note_movement(struct settling *settling, struct settling_column *columns, size_t width,
-                          const struct version *fetched, const struct match *look,
-                          enum dd_side side)
+static bool source_may_lag(const struct version *target, const struct terms *terms)
 {
-    const struct version *now = &look->version[side];
-    const bool is_first = !settling->first[side].rows;
-    if (!now->rows) {
-        settling->was_absent[side] |= is_first && !fetched->rows;
-        return;
-    }
-    if (is_first)
-        settling->first[side] = *now;
-    const bool arrived = settling->was_absent[side];
-    settling->moved[side] |= arrived || now->digest != settling->first[side].digest;
-    for (size_t i = 0; i < width; i++) {
-        if (is_first)
-            columns[i].first[side] = look->digests[side][i];
-        columns[i].moved[side] |= arrived || look->digests[side][i] != columns[i].first[side];
-    }
-}
-
-static bool same_version(const struct version *one, const struct version *other)
-{
-    return one->rows && one->rows == other->rows && one->digest == other->digest;
-}
-
-/*
- * That both rows have changed shows that the copy follows, but not that every column does. So each
- * must also have been seen to agree, or to change on both sides.
- */
-static bool columns_settle(struct settling_column *columns, const struct pairing *pairing,
-                           const struct match *look)
-{
-    bool all = true;
-    for (size_t i = 0; i < pairing->compared_count - pairing->key_count; i++) {
-        struct settling_column *column = &columns[i];
-        column->settled |= !look->changed[pairing->key_count + i] ||
-                           look->digests[DD_TARGET][i] == column->first[DD_SOURCE] ||
-                           (column->moved[DD_SOURCE] && column->moved[DD_TARGET]);
-        all &= column->settled;
-    }
-    return all;
-}
-
-bool settling_see(struct settling *settling, struct settling_column *columns,
-                  const struct pairing *pairing, const struct version fetched[DD_SIDES],
-                  const struct match *look)
-{
-    const size_t width = pairing->compared_count - pairing->key_count;
-    if (key_is_repeated(look->version))
+    if (terms->source_through == DD_NO_INSTANT)
         return false;
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        note_movement(settling, columns, width, &fetched[side], look, side);
-    const struct version *target = &look->version[DD_TARGET];
-    if (same_version(target, &settling->first[DD_SOURCE]) ||
-        same_version(target, &fetched[DD_SOURCE]))
+    /* A column of whole seconds has dropped the fraction, so a stamp stands for its whole second.
+     */
+    return target->time == DD_NO_INSTANT || target->time + DD_SECOND > terms->source_through;
+}
+
+static bool is_in_future(const struct version version[DD_SIDES], const struct terms *terms)
+{
+    return version[DD_SOURCE].time >= terms->present || version[DD_TARGET].time >= terms->present;
+}
+
+static bool is_in_flight(const struct version version[DD_SIDES], const struct terms *terms)
+{
+    const struct version *source = &version[DD_SOURCE], *target = &version[DD_TARGET];
+    if (terms->pending_from == DD_NO_INSTANT || is_in_future(version, terms))
+        return false;
+    if (source->time >= terms->pending_from)
         return true;
-    return target->rows && look->version[DD_SOURCE].rows &&
-           columns_settle(columns, pairing, look) && settling->moved[DD_SOURCE] &&
-           settling->moved[DD_TARGET];
+    return (!source->rows || source_may_lag(target, terms)) && target->time >= terms->pending_from;
+}
+
+/*
+ * A stamp explains a difference by saying that the copy is older. It cannot once the copy bears the
+ * source's very stamp, or has kept moving until it passed the first that the source showed. A bare
+ * date is too coarse to tell.
+ */
+static bool belies_its_stamp(const struct evidence *row, const struct terms *terms)
+{
+    const dd_instant first = row->fetched[DD_SOURCE].time;
+    const dd_instant source = row->latest[DD_SOURCE].time, target = row->latest[DD_TARGET].time;
+    if (source == DD_NO_INSTANT || target == DD_NO_INSTANT || target % DAY == 0)
+        return false;
+    return target == source || (first != DD_NO_INSTANT && target > first &&
+                                row->changed_at[DD_TARGET] >= terms->lately);
+}
+
+/* A bare date may stand for the last moment of its day. */
+static bool tells_age(dd_instant stamp, const struct terms *terms)
+{
+    if (stamp == DD_NO_INSTANT || stamp < terms->dated_from)
+        return false;
+    return stamp % DAY != 0 || stamp + DAY <= terms->pending_from;
+}
+
+static struct fate found(enum finding finding, const struct version *by)
+{
+    return (struct fate){.next = FATE_FOUND, .finding = finding, .by = by};
+}
+
+struct fate lag_judge(const struct evidence *row, const struct terms *terms)
+{
+    const struct version *seen = row->latest;
+    if (!terms->key_is_row && (seen[DD_SOURCE].rows > 1 || seen[DD_TARGET].rows > 1))
+        return found(finding_as_drift(seen), seen);
+
+    /* Caught up: both sides were seen to hold the same row. */
+    if (row->met)
+        return found(FOUND_RECONCILED, seen);
+
+    /*
+     * Every other excuse could rest on a look-up that missed a row, so then a recount must bear
+     * that out. If it does not, only what the fetch saw can be believed.
+     */
+    const bool is_kept = terms->keeps_extra_rows && !seen[DD_SOURCE].rows;
+    const bool has_excuse = row->agrees || is_kept || is_in_flight(seen, terms);
+    const bool lost_rows = lag_lost_rows(row, DD_SOURCE) || lag_lost_rows(row, DD_TARGET);
+    if (has_excuse && lost_rows && row->recount == RECOUNT_NOT_MADE)
+        return (struct fate){.next = FATE_RECOUNT};
+    if (has_excuse && lost_rows && row->recount == RECOUNT_DISAGREES)
+        seen = row->fetched;
+    else if (row->agrees)
+        return found(FOUND_RECONCILED, seen);
+    else if (is_kept)
+        return found(FOUND_KEPT, seen);
+
+    /*
+     * Pending: the user put the row outside this run. No later run owns a row that is always being
+     * updated, so a recorded audit still watches it if the copy is close enough to be seen.
+     */
+    const bool is_pending = is_in_flight(seen, terms);
+    const bool is_audited = terms->has_ledger && terms->is_audit;
+    const bool is_doubted = is_audited && belies_its_stamp(row, terms);
+    const bool is_close = is_audited && lag_is_recent(seen[DD_TARGET].time, terms);
+    if (terms->watching && (!is_pending || is_doubted || is_close))
+        return (struct fate){.next = FATE_LOOK_AGAIN};
+    if (is_pending)
+        return found(is_doubted ? FOUND_UNDATED : FOUND_IN_FLIGHT, seen);
+
+    /* The watch is over, and the row has shown no excuse. */
+    const bool may_be_ahead = source_may_lag(&seen[DD_TARGET], terms);
+    const bool has_no_date = !tells_age(seen[DD_SOURCE].time, terms) || may_be_ahead;
+    if (terms->has_ledger && has_no_date && !is_in_future(seen, terms))
+        return found(FOUND_UNDATED, seen);
+
+    const bool keeps_changing =
+        row->changed_at[DD_SOURCE] >= terms->lately && row->changed_at[DD_TARGET] >= terms->lately;
+    if (keeps_changing || may_be_ahead)
+        return found(FOUND_UNPROVEN, seen);
+    return found(finding_as_drift(seen), seen);
 }

@@ -10,7 +10,7 @@
 void verdict_init(struct verdict *verdict, const struct dd_definition *definition)
 {
     *verdict = (struct verdict){
-        .findings.oldest_excused = DD_NO_INSTANT,
+        .findings = NO_FINDINGS,
         .cutoff = DD_NO_INSTANT,
         .notes = json_array(),
         .warnings = json_array(),
@@ -27,7 +27,7 @@ void verdict_free(struct verdict *verdict)
         free(verdict->checks[check].value[DD_TARGET]);
         free(verdict->checks[check].why);
     }
-    free(verdict->outage);
+    json_decref(verdict->unproven_keys);
     free(verdict->headline);
     json_decref(verdict->notes);
     json_decref(verdict->warnings);
@@ -57,11 +57,14 @@ bool verdict_needs_scan(const struct verdict *verdict)
 
 enum dd_status verdict_status(const struct verdict *verdict)
 {
-    enum dd_status status = verdict->must_fail ? DD_FAIL : DD_PASS;
+    bool any[DD_PENDING + 1] = {[DD_FAIL] = verdict->must_fail};
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
-        if (verdict->checks[check].asked && verdict->checks[check].status > status)
-            status = verdict->checks[check].status;
-    return status;
+        any[verdict->checks[check].status] |= verdict->checks[check].asked;
+    if (any[DD_ERROR])
+        return DD_ERROR;
+    if (any[DD_FAIL])
+        return DD_FAIL;
+    return any[DD_PENDING] ? DD_PENDING : DD_PASS;
 }
 
 static void decide(struct check_verdict *check, enum dd_status status, const char *why)
@@ -219,21 +222,16 @@ void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SI
             judge_checksum(check, pairing, totals);
         else
             judge_count(check, which, totals);
+        check->differed = check->status == DD_FAIL && !must_be_zero(which);
         for (enum dd_side side = 0; side < DD_SIDES; side++)
             check->seconds[side] = totals[side].seconds;
     }
 }
 
-static bool is_mismatch(const struct verdict *verdict, enum dd_check check)
-{
-    return check != DD_CHECK_SCHEMA && !must_be_zero(check) && verdict->checks[check].asked &&
-           verdict->checks[check].status == DD_FAIL;
-}
-
 static bool has_mismatch(const struct verdict *verdict)
 {
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
-        if (is_mismatch(verdict, check))
+        if (verdict->checks[check].differed)
             return true;
     return false;
 }
@@ -244,25 +242,20 @@ bool verdict_needs_search(const struct verdict *verdict, const struct totals tot
            (has_mismatch(verdict) || (verdict->names_rows_anyway && !all_buckets_agree(totals)));
 }
 
-void verdict_reopen(struct verdict *verdict)
-{
-    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
-        struct check_verdict *check = &verdict->checks[which];
-        if (!is_mismatch(verdict, which))
-            continue;
-        free(check->value[DD_SOURCE]);
-        free(check->value[DD_TARGET]);
-        free(check->why);
-        *check = (struct check_verdict){.asked = true, .status = DD_ERROR};
-    }
-    verdict->findings = (struct findings){.oldest_excused = DD_NO_INSTANT};
-}
-
 static void decide_mismatches(struct verdict *verdict, enum dd_status status, const char *why)
 {
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
-        if (is_mismatch(verdict, check))
+        if (verdict->checks[check].differed)
             decide(&verdict->checks[check], status, why);
+}
+
+static void fail_mismatches(struct verdict *verdict)
+{
+    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
+        struct check_verdict *check = &verdict->checks[which];
+        if (check->differed && check->status != DD_FAIL)
+            decide(check, DD_FAIL, "source and target differ");
+    }
 }
 
 /*
@@ -272,38 +265,60 @@ static void decide_mismatches(struct verdict *verdict, enum dd_status status, co
 void verdict_on_search(struct verdict *verdict, const struct pairing *pairing, bool strict)
 {
     struct findings *findings = &verdict->findings;
+    int64_t *found = findings->found;
     const bool is_complete = findings->buckets > 0 && findings_are_complete(findings);
     struct check_verdict *checksum = &verdict->checks[DD_CHECK_CHECKSUM];
     verdict->searched = true;
     /* Digests can be narrower than a rule, and then it is the rows that say what is equal. */
-    if (is_complete && !findings->suspects && verdict->digests_are_narrow &&
-        is_mismatch(verdict, DD_CHECK_CHECKSUM)) {
+    if (is_complete && !findings->suspects && verdict->digests_are_narrow && checksum->differed) {
         decide(checksum, DD_PASS, NULL);
+        checksum->differed = false;
         verdict->searched = has_mismatch(verdict);
     }
+    const bool only_kept =
+        is_complete && found[FOUND_KEPT] && found[FOUND_KEPT] == findings->suspects;
     if (strict)
-        findings->found[FOUND_IN_FLIGHT] = findings->found[FOUND_RECONCILED] = 0;
-    if (strict || findings->truncated || findings_drift(findings) || !findings->buckets)
-        return;
-    if (is_complete)
-        decide_mismatches(verdict, DD_PASS, "differed only by lag");
-    else if (pairing->key_is_row)
+        found[FOUND_RECONCILED] = 0;
+
+    if (only_kept)
+        decide_mismatches(verdict, DD_PASS, "differed only by rows that the target keeps");
+    else if (strict || findings_drift(findings) || !findings->buckets)
+        fail_mismatches(verdict);
+    else if (found[FOUND_UNPROVEN])
+        decide_mismatches(verdict, DD_ERROR,
+                          "rows kept changing, and the copy was never seen to hold the same "
+                          "version as the source; if it lags by more, wait longer with --settle");
+    else if (!is_complete && pairing->key_is_row)
         decide_mismatches(verdict, DD_ERROR,
                           "the sides differ, but rows without a key changed before they could be "
                           "compared; name a key with --key, or compare a quiet window");
-    else
+    else if (!is_complete)
         decide_mismatches(verdict, DD_ERROR,
                           "the sides differ, but rows that were counted could not be found again; "
                           "try again when the table is quieter");
+    else if (found[FOUND_UNDATED])
+        decide_mismatches(verdict, DD_PENDING, "rows differ that may still be on their way");
+    else
+        decide_mismatches(verdict, DD_PASS, "differed only by lag");
 }
 
 void verdict_on_error(struct verdict *verdict, const struct dd_error *err)
 {
     dd_auto_free char *why =
         *err->hint ? dd_format("%s; %s", err->message, err->hint) : dd_strdup(err->message);
-    if (*err->outage && !verdict->outage)
-        verdict->outage = dd_strdup(err->outage);
-    for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
-        if (verdict_is_open(verdict, check) || is_mismatch(verdict, check))
-            decide(&verdict->checks[check], DD_ERROR, why);
+    if (!verdict->error.exit)
+        verdict->error = *err;
+    for (enum dd_check which = 0; which < DD_CHECK_COUNT; which++) {
+        struct check_verdict *check = &verdict->checks[which];
+        if (verdict_is_open(verdict, which) || check->differed)
+            decide(check, DD_ERROR, why);
+        check->differed = false;
+    }
+}
+
+void verdict_on_doubt(struct verdict *verdict, const struct dd_error *err)
+{
+    for (enum dd_check check = DD_CHECK_ROW_COUNT; check < DD_CHECK_COUNT; check++)
+        verdict->checks[check].decided = false;
+    verdict_on_error(verdict, err);
 }

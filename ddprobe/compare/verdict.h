@@ -9,6 +9,7 @@
 
 struct check_verdict {
     bool asked, decided; /* a check that was asked for and never decided is an ERROR */
+    bool differed;       /* its totals did, as lag would make them, so the search has a say */
     enum dd_status status;
     char *value[DD_SIDES];
     double seconds[DD_SIDES];
@@ -22,8 +23,10 @@ struct verdict {
     int64_t rows[DD_SIDES];  /* that the scan counted */
     bool searched;
     struct findings findings;
-    dd_instant cutoff; /* where the window ended, or DD_NO_INSTANT */
-    char *outage;      /* the connection whose loss ended the run, if one did */
+    dd_instant cutoff;     /* where the window ended, or DD_NO_INSTANT */
+    struct dd_error error; /* the first that cut the run short; its `exit` is 0 without one */
+    bool was_busy;         /* the watch saw a sign of life */
+    json_t *unproven_keys; /* a few of them, or NULL */
 
     char *headline; /* what a FAIL says before anything else; free of row values, or NULL */
     bool must_fail; /* for the headline's reason, even if every check passes */
@@ -51,11 +54,11 @@ enum dd_status verdict_status(const struct verdict *verdict);
 void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SIDES]);
 /* Whether the sides differ, as lag would make them, and there is a key to find the rows by. */
 bool verdict_needs_search(const struct verdict *verdict, const struct totals totals[DD_SIDES]);
-/* Undoes those failures and the search's findings, before the tables are scanned again. */
-void verdict_reopen(struct verdict *verdict);
-/* After a search: those checks pass only if the findings account for every row. */
+/* Decides those checks by the findings, and may be called again when those have worsened. */
 void verdict_on_search(struct verdict *verdict, const struct pairing *pairing, bool strict);
 /* Makes an ERROR of every open check, and of every mismatch, which is now unexplained. */
 void verdict_on_error(struct verdict *verdict, const struct dd_error *err);
+/* Makes an ERROR of every check of the rows, even of one that had passed. */
+void verdict_on_doubt(struct verdict *verdict, const struct dd_error *err);
 
 #endif

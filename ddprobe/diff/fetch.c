@@ -242,3 +242,19 @@ int fetch_rows_stayed(const struct reader *reader, struct region *region, bool *
     }
     return 0;
 }
+
+/* A count always has a row, and this one reads nothing. */
+int fetch_still_answers(const struct reader *reader, struct dd_error *err)
+{
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        struct dd_session *session = reader->connections->each[side].session;
+        dd_auto_free char *sql =
+            dd_format("SELECT COUNT(*) FROM %s WHERE 1 = 0", reader->scope->side[side].table->sql);
+        dd_auto_free char *count = NULL;
+        if (dd_session_row(session, sql, &count, 1, err))
+            return -1;
+        if (!count)
+            return dd_fail(err, "%s: the connector has stopped returning rows", session->label);
+    }
+    return 0;
+}

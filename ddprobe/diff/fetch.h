@@ -17,5 +17,10 @@ int fetch_wanted(const struct reader *reader, struct region *regions, bool recou
  */
 int fetch_rows_stayed(const struct reader *reader, struct region *region, bool *stayed,
                       struct dd_error *err);
+/*
+ * A bucket that has lost its last row reads just as it would through a connector that has stopped
+ * giving rows. This fails for such a connector.
+ */
+int fetch_still_answers(const struct reader *reader, struct dd_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the search finds: each key whose rows differ, and the evidence that a verdict rests on. */
+/* What is found of each key whose rows differ, and the counts that a verdict rests on. */
 #ifndef DDPROBE_FINDING_H
 #define DDPROBE_FINDING_H
 
@@ -6,12 +6,15 @@
 #include "libcommon/time/instant.h"
 
 enum finding {
-    FOUND_MISSING,
+    FOUND_MISSING, /* the first four are drift */
     FOUND_EXTRA,
     FOUND_CHANGED,
     FOUND_DUPLICATE,
-    FOUND_IN_FLIGHT,
-    FOUND_RECONCILED,
+    FOUND_UNPROVEN,   /* neither drift nor lag could be shown */
+    FOUND_UNDATED,    /* pending, with no stamp to show for it; a later run must decide */
+    FOUND_IN_FLIGHT,  /* pending, since its stamp puts it outside this run */
+    FOUND_RECONCILED, /* caught up */
+    FOUND_KEPT,       /* only the target has it, and the user tolerates that */
     FINDING_COUNT,
 };
 
@@ -25,8 +28,10 @@ struct findings {
     int64_t tolerated;            /* rows that differ, but by no more than their rules allow */
     int64_t fetched[DD_SIDES];
     dd_instant oldest_excused; /* the earliest stamp on an excused row's copy, or DD_NO_INSTANT */
-    bool truncated;            /* there is more drift than the limit let through */
+    bool truncated;            /* the limit ended the search */
 };
+
+#define NO_FINDINGS ((struct findings){.oldest_excused = DD_NO_INSTANT})
 
 /* What one side showed under one key at one time. */
 struct version {
@@ -48,7 +53,7 @@ struct difference {
 
 struct reader;
 
-/* Hears of each difference that is drift. The search itself never prints. */
+/* Hears of each difference that is drift or unproven. The search itself never prints. */
 struct listener {
     int (*hear)(void *context, const struct difference *difference, struct dd_error *err);
     /* If set, it is called after the search, while the tables can still be read. */
@@ -58,18 +63,13 @@ struct listener {
     bool whole_values; /* else each is cut to a little more than can be displayed */
 };
 
-/*
- * Sees each difference that is drift or in flight, with digests that are the same in every run.
- * It may see one twice. It returns whether the row is excused, and so can overrule the finding.
- */
-struct witness {
-    bool (*see)(void *context, const struct difference *difference);
-    void *context;
-};
+/* A new array of the key's parts, as a record shows them. */
+json_t *difference_key(const struct difference *difference);
 
-bool finding_is_lag(enum finding finding);
+bool finding_is_drift(enum finding finding);
+/* The kind of drift, for versions that nothing excuses. */
+enum finding finding_as_drift(const struct version version[DD_SIDES]);
 int64_t findings_drift(const struct findings *findings);
-int64_t findings_excused(const struct findings *findings);
 /* Whether every bucket was read in full, and every suspect in them was judged. */
 bool findings_are_complete(const struct findings *findings);
 

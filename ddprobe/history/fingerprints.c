@@ -12,14 +12,14 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
+#include "libcommon/record/record.h"
 
-/* Values of behind_since that are no time. They sort after every real one. */
-#define BEHIND_SINCE_THIS_AUDIT (INT64_MAX - 1)
-#define NOT_BEHIND INT64_MAX
+/* Stands for the end of this run until that is known. It sorts after every real time. */
+#define THIS_RUN INT64_MAX
 
 enum {
     CAPACITY = 2 * FINGERPRINT_LIMIT,
-    STORED_WORDS = 3, /* both hashes and the time, each of 64 bits and big-endian */
+    WORDS = sizeof(struct fingerprint) / sizeof(uint64_t), /* each is stored big-endian */
 };
 
 static int order(uint64_t one, uint64_t other)
@@ -27,66 +27,68 @@ static int order(uint64_t one, uint64_t other)
     return (one > other) - (one < other);
 }
 
-static int by_number(const void *one, const void *other)
-{
-    return order(*(const uint64_t *)one, *(const uint64_t *)other);
-}
-
 static int by_target(const void *one, const void *other)
 {
     const struct fingerprint *a = one, *b = other;
-    return order(a->of[DD_TARGET], b->of[DD_TARGET]);
+    return order(a->version[DD_TARGET], b->version[DD_TARGET]);
 }
 
-/* The oldest first. Among equals each audit draws anew, so that no stuck row is always left out. */
+static int by_key(const void *one, const void *other)
+{
+    const struct fingerprint *a = one, *b = other;
+    return order(a->key, b->key);
+}
+
+/* The oldest first. Among equals each run draws anew, so that no stuck row is always left out. */
 static int by_worth(const void *one, const void *other, void *lottery)
 {
     const struct fingerprint *a = one, *b = other;
     const uint64_t factor = *(const uint64_t *)lottery | 1;
-    if (a->behind_since != b->behind_since)
-        return a->behind_since < b->behind_since ? -1 : 1;
-    return order(a->of[DD_TARGET] * factor, b->of[DD_TARGET] * factor);
+    if (a->unmoved_since != b->unmoved_since)
+        return a->unmoved_since < b->unmoved_since ? -1 : 1;
+    return order(a->version[DD_TARGET] * factor, b->version[DD_TARGET] * factor);
 }
 
 static int decode_entries(struct fingerprints *self, const char *hex, struct dd_error *err)
 {
-    uint64_t words[STORED_WORDS];
+    const size_t size = sizeof(struct fingerprint);
     dd_auto_buf bytes = {0};
-    if (!dd_hex_decode(&bytes, hex, strlen(hex)) || bytes.length % sizeof words ||
-        bytes.length / sizeof words > FINGERPRINT_LIMIT)
+    if (!dd_hex_decode(&bytes, hex, strlen(hex)) || bytes.length % size ||
+        bytes.length / size > FINGERPRINT_LIMIT)
         return dd_fail(err, "the backend's fingerprints are damaged");
-    struct fingerprint_list *earlier = &self->earlier;
-    earlier->count = bytes.length / sizeof words;
-    earlier->each = dd_alloc(earlier->count + 1, sizeof *earlier->each);
-    self->earlier_sources = dd_alloc(earlier->count + 1, sizeof *self->earlier_sources);
-    for (size_t i = 0; i < earlier->count; i++) {
-        memcpy(words, bytes.data + i * sizeof words, sizeof words);
-        earlier->each[i].of[DD_SOURCE] = self->earlier_sources[i] = be64toh(words[0]);
-        earlier->each[i].of[DD_TARGET] = be64toh(words[1]);
-        earlier->each[i].behind_since = (dd_instant)be64toh(words[2]);
+    const size_t count = self->earlier.count = bytes.length / size;
+    self->earlier.each = dd_alloc(count + 1, size);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t words[WORDS];
+        memcpy(words, bytes.data + i * size, size);
+        for (size_t word = 0; word < WORDS; word++)
+            words[word] = be64toh(words[word]);
+        memcpy(&self->earlier.each[i], words, size);
     }
-    qsort(earlier->each, earlier->count, sizeof *earlier->each, by_target);
-    qsort(self->earlier_sources, earlier->count, sizeof *self->earlier_sources, by_number);
+    self->earlier_by_key = memcpy(dd_alloc(count + 1, size), self->earlier.each, count * size);
+    qsort(self->earlier.each, count, size, by_target);
+    qsort(self->earlier_by_key, count, size, by_key);
     return 0;
 }
 
-int fingerprints_open(struct fingerprints *self, const json_t *recalled, int64_t allowance_seconds,
-                      struct dd_error *err)
+int fingerprints_open(struct fingerprints *self, const json_t *recalled, struct dd_error *err)
 {
     const json_t *earlier = json_object_get(recalled, "earlier");
     const char *salt_hex = dd_json_text_or(earlier, "salt", "");
-    self->allowance = allowance_seconds * DD_SECOND;
     self->earlier.complete = dd_json_flag(earlier, "complete");
     self->earlier.basis = dd_strdup(dd_json_text_or(earlier, "basis", ""));
     self->seen.each = dd_alloc(CAPACITY, sizeof *self->seen.each);
     self->seen.complete = true;
+    self->proven_as_of = INT64_MAX;
     if (getentropy(self->salt, sizeof self->salt) ||
         getentropy(&self->lottery, sizeof self->lottery))
         return dd_fail(err, "cannot make a salt: %s", strerror(errno));
     if (dd_record_instant(recalled, "now", &self->now, err) ||
-        dd_record_instant(earlier, "confirms", &self->confirms, err) ||
+        dd_record_instant(earlier, "as_of", &self->pending_as_of, err) ||
         decode_entries(self, dd_json_text_or(earlier, "entries", ""), err))
         return -1;
+    if (dd_status_of(earlier) != DD_PENDING || self->pending_as_of == DD_NO_INSTANT)
+        self->pending_as_of = 0;
 
     /* The salt lasts only as long as there is something to recognize. */
     dd_auto_buf salt = {0};
@@ -102,7 +104,7 @@ void fingerprints_free(struct fingerprints *self)
 {
     free(self->earlier.each);
     free(self->earlier.basis);
-    free(self->earlier_sources);
+    free(self->earlier_by_key);
     free(self->seen.each);
     free(self->seen.basis);
 }
@@ -138,14 +140,22 @@ static int note_basis(struct fingerprints *self, const struct pairing *pairing,
     return 0;
 }
 
-static int hash_side(const struct fingerprints *self, const struct difference *difference,
-                     enum dd_side side, uint64_t *hash, struct dd_error *err)
+/* Both sides' versions are hashed alike, so that a later target can be held to an earlier source.
+ */
+static int take(const struct fingerprints *self, const struct difference *difference,
+                struct fingerprint *fingerprint, struct dd_error *err)
 {
-    const struct version *version = &difference->version[side];
     dd_auto_buf text = {0};
-    dd_buf_addf(&text, "%s %" PRId64 " %" PRIu64 " %" PRId64 " %s", dd_side_names[side],
-                version->rows, version->digest, version->time, difference->key);
-    return salted_hash(self, &text, hash, err);
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const struct version *version = &difference->version[side];
+        dd_buf_addf(&text, "target %" PRId64 " %" PRIu64 " %" PRId64 " %s", version->rows,
+                    version->digest, version->time, difference->key);
+        if (salted_hash(self, &text, &fingerprint->version[side], err))
+            return -1;
+        dd_buf_truncate(&text, 0);
+    }
+    dd_buf_addf(&text, "key %s", difference->key);
+    return salted_hash(self, &text, &fingerprint->key, err);
 }
 
 /* Drops repeats, keeping the oldest of each, and then whatever is over the limit. */
@@ -157,7 +167,7 @@ static void compact(struct fingerprints *self)
     for (size_t i = 0; i < seen->count; i++) {
         if (kept == 0 || by_target(&seen->each[kept - 1], &seen->each[i]))
             seen->each[kept++] = seen->each[i];
-        else if (seen->each[i].behind_since < seen->each[kept - 1].behind_since)
+        else if (seen->each[i].unmoved_since < seen->each[kept - 1].unmoved_since)
             seen->each[kept - 1] = seen->each[i];
     }
     seen->count = kept;
@@ -175,75 +185,87 @@ static void keep(struct fingerprints *self, struct fingerprint fingerprint)
     self->seen.each[self->seen.count++] = fingerprint;
 }
 
-/*
- * A target can also be ahead, of a source that is a replica or that was read a moment before it.
- * Drift has used up its allowance already, so touching the source's row wins it no new one.
- */
-static dd_instant behind_since(const struct fingerprints *self, const struct difference *difference,
-                               const struct fingerprint *before)
+/* Whether the stamps say that the copy is simply older, and so say nothing against the loader. */
+static bool looks_late(const struct difference *difference)
 {
     const struct version *version = difference->version;
-    if (!version[DD_SOURCE].rows || version[DD_SOURCE].time < version[DD_TARGET].time)
-        return NOT_BEHIND;
-    const dd_instant since = difference->finding == FOUND_IN_FLIGHT ? BEHIND_SINCE_THIS_AUDIT
-                                                                    : self->now - self->allowance;
-    return before ? MIN(since, before->behind_since) : since;
+    if (difference->finding == FOUND_IN_FLIGHT)
+        return true;
+    return difference->finding != FOUND_UNDATED &&
+           version[DD_SOURCE].time > version[DD_TARGET].time;
 }
 
-static bool arose_since_the_fail(const struct fingerprints *self, const struct fingerprint *seen)
+/* The start of the earlier run, if its fingerprints show that this row was then right; else 0. */
+static dd_instant last_right(const struct fingerprints *self, const struct fingerprint *same_row,
+                             bool has_caught_up)
 {
-    const struct fingerprint_list *earlier = &self->earlier;
-    return self->confirms != DD_NO_INSTANT && earlier->complete &&
-           dd_text_is(earlier->basis, self->seen.basis) &&
-           !bsearch(&seen->of[DD_SOURCE], self->earlier_sources, earlier->count,
-                    sizeof *self->earlier_sources, by_number);
+    if (!self->pending_as_of || self->key_is_row)
+        return 0;
+    if (same_row && !has_caught_up)
+        return same_row->right_at;
+    const bool is_whole =
+        self->earlier.complete && dd_text_is(self->earlier.basis, self->seen.basis);
+    return is_whole ? self->pending_as_of : 0;
 }
 
 int fingerprints_see(struct fingerprints *self, const struct difference *difference,
-                     enum recurrence *recurrence, struct dd_error *err)
+                     enum finding *finding, struct dd_error *err)
 {
-    struct fingerprint seen = {0};
+    struct fingerprint seen = {.unmoved_since = THIS_RUN};
     if ((!self->seen.basis && note_basis(self, difference->pairing, err)) ||
-        hash_side(self, difference, DD_SOURCE, &seen.of[DD_SOURCE], err) ||
-        hash_side(self, difference, DD_TARGET, &seen.of[DD_TARGET], err))
+        take(self, difference, &seen, err))
         return -1;
-    const struct fingerprint *before =
-        bsearch(&seen, self->earlier.each, self->earlier.count, sizeof seen, by_target);
-    seen.behind_since = behind_since(self, difference, before);
-    keep(self, seen);
+    const size_t count = self->earlier.count;
+    const struct fingerprint *unmoved =
+        bsearch(&seen, self->earlier.each, count, sizeof seen, by_target);
+    const struct fingerprint *same_row =
+        bsearch(&seen, self->earlier_by_key, count, sizeof seen, by_key);
+    const bool has_caught_up = same_row && same_row->version[DD_SOURCE] == seen.version[DD_TARGET];
 
-    *recurrence = RECURRENCE_NONE;
-    if (difference->finding == FOUND_IN_FLIGHT) {
-        if (seen.behind_since < self->now - self->allowance)
-            *recurrence = RECURRENCE_STUCK;
-    } else if (difference->finding != FOUND_DUPLICATE && !before &&
-               arose_since_the_fail(self, &seen)) {
-        *recurrence = RECURRENCE_NEW;
+    /* Drift has used up its allowance already, so touching the source's row wins it no new one. */
+    if (finding_is_drift(difference->finding))
+        seen.unmoved_since = self->now - self->allowance;
+    if (unmoved)
+        seen.unmoved_since = MIN(seen.unmoved_since, unmoved->unmoved_since);
+
+    *finding = difference->finding;
+    if (seen.unmoved_since <= self->now - self->allowance)
+        *finding = finding_as_drift(difference->version);
+    else if (*finding == FOUND_IN_FLIGHT && same_row && !has_caught_up)
+        *finding = FOUND_UNDATED;
+
+    if (*finding == FOUND_UNDATED) {
+        seen.right_at = last_right(self, same_row, has_caught_up);
+        self->proven_as_of = MIN(self->proven_as_of, seen.right_at);
     }
+    if (looks_late(difference) && (!same_row || has_caught_up))
+        seen.key = 0;
+    /* A copy that is ahead of its source need not move, so its allowance has not begun. */
+    const bool is_ahead = difference->version[DD_SOURCE].time < difference->version[DD_TARGET].time;
+    if (*finding != FOUND_IN_FLIGHT || !is_ahead)
+        keep(self, seen);
     return 0;
-}
-
-static void encode_entries(struct dd_buf *hex, const struct fingerprint_list *list, dd_instant now)
-{
-    for (const struct fingerprint *one = list->each; one < list->each + list->count; one++) {
-        const dd_instant since =
-            one->behind_since == BEHIND_SINCE_THIS_AUDIT ? now : one->behind_since;
-        const uint64_t words[STORED_WORDS] = {
-            htobe64(one->of[DD_SOURCE]), htobe64(one->of[DD_TARGET]), htobe64((uint64_t)since)};
-        dd_hex_encode(hex, words, sizeof words);
-    }
 }
 
 json_t *fingerprints_close(struct fingerprints *self, bool saw_all, dd_instant now)
 {
-    /* An audit that stopped short may not have come to a stuck row, which must not start afresh. */
+    /* A run that stopped short may not have come to a stuck row, which must not start afresh. */
     for (size_t i = 0; !saw_all && i < self->earlier.count; i++)
         keep(self, self->earlier.each[i]);
     compact(self);
 
     dd_auto_buf salt = {0}, entries = {0};
     dd_hex_encode(&salt, self->salt, sizeof self->salt);
-    encode_entries(&entries, &self->seen, now);
+    for (size_t i = 0; i < self->seen.count; i++) {
+        struct fingerprint one = self->seen.each[i];
+        if (one.unmoved_since == THIS_RUN)
+            one.unmoved_since = now;
+        uint64_t words[WORDS];
+        memcpy(words, &one, sizeof words);
+        for (size_t word = 0; word < WORDS; word++)
+            words[word] = htobe64(words[word]);
+        dd_hex_encode(&entries, words, sizeof words);
+    }
     json_t *stored = json_object();
     dd_json_set_text(stored, "salt", salt.data);
     dd_json_set_text(stored, "basis", self->seen.basis ? self->seen.basis : "");

@@ -1,17 +1,15 @@
 /*
- * Lag is a difference that goes away. One audit cannot see that, but two can.
+ * Lag is a difference that goes away. A loader that works in batches is too slow for one run to see
+ * that, but two runs can: the ledger is the same watch, made longer.
  *
- * An audit leaves a fingerprint of each difference: a salted hash of the key and the target's row,
- * or its absence. The next audit looks for it among its own differences.
+ * A run leaves a fingerprint of each difference: salted hashes of its key and of each side's
+ * version. The next run of that window or audit holds its own pending rows against them.
  *
- * - If it is there, and the allowance for lag has passed since it was first seen, the copy of that
- *   row has not moved when it should have. That is drift, however fresh the source's row is.
- * - An audit that confirms a FAIL asks whether the first audit's differences went away. If they
- *   did, every row was right at the first audit or has been put right since. A difference that is
- *   new says nothing against that, so it is excused, and left for the next audit to judge.
- *
- * A copy that moves may still be wrong. So each fingerprint has a twin, made from the source's row:
- * while that row stays as it was, its difference is not new, whatever the target did.
+ * - If the copy has not moved, and its allowance has passed, the row is drift, however fresh the
+ *   source's stamp is.
+ * - If the copy now holds what the source held then, or the row no longer differs, it has caught
+ *   up. Once every undated row of a run has, the table is proven as of that run.
+ * - If the copy has moved and still differs, a row that no stamp explained stays undated.
  *
  * Nothing here talks to a server or reads a clock.
  */
@@ -25,9 +23,12 @@ enum {
     FINGERPRINT_SALT_BYTES = 16,
 };
 
+/* The backend stores these members in this order. Times are by its clock. */
 struct fingerprint {
-    uint64_t of[DD_SIDES];
-    dd_instant behind_since; /* by the backend's clock */
+    uint64_t version[DD_SIDES];
+    dd_instant unmoved_since;
+    uint64_t key;        /* 0 for a row that was merely late */
+    dd_instant right_at; /* the start of the last run at which an undated row was right; or 0 */
 };
 
 struct fingerprint_list {
@@ -37,31 +38,28 @@ struct fingerprint_list {
     char *basis;   /* stands for the columns that went into them */
 };
 
-/* Start it as {0}. */
+/* Set the first two, and leave the rest zero. */
 struct fingerprints {
-    unsigned char salt[FINGERPRINT_SALT_BYTES];
-    uint64_t lottery; /* decides which are kept when there are too many */
-    dd_instant now, allowance;
-    dd_instant confirms;             /* the time of the FAIL to confirm, or DD_NO_INSTANT */
-    struct fingerprint_list earlier; /* ordered by the target's */
-    uint64_t *earlier_sources;       /* ordered */
-    struct fingerprint_list seen;
-};
+    dd_instant allowance;
+    bool key_is_row; /* so a row that no longer differs may only have changed into another */
 
-enum recurrence {
-    RECURRENCE_NONE,  /* the earlier audit says nothing that changes the finding */
-    RECURRENCE_STUCK, /* it is in flight, but its copy has not moved */
-    RECURRENCE_NEW,   /* it is drift, but arose after the FAIL that is being confirmed */
+    unsigned char salt[FINGERPRINT_SALT_BYTES];
+    uint64_t lottery;                /* decides which are kept when there are too many */
+    dd_instant now;                  /* when this run began */
+    dd_instant pending_as_of;        /* when the earlier one did, if that is PENDING; else 0 */
+    struct fingerprint_list earlier; /* ordered by the target's version */
+    struct fingerprint *earlier_by_key;
+    struct fingerprint_list seen;
+    dd_instant proven_as_of; /* the least `right_at` of the undated rows seen */
 };
 
 /* `recalled` is the answer of dd_backend_recall_fingerprints(). */
-int fingerprints_open(struct fingerprints *self, const json_t *recalled, int64_t allowance_seconds,
-                      struct dd_error *err);
+int fingerprints_open(struct fingerprints *self, const json_t *recalled, struct dd_error *err);
 void fingerprints_free(struct fingerprints *self);
 
-/* Takes the fingerprint of a difference that is drift or in flight, and looks it up. */
+/* Takes a difference's fingerprint, and gives the finding that it has in the light of the past. */
 int fingerprints_see(struct fingerprints *self, const struct difference *difference,
-                     enum recurrence *recurrence, struct dd_error *err);
+                     enum finding *finding, struct dd_error *err);
 /*
  * What dd_backend_store_fingerprints() takes, but for the run_id. `saw_all` says that every
  * difference was seen, and `now` is the backend's clock once they were.

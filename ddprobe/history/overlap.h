@@ -7,9 +7,16 @@
 
 #include "ddprobe/compare/compare.h"
 
-/* Gives DD_NO_INSTANT if either side has no timestamp before the cutoff. */
-int overlap_find(const struct run *run, dd_instant *start, struct dd_error *err);
-/* For a FAIL over all history: says so in the headline if the overlap alone would pass. */
-void overlap_explain_failure(const struct run *run, struct verdict *verdict);
+/* It must outlive the comparison's use. */
+struct overlap {
+    struct dd_job job; /* with the overlap's start */
+    bool was_found;
+};
+
+/* As comparison_open(), but under `initial_full_scan: overlap` a first window starts there. */
+void overlap_open(struct overlap *overlap, struct comparison *comparison, const struct run *run);
+void overlap_annotate(const struct overlap *overlap, json_t *result);
+/* If a first window over all history failed, and the overlap alone would pass, it says so. */
+void overlap_explain_failure(struct comparison *whole);
 
 #endif

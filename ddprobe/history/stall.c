@@ -34,19 +34,22 @@ static bool is_indexed(const struct scope *scope, enum dd_side side)
 }
 
 /*
- * Whether the target is at `time`. It may differ by --within, or keep only whole seconds or tenths,
- * unless its newest timestamp shows otherwise. Finer digits are often rounded, so they never count.
+ * The first time that the target has not reached. It may differ by --within, or keep only whole
+ * seconds or tenths, unless its newest timestamp shows otherwise. Finer digits are often rounded,
+ * so they never count.
  */
-static bool target_has_reached(const struct look *look, dd_instant time)
+static dd_instant first_unreached(const struct look *look)
 {
     const dd_instant newest = look->stall->newest[DD_TARGET];
-    if (newest == DD_NO_INSTANT)
-        return false;
     dd_instant step = DD_SECOND;
     while (step > DD_SECOND / 100 && newest % step)
         step /= 10;
-    const dd_instant least = time - look->scope->timestamp->rule.within_microseconds;
-    return newest >= least - least % step;
+    return newest - newest % step + step + look->scope->timestamp->rule.within_microseconds;
+}
+
+static bool target_has_reached(const struct look *look, dd_instant time)
+{
+    return look->stall->newest[DD_TARGET] != DD_NO_INSTANT && time < first_unreached(look);
 }
 
 /* Keeps the side's newest timestamp as it was, unless there is a newer one in the span. */
@@ -108,34 +111,29 @@ static int is_overdue(struct look *look, bool *overdue, struct dd_error *err)
     return 0;
 }
 
-/* Only to say how far behind it is, so it goes back in steps, and gives up at any error. */
-static void search_further_back(struct look *look)
-{
-    static const dd_instant steps[] = {DAY, 31 * DAY};
-    struct dd_error ignored = {0};
-    for (size_t i = 0; i < DD_COUNT(steps); i++) {
-        const dd_instant to = look->target_from;
-        if (look->stall->newest[DD_TARGET] != DD_NO_INSTANT || to == DD_NO_INSTANT ||
-            !is_indexed(look->scope, DD_TARGET) ||
-            read_newest(look, DD_TARGET, to - steps[i], to, &ignored))
-            return;
-        look->target_from = to - steps[i];
-    }
-}
-
+/* The copy has lacked a change since the oldest stamp on the source that it has not reached. */
 static void say_behind(struct look *look, struct verdict *verdict)
 {
     struct stall *stall = look->stall;
-    search_further_back(look);
-    const bool is_exact = stall->newest[DD_TARGET] != DD_NO_INSTANT;
-    const dd_instant target = is_exact ? stall->newest[DD_TARGET] : look->target_from;
-    if (target == DD_NO_INSTANT) {
+    struct dd_error ignored = {0};
+    dd_instant from = look->target_from, since = DD_NO_INSTANT;
+    if (stall->newest[DD_TARGET] != DD_NO_INSTANT)
+        from = first_unreached(look);
+    if (sample_time_edge(look->scope, DD_SOURCE, look->sessions[DD_SOURCE], false, from,
+                         horizon(look), &since, &ignored) ||
+        since == DD_NO_INSTANT)
+        since = stall->newest[DD_SOURCE];
+    if (stall->source_seen != DD_NO_INSTANT && !target_has_reached(look, stall->source_seen))
+        since = MIN(since, stall->source_seen);
+
+    if (stall->newest[DD_TARGET] == DD_NO_INSTANT && from == DD_NO_INSTANT) {
         verdict->headline = dd_strdup("the copy is behind: it has no row with a timestamp");
         return;
     }
-    stall->behind_seconds = MAX((stall->newest[DD_SOURCE] - target) / DD_SECOND, 1);
+    const dd_instant now = stall->planned_at == DD_NO_INSTANT ? dd_now() : stall->planned_at;
+    stall->behind_seconds = MAX((now - since) / DD_SECOND, 1);
     struct dd_buf headline = {0};
-    dd_buf_add(&headline, is_exact ? "the copy is " : "the copy is at least ");
+    dd_buf_add(&headline, "the copy is ");
     dd_duration_format_rough(&headline, stall->behind_seconds);
     dd_buf_add(&headline, " behind");
     verdict->headline = headline.data;
@@ -155,26 +153,40 @@ static void explain_failure(struct look *look, struct verdict *verdict)
         say_behind(look, verdict);
 }
 
-static int test_pass(struct look *look, struct verdict *verdict, struct dd_error *err)
+/*
+ * Notes both sides' newest stamps for later runs, and holds the target to the one that an earlier
+ * run saw. A side without an index is read only when the window leaves a doubt.
+ */
+static int test_for_stall(struct look *look, struct verdict *verdict, struct dd_error *err)
 {
     struct stall *stall = look->stall;
     const struct scope *scope = look->scope;
-    const bool is_watching = stall->source_seen != DD_NO_INSTANT;
-    const bool has_doubt = scope_is_windowed(scope) &&
-                           (!verdict->rows[DD_SOURCE] || verdict->findings.found[FOUND_IN_FLIGHT]);
+    const bool saw_no_movement =
+        !verdict->rows[DD_SOURCE] || verdict->findings.found[FOUND_IN_FLIGHT];
+    const bool has_doubt = scope_is_windowed(scope) && saw_no_movement;
     const bool reads_source = is_indexed(scope, DD_SOURCE) || has_doubt;
-    const bool reads_target = is_indexed(scope, DD_TARGET) || (has_doubt && is_watching);
+
+    /* With no earlier stamp there is nothing to fail on, so an error here costs only the notes. */
+    if (stall->source_seen == DD_NO_INSTANT) {
+        struct dd_error ignored = {0};
+        if ((!reads_source || read_source(look, &ignored) == 0) && is_indexed(scope, DD_TARGET))
+            (void)read_target(look, &ignored);
+        return 0;
+    }
     if (reads_source && read_source(look, err))
-        return is_watching ? -1 : 0;
-    if (reads_target && read_target(look, err))
-        return is_watching ? -1 : 0;
-    if (!is_watching || !reads_target)
+        return -1;
+    if (!is_indexed(scope, DD_TARGET) && !has_doubt)
+        return 0;
+    if (read_target(look, err))
+        return -1;
+    stall->has_reached = target_has_reached(look, stall->source_seen);
+    if (stall->has_reached)
         return 0;
 
-    stall->has_reached = target_has_reached(look, stall->source_seen);
-    if (!stall->has_reached && !reads_source && read_source(look, err))
+    /* If the source has nothing as new any more, that row was deleted, and need never arrive. */
+    if (!reads_source && read_source(look, err))
         return -1;
-    stall->has_reached |= stall->newest[DD_SOURCE] < stall->source_seen;
+    stall->has_reached = stall->newest[DD_SOURCE] < stall->source_seen;
     verdict->must_fail = !stall->has_reached;
     if (verdict->must_fail)
         say_behind(look, verdict);
@@ -196,8 +208,9 @@ int stall_judge(struct stall *stall, const struct scope *scope,
     if (status == DD_FAIL &&
         (is_scheduled || (is_indexed(scope, DD_SOURCE) && is_indexed(scope, DD_TARGET))))
         explain_failure(&look, verdict);
-    if (status == DD_PASS && is_scheduled && scope->definition->detect_stall)
-        return test_pass(&look, verdict, err);
+    if ((status == DD_PASS || status == DD_PENDING) && is_scheduled &&
+        scope->definition->detect_stall)
+        return test_for_stall(&look, verdict, err);
     return 0;
 }
 

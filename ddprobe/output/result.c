@@ -12,6 +12,8 @@
 #include "libcommon/wording/omissions.h"
 #include "libcommon/wording/result.h"
 
+#define BUSY_ADVICE "the table is busy, so if its copy is only slow, wait longer with --settle"
+
 static json_t *check_record(const struct check_verdict *check, enum dd_check which)
 {
     json_t *record = json_object();
@@ -39,10 +41,12 @@ static json_t *rows_record(const struct findings *findings)
     json_t *rows = json_object();
     for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
         dd_json_set(rows, finding_names[finding], json_integer(findings->found[finding]));
+    const int64_t extra = findings->found[FOUND_EXTRA] + findings->found[FOUND_KEPT];
+    dd_json_set(rows, finding_names[FOUND_EXTRA], json_integer(extra));
     const int64_t *fetched = findings->fetched;
     dd_json_set(rows, "fetched", json_integer(MAX(fetched[DD_SOURCE], fetched[DD_TARGET])));
     dd_json_set(rows, "truncated", json_boolean(findings->truncated));
-    if (findings_excused(findings) && findings->oldest_excused != DD_NO_INSTANT)
+    if (findings->oldest_excused != DD_NO_INSTANT)
         dd_json_set(rows, "oldest_excused_seconds", json_integer(oldest_excused_age(findings)));
     return rows;
 }
@@ -76,11 +80,17 @@ static void add_excuse(struct dd_buf *reason, const struct findings *findings)
 {
     const int64_t in_flight = findings->found[FOUND_IN_FLIGHT];
     const int64_t reconciled = findings->found[FOUND_RECONCILED];
+    const int64_t kept = findings->found[FOUND_KEPT];
+    if (kept)
+        dd_buf_addf(reason, "tolerated: %" PRId64 " extra", kept);
+    if (kept && !in_flight && !reconciled)
+        return;
+    dd_buf_separate(reason, "; ");
     dd_buf_addf(reason, "excused as lag: %" PRId64 " in flight, %" PRId64 " reconciled", in_flight,
                 reconciled);
     if (!in_flight && !reconciled)
         dd_buf_add(reason, "; the sides agreed when read again");
-    if (findings_excused(findings) && findings->oldest_excused != DD_NO_INSTANT) {
+    if (findings->oldest_excused != DD_NO_INSTANT) {
         dd_buf_add(reason, "; the oldest copy among them was ");
         dd_duration_format_rough(reason, oldest_excused_age(findings));
         dd_buf_add(reason, " old");
@@ -132,6 +142,8 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
         dd_buf_addf(&reason, "%s%s", verdict->headline, reasons.length ? "; " : "");
     if (reasons.length)
         dd_buf_add(&reason, reasons.data);
+    if (status == DD_FAIL && verdict->was_busy)
+        dd_buf_addf(&reason, "; %s", BUSY_ADVICE);
     if (status == DD_PASS && verdict->searched)
         add_excuse(&reason, &verdict->findings);
 
@@ -140,10 +152,14 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
     if (verdict->searched)
         dd_json_set(result, "rows", rows_record(&verdict->findings));
     set_extent(result, verdict);
+    if (status == DD_FAIL && verdict->was_busy)
+        result_add_sentence(result, "notes", BUSY_ADVICE);
     if (verdict->headline && status == DD_FAIL)
         dd_json_set_text(result, "headline", verdict->headline);
-    if (verdict->outage)
-        dd_json_set_text(result, "outage", verdict->outage);
+    if (verdict->unproven_keys)
+        dd_json_set(result, "unproven_keys", json_incref(verdict->unproven_keys));
+    if (*verdict->error.outage)
+        dd_json_set_text(result, "outage", verdict->error.outage);
     if (verdict->cutoff != DD_NO_INSTANT)
         dd_json_set_text(result, "cutoff", dd_instant_text(verdict->cutoff).text);
     json_auto_t *omissions = dd_omissions(result, DD_OMITTED_BY_TIME);

@@ -1,7 +1,6 @@
 #include "ddprobe/output/rows.h"
 
 #include "ddprobe/columns/value.h"
-#include "ddprobe/scan/keys.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
@@ -11,18 +10,6 @@
 enum {
     WRITE_BYTES = 32768
 };
-
-static json_t *key_of(struct row_printer *printer, const struct difference *difference)
-{
-    const struct pairing *pairing = difference->pairing;
-    dd_auto_free const char **parts = dd_alloc(pairing->key_count, sizeof *parts);
-    (void)key_split(difference->key, &printer->storage, parts, pairing->key_count);
-    json_t *key = json_array();
-    for (size_t i = 0; i < pairing->key_count; i++)
-        dd_json_append(key, value_display(&pairing->pairs[i].rule, parts[i],
-                                          VALUE_DISPLAY_BYTES / pairing->key_count));
-    return key;
-}
 
 static json_t *changed_columns(const struct difference *difference)
 {
@@ -49,7 +36,7 @@ static void fill_details(struct row_printer *printer, const struct difference *d
     if (!printer->details)
         printer->details = json_object();
     json_t *details = printer->details;
-    dd_json_set(details, "key", key_of(printer, difference));
+    dd_json_set(details, "key", difference_key(difference));
     if (difference->finding == FOUND_CHANGED)
         dd_json_set(details, "columns", changed_columns(difference));
     else
@@ -116,7 +103,7 @@ static int print_row(void *context, const struct difference *difference, struct 
 {
     struct row_printer *printer = context;
     fill_details(printer, difference);
-    dd_exit_raise(DD_EXIT_DRIFT);
+    dd_exit_raise(finding_is_drift(difference->finding) ? DD_EXIT_DRIFT : DD_EXIT_OK);
     if (dd_output_is_text()) {
         dd_auto_buf text = {0};
         add_text(&text, difference->finding, printer->details);
@@ -171,6 +158,5 @@ void row_printer_free(struct row_printer *printer)
     for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
         dd_buf_free(&printer->heads[finding]);
     dd_buf_free(&printer->lines);
-    dd_buf_free(&printer->storage);
     spool_free(&printer->as_text);
 }

@@ -13,7 +13,6 @@ struct row_printer {
     json_t *details;                    /* the other members, reused from row to row */
     struct dd_buf lines;                /* not yet written */
     struct spool *as_text;              /* lines that wait for the totals, by finding */
-    struct dd_buf storage;
 };
 
 struct row_printer row_printer_make(const char *check, bool values);

@@ -41,7 +41,7 @@ static void add_field(struct dd_buf *out, const char *before, const json_t *reco
 
 void text_add_status(struct dd_buf *out, enum dd_status status, bool partial)
 {
-    static const char *const colors[] = {"32", "31", "35", "2"};
+    static const char *const colors[] = {"32", "31", "35", "2", "33"};
     if (dd_color_wanted(STDOUT_FILENO))
         dd_buf_addf(out, "\033[%sm%-5s\033[m", partial ? "33" : colors[status],
                     dd_status_name(status));
@@ -105,6 +105,20 @@ static void add_differing(struct dd_buf *out, const json_t *result)
     dd_text_printable(out, dd_buf_text(&list));
 }
 
+static void add_unproven_keys(struct dd_buf *out, const char *indent, const json_t *result)
+{
+    dd_auto_buf keys = {0};
+    dd_json_each(json_object_get(result, "unproven_keys"), key) {
+        dd_buf_separate(&keys, "; ");
+        dd_json_dump(&keys, key, JSON_EMBED);
+    }
+    if (!keys.length)
+        return;
+    dd_buf_addf(out, "%sfirst unproven keys: ", indent);
+    dd_text_printable(out, keys.data);
+    dd_buf_add_char(out, '\n');
+}
+
 static void add_pass(struct dd_buf *out, const json_t *result)
 {
     const int64_t rows = dd_result_rows(result, DD_SOURCE);
@@ -125,6 +139,7 @@ void text_add_outcome(struct dd_buf *out, const json_t *result)
     else
         add_field(out, "", result, "reason");
     dd_buf_add_char(out, '\n');
+    add_unproven_keys(out, "        ", result);
     json_auto_t *omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
     json_auto_t *remarks = dd_result_remarks(result);
     add_lines(out, "        ", omissions);
@@ -151,6 +166,7 @@ static void add_result(struct dd_buf *out, const json_t *result)
     add_differing(&differing, result);
     if (differing.length)
         dd_buf_addf(out, "  rows: %s\n", differing.data);
+    add_unproven_keys(out, "  ", result);
     json_auto_t *omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
     add_lines(out, "  ", omissions);
     add_lines(out, "  note: ", json_object_get(result, "notes"));

@@ -54,6 +54,8 @@ static uint64_t digest_of(const char *const *wires, size_t count)
 static int hear(void *context, const struct difference *difference, struct dd_error *err)
 {
     struct repair *repair = context;
+    if (!finding_is_drift(difference->finding))
+        return 0;
     struct judged judged;
     memset(&judged, 0, sizeof judged); /* the padding is spooled too */
     judged.finding = difference->finding;

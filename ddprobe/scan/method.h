@@ -65,8 +65,9 @@ struct reader {
     const struct scope *scope;
     struct connections *connections;
     const struct method *method[DD_SIDES];
-    enum digest digest; /* DIGEST_PORTABLE is always possible, in a copy of the reader */
-    json_t *notes;      /* sentences for the result, on why a side streams */
+    enum digest digest;     /* of buckets, and of the key where that chooses a row's bucket */
+    enum digest row_digest; /* of a row's columns; it may be made portable before any is read */
+    json_t *notes;          /* sentences for the result, on why a side streams */
 };
 
 #endif

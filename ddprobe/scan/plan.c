@@ -112,8 +112,8 @@ static bool time_may_be_axis(const struct scope *scope)
 {
     if (!scope->timestamp || !field_is_time_axis(scope->timestamp))
         return false;
-    /* These follow a row that keeps changing, and it would slip from bucket to bucket. */
-    if (scope->definition->settle_seconds || scope->audit)
+    /* An update moves a row to a later bucket. It must then be pending, or it could slip away. */
+    if (scope->pending_from == DD_NO_INSTANT || scope->pending_from > dd_now() || scope->audit)
         return false;
     /* Distinct counts add up only over buckets that never part equal keys. */
     return !scope_counts_distinct(scope, DD_SOURCE) && !scope_counts_distinct(scope, DD_TARGET) &&

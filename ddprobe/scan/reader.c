@@ -122,13 +122,22 @@ int reader_make(struct reader *reader, const struct scope *scope, struct connect
         follow_other_side(reader, DD_TARGET, err))
         return -1;
     note_streaming(reader, &why);
-    reader->digest = choose_digest(reader);
+    reader->digest = reader->row_digest = choose_digest(reader);
     return 0;
 }
 
 void reader_free(struct reader *reader)
 {
     json_decref(reader->notes);
+}
+
+struct reader reader_on_one_connection(const struct reader *reader, struct connections *storage)
+{
+    *storage = *reader->connections;
+    storage->count = DD_SIDES;
+    struct reader narrowed = *reader;
+    narrowed.connections = storage;
+    return narrowed;
 }
 
 const char *reader_name(const struct reader *reader)

@@ -8,6 +8,8 @@
 int reader_make(struct reader *reader, const struct scope *scope, struct connections *connections,
                 struct dd_error *err);
 void reader_free(struct reader *reader);
+/* A copy that reads on each side's first connection alone. It lives as long as `storage`. */
+struct reader reader_on_one_connection(const struct reader *reader, struct connections *storage);
 /* "client" if either side streams, else "server". */
 const char *reader_name(const struct reader *reader);
 /* After a long scan between engines, tells a person at a terminal of the faster method. */

@@ -43,18 +43,22 @@ static char *filter_for(const struct scope *scope, enum dd_side side)
 static void set_times(struct scope *scope, const struct dd_job *job)
 {
     const dd_instant now = dd_now() / 1000 * 1000;
+    const int64_t allowance = dd_lag_allowance(&job->definition);
     if (job->window_end != DD_NO_INSTANT) {
         scope->cutoff = scope->end = job->window_end;
-    } else if (scope_is_windowed(scope)) {
+    } else if (scope_is_windowed(scope) || !allowance) {
         scope->cutoff = now;
+        return;
     } else {
-        scope->cutoff = now - dd_lag_allowance(&job->definition) * DD_SECOND;
+        scope->cutoff = now - allowance * DD_SECOND;
         /* Only a grace leaves recent rows out, and an audit or --settle looks at them anyway. */
-        if (scope->cutoff < now && !job->audit && !job->definition.settle_seconds) {
+        if (!job->audit && job->definition.settle_seconds <= 0) {
             scope->end = scope->cutoff;
             scope->resumes = scope_present();
         }
     }
+    if (dd_rows_may_be_pending(&job->definition))
+        scope->pending_from = scope->cutoff;
 }
 
 static bool is_text(const struct scope *scope, enum dd_side side)
@@ -170,6 +174,7 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
         .end = DD_NO_INSTANT,
         .resumes = DD_NO_INSTANT,
         .cutoff = DD_NO_INSTANT,
+        .pending_from = DD_NO_INSTANT,
         .notes = json_array(),
         .warnings = json_array(),
     };

@@ -29,7 +29,8 @@ struct scope {
      * start it also owns those with no time; and from `resumes` on, those in the future.
      */
     dd_instant start, end, resumes;
-    dd_instant cutoff; /* a row stamped since may be in flight; DD_NO_INSTANT without a timestamp */
+    dd_instant cutoff; /* the end, or the present less any grace; DD_NO_INSTANT with no timestamp */
+    dd_instant pending_from; /* the cutoff, if the user put later rows outside the run; or none */
 
     json_t *notes, *warnings; /* arrays of sentences */
 };

@@ -158,7 +158,7 @@ static int decode_set(const json_t *value, const char *const *names, int count, 
 static int check_rule_setting(const char *name, const json_t *value, struct dd_error *err)
 {
     if (dd_text_is(name, "tolerate")) {
-        bool tolerated[DD_TOLERANCE_COUNT];
+        bool tolerated[DD_TOLERANCE_COUNT] = {false};
         if (decode_set(value, dd_tolerance_names, DD_TOLERANCE_COUNT, tolerated, err))
             return -1;
         for (enum dd_tolerance each = DD_TOLERATE_EXTRA_ROWS; each < DD_TOLERANCE_COUNT; each++)
@@ -269,6 +269,7 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
         .limit = DD_DEFAULT_LIMIT,
         .recheck_rounds = present(record, "recheck_delay_seconds") ? 1 : 0,
         .detect_stall = true,
+        .settle_seconds = -1,
     };
     for (size_t i = 0; i < DD_COUNT(fields); i++) {
         json_t *value = present(record, fields[i].name);

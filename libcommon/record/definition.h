@@ -125,7 +125,8 @@ struct dd_definition {
 
     const char *audit_frequency; /* NULL for "auto", which is the default, and for "off" */
     bool audits_off;
-    int64_t retry_failed_seconds, confirm_after_seconds, settle_seconds; /* 0: off */
+    int64_t retry_failed_seconds, confirm_after_seconds; /* 0: off */
+    int64_t settle_seconds; /* -1: not given; 0: differences are not watched */
     bool detect_stall;
     enum dd_hashing hash;
     int64_t connections; /* 0: not given */

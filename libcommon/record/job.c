@@ -26,6 +26,11 @@ int64_t dd_lag_allowance(const struct dd_definition *definition)
                : definition->window_end_seconds;
 }
 
+bool dd_rows_may_be_pending(const struct dd_definition *definition)
+{
+    return !definition->strict && definition->settle_seconds <= 0;
+}
+
 bool dd_windows_overlap(const json_t *record)
 {
     struct dd_error ignored = {0};
@@ -80,10 +85,8 @@ int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err
     job->run_id = dd_json_text(record, "run_id");
     job->audit = dd_json_flag(record, "audit");
     if (dd_definition_decode(record, &job->definition, err) == 0 &&
-        decode_window(record, job, err) == 0) {
-        job->reads_recent = job->audit && !job->definition.strict;
+        decode_window(record, job, err) == 0)
         return 0;
-    }
     const char *check = dd_json_text(record, "check");
     return check ? dd_wrap(err, "%s", check) : -1;
 }

@@ -13,14 +13,14 @@ struct dd_job {
     bool audit; /* planned by ddplan over the whole table, so it has no window */
     /* What a replica must have replayed for a recorded run to count; else DD_NO_INSTANT. */
     dd_instant due_through;
-    /* An audit also reads the rows past its cutoff. They are excused, but leave fingerprints. */
-    bool reads_recent;
 };
 
 /* Decodes a definition, job or result record, borrowing from it. Errors name the check. */
 int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err);
 /* How long a change may take to reach the copy: the greater of the grace and the window's end. */
 int64_t dd_lag_allowance(const struct dd_definition *definition);
+/* False under strict or an explicit settle, where a difference must be seen to catch up. */
+bool dd_rows_may_be_pending(const struct dd_definition *definition);
 /* Whether the window of a job or result reaches into that of the slot before, or the slot after. */
 bool dd_windows_overlap(const json_t *record);
 /* The time at `key`, or DD_NO_INSTANT when it is absent or null. */

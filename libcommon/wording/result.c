@@ -29,6 +29,8 @@ void dd_words_differing(struct dd_buf *list, const json_t *rows)
     for (size_t kind = 0; kind < DD_DIFFERENCES; kind++)
         dd_words_tally(&counts, dd_json_integer(rows, dd_difference_names[kind], 0),
                        dd_difference_names[kind]);
+    dd_words_tally(&counts, dd_json_integer(rows, "unproven", 0), "unproven");
+    dd_words_tally(&counts, dd_json_integer(rows, "undated", 0), "pending");
     if (!counts.length)
         return;
     dd_buf_separate(list, "; ");

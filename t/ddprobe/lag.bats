@@ -54,7 +54,7 @@ has_written() { (($(sql source "$db" "SELECT count(*) FROM t WHERE customer = 'n
 
 has_looked_up() {
     [[ $(sql source "$db" "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'ddprobe'
-        AND state = 'idle' AND state_change < now() - interval '0.5s'") != 0 ]]
+        AND backend_start < now() - interval '1s'") != 0 ]]
 }
 
 # Starts ddprobe against the paused replica, and resumes that once ddprobe is waiting.
@@ -94,7 +94,7 @@ probe_while_catching_up() {
 @test "a delete on its way is drift until it is rechecked" {
     pause
     sql source "$db" "DELETE FROM t WHERE id = 5"
-    run -1 probe --rows --timestamp ts
+    run -1 probe --rows
     assert_equal "$(differences)" 'extra 5'
     probe_while_catching_up --recheck-rounds 30
     assert_equal "$status $(field result .rows.reconciled)" '0 1'

@@ -43,8 +43,8 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
         run -0 due 03
         touch_all s 04:05 && change "UPDATE t SET ts = '$(at 02:35)'"
         run -1 due 04
-        assert_equal "$(field result '[.results[].source] | first'), $(field result .behind_seconds)" '0, 5400'
-        assert_equal "$(outcome)" 'FAIL the copy is 1h30min behind'
+        assert_equal "$(field result '[.results[].source] | first'), $(field result .behind_seconds)" '0, 3300'
+        assert_equal "$(outcome)" 'FAIL the copy is 55min behind'
         run -1 sh -c "ddplan --inspect $(field result .run_id) | ddprobe"
         touch_all s 05:05 && change 'TRUNCATE t; INSERT INTO t TABLE s'
         run -0 due 05
@@ -67,7 +67,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     run -0 due 05
     check
     run -1 due 06
-    assert_contains "$(outcome)" 'FAIL the copy is 2h behind; row_count'
+    assert_contains "$(outcome)" 'FAIL the copy is 1h55min behind; row_count'
 }
 
 @test "a FAIL says that the copy is behind only when it is" {
@@ -77,7 +77,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     assert_equal "$(outcome)" 'FAIL row_checksum: the digests differ'
     change 'DELETE FROM t WHERE id > 15'
     run -1 pipe --all --force --now "$(at 01)"
-    assert_contains "$(outcome)" 'FAIL the copy is 50min behind; row_count'
+    assert_contains "$(outcome)" 'FAIL the copy is 44min behind; row_count'
 }
 
 @test "a copy that stopped in the window's last busy second is behind, unless it cuts fractions" {
@@ -85,7 +85,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     change "INSERT INTO s VALUES (21, 0, '$(at 00:30)'::timestamptz + interval '0.25s'),
         (22, 0, '$(at 00:30)'::timestamptz + interval '0.29s'); INSERT INTO t SELECT * FROM s WHERE id = 21"
     run -1 due 01
-    assert_contains "$(outcome)" 'FAIL the copy is 1s behind; row_count'
+    assert_contains "$(outcome)" 'FAIL the copy is 29min behind; row_count'
     change "UPDATE t SET ts = ts - interval '0.05s' WHERE id = 21"
     run -1 pipe --all --force --now "$(at 01)"
     assert_contains "$(outcome)" 'FAIL row_count'
@@ -114,7 +114,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
 }
 
 @test "a hot row whose copy is frozen or absent is drift at the second audit, and is named" {
-    check '.grace_seconds = 1 | .detect_stall = false'
+    check '.grace_seconds = 1 | .detect_stall = false | .settle_seconds = 0'
     # The source's stamps stay ahead of the cutoff, however slow the machine.
     heat() { change "UPDATE s SET v = v + 1, ts = now() + interval '50s' WHERE id <= 3"; }
     change "DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (99, 0, now() + interval '50s')"
@@ -125,10 +125,10 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     change 'UPDATE t SET v = s.v, ts = s.ts FROM s WHERE s.id = t.id AND s.id = 3' && heat
     run -1 pipe --audit
     assert_equal "$(field result '.rows | [.stuck, .changed, .missing, .extra, .in_flight]')" '[2,1,1,0,2]'
-    assert_contains "$(outcome)" 'FAIL the copy is stuck: 2 rows have not moved since an earlier audit'
+    assert_contains "$(outcome)" 'FAIL the copy is stuck: 2 rows have not moved since an earlier run'
     run -1 sh -c "ddplan --inspect $(field result .run_id) | ddprobe --rows --hash client"
     assert_equal "$(field row '"\(.diff) \(.key[0])"' | sort | xargs)" 'changed 1 missing 2'
-    assert_equal "$(ledger 'SELECT count(*), max(length(entries)) FROM dd_fingerprints')" '1|96'
+    assert_equal "$(ledger 'SELECT count(*), max(length(entries)) FROM dd_fingerprints')" '1|120'
 
     change 'DELETE FROM t; INSERT INTO t TABLE s' && heat
     run -0 pipe --audit
@@ -142,20 +142,14 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     assert_equal "$(field result .rows.in_flight)" 1
 }
 
-@test "a confirmation proves the table as of the first audit, unless a difference has stayed" {
-    check "$AUDITS_ONLY | .confirm_after_seconds = 60 | .limit = 2"
-    change 'UPDATE s SET v = 1 WHERE id <= 5'
+@test "a confirmation excuses nothing: it fails on whatever rows differ" {
+    check "$AUDITS_ONLY | .confirm_after_seconds = 60"
+    change 'UPDATE s SET v = 1 WHERE id = 5'
     run -1 due 04
-    first=$(ledger 'SELECT dd_time(as_of) FROM dd_runs')
-    change 'UPDATE t SET v = 1 WHERE id <= 5; UPDATE s SET v = 2 WHERE id = 1; DELETE FROM s WHERE id = 9'
-    run -0 due 04:01
-    assert_equal "$(field result '[.proven_as_of, .coverage.verified_through] | unique[]')" "$first"
-
-    run -1 due 16
-    assert_equal "$(field result '[.unconfirmed, .rows.changed, .rows.extra]')" '[true,1,1]'
-    change 'DELETE FROM t WHERE id = 9; UPDATE t SET v = 77 WHERE id = 1' # it moves, but not to the source's row
-    run -1 due 16:01
-    assert_equal "$(field result '[.unconfirmed, .rows.changed, .rows.extra]')" '[null,1,0]'
+    assert_equal "$(field result .unconfirmed)" true
+    change 'UPDATE t SET v = 1 WHERE id = 5; DELETE FROM t WHERE id > 5'
+    run -1 due 04:01
+    assert_equal "$(field result '[.unconfirmed, .rows.missing]')" '[null,15]'
 }
 
 @test "initial_full_scan: overlap starts where both sides do, and true says when that would help" {

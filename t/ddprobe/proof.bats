@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A PASS needs evidence: rows that vanish, rows that keep changing, and --settle.
+# A PASS needs evidence: rows that vanish, rows that keep changing, and the watch.
 # shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load ../lib/common
@@ -54,12 +54,12 @@ meanwhile() {
 @test "rows that differ at every reading never pass against an empty table" {
     sql pg "$db" "CREATE VIEW t AS SELECT i id, now() seen, 0 n FROM generate_series(1, 1000) i;
         CREATE TABLE u (id int, seen timestamptz, n int)"
-    run -1 probe
+    run -1 probe --settle 0
     assert_equal "$(field result .rows.missing)" 1000
-    run -1 probe --key id,seen
-    run -1 probe --key id,seen,n
-    run -1 probe --checks row_count
-    run -1 ddprobe --source "$SOURCE" --target "$TARGET" --table u --target-table t
+    run -1 probe --key id,seen --settle 1s
+    run -1 probe --key id,seen,n --settle 0
+    run -1 probe --checks row_count --settle 0
+    run -1 ddprobe --source "$SOURCE" --target "$TARGET" --table u --target-table t --settle 0
 }
 
 @test "a keyless row that is missing never passes, however often it is updated" {
@@ -67,12 +67,12 @@ meanwhile() {
     sql pg "$db" "DELETE FROM u WHERE id = 7"
     keep "UPDATE t SET amount = amount + 1 WHERE id = 7"
     for _ in {1..10}; do
-        run -1 probe --rows
+        run -1 probe --rows --settle 0
         assert_equal "$(field row '"\(.diff) \(.key[0])"')" 'missing 7'
     done
     run -1 probe --settle 1s
-    run -1 ddprobe --source "$SOURCE" --target "$TARGET" --table u --target-table t
-    run -1 probe --key id,customer,amount,ts
+    run -1 ddprobe --source "$SOURCE" --target "$TARGET" --table u --target-table t --settle 0
+    run -1 probe --key id,customer,amount,ts --settle 0
 }
 
 @test "nor among other rows that arrive on both sides" {
@@ -82,7 +82,7 @@ meanwhile() {
           WITH new AS (INSERT INTO t SELECT nextval('beats') + 9999 FROM generate_series(1, 5) RETURNING *)
           INSERT INTO u SELECT * FROM new"
     for _ in {1..6}; do
-        run probe
+        run probe --settle 0
         ((status == 1 || status == 2))
     done
 }
@@ -100,13 +100,13 @@ meanwhile() {
 @test "a key that is gone from both sides passes only if its bucket has shrunk" {
     pair 100
     sql pg "$db" "DELETE FROM u WHERE id IN (7, 8)"
-    meanwhile "DELETE FROM t WHERE id = 7; UPDATE t SET id = 800 WHERE id = 8" --recheck 1s --recheck-rounds 60
+    meanwhile "DELETE FROM t WHERE id = 7; UPDATE t SET id = 800 WHERE id = 8" --recheck 1s --recheck-rounds 3
     assert_equal "$status" 1
     meanwhile "DELETE FROM t WHERE id = 800" --recheck 1s --recheck-rounds 60
     assert_equal "$status $(field result .rows.reconciled)" '0 1'
 }
 
-@test "--settle catches a hot row whose copy froze a year ago, or never arrived" {
+@test "only a grace excuses a hot row whose copy froze a year ago, or never arrived" {
     pair 3000 "CREATE INDEX ON t (ts); ALTER TABLE t ALTER id TYPE text;"
     keep "UPDATE t SET amount = amount + 1, ts = clock_timestamp() WHERE id = '7'"
     run -0 probe --timestamp ts --grace 1min
@@ -114,20 +114,63 @@ meanwhile() {
     assert_contains "$(field result .reason)" 'the oldest copy among them was'
     run -1 probe --rows --timestamp ts --grace 1min --settle 1s
     assert_equal "$(differences)" 'changed 7'
+    run -1 probe --timestamp ts --recheck 1s
+    assert_contains "$(field result .reason)" 'wait longer with --settle'
     sql pg "$db" "DELETE FROM u WHERE id = '7'"
-    run -1 probe --rows --timestamp ts --settle 1s
+    run -1 probe --rows --timestamp ts --settle 0
+    assert_equal "$(differences)" 'missing 7'
+    run -1 probe --rows --timestamp ts --from 2026-01-01 --settle 0
     assert_equal "$(differences)" 'missing 7'
 }
 
-@test "--settle passes a copy that is always behind, but not one of its columns that stays wrong" {
-    pair 100
+# trail EXPRESSION: row 7 of t keeps changing, and its copy gets that in place of its amount.
+trail() {
     keep "UPDATE t SET amount = amount + 1 WHERE id = 7;
-          UPDATE u SET amount = (SELECT amount - 10000.5 FROM t WHERE id = 7) WHERE id = 7"
-    run -0 probe --settle 1h
+          UPDATE u SET amount = (SELECT $1 FROM t WHERE id = 7) WHERE id = 7"
+}
+
+@test "a copy that is always behind passes with no option, with a key or without" {
+    pair 100
+    trail 'amount - 20'
+    run -0 probe
     assert_equal "$(field result .rows.reconciled)" 1
-    run -1 probe --recheck 0s
-    sql pg "$db" "UPDATE u SET customer = 'wrong' WHERE id = 7"
-    run -1 probe --settle 1s
+    run -1 probe --settle 0
+    run -1 probe --strict
+    sql pg "$db" "$KEYLESS"
+    run -0 probe
+}
+
+@test "a copy that moves, but to the wrong values, is unproven and is named" {
+    pair 100
+    trail '-amount'
+    run -2 probe --settle 2s --rows
+    assert_equal "$(differences) $(field result '[.rows.unproven, .unproven_keys]')" 'unproven 7 [1,[["7"]]]'
+    refute_contains "$(field result .reason)" 7
+    run -2 probe --recheck 2s --format text
+    assert_contains "$output" 'first unproven keys: "7"'
+    sql pg "$db" "$KEYLESS"
+    run -2 probe --settle 2s
+}
+
+@test "a static difference is not watched for long, and its FAIL does not blame lag" {
+    pair 100
+    sql pg "$db" "UPDATE u SET amount = -1 WHERE id = 7"
+    before=$(lookups)
+    run -1 probe --timestamp ts
+    refute_contains "$output" --settle
+    (($(lookups) - before <= 24))
+}
+
+@test "extra-rows counts the rows that only the target has, and tolerates nothing else" {
+    pair 3000
+    sql pg "$db" "DELETE FROM t WHERE id > 500"
+    for option in --rows --strict; do
+        run -0 probe --tolerate extra-rows "$option"
+        assert_equal "$(differences)$(field result '[.rows.extra, .partial]')" '[2500,true]'
+    done
+    sql pg "$db" "DELETE FROM u WHERE id = 7"
+    run -1 probe --tolerate extra-rows --rows
+    assert_equal "$(differences)" 'missing 7'
 }
 
 @test "--settle ends as soon as the copy catches up" {
@@ -166,34 +209,12 @@ meanwhile() {
     assert_equal "$(differences)" 'changed 7'
 }
 
-@test "a standby as the source is excused the rows that are stamped after what it has replayed" {
-    pair 100
-    server_new standby postgres
-    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -h "$DD_SERVERS/pg" -p "$(server_port pg)" \
-        -U postgres -D "$DD_SERVERS/standby/data"
-    pg_configure standby
-    server_up standby
-    sql standby '' 'SELECT FROM pg_wal_replay_pause()'
-    window=(--timestamp ts --from 2026-01-01 --to 2026-01-02)
-    sql pg "$db" 'UPDATE u SET amount = -1, ts = now() WHERE id = 7'
-    run -1 probe "${window[@]}"
-    SOURCE=$(url standby "$db")
-    run -0 probe "${window[@]}"
-    assert_equal "$(field result .rows.in_flight)" 1
-    sql pg "$db" "UPDATE u SET ts = now() - interval '1h' WHERE id = 7"
-    run -1 probe "${window[@]}"
-}
-
 @test "with a timestamp but no window or grace, a row stamped a moment ahead is compared" {
     local soon="now() AT TIME ZONE 'UTC' + interval '40s'"
     pair 10
     sql pg "$db" "INSERT INTO t (id, ts) VALUES (11, $soon)"
-    run -1 probe --timestamp ts --strict
-    run -0 probe --timestamp ts
-    assert_equal "$(field result .rows.in_flight)" 1
-    sql pg "$db" "INSERT INTO u (id, ts) VALUES (12, $soon)"
-    run -1 probe --timestamp ts --rows
-    assert_equal "$(differences)" 'extra 12'
+    run -1 probe --timestamp ts --settle 0
+    run -0 probe --timestamp ts --to now
 }
 
 @test "in an array of JSON, NULL is not null, and a dimension is not a JSON array" {

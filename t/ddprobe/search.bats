@@ -44,7 +44,7 @@ finds_three_cheaply() {
 @test "a UUID key: buckets are ranges of an indexed timestamp, or else hash classes" {
     pair 20000 "ALTER TABLE t ALTER id TYPE uuid USING md5(id::text)::uuid; CREATE INDEX ON t (ts);"
     damage_three
-    finds_three_cheaply --timestamp ts
+    finds_three_cheaply --timestamp ts --grace 1min
     assert_equal "$(statements 'ABS\(MOD')" 0
     finds_three_cheaply --timestamp ts --from 2026-01-01 --to 2026-01-02
     finds_three_cheaply

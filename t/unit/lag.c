@@ -1,99 +1,200 @@
+#include <math.h>
+
 #include "ddprobe/compare/lag.h"
+#include "ddprobe/compare/sightings.h"
 #include "t/unit/unit.h"
 
 #define NONE DD_NO_INSTANT
+#define MINUTES(count) (INT64_C(1000000) * 60 * (count) + 1)
+#define DAY (86400 * DD_SECOND)
 
-static bool in_flight(int64_t source_rows, dd_instant source, int64_t target_rows,
-                      dd_instant target, dd_instant replayed)
+/* The clock is at minute 2000, and the grace is an hour. */
+#define OLD MINUTES(100)
+#define CUTOFF MINUTES(1940)
+#define FRESH MINUTES(1970)
+#define NOW MINUTES(2000)
+
+enum {
+    LOOK_AGAIN = -FATE_LOOK_AGAIN,
+    RECOUNT = -FATE_RECOUNT,
+};
+
+static const struct version absent = {.time = NONE};
+
+static struct version row(uint64_t digest, dd_instant time)
 {
-    const struct version version[] = {{.rows = source_rows, .time = source},
-                                      {.rows = target_rows, .time = target}};
-    const struct horizon horizon = {.cutoff = 100, .replayed = replayed, .present = 9 * DD_SECOND};
-    return is_in_flight(version, horizon);
+    return (struct version){.rows = 1, .digest = digest, .time = time};
 }
 
-static void a_fresh_source_row_is_in_flight(void)
+/* Of a row that has stood still since it was fetched. */
+static struct evidence still(struct version source, struct version target)
 {
-    EXPECT(in_flight(1, 100, 1, 50, NONE));
-    EXPECT(!in_flight(1, 99, 1, 50, NONE));
-    EXPECT(in_flight(1, 199, 0, NONE, NONE));
-    EXPECT(!in_flight(1, NONE, 0, NONE, NONE));
-    EXPECT(!in_flight(0, NONE, 1, 150, NONE));
-    EXPECT(!in_flight(1, 9 * DD_SECOND, 1, 50, NONE));
-    EXPECT(!in_flight(1, 150, 1, 9 * DD_SECOND, NONE));
-    EXPECT(!in_flight(1, 150, 2, 50, NONE));
-    EXPECT(!in_flight(2, 150, 0, NONE, NONE));
+    return (struct evidence){.fetched = {source, target}, .latest = {source, target}};
 }
 
-static void so_is_a_copy_ahead_of_a_replica(void)
+static struct terms plain(void)
 {
-    EXPECT(in_flight(1, 10, 1, 61, 60));
-    EXPECT(in_flight(0, NONE, 1, 61, 60));
-    EXPECT(!in_flight(1, 10, 1, 60, 60));
-    EXPECT(!in_flight(1, 10, 1, 61, NONE));
-    EXPECT(!in_flight(1, 70, 1, 61, 60));
-    EXPECT(!in_flight(1, 10, 0, NONE, 60));
-    EXPECT(in_flight(1, 10, 1, 2 * DD_SECOND, 2 * DD_SECOND + 500000));
-    EXPECT(!in_flight(1, 10, 1, 2 * DD_SECOND, 3 * DD_SECOND));
+    return (struct terms){.pending_from = NONE,
+                          .dated_from = NONE,
+                          .present = NOW + MINUTES(1),
+                          .source_through = NONE,
+                          .lately = INFINITY};
 }
 
-/* A row is two letters, one for each column, or -- for none. A look is "source target". */
-static struct version version_of(const char *row)
+static struct terms with_grace(void)
 {
-    if (*row == '-')
-        return (struct version){0};
-    return (struct version){.rows = 1, .digest = (uint64_t)row[0] << 8 | (uint64_t)row[1]};
+    struct terms terms = plain();
+    terms.pending_from = CUTOFF;
+    return terms;
 }
 
-/* The number of the look at which it settles, where the fetch is 0; or -1. */
-static int settles_at(const char *looks)
+static struct terms recorded(void)
 {
-    const struct pairing pairing = {.key_count = 1, .compared_count = 3};
-    const struct version fetched[] = {version_of(looks), version_of(looks + 3)};
-    struct settling settling = {0};
-    struct settling_column columns[2] = {0};
-    for (int number = 1; looks[5]; number++) {
-        looks += strlen("ab cd, ");
-        const uint64_t source[] = {looks[0], looks[1]};
-        const uint64_t target[] = {looks[3], looks[4]};
-        const bool changed[] = {false, source[0] != target[0], source[1] != target[1]};
-        const struct match look = {.version = {version_of(looks), version_of(looks + 3)},
-                                   .changed = changed,
-                                   .digests = {source, target}};
-        if (settling_see(&settling, columns, &pairing, fetched, &look))
-            return number;
-    }
-    return -1;
+    struct terms terms = with_grace();
+    terms.has_ledger = terms.is_audit = true;
+    return terms;
 }
 
-static void a_copy_that_follows_settles(void)
+/* The finding, or else one of the steps above. */
+static int fate_of(struct evidence evidence, struct terms terms)
 {
-    EXPECT_INT(settles_at("bx ax, cx bx"), 1);
-    EXPECT_INT(settles_at("bx ax, cx ax, dx cx"), 2);
-    EXPECT_INT(settles_at("cx ax, cx ax, ex ax, ex bx"), 3);
-    EXPECT_INT(settles_at("cx --, cx --, ex dx"), 2);
-    EXPECT_INT(settles_at("bx ax, cx ax, -- cx"), 2);
+    const struct fate fate = lag_judge(&evidence, &terms);
+    return fate.next == FATE_FOUND ? (int)fate.finding : -(int)fate.next;
 }
 
-static void a_copy_that_does_not_follow_never_settles(void)
+static void a_difference_is_watched_and_then_drift(void)
 {
-    EXPECT_INT(settles_at("bx ax, cx ax, dx ax, ex ax"), -1);
-    EXPECT_INT(settles_at("bx --, cx --, dx --"), -1);
-    EXPECT_INT(settles_at("bx ax, bx ax, bx zx, bx yx"), -1);
-    /* One column follows, and the other stays wrong. */
-    EXPECT_INT(settles_at("cx ay, cx ay, dx by, ex dy"), -1);
-    /* Each column was right once, but never both. */
-    EXPECT_INT(settles_at("ax bx, ax bx, ax ay"), -1);
-    /* A look-up that misses a row is no change. */
-    EXPECT_INT(settles_at("bx ax, cx --, dx ax"), -1);
-    EXPECT_INT(settles_at("bx ax, cx ax, dx --, ex ax"), -1);
+    struct terms terms = plain();
+    EXPECT_INT(fate_of(still(row(1, NOW), row(2, OLD)), terms), FOUND_CHANGED);
+    EXPECT_INT(fate_of(still(row(1, NOW), absent), terms), FOUND_MISSING);
+    EXPECT_INT(fate_of(still(absent, row(1, NOW)), terms), FOUND_EXTRA);
+    terms.watching = true;
+    EXPECT_INT(fate_of(still(row(1, OLD), absent), terms), LOOK_AGAIN);
+}
+
+static void only_a_common_version_has_caught_up(void)
+{
+    struct terms terms = plain();
+    terms.lately = 30;
+    struct evidence hot = still(row(1, NONE), row(2, NONE));
+    hot.changed_at[DD_SOURCE] = hot.changed_at[DD_TARGET] = 59;
+    EXPECT_INT(fate_of(hot, terms), FOUND_UNPROVEN);
+    hot.changed_at[DD_TARGET] = 29;
+    EXPECT_INT(fate_of(hot, terms), FOUND_CHANGED);
+    hot.met = true;
+    EXPECT_INT(fate_of(hot, terms), FOUND_RECONCILED);
+    hot.latest[DD_TARGET].rows = 2;
+    EXPECT_INT(fate_of(hot, terms), FOUND_DUPLICATE);
+}
+
+static void absence_needs_the_recount(void)
+{
+    struct evidence gone = still(row(1, OLD), absent);
+    gone.latest[DD_SOURCE] = absent;
+    gone.agrees = true;
+    EXPECT_INT(fate_of(gone, plain()), RECOUNT);
+    gone.recount = RECOUNT_BEARS_OUT;
+    EXPECT_INT(fate_of(gone, plain()), FOUND_RECONCILED);
+    gone.recount = RECOUNT_DISAGREES;
+    EXPECT_INT(fate_of(gone, plain()), FOUND_MISSING);
+
+    /* The target's stamp would excuse this one, if the source's row had really gone. */
+    struct evidence missed = still(row(1, OLD), row(2, FRESH));
+    missed.latest[DD_SOURCE] = absent;
+    EXPECT_INT(fate_of(missed, with_grace()), RECOUNT);
+    missed.recount = RECOUNT_DISAGREES;
+    EXPECT_INT(fate_of(missed, with_grace()), FOUND_CHANGED);
+}
+
+static void a_stamp_past_the_cutoff_is_pending(void)
+{
+    const struct terms terms = with_grace();
+    EXPECT_INT(fate_of(still(row(1, CUTOFF), row(2, OLD)), terms), FOUND_IN_FLIGHT);
+    EXPECT_INT(fate_of(still(row(1, CUTOFF - 1), row(2, OLD)), terms), FOUND_CHANGED);
+    EXPECT_INT(fate_of(still(absent, row(1, FRESH)), terms), FOUND_IN_FLIGHT);
+    EXPECT_INT(fate_of(still(row(1, OLD), row(2, FRESH)), terms), FOUND_CHANGED);
+    EXPECT_INT(fate_of(still(row(1, NONE), absent), terms), FOUND_MISSING);
+    EXPECT_INT(fate_of(still(row(1, terms.present), absent), terms), FOUND_MISSING);
+    EXPECT_INT(fate_of(still(row(1, FRESH), row(2, terms.present)), terms), FOUND_CHANGED);
+    struct evidence twice = still(row(1, FRESH), row(1, FRESH));
+    twice.latest[DD_TARGET].rows = 2;
+    EXPECT_INT(fate_of(twice, recorded()), FOUND_DUPLICATE);
+}
+
+static void a_source_that_lags_convicts_only_on_what_it_has_replayed(void)
+{
+    struct terms terms = with_grace();
+    terms.source_through = CUTOFF;
+    EXPECT_INT(fate_of(still(row(1, OLD), row(2, FRESH)), terms), FOUND_IN_FLIGHT);
+    EXPECT_INT(fate_of(still(row(1, OLD), absent), terms), FOUND_UNPROVEN);
+    EXPECT_INT(fate_of(still(row(1, OLD), row(2, OLD)), terms), FOUND_CHANGED);
+    terms.pending_from = NONE;
+    EXPECT_INT(fate_of(still(absent, row(2, FRESH)), terms), FOUND_UNPROVEN);
+}
+
+static void the_ledger_takes_what_no_stamp_can_date(void)
+{
+    struct terms terms = recorded();
+    EXPECT_INT(fate_of(still(absent, row(1, OLD)), terms), FOUND_UNDATED);
+    EXPECT_INT(fate_of(still(row(1, NONE), row(2, NONE)), terms), FOUND_UNDATED);
+    EXPECT_INT(fate_of(still(row(1, OLD), absent), terms), FOUND_MISSING);
+    EXPECT_INT(fate_of(still(absent, row(1, terms.present)), terms), FOUND_EXTRA);
+    EXPECT_INT(fate_of(still(row(1, DAY), absent), terms), FOUND_UNDATED);
+    EXPECT_INT(fate_of(still(row(1, 0), absent), terms), FOUND_MISSING);
+    terms.dated_from = OLD + 1;
+    EXPECT_INT(fate_of(still(row(1, OLD), absent), terms), FOUND_UNDATED);
+}
+
+static void an_audit_believes_no_stamp_that_the_copy_has_reached(void)
+{
+    struct terms terms = recorded();
+    EXPECT_INT(fate_of(still(row(1, FRESH), row(2, FRESH)), terms), FOUND_UNDATED);
+    EXPECT_INT(fate_of(still(row(1, FRESH), row(2, FRESH - 1)), terms), FOUND_IN_FLIGHT);
+
+    struct evidence hot = still(row(1, NOW - 9), row(2, NOW - 10));
+    hot.latest[DD_SOURCE] = row(3, NOW);
+    hot.latest[DD_TARGET] = row(4, NOW - 1);
+    hot.changed_at[DD_TARGET] = 59;
+    EXPECT_INT(fate_of(hot, terms), FOUND_IN_FLIGHT); /* one batch arrived, and then no more */
+    terms.lately = 30;
+    EXPECT_INT(fate_of(hot, terms), FOUND_UNDATED);
+    terms.watching = true;
+    EXPECT_INT(fate_of(hot, terms), LOOK_AGAIN);
+    EXPECT_INT(fate_of(still(row(1, NOW), row(2, FRESH)), terms), FOUND_IN_FLIGHT);
+}
+
+static void extra_rows_tolerates_nothing_else(void)
+{
+    struct terms terms = plain();
+    terms.keeps_extra_rows = true;
+    EXPECT_INT(fate_of(still(absent, row(1, OLD)), terms), FOUND_KEPT);
+    EXPECT_INT(fate_of(still(row(1, OLD), absent), terms), FOUND_MISSING);
+    struct evidence missed = still(row(1, OLD), row(2, OLD));
+    missed.latest[DD_SOURCE] = absent;
+    EXPECT_INT(fate_of(missed, terms), RECOUNT);
+}
+
+static void sides_meet_only_in_one_version_of_one_key(void)
+{
+    struct sightings sightings DD_CLEANUP(sightings_free) = {0};
+    EXPECT(!sightings_add(&sightings, DD_SOURCE, "7|", 1, 10));
+    EXPECT(!sightings_add(&sightings, DD_SOURCE, "7|", 1, 10));
+    EXPECT(!sightings_add(&sightings, DD_SOURCE, "7|", 1, 11));
+    EXPECT(!sightings_add(&sightings, DD_TARGET, "8|", 1, 10));
+    EXPECT(!sightings_add(&sightings, DD_TARGET, "7|", 2, 10));
+    EXPECT(sightings_add(&sightings, DD_TARGET, "7|", 1, 10));
 }
 
 int main(void)
 {
-    RUN(a_fresh_source_row_is_in_flight);
-    RUN(so_is_a_copy_ahead_of_a_replica);
-    RUN(a_copy_that_follows_settles);
-    RUN(a_copy_that_does_not_follow_never_settles);
+    RUN(a_difference_is_watched_and_then_drift);
+    RUN(only_a_common_version_has_caught_up);
+    RUN(absence_needs_the_recount);
+    RUN(a_stamp_past_the_cutoff_is_pending);
+    RUN(a_source_that_lags_convicts_only_on_what_it_has_replayed);
+    RUN(the_ledger_takes_what_no_stamp_can_date);
+    RUN(an_audit_believes_no_stamp_that_the_copy_has_reached);
+    RUN(extra_rows_tolerates_nothing_else);
+    RUN(sides_meet_only_in_one_version_of_one_key);
     return DONE;
 }

@@ -36,7 +36,14 @@ static void only_a_whole_search_that_finds_only_lag_passes(void)
     EXPECT_INT(status_after(lag, BROKE_OFF), DD_ERROR);
     struct findings truncated = lag;
     truncated.truncated = true;
-    EXPECT_INT(status_after(truncated, SEARCHED), DD_FAIL);
+    EXPECT_INT(status_after(truncated, SEARCHED), DD_ERROR);
+    struct findings doubt = lag;
+    doubt.suspects++;
+    doubt.found[FOUND_UNDATED]++;
+    EXPECT_INT(status_after(doubt, SEARCHED), DD_PENDING);
+    doubt.suspects++;
+    doubt.found[FOUND_UNPROVEN]++;
+    EXPECT_INT(status_after(doubt, SEARCHED), DD_ERROR);
     struct findings drift = lag;
     drift.suspects++;
     drift.found[FOUND_EXTRA]++;

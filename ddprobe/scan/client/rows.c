@@ -7,6 +7,7 @@
 struct rows_statement {
     struct stream stream;
     struct rows_request request;
+    struct hasher columns; /* their digests may be of another kind than the buckets' */
     uint64_t *digests;
     const char **wires;
     struct dd_buf *storage; /* one for each of `wires` */
@@ -20,7 +21,8 @@ static int take_row(struct stream *stream, size_t bucket, struct dd_error *err)
     const size_t wire_count = request->values ? hasher->compared_count : hasher->key_count;
     for (size_t i = 0; i < wire_count; i++)
         own->wires[i] = hasher_wire(hasher, &hasher->fields[i], &own->storage[i]);
-    hasher_digests(hasher, own->digests);
+    hasher_take(&own->columns, hasher->cells);
+    hasher_digests(&own->columns, own->digests);
     const struct row row = {
         .bucket = bucket,
         .key = own->wires,
@@ -40,6 +42,7 @@ static void close_rows(struct statement *statement, bool completed)
     free(own->storage);
     free(own->wires);
     free(own->digests);
+    hasher_free(&own->columns);
     stream_free(&own->stream);
     free(own);
 }
@@ -56,6 +59,8 @@ void client_rows(const struct reader *reader, struct connection *connection,
         .wires = dd_alloc(columns, sizeof *own->wires),
         .storage = dd_alloc(columns, sizeof *own->storage),
     };
+    hasher_init(&own->columns, reader, connection->side);
+    own->columns.portable = reader->row_digest == DIGEST_PORTABLE;
     const struct stream_request rows = {
         .selection = &request->selection,
         .layout = request->layout,

@@ -114,7 +114,7 @@ static char *column_sql(const struct reader *reader, size_t column, enum dd_side
         return dd_sql_cell_as_text(reading->session, reading->column, reading->raw);
     if (column < reader->scope->pairing->key_count)
         return dd_strdup(reading->wire);
-    return encoding_fingerprint(field, side, reader->digest == DIGEST_NATIVE);
+    return encoding_fingerprint(field, side, reader->row_digest == DIGEST_NATIVE);
 }
 
 static char *rows_sql(const struct reader *reader, const struct connection *connection,
