@@ -14,13 +14,8 @@ enum {
     SMALLEST_BLOCK = 32 * 1024,
 };
 
-struct block {
-    off_t offset;
-    size_t length;
-};
-
 struct bin {
-    struct dd_buf blocks; /* of struct block, already in the file */
+    struct dd_buf blocks; /* of struct spool_block, already in the file */
     struct dd_buf recent; /* records, each after its length */
     uint64_t bytes;
 };
@@ -68,18 +63,38 @@ static int open_file(struct spool *spool, struct dd_error *err)
     return spool->fd < 0 || unlink(path) ? file_failure("create", err) : 0;
 }
 
-static int spill(struct spool *spool, struct bin *bin, struct dd_error *err)
+int spool_put(struct spool *spool, const void *bytes, size_t length, struct spool_block *block,
+              struct dd_error *err)
 {
     if (spool->fd < 0 && open_file(spool, err))
         return -1;
-    const struct block block = {spool->file_size, bin->recent.length};
-    for (size_t done = 0; done < block.length;) {
-        ssize_t written = write(spool->fd, bin->recent.data + done, block.length - done);
+    *block = (struct spool_block){spool->file_size, length};
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(spool->fd, (const char *)bytes + done, length - done);
         if (written < 0)
             return file_failure("write", err);
         done += (size_t)written;
     }
-    spool->file_size += (off_t)block.length;
+    spool->file_size += (off_t)length;
+    return 0;
+}
+
+char *spool_get(const struct spool *spool, struct spool_block block, struct dd_error *err)
+{
+    char *bytes = dd_resize(NULL, block.length + 1, 1);
+    bytes[block.length] = '\0';
+    if (pread(spool->fd, bytes, block.length, block.offset) == (ssize_t)block.length)
+        return bytes;
+    (void)file_failure("read", err);
+    free(bytes);
+    return NULL;
+}
+
+static int spill(struct spool *spool, struct bin *bin, struct dd_error *err)
+{
+    struct spool_block block;
+    if (spool_put(spool, bin->recent.data, bin->recent.length, &block, err))
+        return -1;
     dd_buf_add_bytes(&bin->blocks, &block, sizeof block);
     dd_buf_free(&bin->recent); /* or one large record would leave every bin that large */
     return 0;
@@ -117,12 +132,12 @@ int spool_each(const struct spool *spool, size_t bin, spool_visitor *visit, void
                struct dd_error *err)
 {
     const struct bin *from = &spool->bins[bin];
-    struct block block;
+    struct spool_block block;
     for (size_t at = 0; at < from->blocks.length; at += sizeof block) {
         memcpy(&block, from->blocks.data + at, sizeof block);
-        dd_auto_free char *bytes = dd_resize(NULL, block.length, 1);
-        if (pread(spool->fd, bytes, block.length, block.offset) != (ssize_t)block.length)
-            return file_failure("read", err);
+        dd_auto_free char *bytes = spool_get(spool, block, err);
+        if (!bytes)
+            return -1;
         const int outcome = visit_block(bytes, block.length, visit, context, err);
         if (outcome)
             return outcome;

@@ -19,4 +19,15 @@ uint64_t spool_bytes(const struct spool *spool, size_t bin);
 int spool_each(const struct spool *spool, size_t bin, spool_visitor *visit, void *context,
                struct dd_error *err);
 
+/* Some bytes in the file, outside any bin. */
+struct spool_block {
+    int64_t offset;
+    size_t length;
+};
+
+int spool_put(struct spool *spool, const void *bytes, size_t length, struct spool_block *block,
+              struct dd_error *err);
+/* The bytes and then a NUL, which the caller frees; or NULL. */
+char *spool_get(const struct spool *spool, struct spool_block block, struct dd_error *err);
+
 #endif
