@@ -87,6 +87,10 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .number = &r->jobs},
         {"duty", "PERCENT", "rest between statements, to work only this share", .number = &r->duty},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
+        {"part-rows", "N", "rows in each part of a large table (default: a minute's)",
+         .number = &r->part_rows},
+        {"resume", "FILE", "skip the tables and parts that passed in this output",
+         .text = &r->resume},
         {"explain", NULL, "print the SQL, and scan nothing", .flag = &r->explain},
 
         {"config", "DIR|FILE", "where connections are named (default $DD_CONFIG)", 'C',
@@ -138,6 +142,7 @@ int main(int argc, char **argv)
         .settle = UNSET,
         .timeout = UNSET,
         .limit = UNSET,
+        .part_rows = UNSET,
         .recheck = UNSET,
         .recheck_rounds = UNSET,
         .grace = UNSET,

@@ -1,16 +1,22 @@
 #include "ddprobe/probe.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ddprobe/columns/fitting.h"
 #include "ddprobe/history/history.h"
 #include "ddprobe/history/overlap.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/text.h"
+#include "ddprobe/parts.h"
+#include "ddprobe/resume.h"
+#include "ddprobe/scan/part.h"
 #include "ddprobe/structure/remarks.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
+#include "libcommon/record/output.h"
 
 void probe_init(struct probe *probe, const struct request *request, const struct dd_watch *watch)
 {
@@ -98,6 +104,21 @@ static struct dd_backend *backend_for(struct probe *probe, const json_t *record,
     return backend;
 }
 
+/* A part that failed before its end was chosen stays as the job gave it. */
+static void add_part(json_t *result, const struct comparison *comparison)
+{
+    const struct connections *connections = comparison->run.connections;
+    double seconds = 0;
+    for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
+        for (enum dd_side side = 0; side < DD_SIDES; side++)
+            seconds = fmax(seconds, comparison->verdict.checks[check].seconds[side]);
+    seconds *= 100.0 * DD_SIDES / (double)connections->count / (double)connections->duty;
+    if (comparison->scope.part.name)
+        dd_json_set(result, "part", part_json(&comparison->scope, seconds));
+    else if (dd_status_of(result) != DD_ERROR)
+        dd_json_remove(result, "part");
+}
+
 static json_t *compare_to_result(struct probe *probe, const json_t *record, struct run run)
 {
     const dd_instant started_at = dd_now();
@@ -118,11 +139,52 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     result_stamp(result, started_at);
     history_annotate(&history, result);
     overlap_annotate(&overlap, result);
+    add_part(result, &comparison);
+    return result;
+}
+
+struct whole_table {
+    struct probe *probe;
+    const json_t *record;
+    struct run run;
+    struct row_printer *rows;
+};
+
+/* The limit is the whole table's. Once it is reached, a part stops at its first row of drift. */
+static json_t *compare_part(void *context, const struct turn *turn)
+{
+    const struct whole_table *table = context;
+    struct dd_job job = *table->run.job;
+    struct run run = table->run;
+    run.job = &job;
+    job.is_for_part = job.window_start == DD_NO_INSTANT && job.window_end == DD_NO_INSTANT;
+    job.part = turn->part;
+    if (job.definition.limit && turn->found >= job.definition.limit)
+        run.listener = NULL;
+    if (job.definition.limit)
+        job.definition.limit = MAX(job.definition.limit - turn->found, 1);
+    json_t *result = compare_to_result(table->probe, table->record, run);
+    row_printer_flush(table->rows);
+    return result;
+}
+
+/* A recorded job is one run in the backend, and a repair is one script. */
+static json_t *compare_table(struct whole_table *table, const json_t *passed)
+{
+    const struct dd_job *job = table->run.job;
+    if (job->is_for_part || job->run_id || table->probe->request->repair_sql)
+        return compare_to_result(table->probe, table->record, table->run);
+    json_t *result = parts_compare(compare_part, table, passed);
+    const char *since = dd_json_text(result, "resumed_from");
+    dd_auto_free char *note =
+        since ? dd_format("resumed: what had passed since %s was not compared again", since) : NULL;
+    if (!dd_json_contains(json_object_get(result, "notes"), note ? note : ""))
+        result_add_sentence(result, "notes", note);
     return result;
 }
 
 static void compare_job(struct probe *probe, const json_t *record, struct run run,
-                        struct outcome *outcome)
+                        const json_t *passed, struct outcome *outcome)
 {
     const struct request *request = probe->request;
     const struct dd_definition *definition = &run.job->definition;
@@ -134,7 +196,8 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
     if (request->repair_sql || definition->print_rows)
         run.listener = &listener;
 
-    json_t *result = outcome->result = compare_to_result(probe, record, run);
+    struct whole_table table = {probe, record, run, &outcome->rows};
+    json_t *result = outcome->result = compare_table(&table, passed);
     standby_annotate(&probe->standbys, result);
     if (dd_status_of(result) != DD_ERROR)
         add_remarks(result, &run);
@@ -176,11 +239,16 @@ static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job 
         return suggest_block(&probe->suggestion, &run, record, err);
     if (request->explain)
         return explain(&run, err);
+    json_auto_t *passed = resume_passed(request->earlier, record, err);
+    if (!passed) {
+        dd_exit_raise(DD_EXIT_USAGE);
+        return -1;
+    }
     const int won = win_turn(probe, record, &run, err);
     if (won < 0)
         return -1;
     if (won)
-        compare_job(probe, record, run, outcome);
+        compare_job(probe, record, run, passed, outcome);
     else
         outcome->result = skip(record, err->message);
     result_add_sentence(outcome->result, "notes", note);

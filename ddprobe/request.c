@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "ddprobe/resume.h"
 #include "ddprobe/scan/where.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
@@ -207,6 +208,10 @@ static int check_modes(const struct request *request, struct dd_error *err)
             err, "--suggest cannot go with --from or --to: a schedule makes its own windows");
     if (request->suggest + request->repair_sql + request->explain > 1)
         return dd_refuse(err, "--suggest, --repair-sql and --explain exclude each other");
+    if (request->resume &&
+        (request->suggest || request->repair_sql || request->explain || request->claim))
+        return dd_refuse(err,
+                         "--resume cannot go with --suggest, --repair-sql, --explain or --claim");
     if (request->repair_sql && (request->rows || request->values))
         return dd_refuse(err,
                          "--repair-sql prints SQL alone, so it cannot go with --rows or --values");
@@ -247,11 +252,15 @@ int request_digest(struct request *request, struct dd_error *err)
         return -1;
     if (request->timeout == 0)
         return dd_refuse(err, "--timeout: must be at least 1s");
+    if (request->part_rows == 0)
+        return dd_refuse(err, "--part-rows: must be at least 1");
     if (request->hash && !find_hashing(request->hash, &request->hashing))
         return dd_refuse(err, "--hash: '%s' is none of auto, server, client", request->hash);
     if (request->strict && request->settle > 0)
         return dd_refuse(err, "--strict excuses no lag, so it cannot go with --settle");
     if (request_is_ad_hoc(request) && check_tables(request, err))
+        return -1;
+    if (request->resume && !(request->earlier = resume_load(request->resume, request->url, err)))
         return -1;
     request->changes = json_object();
     return gather_changes(request, request->changes, err) ? -1 : try_changes(request->changes, err);
@@ -275,6 +284,7 @@ void request_free(struct request *request)
                              request->checks,
                              request->tolerate,
                              request->changes,
+                             request->earlier,
                              request->within,
                              request->choice.only,
                              request->choice.skip,
@@ -385,6 +395,8 @@ static void override(int64_t *setting, int64_t flag)
 
 int request_change(const struct request *request, json_t *record, struct dd_error *err)
 {
+    if (request->resume) /* What passed earlier must not be recorded as today's. */
+        dd_json_remove(record, "run_id");
     if (!json_object_size(request->changes))
         return 0;
     dd_json_remove(record, "run_id");
@@ -405,6 +417,7 @@ int request_decode(const struct request *request, const json_t *record, struct d
         definition->hash = request->hashing;
     override(&definition->settle_seconds, request->settle);
     override(&definition->timeout_seconds, request->timeout);
+    override(&definition->part_rows, request->part_rows);
     override(&definition->limit, request->limit);
     override(&definition->recheck_delay_seconds, request->recheck);
     if (request->recheck != UNSET && !definition->recheck_rounds)

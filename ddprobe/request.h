@@ -11,14 +11,14 @@ enum {
 };
 
 struct request {
-    const char *config, *format;
+    const char *config, *format, *resume;
     bool claim, explain, rows, values, repair_sql, suggest;
     int64_t jobs, connections, duty;
     size_t workers;          /* tables at a time; set by request_digest() */
     struct dd_choice choice; /* among the tables of a whole schema */
 
     /* These leave a job the same job. */
-    int64_t timeout, limit, recheck, recheck_rounds, settle;
+    int64_t timeout, limit, recheck, recheck_rounds, settle, part_rows;
     const char *hash;
     enum dd_hashing hashing; /* what `hash` names */
 
@@ -32,6 +32,7 @@ struct request {
 
     char *url_copies[DD_SIDES]; /* see request_hide_urls() */
     json_t *changes;            /* the same as definition fields; made by request_digest() */
+    json_t *earlier;            /* likewise, what the file of --resume holds */
 };
 
 /* Checks the flags against each other, and fills in `changes`. */

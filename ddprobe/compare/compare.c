@@ -52,6 +52,7 @@
 #include "ddprobe/scan/plan.h"
 #include "ddprobe/scan/reader.h"
 #include "ddprobe/scan/server/server.h"
+#include "ddprobe/scan/survey.h"
 #include "libcommon/connector/sql.h"
 
 enum {
@@ -95,7 +96,7 @@ static int open_scope(struct comparison *self, struct dd_error *err)
         return 0;
 
     const int failed =
-        scope_make(&self->scope, run->job, &self->pairing, run->tables, sessions, err);
+        survey_scope(&self->scope, run->job, &self->pairing, run->tables, sessions, err);
     verdict->cutoff = self->scope.cutoff;
     verdict_add(verdict->notes, self->scope.notes);
     verdict_add(verdict->warnings, self->scope.warnings);

@@ -18,6 +18,7 @@
 #include "ddprobe/compare/primary.h"
 #include "ddprobe/compare/replica.h"
 #include "ddprobe/scan/scope.h"
+#include "ddprobe/scan/survey.h"
 #include "libcommon/core/json.h"
 
 enum {
@@ -59,7 +60,7 @@ static int find_later_row(const struct run *run, struct evidence *evidence, stru
     struct scope scope DD_CLEANUP(scope_free) = {0};
     if (!pairing.timestamp)
         return 0;
-    if (scope_make(&scope, &since, &pairing, run->tables, sessions, err))
+    if (survey_scope(&scope, &since, &pairing, run->tables, sessions, err))
         return -1;
     const struct scope_side *source = &scope.side[DD_SOURCE];
     if (source->window_is_loose ||

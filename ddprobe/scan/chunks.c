@@ -133,6 +133,8 @@ static char *border_query(const struct chunker *chunker)
         dd_buf_addf(&beyond, "%s IS NOT NULL", column->raw);
     if (borders_know_window(chunker))
         dd_buf_addf(&beyond, " AND (%s)", side_of(chunker)->window);
+    if (chunker->extent.in_part)
+        dd_buf_addf(&beyond, " AND (%s)", side_of(chunker)->part);
     const char *order = chunker->cut.nulls_first && !chunker->depth ? "1 NULLS FIRST" : "1";
     dd_auto_free char *is_from = can_descend(chunker)
                                      ? dd_format("CASE WHEN %s = %s THEN 1 END", column->raw, from)

@@ -2,7 +2,8 @@
  * Each chunk is a statement of its own. A row that moves from a chunk not yet read into one already
  * read would be seen by neither, and if the copy lacked that row, the two would agree. So a table
  * is cut along something that no update changes, which is its key, or else under one snapshot.
- * A window is cut along its timestamp, which only ever moves a row forwards.
+ * A window is cut along its timestamp, which only ever moves a row forwards, and a part along its
+ * axis.
  *
  * In order of preference:
  *
@@ -164,6 +165,11 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
     if (extent->rows <= extent_rows_in(extent, FIRST_CHUNK_CELLS) ||
         side_of(extent)->session->traits & DD_BILLS_SCANS)
         return 0;
+    if (extent->in_part) {
+        const struct dd_column *axis = extent->scope->part.axis->side[extent->side].column;
+        *cut = along(extent, dd_table_index(side_of(extent)->table, axis->name), false);
+        return 0;
+    }
     if (extent->in_window && window_has_index(extent, cut))
         return 0;
     if (!extent->in_window)

@@ -20,6 +20,7 @@ struct extent {
     const struct layout *layout; /* tells the key's range, if that is known; may be NULL */
     int64_t rows;                /* an estimate */
     bool in_window;              /* it reads only a window that has a start */
+    bool in_part;                /* it reads only the scope's part */
     bool narrowed;               /* it reads only some ranges of an index */
 };
 

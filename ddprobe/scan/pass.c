@@ -103,11 +103,13 @@ static int plan_side(struct work *work, const struct scope *scope, enum dd_side 
 {
     const struct pass *pass = work->pass;
     const bool narrowed = is_narrowed(scope, pass->within, side);
+    const int64_t rows = pass->in_window ? plan_expected_rows(scope) : plan_table_rows(scope);
     const struct extent extent = {
         .scope = scope,
         .side = side,
         .layout = pass->layout,
-        .rows = narrowed ? pass->rows_within : plan_expected_rows(scope),
+        .rows = narrowed ? pass->rows_within : rows,
+        .in_part = pass->in_window && scope->part.name,
         .in_window = pass->in_window && scope_is_windowed(scope),
         .narrowed = narrowed,
     };

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/columns/canonical.h"
-#include "ddprobe/scan/selection.h"
+#include "ddprobe/scan/axis.h"
 #include "libcommon/connector/sql.h"
 
 enum {
@@ -12,19 +12,17 @@ enum {
     WINDOW_BUCKETS = 1024, /* its size is unknown, and a bucket that proves large is split */
 };
 
-/* Times outside 1970 to 2200 go to the outside: there, not every engine counts seconds exactly. */
-#define LAST_SECOND INT64_C(7258118399)
-
-struct span {
-    int64_t low, high; /* empty when low is greater */
-};
-
-int64_t plan_expected_rows(const struct scope *scope)
+int64_t plan_table_rows(const struct scope *scope)
 {
     int64_t source = scope->side[DD_SOURCE].table->rows;
     int64_t target = scope->side[DD_TARGET].table->rows;
     int64_t larger = source > target ? source : target;
     return larger < 0 ? UNKNOWN_TABLE_ROWS : larger;
+}
+
+int64_t plan_expected_rows(const struct scope *scope)
+{
+    return scope->part.name ? scope->part.rows : plan_table_rows(scope);
 }
 
 /* Planning may look at the ends of an index, but not where that is billed as another scan. */
@@ -50,7 +48,7 @@ static int take_ends(void *context, const struct dd_cell *cells, struct dd_error
     for (size_t i = 0; i < DD_COUNT(ends); i++) {
         struct dd_cell cell = cells[i];
         canonical_cell(&measuring->axis->rule, measuring->side, &cell, &workspace);
-        if (!selection_axis_value(measuring->axis, &cell, &ends[i]))
+        if (!axis_position(measuring->axis, &cell, &ends[i]))
             return 0;
     }
     measuring->span = (struct span){ends[0], ends[1]};
@@ -71,7 +69,7 @@ static char *ends_query(const struct wording *wording, const struct field *axis,
     const char *table = wording->scope->side[wording->side].table->sql;
     dd_auto_free char *least = end_of(wording, axis, "MIN");
     dd_auto_free char *greatest = end_of(wording, axis, "MAX");
-    dd_auto_free char *within = selection_between(wording, axis, span.low, span.high);
+    dd_auto_free char *within = axis_between(wording, axis, span.low, span.high);
     dd_auto_free char *edges =
         dd_sql(reading->dialect, DD_SQL_EDGES, NULL, table, reading->raw, within);
     return dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table,
@@ -125,6 +123,10 @@ static const struct field *choose_axis(const struct scope *scope)
 {
     if (scope_is_windowed(scope))
         return time_may_be_axis(scope) ? scope->timestamp : NULL;
+    /* The ends of any other index would be those of the whole table. */
+    const struct field *part = scope->part.axis;
+    if (part)
+        return part->rule.whole || axis_is_time(part) ? part : NULL;
     const struct field *best = NULL;
     int best_merit = 0;
     for (size_t i = 0; i < scope->pairing->key_count; i++) {
@@ -156,12 +158,13 @@ static int plan_window(const struct reader *reader, size_t buckets, struct layou
                        struct dd_error *err)
 {
     const struct scope *scope = reader->scope;
+    const int64_t last = axis_limits(scope->timestamp).high;
     struct span span = {MAX(scope->start / DD_SECOND, 0),
-                        MIN((scope->cutoff - 1) / DD_SECOND, LAST_SECOND)};
+                        MIN((scope->cutoff - 1) / DD_SECOND, last)};
     if (span.low <= span.high && measure(reader, scope->timestamp, &span, err))
         return -1;
     if (span.low <= span.high)
-        *layout = ranges_with_headroom(scope->timestamp, span, buckets, LAST_SECOND);
+        *layout = ranges_with_headroom(scope->timestamp, span, buckets, last);
     return 0;
 }
 
@@ -178,9 +181,9 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     const struct field *axis = choose_axis(scope);
     if (axis && scope_is_windowed(scope))
         return plan_window(reader, buckets, layout, err);
-    const bool by_time = axis && axis->rule.form == DD_TYPE_TIMESTAMP;
-    const struct span widest =
-        by_time ? (struct span){0, LAST_SECOND} : (struct span){-INT64_MAX, INT64_MAX};
+    struct span widest = axis ? axis_limits(axis) : (struct span){0};
+    widest.low = MAX(widest.low, scope->part.range.from);
+    widest.high = MIN(widest.high, scope->part.range.to - 1);
     struct span span = widest;
     if (axis && measure(reader, axis, &span, err))
         return -1;

@@ -6,6 +6,8 @@
 #include "ddprobe/scan/method.h"
 
 /* The larger table's size by the catalog, or a guess. */
+int64_t plan_table_rows(const struct scope *scope);
+/* The same, or the size of the part that the scope is narrowed to. */
 int64_t plan_expected_rows(const struct scope *scope);
 /* A layout for the whole comparison. It asks the servers for nothing but the ends of an index. */
 int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "ddprobe/scan/sample.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/value/calendar.h"
@@ -11,7 +10,7 @@ enum {
     CLOCK_SKEW_SECONDS = 60
 };
 
-static void add_note(struct scope *scope, char *note)
+void scope_add_note(struct scope *scope, char *note)
 {
     dd_json_append(scope->notes, dd_json_string(note));
     free(note);
@@ -117,7 +116,7 @@ bool scope_owns(const struct scope *scope, dd_instant time)
                                     (scope->resumes != DD_NO_INSTANT && time >= scope->resumes));
 }
 
-static void word_field(struct scope *scope, size_t index)
+void scope_word_field(struct scope *scope, size_t index)
 {
     field_free(&scope->fields[index]);
     for (enum dd_side side = 0; side < DD_SIDES; side++)
@@ -125,8 +124,7 @@ static void word_field(struct scope *scope, size_t index)
                    scope->side[side].session);
 }
 
-static int check_timestamp(const struct scope *scope, struct dd_session *const sessions[DD_SIDES],
-                           struct dd_error *err)
+static int check_timestamp(const struct scope *scope, struct dd_error *err)
 {
     const struct column_pair *pair = scope->pairing->timestamp;
     if (pair->rule.as == DD_TYPE_DECIMAL && !pair->rule.unit)
@@ -135,28 +133,6 @@ static int check_timestamp(const struct scope *scope, struct dd_session *const s
         !(pair->rule.as == DD_TYPE_DECIMAL && pair->rule.unit))
         return dd_fail(err, "the timestamp column %s is %s, not a date or a timestamp", pair->name,
                        pairing_type_name(pair, DD_SOURCE));
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        if (sample_check_timestamp(scope, side, sessions[side], err))
-            return -1;
-    return 0;
-}
-
-static int choose_spellings(struct scope *scope, struct dd_session *const sessions[DD_SIDES],
-                            struct dd_error *err)
-{
-    for (size_t i = 0; i < scope->pairing->compared_count; i++) {
-        struct column_pair *pair = &scope->pairing->pairs[i];
-        bool is_bytes = false;
-        if (pair->rule.spelling == SPELLED_HEX &&
-            sample_spelling(scope, &scope->fields[i], sessions, &is_bytes, err))
-            return -1;
-        if (is_bytes) {
-            pairing_spell_as_bytes(pair);
-            word_field(scope, i);
-            add_note(scope, dd_format("%s is compared as the same bytes, and not as their hex",
-                                      pair->name));
-        }
-    }
     return 0;
 }
 
@@ -170,6 +146,7 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
         .fields = dd_alloc(pairing->count, sizeof *scope->fields),
         .marks = marks_find(&job->definition, pairing, tables),
         .audit = job->audit,
+        .part.range = DD_WHOLE_TABLE,
         .start = job->window_start,
         .end = DD_NO_INSTANT,
         .resumes = DD_NO_INSTANT,
@@ -183,13 +160,13 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
         scope->side[side].filter = filter_for(scope, side);
     }
     for (size_t i = 0; i < scope->marks.count; i++)
-        add_note(scope, mark_note(&scope->marks.each[i]));
+        scope_add_note(scope, mark_note(&scope->marks.each[i]));
     for (size_t i = 0; i < pairing->count; i++)
-        word_field(scope, i);
+        scope_word_field(scope, i);
 
     if (pairing->timestamp) {
         scope->timestamp = &scope->fields[pairing->timestamp - pairing->pairs];
-        if (check_timestamp(scope, sessions, err))
+        if (check_timestamp(scope, err))
             return -1;
         set_times(scope, job);
         for (enum dd_side side = 0; side < DD_SIDES; side++) {
@@ -197,7 +174,7 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
             scope->side[side].window_is_loose = is_text(scope, side);
         }
     }
-    return choose_spellings(scope, sessions, err);
+    return 0;
 }
 
 void scope_free(struct scope *scope)
@@ -210,7 +187,9 @@ void scope_free(struct scope *scope)
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         free(scope->side[side].filter);
         free(scope->side[side].window);
+        free(scope->side[side].part);
     }
+    free(scope->part.name);
 }
 
 bool scope_is_indexed(const struct scope *scope, const struct field *field, enum dd_side side)

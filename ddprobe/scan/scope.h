@@ -12,7 +12,22 @@ struct scope_side {
     const struct dd_session *session; /* the first connection's */
     char *filter;         /* which rows exist at all: the conditions and the marks; may be NULL */
     char *window;         /* which of them this run owns; may be NULL */
+    char *part;           /* which of those lie in its part; may be NULL */
     bool window_is_loose; /* the timestamp is text, so scope_owns() must see each row of `window` */
+};
+
+enum {
+    CUTS_AHEAD = 16
+};
+
+/* See part.c. Without a name, the scope is not narrowed to a part. */
+struct scope_part {
+    char *name; /* of the axis, which `range` borrows */
+    const struct field *axis;
+    struct dd_part range;
+    int64_t size, rows;        /* how many it was meant to hold, and about how many it does */
+    int64_t ahead[CUTS_AHEAD]; /* where later parts might end */
+    size_t ahead_count;
 };
 
 struct scope {
@@ -23,6 +38,7 @@ struct scope {
     struct scope_side side[DD_SIDES];
     struct marks marks;
     bool audit;
+    struct scope_part part;
 
     /*
      * The run owns the rows from `start` up to `end`, either of which may be DD_NO_INSTANT. With no
@@ -43,14 +59,15 @@ struct wording {
     const char *key_hash;             /* the SQL that LAYOUT_CLASSES sorts rows by, if any */
 };
 
-/*
- * Fixes the cutoff, and words the SQL on the idle sessions. It may sample a column, to learn how it
- * is spelled, and amend that pair. Free the scope even after a failure.
- */
+/* The first step of survey_scope(): it fixes the cutoff and words the SQL, but asks nothing. */
 int scope_make(struct scope *scope, const struct dd_job *job, const struct pairing *pairing,
                const struct dd_table tables[DD_SIDES], struct dd_session *const sessions[DD_SIDES],
                struct dd_error *err);
 void scope_free(struct scope *scope);
+/* Words a field anew, after its pair was amended. */
+void scope_word_field(struct scope *scope, size_t index);
+/* Takes over the sentence. */
+void scope_add_note(struct scope *scope, char *note);
 
 /* Whether a row with this timestamp, which may be DD_NO_INSTANT, is in the window. */
 bool scope_owns(const struct scope *scope, dd_instant time);

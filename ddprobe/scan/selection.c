@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "ddprobe/columns/canonical.h"
+#include "ddprobe/scan/axis.h"
 #include "libcommon/connector/sql.h"
-#include "libcommon/value/decimal.h"
 
 enum {
     LIST_LIMIT = 10000, /* some engines refuse a longer IN list */
@@ -12,31 +11,14 @@ enum {
     RANGES_LIMIT = 200, /* some engines refuse a deeper expression */
 };
 
-static bool is_time(const struct field *axis)
-{
-    return axis->rule.form == DD_TYPE_TIMESTAMP;
-}
-
-char *selection_between(const struct wording *wording, const struct field *axis, int64_t low,
-                        int64_t high)
-{
-    const enum dd_side side = wording->side;
-    const char *raw = axis->side[side].raw;
-    if (!is_time(axis))
-        return dd_format("%s BETWEEN %" PRId64 " AND %" PRId64, raw, low, high);
-    dd_auto_free char *start = field_moment(axis, side, wording->session, low * DD_SECOND);
-    dd_auto_free char *end = field_moment(axis, side, wording->session, (high + 1) * DD_SECOND);
-    return dd_format("%s >= %s AND %s < %s", raw, start, raw, end);
-}
-
 /* Such as: CASE WHEN "id" BETWEEN 1 AND 21250 THEN ("id" / 254) END */
 static char *range_label(const struct wording *wording, const struct layout *layout)
 {
     const struct reading *axis = &layout->axis->side[wording->side];
-    dd_auto_free char *inside = selection_between(wording, layout->axis, layout->low, layout->high);
+    dd_auto_free char *inside = axis_between(wording, layout->axis, layout->low, layout->high);
     dd_auto_free char *width = dd_format("%" PRId64, layout->width);
     dd_auto_free char *label = NULL;
-    if (is_time(layout->axis)) {
+    if (axis_is_time(layout->axis)) {
         dd_auto_free char *seconds = dd_sql(axis->dialect, DD_SQL_EPOCH, axis->column, axis->raw);
         label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, NULL, seconds, width);
     } else {
@@ -53,22 +35,6 @@ char *selection_label(const struct wording *wording, const struct layout *layout
         return dd_strdup("NULL");
     return wording->key_hash ? dd_format("ABS(MOD(%s, %zu))", wording->key_hash, layout->count)
                              : NULL;
-}
-
-bool selection_axis_value(const struct field *axis, const struct dd_cell *cell, int64_t *value)
-{
-    if (is_time(axis)) {
-        const dd_instant instant = canonical_instant(&axis->rule, cell);
-        *value = instant / DD_SECOND;
-        return instant >= 0;
-    }
-    if (cell->type == DD_TYPE_INTEGER) {
-        *value = cell->integer;
-        return true;
-    }
-    struct decimal number;
-    return cell->type == DD_TYPE_DECIMAL && decimal_read(cell->bytes, cell->length, &number) &&
-           decimal_floor(&number, 0, value);
 }
 
 bool selection_key_is_own_hash(const struct scope *scope)
@@ -104,8 +70,8 @@ static void add_ranges(struct dd_buf *sql, const struct wording *wording,
         while (last + 1 < count && buckets[last + 1] - buckets[last] <= step)
             last++;
         dd_auto_free char *range =
-            selection_between(wording, layout->axis, layout_low(layout, buckets[first]),
-                              layout_high(layout, buckets[last]));
+            axis_between(wording, layout->axis, layout_low(layout, buckets[first]),
+                         layout_high(layout, buckets[last]));
         dd_buf_addf(sql, "%s(%s)", first ? " OR " : "", range);
     }
 }
@@ -142,13 +108,13 @@ static void add_inside(struct dd_buf *sql, const struct wording *wording,
     add_ranges(sql, wording, layout, buckets, count, step);
     dd_buf_add(sql, ")");
     /* An impossible date lies in a range, yet belongs outside. */
-    if (label && is_time(layout->axis))
+    if (label && axis_is_time(layout->axis))
         dd_buf_addf(sql, " AND %s IS NOT NULL", label);
 }
 
 static bool is_by_integer(const struct layout *layout)
 {
-    return layout->kind == LAYOUT_RANGES && !is_time(layout->axis);
+    return layout->kind == LAYOUT_RANGES && !axis_is_time(layout->axis);
 }
 
 static void add_outside(struct dd_buf *sql, const struct wording *wording,
@@ -213,6 +179,7 @@ void selection_add_from(struct dd_buf *sql, const struct wording *wording,
     dd_auto_buf all = {0};
     add_condition(&all, keys);
     add_condition(&all, selection->in_window ? side->window : NULL);
+    add_condition(&all, selection->in_window ? side->part : NULL);
     add_condition(&all, buckets);
     add_condition(&all, selection->chunk ? selection->chunk->condition : NULL);
     add_condition(&all, side->filter);

@@ -15,7 +15,7 @@ struct bucket_set {
 
 /* The rows that pass the scope's filter, and each of these that is set. */
 struct selection {
-    bool in_window;
+    bool in_window; /* and in the scope's part */
     const struct bucket_set *buckets;
     const struct chunk *chunk;
     const struct key_list *keys;
@@ -31,11 +31,6 @@ void selection_add_from(struct dd_buf *sql, const struct wording *wording,
 char *selection_condition(const struct wording *wording, const struct bucket_set *set);
 /* The expression that layout_find() turns into a row's bucket; NULL if the side has none. */
 char *selection_label(const struct wording *wording, const struct layout *layout);
-/* The condition that the axis lies from `low` to `high`, inclusive. */
-char *selection_between(const struct wording *wording, const struct field *axis, int64_t low,
-                        int64_t high);
-/* Where a canonical cell lies on the axis. False for NULL, or anything else that lies nowhere. */
-bool selection_axis_value(const struct field *axis, const struct dd_cell *cell, int64_t *value);
 /* Whether the key is one integer, which then serves as its own hash in LAYOUT_CLASSES. */
 bool selection_key_is_own_hash(const struct scope *scope);
 /* Whether the layout's buckets can be read through an index. */

@@ -28,6 +28,7 @@
  *   connections                               per side
  *   listed_tables                             those that a check of the table "*" leaves out
  *   source_place target_place                 a digest of where the config points that side
+ *   part_rows                                 the size of a part of a whole table
  *   masked_columns                            those that the loader transforms; never compared
  */
 #ifndef DD_DEFINITION_H
@@ -130,6 +131,7 @@ struct dd_definition {
     bool detect_stall;
     enum dd_hashing hash;
     int64_t connections; /* 0: not given */
+    int64_t part_rows;   /* 0: a part takes about a minute */
     const json_t *masked_columns, *listed_tables;
     const char *place[DD_SIDES];
 };

@@ -80,12 +80,20 @@ static int decode_window(const json_t *record, struct dd_job *job, struct dd_err
     return 0;
 }
 
+/* --from or --to makes a window of an inspected part. */
+static int decode_part(const json_t *record, struct dd_job *job, struct dd_error *err)
+{
+    job->is_for_part = json_is_object(json_object_get(record, "part")) &&
+                       job->window_start == DD_NO_INSTANT && job->window_end == DD_NO_INSTANT;
+    return dd_part_read(record, &job->part, err);
+}
+
 int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err)
 {
     job->run_id = dd_json_text(record, "run_id");
     job->audit = dd_json_flag(record, "audit");
     if (dd_definition_decode(record, &job->definition, err) == 0 &&
-        decode_window(record, job, err) == 0)
+        decode_window(record, job, err) == 0 && decode_part(record, job, err) == 0)
         return 0;
     const char *check = dd_json_text(record, "check");
     return check ? dd_wrap(err, "%s", check) : -1;

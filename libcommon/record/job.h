@@ -3,6 +3,7 @@
 #define DD_JOB_H
 
 #include "libcommon/record/definition.h"
+#include "libcommon/record/part.h"
 #include "libcommon/time/instant.h"
 
 struct dd_job {
@@ -13,6 +14,8 @@ struct dd_job {
     bool audit; /* planned by ddplan over the whole table, so it has no window */
     /* What a replica must have replayed for a recorded run to count; else DD_NO_INSTANT. */
     dd_instant due_through;
+    bool is_for_part; /* it compares one part, which starts where `part` does and ends no later */
+    struct dd_part part;
 };
 
 /* Decodes a definition, job or result record, borrowing from it. Errors name the check. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ddprobe/scan/axis.h"
+
 /* The remainder of a whole number's magnitude, as ABS(MOD()) gives it. */
 static size_t class_of_number(const struct dd_cell *cell, size_t classes)
 {
@@ -28,8 +30,8 @@ static size_t find_bucket(struct stream *stream, const struct layout *layout)
         return hasher_hash(hasher, hasher->key_count) % layout->count;
     const struct dd_cell cell = hasher_cell(hasher, layout->axis);
     int64_t value = 0;
-    return selection_axis_value(layout->axis, &cell, &value) ? layout_bucket_of(layout, value)
-                                                             : layout->count;
+    return axis_position(layout->axis, &cell, &value) ? layout_bucket_of(layout, value)
+                                                      : layout->count;
 }
 
 static bool is_selected(struct stream *stream)

@@ -147,7 +147,7 @@ static char *query_by_range(const struct totals_statement *own, const struct wor
     const struct selection *selection = &own->request.selection;
     const int64_t width = layout->width;
     dd_auto_free char *buckets = selection_condition(wording, selection->buckets);
-    const char *const others[] = {side->window, buckets, side->filter};
+    const char *const others[] = {side->window, side->part, buckets, side->filter};
     dd_auto_buf one = {0};
     dd_buf_addf(&one, "SELECT dd_each.label, %s FROM %s WHERE %s", aggregates, side->table->sql,
                 selection->chunk->condition);

@@ -1,0 +1,260 @@
+/*
+ * Parts are compared at different times, perhaps on different hosts, and in any order. That is
+ * sound only along a column of the key. A row whose key changes is a new row, so none moves from a
+ * part that is unread into one that has passed. Equal keys are never parted either, so each part
+ * can judge the key checks by itself. A timestamp outside the key promises neither.
+ *
+ * A part's end is found by hops along an index. Each hop steps over two short runs of entries, and
+ * then jumps ahead as if the denser run went on. So most of the index is never read, and neither a
+ * gap in the values nor an outlier makes a part too large. A bad guess only costs time.
+ */
+#include "ddprobe/scan/part.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "ddprobe/columns/canonical.h"
+#include "ddprobe/scan/axis.h"
+#include "libcommon/connector/sql.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+
+enum {
+    PART_SECONDS = 60,
+    FIRST_PART_CELLS = 200000000, /* rows times columns */
+    SMALLEST_PART = 10000,        /* in rows, unless the user asks for less */
+    GROWTH_LIMIT = 4,
+    HOPS = 8,
+    RUNS_IN_HOP = 16,
+    LONGEST_RUN = 1000000,
+};
+
+static bool can_walk(const struct scope *scope, const struct field *axis, enum dd_side side)
+{
+    const struct scope_side *own = &scope->side[side];
+    const struct dd_index *index = dd_table_index(own->table, axis->side[side].column->name);
+    return index && dd_index_can_cut(own->table, index, 0, own->session);
+}
+
+static bool reads_ranges_cheaply(const struct scope *scope, const struct field *field,
+                                 enum dd_side side)
+{
+    return scope_is_indexed(scope, field, side) &&
+           !(scope->side[side].session->traits & DD_BILLS_SCANS);
+}
+
+static const struct field *find_axis(const struct scope *scope)
+{
+    const struct pairing *pairing = scope->pairing;
+    /* A key of all the columns changes with every update. */
+    if (pairing->key_is_row || (!pairing->key_is_unique[DD_SOURCE] &&
+                                pairing->key_count >= scope->side[DD_SOURCE].table->column_count))
+        return NULL;
+    for (const struct field *key = scope->fields; key < scope->fields + pairing->key_count; key++)
+        if (axis_is_possible(key) && reads_ranges_cheaply(scope, key, DD_SOURCE) &&
+            reads_ranges_cheaply(scope, key, DD_TARGET) &&
+            (can_walk(scope, key, DD_SOURCE) || can_walk(scope, key, DD_TARGET)))
+            return key;
+    return NULL;
+}
+
+/* Parts that did not compare the same columns, of the same types, do not add up to a proof. */
+static char *name_axis(const struct scope *scope, const struct field *axis)
+{
+    dd_auto_buf columns = {0};
+    dd_buf_addf(&columns, "%zu", scope->pairing->key_count);
+    for (size_t i = 0; i < scope->pairing->compared_count; i++) {
+        for (enum dd_side side = 0; side < DD_SIDES; side++) {
+            const struct dd_column *column = scope->fields[i].side[side].column;
+            dd_buf_addf(&columns, "%c%s%c%s", '\n', column->name, '\n', column->declared);
+        }
+    }
+    return dd_format("%s/%016" PRIx64, axis->name,
+                     (uint64_t)XXH3_64bits(columns.data, columns.length));
+}
+
+struct walk {
+    struct wording wording;
+    struct dd_session *session;
+    const struct field *axis;
+    int64_t end; /* the last position that may be in the part */
+    int64_t at;
+    bool found;
+};
+
+static int take_position(void *context, const struct dd_cell *cells, struct dd_error *err)
+{
+    (void)err;
+    struct walk *walk = context;
+    struct workspace workspace DD_CLEANUP(workspace_free) = {0};
+    struct dd_cell cell = *cells;
+    canonical_cell(&walk->axis->rule, walk->wording.side, &cell, &workspace);
+    walk->found = axis_position(walk->axis, &cell, &walk->at);
+    return 0;
+}
+
+/* Moves to the entry that lies so many further on, or with `backwards` to the last of all. */
+static int step(struct walk *walk, int64_t entries, bool backwards, struct dd_error *err)
+{
+    const enum dd_side side = walk->wording.side;
+    const struct dd_table *table = walk->wording.scope->side[side].table;
+    const struct reading *reading = &walk->axis->side[side];
+    const char *nulls = "";
+    if (dd_table_index(table, reading->column->name)->nulls_first)
+        nulls = backwards ? " NULLS LAST" : " NULLS FIRST";
+    dd_auto_free char *beyond = axis_between(&walk->wording, walk->axis, walk->at, walk->end);
+    dd_auto_free char *sql = dd_format(
+        "SELECT %s FROM (SELECT %s FROM %s WHERE %s ORDER BY 1%s%s LIMIT 1 OFFSET %" PRId64
+        ") AS bound",
+        reading->cell, reading->raw, table->sql, beyond, backwards ? " DESC" : "", nulls, entries);
+    const struct dd_query query = {
+        .sql = sql,
+        .width = 1,
+        .types = &walk->axis->rule.side[side].cell_type,
+        .handle_cells = take_position,
+        .context = walk,
+    };
+    walk->found = false;
+    return dd_session_run(walk->session, &query, err);
+}
+
+/* How far apart two positions are, or as near to that as an integer can say. */
+static int64_t distance(int64_t from, int64_t to)
+{
+    return to < from ? 0 : (int64_t)MIN((uint64_t)to - (uint64_t)from, (uint64_t)INT64_MAX);
+}
+
+/* Steps over two runs of entries, and jumps. Sets `jumped`, unless it finds no more entries. */
+static int hop(struct walk *walk, int64_t run, int64_t *jumped, struct dd_error *err)
+{
+    int64_t shortest = INT64_MAX;
+    for (int runs = 0; runs < 2 && walk->found; runs++) {
+        const int64_t start = walk->at;
+        if (step(walk, run, false, err))
+            return -1;
+        shortest = MIN(shortest, distance(start, walk->at));
+    }
+    if (!walk->found)
+        return 0;
+    *jumped = MIN(shortest, INT64_MAX / RUNS_IN_HOP) * (RUNS_IN_HOP - 2);
+    walk->found = *jumped < distance(walk->at, walk->end);
+    /* One value may have more rows than a run, and the walk must get past it. */
+    walk->at += walk->found ? MAX(*jumped, 1) : 0;
+    return 0;
+}
+
+/* Ends the part after about so many rows, unless it ends sooner anyway. */
+static int find_end(struct scope_part *part, struct walk *walk, int64_t size, struct dd_error *err)
+{
+    const int64_t run = MIN(MAX(size / (HOPS * RUNS_IN_HOP), 1), LONGEST_RUN);
+    const int64_t hops = MIN(MAX(size / (run * RUNS_IN_HOP), 1), HOPS);
+    const int64_t start = walk->at;
+    int64_t jumped = 0;
+    for (int64_t done = 0; done < hops && walk->found; done++) {
+        if (hop(walk, run, &jumped, err))
+            return -1;
+        part->rows += run * RUNS_IN_HOP;
+    }
+    if (!walk->found)
+        return 0;
+    const int64_t end = axis_round(walk->axis, walk->at, jumped);
+    if (end <= part->range.from || step(walk, 0, true, err))
+        return end <= part->range.from ? dd_fail(err, "the index is out of order") : -1;
+    if (!walk->found || walk->at < end)
+        return 0;
+
+    /* The rest is cut as if it were as dense as this part, so that other hosts can share it. */
+    const int64_t width = distance(start, end);
+    part->range.to = end;
+    for (int64_t cut = end; part->ahead_count < CUTS_AHEAD && width < distance(cut, walk->at);) {
+        cut = axis_round(walk->axis, cut + width - 1, jumped);
+        if (cut <= walk->at)
+            part->ahead[part->ahead_count++] = cut;
+    }
+    return 0;
+}
+
+static int64_t size_for(const struct scope *scope, const struct dd_part *asked)
+{
+    if (asked->rows)
+        return asked->rows;
+    if (scope->definition->part_rows)
+        return scope->definition->part_rows;
+    return FIRST_PART_CELLS / (int64_t)(scope->pairing->compared_count + 1);
+}
+
+int part_choose(struct scope *scope, const struct dd_part *asked,
+                struct dd_session *const sessions[DD_SIDES], struct dd_error *err)
+{
+    /* The other checks can pass for a whole table and yet fail in a part of it. */
+    const bool *checks = scope->definition->checks;
+    const struct field *axis = find_axis(scope);
+    if (!axis || !(checks[DD_CHECK_ROW_COUNT] || checks[DD_CHECK_CHECKSUM]))
+        return 0;
+    dd_auto_free char *name = name_axis(scope, axis);
+    struct scope_part part = {
+        .axis = axis, .range = DD_WHOLE_TABLE, .size = size_for(scope, asked)};
+    if (dd_text_is(asked->axis, name))
+        part.range = *asked;
+    const struct span limits = axis_limits(axis);
+    const struct dd_part *range = &part.range;
+    if ((range->from != DD_OPEN_START && (range->from < limits.low || range->from > limits.high)) ||
+        (range->to != DD_OPEN_END && (range->to < limits.low || range->to > limits.high)))
+        return dd_fail(err, "the part lies outside its axis");
+    const int64_t rows[] = {scope->side[DD_SOURCE].table->rows, scope->side[DD_TARGET].table->rows};
+    const int64_t most = MAX(rows[DD_SOURCE], rows[DD_TARGET]);
+    if (dd_part_is_whole(range) && !scope->definition->part_rows && most / 2 < part.size)
+        return 0;
+
+    const bool walks_target = !can_walk(scope, axis, DD_SOURCE) ||
+                              (can_walk(scope, axis, DD_TARGET) && rows[DD_SOURCE] < most / 2);
+    const enum dd_side side = walks_target ? DD_TARGET : DD_SOURCE;
+    struct walk walk = {
+        .wording = {.scope = scope, .side = side, .session = sessions[side]},
+        .session = sessions[side],
+        .axis = axis,
+        .at = MAX(range->from, limits.low),
+        .end = MIN(range->to - 1, limits.high),
+    };
+    if (walk.at <= walk.end &&
+        (step(&walk, 0, false, err) || find_end(&part, &walk, part.size, err)))
+        return -1;
+    if (dd_part_is_whole(range))
+        return 0;
+
+    part.name = dd_strdup(name);
+    part.range.axis = part.name;
+    scope->part = part;
+    for (enum dd_side each = 0; each < DD_SIDES; each++) {
+        const struct wording wording = {.scope = scope, .side = each, .session = sessions[each]};
+        scope->side[each].part = axis_range(&wording, axis, range->from, range->to);
+    }
+    return 0;
+}
+
+/* A part that was cut short by the end of its range is mostly overhead, and sets no pace. */
+static int64_t next_size(const struct scope *scope, double seconds)
+{
+    const struct scope_part *part = &scope->part;
+    if (scope->definition->part_rows)
+        return scope->definition->part_rows;
+    if (seconds <= 0 || (part->rows < part->size / 2 && seconds < PART_SECONDS))
+        return MIN(part->size, HOPS * RUNS_IN_HOP * LONGEST_RUN);
+    const double growth = fmin(PART_SECONDS / seconds, GROWTH_LIMIT);
+    return (int64_t)fmax((double)part->rows * growth, SMALLEST_PART);
+}
+
+json_t *part_json(const struct scope *scope, double seconds)
+{
+    struct dd_part range = scope->part.range;
+    range.rows = next_size(scope, seconds);
+    json_t *object = dd_part_json(&range);
+    json_auto_t *ahead = json_array();
+    for (size_t i = 0; i < scope->part.ahead_count; i++)
+        dd_json_append(ahead, dd_part_bound_json(scope->part.ahead[i]));
+    if (json_array_size(ahead))
+        dd_json_set(object, "ahead", json_incref(ahead));
+    return object;
+}
