@@ -262,6 +262,11 @@ int request_digest(struct request *request, struct dd_error *err)
         return -1;
     if (request->resume && !(request->earlier = resume_load(request->resume, request->url, err)))
         return -1;
+    bool is_known = !json_object_size(request->earlier) || !request->tables[DD_SOURCE];
+    dd_json_each(request->tables[DD_SOURCE], table)
+        is_known |= json_object_get(request->earlier, json_string_value(table)) != NULL;
+    if (!is_known)
+        return dd_refuse(err, "--resume: the file is from another comparison, of other tables");
     request->changes = json_object();
     return gather_changes(request, request->changes, err) ? -1 : try_changes(request->changes, err);
 }

@@ -170,6 +170,8 @@ has_left() { [[ $(q "SELECT count(*) FROM pg_stat_activity WHERE application_nam
     assert_contains "$output" 'another comparison: where'
     run -3 probe --resume "$out"
     assert_contains "$output" 'another comparison: target_connection'
+    TARGET=$(url pg "$other") run -3 probe --resume "$out"
+    assert_contains "$output" 'of other tables'
     run -3 schema --resume <(schema --format text)
     run -3 schema --resume "$out.absent"
     run -3 schema --resume "$out" --repair-sql
