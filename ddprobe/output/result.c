@@ -40,7 +40,8 @@ static json_t *rows_record(const struct findings *findings)
 {
     json_t *rows = json_object();
     for (enum finding finding = 0; finding < FINDING_COUNT; finding++)
-        dd_json_set(rows, finding_names[finding], json_integer(findings->found[finding]));
+        if (findings->found[finding] || (finding != FOUND_UNPROVEN && finding != FOUND_UNDATED))
+            dd_json_set(rows, finding_names[finding], json_integer(findings->found[finding]));
     const int64_t extra = findings->found[FOUND_EXTRA] + findings->found[FOUND_KEPT];
     dd_json_set(rows, finding_names[FOUND_EXTRA], json_integer(extra));
     const int64_t *fetched = findings->fetched;
