@@ -21,6 +21,7 @@
 #include "ddprobe/output/summary.h"
 #include "ddprobe/output/text.h"
 #include "ddprobe/probe.h"
+#include "libcommon/catalog/agenda.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
@@ -50,6 +51,7 @@ struct crew {
 
     /* The rest serves a whole schema. */
     struct dd_listing listing;
+    struct dd_agenda *agendas[DD_SIDES];
     size_t next; /* in the listing */
     struct summary summary;
     double total_weight, done_weight;
@@ -245,6 +247,19 @@ static int largest_first(const void *left, const void *right)
     return dd_listed_order(one, other);
 }
 
+static void set_agendas(struct crew *crew)
+{
+    const struct dd_listing *listing = &crew->listing;
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        crew->agendas[side] = dd_agenda_new();
+        for (size_t i = 0; i < listing->count; i++)
+            if (!listing->tables[i].absent)
+                dd_agenda_add(crew->agendas[side], listing->tables[i].name[side]);
+        for (size_t i = 0; i < crew->worker_count; i++)
+            crew->workers[i].probe.tables[side].agenda = crew->agendas[side];
+    }
+}
+
 static int compare_listing(struct crew *crew, struct dd_error *err)
 {
     const struct request *request = crew->request;
@@ -257,6 +272,7 @@ static int compare_listing(struct crew *crew, struct dd_error *err)
     for (size_t i = 0; i < listing->count; i++)
         crew->total_weight += weight_of(&listing->tables[i]);
 
+    set_agendas(crew);
     progress_begin(&crew->progress, crew->activity);
     work_together(crew);
     progress_end(&crew->progress);
@@ -316,6 +332,8 @@ static void crew_free(struct crew *crew)
     for (size_t i = 0; i < crew->worker_count; i++)
         probe_free(&crew->workers[i].probe);
     free(crew->workers);
+    dd_agenda_free(crew->agendas[DD_SOURCE]);
+    dd_agenda_free(crew->agendas[DD_TARGET]);
     dd_listing_free(&crew->listing);
     summary_free(&crew->summary);
 }

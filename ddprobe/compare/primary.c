@@ -20,14 +20,6 @@ bool primary_is_named(const struct dd_session *replica)
     return json_is_object(json_object_get(replica->settings, "primary"));
 }
 
-static void take_position(void *context, const char *const *cells, size_t count)
-{
-    if (count != 2)
-        return;
-    dd_json_set_text(context, "position", cells[0]);
-    dd_json_set_text(context, "grant", cells[1]);
-}
-
 /* Returns {asked_at, position, grant}, or {asked_at, failure}. */
 static json_t *ask_primary(const struct dd_session *replica)
 {
@@ -37,32 +29,30 @@ static json_t *ask_primary(const struct dd_session *replica)
     dd_json_set(said, "asked_at", json_integer(dd_now()));
 
     struct dd_error err = {0};
+    struct dd_replication found DD_CLEANUP(dd_replication_free) = {0};
     dd_auto_free char *label = dd_format("the primary of %s", replica->label);
     struct dd_session *primary = dd_session_new(label, settings, replica->watch, &err);
     if (primary)
         primary->timeout_seconds = ASKING_SECONDS;
     if (!primary || dd_session_connect(primary, &err) || dd_sessions_wait_all(&primary, 1, &err) ||
-        dd_ask(primary, &(struct dd_question){.topic = DD_ASK_POSITION}, take_position, said,
-               &err) < 0)
+        dd_ask_replication(primary, NULL, NULL, true, &found, &err))
         dd_json_set_text(said, "failure", err.message);
+    dd_json_set_text(said, "position", found.position);
+    dd_json_set_text(said, "grant", found.grant);
     dd_session_free(primary);
     return said;
-}
-
-static void take_replayed(void *context, const char *const *cells, size_t count)
-{
-    struct primary_answer *answer = context;
-    if (count == 1 && cells[0])
-        answer->finding = dd_text_is(cells[0], "1") ? PRIMARY_REPLAYED : PRIMARY_AHEAD;
 }
 
 static int await_position(struct dd_session *replica, const char *position, dd_instant until,
                           struct primary_answer *answer, struct dd_error *err)
 {
-    const struct dd_question question = {.topic = DD_ASK_REPLAYED, .sql = position};
+
     for (;;) {
-        if (dd_ask(replica, &question, take_replayed, answer, err) < 0)
+        struct dd_replication found DD_CLEANUP(dd_replication_free) = {0};
+        if (dd_ask_replication(replica, NULL, position, false, &found, err))
             return -1;
+        if (found.applied != DD_APPLIED_UNKNOWN)
+            answer->finding = found.applied == DD_APPLIED ? PRIMARY_REPLAYED : PRIMARY_AHEAD;
         if (answer->finding != PRIMARY_AHEAD || dd_now() >= until)
             return 0;
         if (dd_sessions_wait_any(&replica, 1, dd_clock() + POLL_SECONDS, err))

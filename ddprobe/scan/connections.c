@@ -86,13 +86,6 @@ static void finish(const struct connections *connections, const struct task *tas
         task->finish(task->context, connection, rows, seconds);
 }
 
-static void ignore_row(void *context, const char *const *cells, size_t count)
-{
-    (void)context;
-    (void)cells;
-    (void)count;
-}
-
 /* Shows the servers that idle holders are alive, and brings `wake_at` forward to the next time. */
 static int keep_holding(const struct connections *connections, double *wake_at,
                         struct dd_error *err)
@@ -103,8 +96,7 @@ static int keep_holding(const struct connections *connections, double *wake_at,
             continue;
         const double patience = fmin((double)session->timeout_seconds / 3, IDLE_SECONDS);
         if (dd_clock() >= session->idle_since + patience &&
-            dd_ask(session, &(struct dd_question){.topic = DD_ASK_NOTHING}, ignore_row, NULL, err) <
-                0)
+            dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_NOTHING}, err) < 0)
             return -1;
         if (*wake_at == 0 || session->idle_since + patience < *wake_at)
             *wake_at = session->idle_since + patience;

@@ -5,28 +5,39 @@
 #include "libcommon/catalog/ask.h"
 #include "libcommon/core/text.h"
 
-/* Both questions are answered by one row of two cells, or by none. */
+/* Either question is answered by one fact, or by none. */
 struct answer {
     bool given;
-    char cells[2][128];
+    char name[128];
+    bool fragile;
+    int64_t pages;
 };
 
-static void take_answer(void *context, const char *const *cells, size_t count)
+static void take_answer(void *context, const struct dd_fact *fact)
 {
     struct answer *answer = context;
-    answer->given = count == DD_COUNT(answer->cells);
-    for (size_t i = 0; answer->given && i < count; i++)
-        (void)snprintf(answer->cells[i], sizeof answer->cells[i], "%s", cells[i] ? cells[i] : "");
+    const char *name = NULL;
+    if (fact->kind == DD_FACT_SNAPSHOT) {
+        name = fact->snapshot.name;
+        answer->fragile = fact->snapshot.fragile;
+    } else if (fact->kind == DD_FACT_STORAGE) {
+        name = fact->storage.name;
+        answer->pages = fact->storage.pages;
+    } else {
+        return;
+    }
+    answer->given = true;
+    (void)snprintf(answer->name, sizeof answer->name, "%s", name ? name : "");
 }
 
 /* A proxy or a role may refuse snapshots, and then the table is read in some other way. */
 static int hold(const struct snapshot *snapshot, struct connection *connection, const char *name,
                 struct answer *answer, struct dd_error *err)
 {
-    struct dd_question question = dd_question_about(snapshot->table, DD_ASK_HOLD);
-    question.sql = name;
+    const struct dd_question question = {
+        .topic = DD_ASK_HOLD, .text = name, .sink = take_answer, .context = answer};
     struct dd_error refusal = {0};
-    const int status = dd_ask(connection->session, &question, take_answer, answer, &refusal);
+    const int status = dd_ask(connection->session, snapshot->table, question, &refusal);
     connection->holding = status == 0 && answer->given;
     if (connection->session->worker)
         return 0;
@@ -41,8 +52,8 @@ int snapshot_take(struct snapshot *snapshot, struct dd_error *err)
     if (hold(snapshot, first, NULL, &answer, err))
         return -1;
     snapshot->held = first->holding;
-    (void)snprintf(snapshot->name, sizeof snapshot->name, "%s", answer.cells[0]);
-    snapshot->fragile = dd_text_is(answer.cells[1], "1");
+    (void)snprintf(snapshot->name, sizeof snapshot->name, "%s", answer.name);
+    snapshot->fragile = answer.fragile;
     return 0;
 }
 
@@ -58,9 +69,10 @@ int snapshot_share(const struct snapshot *snapshot, struct dd_error *err)
 
 static int ask_pages(const struct snapshot *snapshot, struct answer *answer, struct dd_error *err)
 {
-    const struct dd_question question = dd_question_about(snapshot->table, DD_ASK_PAGES);
+    const struct dd_question question = {
+        .topic = DD_ASK_STORAGE, .sink = take_answer, .context = answer};
     struct dd_session *session = snapshot->connections->each[snapshot->side].session;
-    return dd_ask(session, &question, take_answer, answer, err) < 0 ? -1 : 0;
+    return dd_ask(session, snapshot->table, question, err) < 0 ? -1 : 0;
 }
 
 int snapshot_count_pages(struct snapshot *snapshot, struct dd_error *err)
@@ -68,9 +80,8 @@ int snapshot_count_pages(struct snapshot *snapshot, struct dd_error *err)
     struct answer answer = {0};
     if (ask_pages(snapshot, &answer, err))
         return -1;
-    if (!answer.given || !dd_text_integer(answer.cells[0], &snapshot->pages) || snapshot->pages < 0)
-        snapshot->pages = 0;
-    (void)snprintf(snapshot->storage, sizeof snapshot->storage, "%s", answer.cells[1]);
+    snapshot->pages = answer.pages < 0 ? 0 : answer.pages;
+    (void)snprintf(snapshot->storage, sizeof snapshot->storage, "%s", answer.name);
     return 0;
 }
 
@@ -79,7 +90,7 @@ static int check_storage(const struct snapshot *snapshot, struct dd_error *err)
     struct answer answer = {0};
     if (ask_pages(snapshot, &answer, err))
         return -1;
-    if (answer.given && dd_text_is(answer.cells[1], snapshot->storage))
+    if (answer.given && dd_text_is(answer.name, snapshot->storage))
         return 0;
     dd_hint(err, "run it again");
     return dd_fail(
@@ -94,9 +105,8 @@ int snapshot_release(struct snapshot *snapshot, struct dd_error *err)
         return -1;
     for (size_t i = snapshot->side; i < connections->count; i += DD_SIDES) {
         struct connection *connection = &connections->each[i];
-        if (connection->holding &&
-            dd_ask(connection->session, &(struct dd_question){.topic = DD_ASK_RELEASE}, take_answer,
-                   &(struct answer){0}, err) < 0)
+        if (connection->holding && dd_ask(connection->session, NULL,
+                                          (struct dd_question){.topic = DD_ASK_RELEASE}, err) < 0)
             return -1;
         connection->holding = false;
     }

@@ -1,57 +1,19 @@
 #include "libcommon/catalog/ask.h"
 
-#include "libcommon/connector/sql.h"
+#include <stdlib.h>
+
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-static char *literal_or_null(const struct dd_session *session, const char *text)
+static void drop_fact(void *context, const struct dd_fact *fact)
 {
-    return text ? dd_sql_text(session, text) : dd_strdup("NULL");
+    (void)context;
+    (void)fact;
 }
 
-/* The query that answers the question, or NULL if the connector has no such phrase. */
-static char *word_question(const struct dd_session *session, const struct dd_question *question)
+void dd_ask_send(struct dd_session *session, const struct dd_question *question)
 {
-    dd_auto_free char *qualified = literal_or_null(session, question->sql);
-    dd_auto_free char *schema = literal_or_null(session, question->schema);
-    dd_auto_free char *table = literal_or_null(session, question->table);
-    const char *const arguments[4] = {question->sql, qualified, schema, table};
-    switch (question->topic) {
-    case DD_ASK_COLUMNS:
-        return dd_sql_expand(session->dialect, DD_SQL_COLUMNS, NULL, arguments);
-    case DD_ASK_INDEXES:
-        return dd_sql_expand(session->dialect, DD_SQL_INDEXES, NULL, arguments);
-    case DD_ASK_SIZE:
-        return dd_sql_expand(session->dialect, DD_SQL_SIZE, NULL, arguments);
-    case DD_ASK_ORDERED_COLUMNS:
-        return dd_sql_expand(session->dialect, DD_SQL_ORDERED_COLUMNS, NULL, arguments);
-    case DD_ASK_TABLES:
-        return dd_sql_expand(session->dialect, DD_SQL_TABLES, NULL, arguments);
-    case DD_ASK_DESCRIBE:
-        return dd_sql_expand(session->dialect, DD_SQL_DESCRIBE, NULL, arguments);
-    case DD_ASK_NEXT_VALUES:
-        return dd_sql_expand(session->dialect, DD_SQL_NEXT_VALUES, NULL, arguments);
-    case DD_ASK_ZONE:
-        return dd_sql_expand(session->dialect, DD_SQL_ZONE, NULL, arguments);
-    default:
-        return NULL;
-    }
-}
-
-int dd_ask_send(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
-                void *context)
-{
-    dd_auto_free char *sql = word_question(session, question);
-    if (!sql && !session->connector->ask)
-        return DD_UNANSWERED;
-    const struct dd_query query = {
-        .sql = sql,
-        .question = sql ? NULL : question,
-        .raw = take,
-        .context = context,
-    };
-    dd_session_send(session, &query);
-    return 0;
+    dd_session_send(session, &(struct dd_query){.question = question});
 }
 
 int dd_ask_wait(struct dd_session *session, struct dd_error *err)
@@ -65,22 +27,21 @@ int dd_ask_wait(struct dd_session *session, struct dd_error *err)
     return -1;
 }
 
-int dd_ask(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
-           void *context, struct dd_error *err)
+struct dd_name dd_name_of(const struct dd_table *table)
 {
-    const int status = dd_ask_send(session, question, take, context);
-    return status ? status : dd_ask_wait(session, err);
+    return (struct dd_name){table->database, table->schema, table->name, table->sql};
 }
 
-struct dd_question dd_question_about(const struct dd_table *table, enum dd_topic topic)
+int dd_ask(struct dd_session *session, const struct dd_table *table, struct dd_question question,
+           struct dd_error *err)
 {
-    return (struct dd_question){
-        .topic = topic,
-        .database = table->database,
-        .schema = table->schema,
-        .table = table->name,
-        .sql = table->sql,
-    };
+    const struct dd_name name = table ? dd_name_of(table) : (struct dd_name){0};
+    question.tables = &name;
+    question.table_count = table != NULL;
+    if (!question.sink)
+        question.sink = drop_fact;
+    dd_ask_send(session, &question);
+    return dd_ask_wait(session, err);
 }
 
 struct answer {
@@ -88,78 +49,93 @@ struct answer {
     bool garbled;
 };
 
-static int gather(struct dd_session *session, const struct dd_question *question, dd_row_sink *take,
-                  json_t *value, struct dd_error *err)
+static int gather(struct dd_session *session, const struct dd_table *table,
+                  struct dd_question question, json_t *value, struct dd_error *err)
 {
     struct answer answer = {.value = value};
-    int status = dd_ask(session, question, take, &answer, err);
+    question.context = &answer;
+    const int status = dd_ask(session, table, question, err);
     if (status == 0 && answer.garbled)
         return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
     return status;
 }
 
-static void take_table(void *context, const char *const *cells, size_t count)
+static void take_relation(void *context, const struct dd_fact *fact)
 {
     struct answer *answer = context;
-    int64_t rows = -1;
-    json_t *table = NULL;
-    if (count == 3 && (!cells[2] || dd_text_integer(cells[2], &rows)))
-        table = json_pack("{s:s?, s:s, s:I}", "schema", cells[0], "table", cells[1], "rows",
-                          (json_int_t)rows);
-    if (table)
-        dd_json_append(answer->value, table);
+    const struct dd_relation *relation = &fact->relation;
+    if (fact->kind != DD_FACT_RELATION)
+        return;
+    json_t *listed = json_pack("{s:s?, s:s, s:i, s:I, s:b}", "schema", relation->schema, "table",
+                               relation->name, "kind", relation->kind, "rows",
+                               (json_int_t)relation->rows, "unpopulated", relation->unpopulated);
+    if (listed)
+        dd_json_append(answer->value, listed);
     else
         answer->garbled = true;
+}
+
+int dd_ask_relations(struct dd_session *session, const char *schema, json_t *relations,
+                     struct dd_error *err)
+{
+    const enum dd_folding folding = session->dialect->folding;
+    const size_t before = json_array_size(relations);
+    struct dd_question question = {.topic = DD_ASK_SCHEMA, .text = schema, .sink = take_relation};
+    const int status = gather(session, NULL, question, relations, err);
+    if (status || json_array_size(relations) > before || !schema || folding == DD_FOLD_NONE)
+        return status;
+    dd_auto_free char *folded = dd_text_change_case(schema, folding == DD_FOLD_UPPER);
+    question.text = folded;
+    return gather(session, NULL, question, relations, err);
 }
 
 int dd_ask_tables(struct dd_session *session, const char *schema, json_t *tables,
                   struct dd_error *err)
 {
-    const enum dd_folding folding = session->dialect->folding;
-    const size_t before = json_array_size(tables);
-    struct dd_question question = {.topic = DD_ASK_TABLES, .schema = schema};
-    int status = gather(session, &question, take_table, tables, err);
-    if (status || json_array_size(tables) > before || !schema || folding == DD_FOLD_NONE)
-        return status;
-    dd_auto_free char *folded = dd_text_change_case(schema, folding == DD_FOLD_UPPER);
-    question.schema = folded;
-    return gather(session, &question, take_table, tables, err);
+    json_auto_t *relations = json_array();
+    const int status = dd_ask_relations(session, schema, relations, err);
+    dd_json_each(relations, relation)
+        if (dd_json_integer(relation, "kind", DD_BASE_TABLE) == DD_BASE_TABLE)
+            dd_json_append(tables, json_incref(relation));
+    return status;
 }
 
-static void take_next_value(void *context, const char *const *cells, size_t count)
+static void take_counter(void *context, const struct dd_fact *fact)
 {
     struct answer *answer = context;
-    if (count != 2 || !cells[0] ||
-        (cells[1] && json_object_set_new(answer->value, cells[0], json_string(cells[1]))))
+    const struct dd_counter *counter = &fact->counter;
+    if (fact->kind == DD_FACT_COUNTER &&
+        json_object_set_new(
+            answer->value, counter->column,
+            json_pack("{s:s, s:s*}", "next", counter->next, "sequence", counter->sequence)))
         answer->garbled = true;
 }
 
-int dd_ask_next_values(struct dd_session *session, const struct dd_table *table, json_t *values,
-                       struct dd_error *err)
+int dd_ask_counters(struct dd_session *session, const struct dd_table *table, json_t *counters,
+                    struct dd_error *err)
 {
-    const struct dd_question question = dd_question_about(table, DD_ASK_NEXT_VALUES);
-    return gather(session, &question, take_next_value, values, err);
+    const struct dd_question question = {.topic = DD_ASK_COUNTERS, .sink = take_counter};
+    return gather(session, table, question, counters, err);
 }
 
-static void take_zone(void *context, const char *const *cells, size_t count)
+static void take_zone(void *context, const struct dd_fact *fact)
 {
     char **zone = context;
-    if (count == 1 && cells[0] && !*zone)
-        *zone = dd_strdup(cells[0]);
+    if (fact->kind == DD_FACT_ZONE && fact->text && !*zone)
+        *zone = dd_strdup(fact->text);
 }
 
 int dd_ask_zone(struct dd_session *session, char **zone, struct dd_error *err)
 {
     *zone = NULL;
-    int status = dd_ask(session, &(struct dd_question){.topic = DD_ASK_ZONE}, take_zone, zone, err);
+    const struct dd_question question = {.topic = DD_ASK_ZONE, .sink = take_zone, .context = zone};
+    const int status = dd_ask(session, NULL, question, err);
     return status == 0 && !*zone ? DD_UNANSWERED : status;
 }
 
-static void note_row(void *context, const char *const *cells, size_t count)
+static void note_storage(void *context, const struct dd_fact *fact)
 {
-    (void)cells;
-    (void)count;
-    *(bool *)context = true;
+    *(bool *)context |= fact->kind == DD_FACT_STORAGE;
 }
 
 int dd_ask_can_chunk(struct dd_session *session, const struct dd_table *table, bool *can,
@@ -168,6 +144,39 @@ int dd_ask_can_chunk(struct dd_session *session, const struct dd_table *table, b
     *can = false;
     for (size_t i = 0; i < table->index_count; i++)
         *can |= dd_index_can_cut(table, &table->indexes[i], 0, session) != NULL;
-    const struct dd_question question = dd_question_about(table, DD_ASK_PAGES);
-    return !*can && dd_ask(session, &question, note_row, can, err) < 0 ? -1 : 0;
+    const struct dd_question question = {
+        .topic = DD_ASK_STORAGE, .sink = note_storage, .context = can};
+    return !*can && dd_ask(session, table, question, err) < 0 ? -1 : 0;
+}
+
+void dd_replication_free(struct dd_replication *answer)
+{
+    free((char *)answer->grant);
+    free((char *)answer->position);
+}
+
+static void take_replication(void *context, const struct dd_fact *fact)
+{
+    struct dd_replication *answer = context;
+    if (fact->kind != DD_FACT_REPLICATION)
+        return;
+    dd_replication_free(answer);
+    *answer = fact->replication;
+    answer->grant = answer->grant ? dd_strdup(answer->grant) : NULL;
+    answer->position = answer->position ? dd_strdup(answer->position) : NULL;
+}
+
+int dd_ask_replication(struct dd_session *session, const struct dd_table *table,
+                       const char *position, bool wants_position, struct dd_replication *answer,
+                       struct dd_error *err)
+{
+    *answer = (struct dd_replication){.last_commit = -1, .last_heard = -1};
+    const struct dd_question question = {
+        .topic = DD_ASK_REPLICATION,
+        .text = position,
+        .wants_position = wants_position,
+        .sink = take_replication,
+        .context = answer,
+    };
+    return dd_ask(session, table, question, err) < 0 ? -1 : 0;
 }

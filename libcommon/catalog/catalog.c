@@ -1,12 +1,13 @@
 /*
- * Reads a struct dd_table from the catalog: its columns, indexes, size and order. For a small table
- * that is most of the work, so a source and a target are asked each question at the same time.
+ * Reads a struct dd_table from the catalog, with one question. For a small table that is most of
+ * the work, so a source and a target are asked at the same time, and the question also names the
+ * next tables of the agenda, if there is one.
  */
 #include <stdlib.h>
 #include <string.h>
 
+#include "libcommon/catalog/agenda.h"
 #include "libcommon/catalog/ask.h"
-#include "libcommon/catalog/table.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -15,28 +16,29 @@
 enum {
     FRESH_SECONDS = 1,
     INDEX_PARTS_LIMIT = 4096,
-    SMALL_TABLE_ROWS = 10000
+    SMALL_TABLE_ROWS = 10000, /* the order of so few matters to no scan */
+    BATCH = 32,
 };
 
+/* One question, and the tables that its answer fills in. The first is the one that is wanted. */
 struct reading {
-    struct dd_table *table;
     struct dd_session *session;
-    const struct dd_table_name *name;
-    bool wanted; /* the next question is for this table too */
-    int status;  /* of the last question, as dd_ask() returns it */
-    bool garbled;
+    struct dd_table_name names[BATCH];
+    struct dd_table tables[BATCH];
+    json_t *ordered[BATCH]; /* the columns of DD_FACT_ORDER */
+    bool tells_order, garbled;
+    size_t count;
 };
 
-static void take_column(void *context, const char *const *cells, size_t count)
+static char *copy_text(const char *text)
 {
-    struct reading *reading = context;
-    struct dd_column column = {0};
-    struct dd_column element = {0};
-    if (reading->session->dialect->read_column(cells, count, &column, &element) || !column.name ||
-        !dd_utf8_valid(column.name, strlen(column.name)))
-        reading->garbled = true;
-    else
-        dd_table_add_column(reading->table, &column);
+    return text ? dd_strdup(text) : NULL;
+}
+
+static void replace_text(char **kept, const char *text)
+{
+    free(*kept);
+    *kept = copy_text(text);
 }
 
 static struct dd_index *index_for(struct dd_table *table, const struct dd_index_part *part)
@@ -50,78 +52,84 @@ static struct dd_index *index_for(struct dd_table *table, const struct dd_index_
         .primary = part->primary,
         .unique = part->unique,
         .nulls_first = part->nulls_first,
-        .in_order = part->primary,
     };
     return &table->indexes[table->index_count++];
 }
 
-static void take_index_part(void *context, const char *const *cells, size_t count)
+static bool add_index_part(struct dd_table *table, const struct dd_index_part *part)
 {
-    struct reading *reading = context;
-    struct dd_index_part part = {0};
-    if (reading->session->dialect->read_index(cells, count, &part) || !part.index ||
-        part.position < 1 || part.position > INDEX_PARTS_LIMIT) {
-        reading->garbled = true;
-        return;
-    }
-    struct dd_index *index = index_for(reading->table, &part);
-    while (json_array_size(index->columns) < (size_t)part.position)
+    if (!part->index || part->position < 1 || part->position > INDEX_PARTS_LIMIT)
+        return false;
+    struct dd_index *index = index_for(table, part);
+    while (json_array_size(index->columns) < (size_t)part->position)
         dd_json_append(index->columns, json_null());
-    if (json_array_set_new(index->columns, (size_t)part.position - 1, dd_json_string(part.column)))
+    if (json_array_set_new(index->columns, (size_t)part->position - 1,
+                           dd_json_string(part->column)))
         dd_out_of_memory();
-    if (part.problem && !index->problem)
-        index->problem = dd_strdup(part.problem);
+    if (part->problem && !index->problem)
+        index->problem = dd_strdup(part->problem);
+    return true;
 }
 
-static void take_size(void *context, const char *const *cells, size_t count)
+static bool add_fact(struct reading *reading, const struct dd_fact *fact)
+{
+    struct dd_table *table = &reading->tables[fact->table];
+    switch (fact->kind) {
+    case DD_FACT_COLUMN:
+        if (!fact->column->name || !dd_utf8_valid(fact->column->name, strlen(fact->column->name)))
+            return false;
+        dd_table_add_column(table, fact->column);
+        return true;
+    case DD_FACT_INDEX_PART:
+        return add_index_part(table, &fact->index_part);
+    case DD_FACT_RELATION:
+        replace_text(&table->found_in, fact->relation.schema);
+        table->kind = fact->relation.kind;
+        table->rows = fact->relation.rows;
+        table->rows_guessed = fact->relation.rows_guessed;
+        table->bytes = fact->relation.bytes;
+        table->partitions = fact->relation.partitions;
+        reading->tells_order = fact->relation.tells_order;
+        return true;
+    case DD_FACT_ORDER:
+        dd_json_append(reading->ordered[fact->table], dd_json_string(fact->text));
+        return true;
+    case DD_FACT_IDENTITY:
+        replace_text(&table->instance, fact->identity.instance);
+        replace_text(&table->origin, fact->identity.origin);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void take_fact(void *context, const struct dd_fact *fact)
 {
     struct reading *reading = context;
-    if (count != 2 || (cells[0] && !dd_text_integer(cells[0], &reading->table->rows)))
+    if (fact->table >= reading->count || !add_fact(reading, fact))
         reading->garbled = true;
-    else
-        reading->table->rows_guessed = dd_text_is(cells[1], "1");
 }
 
-static void take_ordered_column(void *context, const char *const *cells, size_t count)
+static void set_order(struct reading *reading, size_t place)
 {
-    struct reading *reading = context;
-    for (size_t i = 0; count == 1 && i < reading->table->index_count; i++)
-        if (dd_index_leads_with(&reading->table->indexes[i], cells[0]))
-            reading->table->indexes[i].in_order = true;
-}
-
-static int await_answer(struct reading *reading, enum dd_topic topic, struct dd_error *err)
-{
-    struct dd_session *session = reading->session;
-    const int status = dd_ask_wait(session, err);
-    if (status == 0 && reading->garbled)
-        return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
-    /* A table that does not exist under this spelling is left without columns. */
-    if (topic == DD_ASK_COLUMNS && session->outcome == DD_FAILED_ABSENT &&
-        !reading->table->column_count)
-        return 0;
-    return status;
-}
-
-/* Asks for each table that is wanted. All are awaited, and the first failure is reported. */
-static int ask(struct reading *readings, size_t count, enum dd_topic topic, dd_row_sink *take,
-               struct dd_error *err)
-{
-    for (struct reading *each = readings; each < readings + count; each++) {
-        const struct dd_question question = dd_question_about(each->table, topic);
-        each->status =
-            each->wanted ? dd_ask_send(each->session, &question, take, each) : DD_UNANSWERED;
+    struct dd_table *table = &reading->tables[place];
+    const bool is_told = reading->tells_order && table->rows > SMALL_TABLE_ROWS;
+    for (struct dd_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++) {
+        const char *leader = json_string_value(json_array_get(index->columns, 0));
+        index->in_order =
+            is_told ? dd_json_contains(reading->ordered[place], leader) : index->primary;
     }
-    bool failed = false;
-    for (struct reading *each = readings; each < readings + count; each++) {
-        struct dd_error failure = {0};
-        if (each->status == 0)
-            each->status = await_answer(each, topic, &failure);
-        if (each->status < 0 && !failed)
-            *err = failure;
-        failed |= each->status < 0;
+}
+
+static void reading_free(struct reading *reading)
+{
+    for (size_t i = 0; i < BATCH; i++) {
+        dd_table_free(&reading->tables[i]);
+        json_decref(reading->ordered[i]);
+        reading->ordered[i] = NULL;
     }
-    return failed ? -1 : 0;
+    reading->garbled = false;
 }
 
 static char *fold(const char *name, enum dd_folding folding)
@@ -151,62 +159,99 @@ static void spell(struct dd_table *table, const struct dd_session *session,
     table->sql = dd_buf_detach(&qualified);
 }
 
-static void start_afresh(struct reading *reading, enum dd_folding folding)
+static void send_question(struct reading *reading, enum dd_folding folding)
 {
     static const struct dd_table_name only_table = {.table = "data"};
     const bool one_table = reading->session->traits & DD_ONE_TABLE;
-    dd_table_free(reading->table);
-    reading->table->rows = -1;
-    spell(reading->table, reading->session, one_table ? &only_table : reading->name, folding);
-}
-
-/* A name that does not exist as written is tried again in the engine's usual case. */
-static int read_columns(struct reading *readings, size_t count, struct dd_error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        if (readings[i].wanted)
-            start_afresh(&readings[i], DD_FOLD_NONE);
-    if (ask(readings, count, DD_ASK_COLUMNS, take_column, err))
-        return -1;
-    for (struct reading *each = readings; each < readings + count; each++) {
-        const enum dd_folding folding = each->session->dialect->folding;
-        if (!each->table->column_count && folding != DD_FOLD_NONE) {
-            start_afresh(each, folding);
-            if (ask(each, 1, DD_ASK_COLUMNS, take_column, err))
-                return -1;
-        }
-        const char *schema = each->name->schema;
-        if (!each->table->column_count)
-            return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
-                           each->session->label, schema ? schema : "", schema ? "." : "",
-                           each->name->table);
+    struct dd_name names[BATCH];
+    reading_free(reading);
+    for (size_t i = 0; i < reading->count; i++) {
+        struct dd_table *table = &reading->tables[i];
+        table->rows = table->bytes = -1;
+        spell(table, reading->session, one_table ? &only_table : &reading->names[i], folding);
+        names[i] = dd_name_of(table);
+        reading->ordered[i] = json_array();
     }
+    const struct dd_question question = {
+        .topic = DD_ASK_TABLE,
+        .tables = names,
+        .table_count = reading->count,
+        .sink = take_fact,
+        .context = reading,
+    };
+    dd_ask_send(reading->session, &question);
+}
+
+/* A table that does not exist under this spelling is left without columns. */
+static int await_answer(struct reading *reading, struct dd_error *err)
+{
+    struct dd_session *session = reading->session;
+    struct dd_error failure = {0};
+    const int status = dd_ask_wait(session, &failure);
+    if (status == 0 && reading->garbled)
+        return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
+    if (status >= 0 || (session->outcome == DD_FAILED_ABSENT && !reading->tables->column_count))
+        return 0;
+    *err = failure;
+    return -1;
+}
+
+static int ask_alone(struct reading *reading, enum dd_folding folding, struct dd_error *err)
+{
+    reading->count = 1;
+    send_question(reading, folding);
+    return await_answer(reading, err);
+}
+
+/*
+ * One locked or broken table can fail a whole batch, so then the first is asked for alone. A name
+ * that does not exist as written is tried again in the engine's usual case.
+ */
+static int finish_reading(struct reading *reading, struct dd_table *table, struct dd_error *err)
+{
+    struct dd_session *session = reading->session;
+    struct dd_error failure = {0};
+    int failed = await_answer(reading, &failure);
+    if (reading->count > 1 && session->worker && (failed || !reading->tables->column_count))
+        failed = ask_alone(reading, DD_FOLD_NONE, &failure);
+    if (!failed && !reading->tables->column_count && session->dialect->folding != DD_FOLD_NONE)
+        failed = ask_alone(reading, session->dialect->folding, &failure);
+    if (failed) {
+        *err = failure;
+        return -1;
+    }
+    const char *schema = reading->names->schema;
+    if (!reading->tables->column_count)
+        return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
+                       session->label, schema ? schema : "", schema ? "." : "",
+                       reading->names->table);
+
+    for (size_t i = 0; i < reading->count; i++) {
+        set_order(reading, i);
+        if (i > 0 && reading->tables[i].column_count)
+            dd_agenda_keep(table->agenda, &reading->names[i], &reading->tables[i]);
+    }
+    reading->tables->agenda = table->agenda;
+    *table = reading->tables[0];
+    reading->tables[0] = (struct dd_table){0};
     return 0;
 }
 
-/* Only a large scan cares, so a small table is spared the query. */
-static int read_order(struct reading *reading, struct dd_error *err)
+static void take_column(void *context, const struct dd_fact *fact)
 {
-    struct dd_table *table = reading->table;
-    if (table->rows <= SMALL_TABLE_ROWS)
-        return 0;
-    for (size_t i = 0; i < table->index_count; i++)
-        table->indexes[i].in_order = false;
-    if (ask(reading, 1, DD_ASK_ORDERED_COLUMNS, take_ordered_column, err))
-        return -1;
-    for (size_t i = 0; reading->status == DD_UNANSWERED && i < table->index_count; i++)
-        table->indexes[i].in_order = table->indexes[i].primary;
-    return 0;
+    if (fact->kind == DD_FACT_COLUMN)
+        dd_table_add_column(context, fact->column);
 }
 
 int dd_table_describe_expressions(struct dd_table *result, struct dd_session *session,
                                   const struct dd_table *table, const char *expressions,
                                   struct dd_error *err)
 {
-    struct reading reading = {.table = result, .session = session, .wanted = true};
     dd_table_free(result);
     result->sql = dd_format("SELECT %s\nFROM %s WHERE 1 = 0", expressions, table->sql);
-    return ask(&reading, 1, DD_ASK_DESCRIBE, take_column, err);
+    const struct dd_question question = {
+        .topic = DD_ASK_DESCRIBE, .text = result->sql, .sink = take_column, .context = result};
+    return dd_ask(session, NULL, question, err) < 0 ? -1 : 0;
 }
 
 static char *identify(const struct dd_session *session, const struct dd_table_name *name)
@@ -218,35 +263,50 @@ static char *identify(const struct dd_session *session, const struct dd_table_na
     return dd_buf_detach(&text);
 }
 
-static bool is_fresh(const struct reading *reading)
+static void stamp(struct dd_table *table, const struct dd_session *session,
+                  const struct dd_table_name *name)
 {
-    dd_auto_free char *identity = identify(reading->session, reading->name);
-    return dd_text_is(reading->table->identity, identity) &&
-           dd_clock() - reading->table->read_at < FRESH_SECONDS;
+    table->asked_as = identify(session, name);
+    table->read_at = dd_clock();
 }
 
+/* Leaves `reading` without a session if the table is at hand. */
+static void start_reading(struct reading *reading, struct dd_table *table,
+                          struct dd_session *session, const struct dd_table_name *name)
+{
+    dd_auto_free char *asked_as = identify(session, name);
+    if (dd_text_is(table->asked_as, asked_as) && dd_clock() - table->read_at < FRESH_SECONDS)
+        return;
+    dd_table_free(table);
+    if (dd_agenda_take(table->agenda, name, table)) {
+        stamp(table, session, name);
+        return;
+    }
+    reading->session = session;
+    reading->names[0] = *name;
+    reading->count = 1 + dd_agenda_claim(table->agenda, name, reading->names + 1, BATCH - 1);
+    send_question(reading, DD_FOLD_NONE);
+}
+
+/* Every answer is awaited, and the first failure is reported. */
 int dd_tables_describe(struct dd_table *tables, struct dd_session *const *sessions,
                        const struct dd_table_name *names, size_t count, struct dd_error *err)
 {
     dd_auto_free struct reading *readings = dd_alloc(count, sizeof *readings);
+    for (size_t i = 0; i < count; i++)
+        start_reading(&readings[i], &tables[i], sessions[i], &names[i]);
+    bool failed = false;
     for (size_t i = 0; i < count; i++) {
-        readings[i] =
-            (struct reading){.table = &tables[i], .session = sessions[i], .name = &names[i]};
-        readings[i].wanted = !is_fresh(&readings[i]);
-    }
-    if (read_columns(readings, count, err) ||
-        ask(readings, count, DD_ASK_INDEXES, take_index_part, err) ||
-        ask(readings, count, DD_ASK_SIZE, take_size, err))
-        return -1;
-    for (struct reading *each = readings; each < readings + count; each++) {
-        if (!each->wanted)
+        if (!readings[i].session)
             continue;
-        if (read_order(each, err))
-            return -1;
-        each->table->identity = identify(each->session, each->name);
-        each->table->read_at = dd_clock();
+        struct dd_error later = {0};
+        if (finish_reading(&readings[i], &tables[i], failed ? &later : err))
+            failed = true;
+        else
+            stamp(&tables[i], sessions[i], &names[i]);
+        reading_free(&readings[i]);
     }
-    return 0;
+    return failed ? -1 : 0;
 }
 
 int dd_table_describe(struct dd_table *table, struct dd_session *session,

@@ -6,6 +6,7 @@
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/settings/url.h"
 
 static struct dd_column copy_column(const struct dd_column *column) /* NOLINT(misc-no-recursion) */
 {
@@ -51,8 +52,11 @@ void dd_table_free(struct dd_table *table)
 
     free(table->indexes);
     free(table->sql);
-    free(table->identity);
-    *table = (struct dd_table){0};
+    free(table->found_in);
+    free(table->instance);
+    free(table->origin);
+    free(table->asked_as);
+    *table = (struct dd_table){.agenda = table->agenda};
 }
 
 const struct dd_column *dd_table_column(const struct dd_table *table, const char *name)
@@ -119,4 +123,46 @@ const struct dd_column *dd_index_can_cut(const struct dd_table *table, const str
         session->traits & (DD_CANNOT_HASH | DD_PLAIN_SQL | DD_BILLS_SCANS))
         return NULL;
     return dd_sql_has(session->dialect, DD_SQL_LITERAL, column) ? column : NULL;
+}
+
+/* Each spelling of this machine counts as one. */
+static const char *setting_of(const struct dd_session *session, const char *key)
+{
+    const char *value = dd_json_text_or(session->settings, key, "");
+    const bool is_loopback = dd_text_is(value, "127.0.0.1") || dd_text_is(value, "::1");
+    return dd_text_is(key, "host") && is_loopback ? "localhost" : value;
+}
+
+/* Two roles, or two ways to secure the link, still reach the same database. */
+static bool differ_in_place(const struct dd_session *one, const struct dd_session *other)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(one->settings, key, value)
+        if (!dd_text_is(key, "user") && !dd_text_is(key, "scheme") && !dd_setting_is_secret(key) &&
+            strncmp(key, "ssl", 3) != 0 &&
+            !dd_text_is(setting_of(one, key), setting_of(other, key)))
+            return true;
+    return false;
+}
+
+static bool are_alike(const char *one, const char *other)
+{
+    return one == other || (other && dd_text_is(one, other));
+}
+
+/* Where an engine gives no identity, only the settings can tell. */
+bool dd_tables_are_one(const struct dd_table tables[DD_SIDES],
+                       struct dd_session *const sessions[DD_SIDES])
+{
+    const struct dd_table *source = &tables[DD_SOURCE];
+    const struct dd_table *target = &tables[DD_TARGET];
+    if (!are_alike(source->name, target->name) || !are_alike(source->found_in, target->found_in) ||
+        sessions[DD_SOURCE]->connector != sessions[DD_TARGET]->connector)
+        return false;
+    if (source->instance && target->instance)
+        return dd_text_is(source->instance, target->instance);
+    return are_alike(source->database, target->database) &&
+           !differ_in_place(sessions[DD_SOURCE], sessions[DD_TARGET]) &&
+           !differ_in_place(sessions[DD_TARGET], sessions[DD_SOURCE]);
 }

@@ -17,15 +17,20 @@ struct dd_index {
 struct dd_table {
     char *sql;                      /* quoted and qualified */
     char *database, *schema, *name; /* unquoted, as they were found; NULL where none was given */
+    char *found_in;                 /* its schema, even if none was given; or NULL */
+    char *instance, *origin;        /* as in struct dd_identity */
+    enum dd_relation_kind kind;
     struct dd_column *columns;
     size_t column_count;
     struct dd_index *indexes;
     size_t index_count;
-    int64_t rows; /* an estimate; -1 when there is none */
+    int64_t rows, bytes; /* estimates; -1 when there is none */
+    int64_t partitions;
     bool rows_guessed;
 
-    char *identity; /* of what was asked, and when */
+    char *asked_as; /* what was asked for, and when */
     double read_at;
+    struct dd_agenda *agenda; /* the owner may set it, and it outlasts what is read */
 };
 
 /*
@@ -45,6 +50,10 @@ int dd_table_describe_expressions(struct dd_table *result, struct dd_session *se
                                   const struct dd_table *table, const char *expressions,
                                   struct dd_error *err);
 void dd_table_free(struct dd_table *table);
+
+/* Whether the two are one table, on one server, whatever the addresses that reached it. */
+bool dd_tables_are_one(const struct dd_table tables[DD_SIDES],
+                       struct dd_session *const sessions[DD_SIDES]);
 
 /* Appends a deep copy. */
 void dd_table_add_column(struct dd_table *table, const struct dd_column *column);

@@ -42,12 +42,13 @@ void dd_send_texts(void *statement, const char *const *texts, size_t count)
     asked->sink(asked->context, cells, count);
 }
 
-int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part)
+bool dd_read_index_part(const struct dd_question *question, size_t table, const char *const *cells,
+                        size_t count)
 {
     int64_t position = 0;
     if (count != 7 || !dd_text_integer(cells[1], &position))
-        return -1;
-    *part = (struct dd_index_part){
+        return false;
+    const struct dd_index_part part = {
         .index = cells[0],
         .position = (int)position,
         .column = cells[2],
@@ -56,5 +57,36 @@ int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_pa
         .unique = dd_text_is(cells[5], "1"),
         .nulls_first = dd_text_is(cells[6], "1"),
     };
-    return 0;
+    dd_tell(question, (struct dd_fact){DD_FACT_INDEX_PART, table, .index_part = part});
+    return true;
+}
+
+bool dd_read_counter(const struct dd_question *question, size_t table, const char *const *cells,
+                     size_t count)
+{
+    if (count != 3)
+        return false;
+    const struct dd_counter counter = {.column = cells[0], .next = cells[1], .sequence = cells[2]};
+    if (counter.next)
+        dd_tell(question, (struct dd_fact){DD_FACT_COUNTER, table, .counter = counter});
+    return true;
+}
+
+bool dd_read_zone(const struct dd_question *question, size_t table, const char *const *cells,
+                  size_t count)
+{
+    if (count == 1)
+        dd_tell(question, (struct dd_fact){DD_FACT_ZONE, table, .text = cells[0]});
+    return count == 1;
+}
+
+bool dd_read_count(const char *text, int64_t *number)
+{
+    *number = -1;
+    return !text || dd_text_integer(text, number);
+}
+
+int dd_fault_garbled(struct dd_fault *fault)
+{
+    return dd_fault_say(fault, "the catalog's answer makes no sense");
 }

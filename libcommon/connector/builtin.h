@@ -20,12 +20,24 @@ json_t *dd_settings_object(const struct dd_setting *settings);
 int dd_fault_from(struct dd_fault *fault, const struct dd_error *err);
 /* The same for words of the driver's own. */
 int dd_fault_say(struct dd_fault *fault, const char *words);
+
+/* One row of a query: each cell is text, or NULL for SQL's NULL. */
+typedef void dd_row_sink(void *context, const char *const *cells, size_t count);
 /* A dd_row_sink that passes each row on to the struct dd_statement that is its context. */
 void dd_send_texts(void *statement, const char *const *texts, size_t count);
-/*
- * A read_index for queries that yield index, position, column, problem, and 0 or 1 for each of
- * primary, unique and nulls_first.
- */
-int dd_read_index_row(const char *const *cells, size_t count, struct dd_index_part *part);
+
+/* Tells what one row of a catalog says of the question's table at that place; false rejects it. */
+typedef bool dd_row_reader(const struct dd_question *question, size_t table,
+                           const char *const *cells, size_t count);
+/* For rows of index, position, column, problem, and 0 or 1 for each of primary, unique and
+ * nulls_first. */
+dd_row_reader dd_read_index_part;
+/* For rows of column, next value and sequence. */
+dd_row_reader dd_read_counter;
+dd_row_reader dd_read_zone;
+
+/* Sets `number` to that of the text, or to -1 for NULL. */
+bool dd_read_count(const char *text, int64_t *number);
+int dd_fault_garbled(struct dd_fault *fault);
 
 #endif

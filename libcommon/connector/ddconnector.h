@@ -63,19 +63,24 @@ struct dd_column {
     int scale;           /* digits after the point; -1 when undeclared */
     int length;          /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
     bool not_null;       /* used to plan scans, so it must be enforced */
+    bool required;       /* declared NOT NULL, even if some rows may escape that */
     bool untyped;        /* it may hold a value of any type, whatever was declared */
     bool only_nulls;     /* it is known to hold nothing else, so its type may be a guess */
     bool incidental;     /* the tool that wrote the table added it, so a copy need not have it */
 
     /* Of a number. */
-    int precision;  /* the most digits that an exact one can have; 0 when unknown */
-    int duration;   /* of an integer that is a duration, how many make a second; else 0 */
+    int precision; /* the most digits that an exact one can have; 0 when unknown */
+    int duration;  /* of an integer that is a duration, how many make a second; else 0 */
+    int bits;      /* of an integer; 0 if unknown */
+    bool is_unsigned;
     bool single;    /* a four-byte float */
     bool rounded;   /* FLOAT(m,d) or DOUBLE(m,d), whose d is the scale */
     bool flag;      /* an integer that stands for a boolean */
     bool bit_field; /* an integer or a boolean that is declared as bits */
 
     /* Of a text. */
+    int64_t max_length;      /* also of a binary; 0 for no limit, or none known */
+    bool max_in_bytes;       /* and not in characters */
     bool padded;             /* CHAR(n) */
     bool keeps_padding;      /* its text is always n characters long */
     bool json;               /* the engine makes sure that it is JSON */
@@ -107,31 +112,11 @@ struct dd_column {
     int variant; /* the dialect's own note; 0 in the columns made up for DD_SQL_SAMPLE */
 };
 
-/* One column of one index. */
-struct dd_index_part {
-    const char *index;
-    const char *column;  /* NULL for an expression */
-    const char *problem; /* why it cannot serve a range scan, or NULL */
-    int position;        /* orders the parts of an index */
-    bool primary;
-    bool unique;      /* enforced, over every row of the table */
-    bool nulls_first; /* it serves ORDER BY only with NULLS FIRST */
-};
-
 /*
  * A phrase is SQL in which $1 to $4 stand for its arguments. An expression must bind as tightly
  * as a function call, and yields NULL for a NULL $1. Those marked ? may be absent.
  */
 enum dd_phrase {
-    /* Queries. $1 is the quoted table; $2 that, $3 its schema or NULL, $4 its name, as literals. */
-    DD_SQL_COLUMNS, /* rows for read_column, in order; for no such table, none or DD_FAULT_ABSENT */
-    DD_SQL_INDEXES, /* ? rows for read_index, each index's together */
-    DD_SQL_SIZE,    /* ? one row: estimated rows or NULL, and 1 when there are no statistics */
-    DD_SQL_TABLES,  /* ? as DD_ASK_TABLES; only $3 is given */
-    DD_SQL_DESCRIBE,    /* ? as DD_ASK_DESCRIBE; only $1 is given, and it is the query */
-    DD_SQL_NEXT_VALUES, /* ? as DD_ASK_NEXT_VALUES */
-    DD_SQL_ZONE,        /* ? as DD_ASK_ZONE */
-
     /* Of $1, a value of the column. */
     DD_SQL_CELL, /* what to select for a statement with `types`; absent if it cannot be read */
     DD_SQL_TEXT, /* its canonical text; absent when the type cannot be compared */
@@ -183,11 +168,8 @@ enum dd_phrase {
     DD_SQL_CREATE_INDEX,
     DD_SQL_ANALYZE,
 
-    /* ? A query for no rows of the table $1 that fails if DD_SQL_COLUMNS had to leave any out. */
+    /* ? A query for no rows of the table $1 that fails if the catalog had to leave any out. */
     DD_SQL_EVERY_COLUMN,
-    /* ? Like DD_SQL_COLUMNS, for the names of those in whose order the rows are roughly stored.
-       Without it, that is the primary key's order. */
-    DD_SQL_ORDERED_COLUMNS,
     /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
        if that, through an index, is faster than GROUP BY. */
     DD_SQL_FOR_EACH,
@@ -229,10 +211,6 @@ struct dd_dialect {
      */
     const char *(*phrase)(const struct dd_dialect *dialect, enum dd_phrase phrase,
                           const struct dd_column *column, char scratch[DD_SCRATCH_SIZE]);
-    /* These fill in zeroed structures, whose pointers may borrow from `cells`; -1 rejects. */
-    int (*read_column)(const char *const *cells, size_t count, struct dd_column *column,
-                       struct dd_column *element);
-    int (*read_index)(const char *const *cells, size_t count, struct dd_index_part *part);
 };
 
 /* Arrives zeroed. Its words go to alerts and the backend: no secret, and no row's value. */
@@ -242,6 +220,8 @@ struct dd_fault {
         DD_FAULT_CONNECTION, /* it is not */
         DD_FAULT_ABSENT,     /* no such table */
         DD_FAULT_SETTINGS,   /* connect: the settings make no sense */
+        DD_FAULT_BUSY,    /* it gave way to a lock or to replay, or was killed; it may work later */
+        DD_FAULT_TIMEOUT, /* it took longer than it was given */
     } cause;
     char message[768];
     char hint[256];
@@ -251,9 +231,6 @@ struct dd_fault {
 struct dd_setting {
     const char *key, *value;
 };
-
-/* One row: each cell is text, or NULL for SQL's NULL. */
-typedef void dd_row_sink(void *context, const char *const *cells, size_t count);
 
 /*
  * One value of a row. Its type is one of these; a boolean comes as an integer, a spatial value as
@@ -302,57 +279,174 @@ struct dd_statement {
     const enum dd_type *types;
     size_t width;     /* of `types` */
     int64_t max_rows; /* with DD_PLAIN_SQL, stands for a LIMIT; else, or for no limit, 0 */
+    bool bulk; /* many rows are expected, so a round trip matters less than the cost of each */
     dd_cell_sink *sink;
     void *context;
 };
 
-/* What ddtools asks of a catalog, and the rows that answer it. */
+/*
+ * What no phrase can word is asked as a question, and answered with facts. A fact's pointers need
+ * last only until the sink returns. Counts and times that are not known are -1.
+ */
+
+enum dd_relation_kind {
+    DD_BASE_TABLE,
+    DD_VIEW,
+    DD_MATERIALIZED_VIEW,
+    DD_FOREIGN_TABLE,
+};
+
+struct dd_relation {
+    const char *schema; /* the one in which it was found; NULL if the engine has none */
+    const char *name;
+    enum dd_relation_kind kind;
+    bool unpopulated;    /* a materialized view that cannot be read yet */
+    int64_t rows, bytes; /* estimates */
+    bool rows_guessed;   /* there are no statistics */
+    int64_t partitions;  /* that hold its rows; 0 or 1 if it is in one piece */
+    bool tells_order;    /* see DD_FACT_ORDER; else rows are stored in the primary key's order */
+};
+
+/* One column of one index. */
+struct dd_index_part {
+    const char *index;
+    const char *column;  /* NULL for an expression */
+    const char *problem; /* why it cannot serve a range scan, or NULL */
+    int position;        /* counts from 1 */
+    bool primary;
+    bool unique;      /* enforced, over every row of the table */
+    bool nulls_first; /* it serves ORDER BY only with NULLS FIRST */
+};
+
+/* Of a database, whatever address it was reached by. Either is NULL if the engine cannot tell. */
+struct dd_identity {
+    const char *instance; /* no replica or clone has the same; it may change at a restart */
+    const char *origin;   /* outlasts a restart, and may be shared with physical replicas */
+};
+
+/* A sequence or an auto-increment that counts upwards. */
+struct dd_counter {
+    const char *column;
+    const char *next;     /* the value that it will hand out, in decimal */
+    const char *sequence; /* quoted and qualified; NULL if it has no name of its own */
+};
+
+enum dd_replica_state {
+    DD_REPLICA_NONE,     /* it is no replica */
+    DD_REPLICA_DOUBTFUL, /* it may be one; the role cannot tell */
+    DD_REPLICA_UNKNOWN,  /* it is one, but cannot tell how far behind */
+    DD_REPLICA_CURRENT,  /* it has applied all that it has received */
+    DD_REPLICA_BEHIND,   /* it has a backlog */
+    DD_REPLICA_STOPPED,  /* it has stopped, or has lost its upstream server */
+};
+
+enum dd_applied {
+    DD_APPLIED_UNKNOWN,
+    DD_APPLIED_NOT_YET,
+    DD_APPLIED,
+};
+
+/* Times are in microseconds since 1970, by the upstream server's clock. */
+struct dd_replication {
+    enum dd_replica_state state;
+    int64_t last_commit;     /* it has applied every commit before this */
+    int64_t last_heard;      /* from its upstream server */
+    const char *grant;       /* that would let the role see more, or NULL */
+    const char *position;    /* how far its own log has gone, if that was wanted; or NULL */
+    enum dd_applied applied; /* whether it has reached the position in the question */
+};
+
+struct dd_snapshot {
+    const char *name; /* by which another link can share it, or NULL */
+    bool fragile;     /* the server may end it early */
+};
+
+struct dd_storage {
+    int64_t pages;    /* of the table's longest part */
+    const char *name; /* short, and different once the table has been replaced */
+};
+
+struct dd_fact {
+    enum dd_fact_kind {
+        DD_FACT_RELATION,
+        DD_FACT_COLUMN,     /* in the table's order */
+        DD_FACT_INDEX_PART, /* each index's together */
+        DD_FACT_ORDER,      /* text: a column in whose order the rows are roughly stored */
+        DD_FACT_IDENTITY,
+        DD_FACT_COUNTER,
+        DD_FACT_ZONE, /* text */
+        DD_FACT_REPLICATION,
+        DD_FACT_SNAPSHOT,
+        DD_FACT_STORAGE,
+    } kind;
+    size_t table; /* the place in the question of the table that it is about */
+    union {
+        struct dd_relation relation;
+        const struct dd_column *column;
+        struct dd_index_part index_part;
+        struct dd_identity identity;
+        struct dd_counter counter;
+        struct dd_replication replication;
+        struct dd_snapshot snapshot;
+        struct dd_storage storage;
+        const char *text;
+    };
+};
+
+typedef void dd_fact_sink(void *context, const struct dd_fact *fact);
+
 enum dd_topic {
-    DD_ASK_COLUMNS,         /* as DD_SQL_COLUMNS */
-    DD_ASK_INDEXES,         /* as DD_SQL_INDEXES */
-    DD_ASK_SIZE,            /* as DD_SQL_SIZE */
-    DD_ASK_ORDERED_COLUMNS, /* as DD_SQL_ORDERED_COLUMNS */
-    /* For each base table of the schema, readable or not, and a partitioned one once: its schema,
-       its name, and its estimated rows or NULL. */
-    DD_ASK_TABLES,
-    DD_ASK_DESCRIBE,    /* for each column of the query in `sql`, a row for read_column */
-    DD_ASK_NEXT_VALUES, /* for each column that an ascending counter fills: its name, its next value
-                         */
-    DD_ASK_ZONE,        /* one row: the time zone that the server gives its other clients */
-
     /*
-     * No row for a server that is no replica. Else one: "behind", "current" as far as it can
-     * see, "unknown", or "doubtful" if it may not even be one; the microseconds
-     * since 1970 before which it has replayed every commit, or NULL; when it last heard from its
-     * upstream server, likewise; and the grant that would let the role see more, or NULL.
+     * The first table's columns, which is all that a connector must answer; and its relation, its
+     * index parts, its order and the database's identity. For no such table, no column, or
+     * DD_FAULT_ABSENT. Any other tables will be wanted next: tell all of this about each, or
+     * nothing.
      */
-    DD_ASK_REPLICA,
-    /* Of a primary, one row: its log's position, or NULL; and the grant that it lacks, or NULL. */
-    DD_ASK_POSITION,
-    /* One row: 1 if the position in `sql` is replayed, 0 if not, NULL if that cannot be told. */
-    DD_ASK_REPLAYED,
+    DD_ASK_TABLE,
+    /* Each relation in the schema `text`, or in the default one for NULL, whether or not it is
+       readable. A partitioned table counts once. */
+    DD_ASK_SCHEMA,
+    DD_ASK_DESCRIBE, /* the columns of the query `text`, without reading a row */
+    DD_ASK_COUNTERS, /* that fill the table's columns */
+    DD_ASK_ZONE,     /* that the server gives its other clients */
+    /* Of the table if one is given, else of the server. `text` is another server's position, or
+       NULL. */
+    DD_ASK_REPLICATION,
 
-    /* For a table that DD_SQL_PAGE_RANGE can cut, one row: the pages of its longest part, and a
-       short text that names its storage. No row if that is not what the held snapshot saw. */
-    DD_ASK_PAGES,
+    /* The storage of a table that DD_SQL_PAGE_RANGE can cut; no fact if that is not what the held
+       snapshot saw. */
+    DD_ASK_STORAGE,
     /*
      * Until DD_ASK_RELEASE, every statement sees the table in one snapshot, and holds its locks
-     * only while it runs. `sql` is NULL for a new snapshot, or names another link's. No row if that
-     * cannot be done. Else one: its name, or NULL if it cannot be shared; and 1 if the server may
-     * end it early. The server should drop a link that is then idle for the timeout, so ddtools
-     * keeps asking DD_ASK_NOTHING.
+     * only while it runs. `text` is NULL for a new snapshot, or names another link's. No fact if
+     * that cannot be done. The server should drop a link that is then idle for the timeout, so
+     * ddtools keeps asking DD_ASK_NOTHING.
      */
     DD_ASK_HOLD,
     DD_ASK_RELEASE,
     DD_ASK_NOTHING,
 };
 
+struct dd_name {
+    const char *database, *schema, *table; /* unquoted; NULL where not given */
+    const char *sql;                       /* the same, quoted and joined */
+};
+
 struct dd_question {
     enum dd_topic topic;
-    const char *database, *schema, *table; /* unquoted; NULL where not given */
-    const char *sql;                       /* the quoted table, unless the topic says otherwise */
+    const struct dd_name *tables;
+    size_t table_count;
+    const char *text;
+    bool wants_position; /* of DD_ASK_REPLICATION */
     long timeout_seconds;
+    dd_fact_sink *sink;
+    void *context;
 };
+
+static inline void dd_tell(const struct dd_question *question, struct dd_fact fact)
+{
+    question->sink(question->context, &fact);
+}
 
 enum {
     DD_UNANSWERED = 1
@@ -363,6 +457,7 @@ enum dd_trait {
     DD_PLAIN_SQL = 2,   /* no LIMIT, OFFSET, NULLS FIRST, row values, or ordinals in GROUP BY */
     DD_BILLS_SCANS = 4, /* a warehouse, where each pass over a table costs money */
     DD_ONE_TABLE = 8,   /* it has one table, named data, which stands for any that is asked for */
+    DD_ORDERS_UUIDS = 16, /* a UUID column sorts as its canonical text does */
 };
 
 /* What a link turned out to be. It all stays valid for the life of the program. */
@@ -387,9 +482,8 @@ struct dd_connector {
                      struct dd_fault *fault);
     /* Runs one statement, and refuses several. Returns 0 only if every row reached the sink. */
     int (*run)(void *link, const struct dd_statement *statement, struct dd_fault *fault);
-    /* Optional. Answers a question that has no phrase, and returns 0, -1 or DD_UNANSWERED. */
-    int (*ask)(void *link, const struct dd_question *question, dd_row_sink *sink, void *context,
-               struct dd_fault *fault);
+    /* Returns 0, -1 or DD_UNANSWERED. */
+    int (*ask)(void *link, const struct dd_question *question, struct dd_fault *fault);
     /* Asks the server to stop the running statement, if any. The link is closed afterwards. */
     void (*cancel)(void *link);
     void (*close)(void *link);

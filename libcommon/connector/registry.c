@@ -57,8 +57,8 @@ static int check_plugin(const struct dd_connector *connector, const char *path,
                        DD_CONNECTOR_ABI);
     }
 
-    if (!connector->connect || !connector->run || !connector->cancel || !connector->close ||
-        !connector->quote_name || !connector->quote_text)
+    if (!connector->connect || !connector->run || !connector->ask || !connector->cancel ||
+        !connector->close || !connector->quote_name || !connector->quote_text)
         return dd_fail(err, "%s leaves out a function that every connector needs", path);
     return 0;
 }

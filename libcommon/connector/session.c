@@ -211,6 +211,8 @@ int dd_session_row(struct dd_session *session, const char *sql, char **cells, si
                    struct dd_error *err)
 {
     struct first_row row = {cells, width, false};
-    return dd_session_run(session, &(struct dd_query){sql, width, keep_first_row, .context = &row},
-                          err);
+    return dd_session_run(
+        session,
+        &(struct dd_query){.sql = sql, .width = width, .handle = keep_first_row, .context = &row},
+        err);
 }

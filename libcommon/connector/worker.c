@@ -28,7 +28,7 @@ struct dd_worker {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     struct dd_query query; /* a deep copy, since an abandoned driver may still be reading it */
-    struct dd_question question;
+    struct dd_question question; /* likewise */
     struct dd_cell_room room;
     struct dd_buf texts; /* a row's cells, each with a terminator */
     bool pending;        /* a query is waiting or running */
@@ -60,6 +60,32 @@ static char *copy_text(const char *text)
     return text ? dd_strdup(text) : NULL;
 }
 
+static void keep_question(struct dd_worker *worker, const struct dd_question *question)
+{
+    struct dd_name *tables = dd_alloc(question->table_count + 1, sizeof *tables);
+    for (size_t i = 0; i < question->table_count; i++) {
+        const struct dd_name *name = &question->tables[i];
+        tables[i] = (struct dd_name){copy_text(name->database), copy_text(name->schema),
+                                     copy_text(name->table), copy_text(name->sql)};
+    }
+    worker->question = *question;
+    worker->question.tables = tables;
+    worker->question.text = copy_text(question->text);
+}
+
+static void forget_question(struct dd_question *question)
+{
+    for (size_t i = 0; i < question->table_count; i++) {
+        free((char *)question->tables[i].database);
+        free((char *)question->tables[i].schema);
+        free((char *)question->tables[i].table);
+        free((char *)question->tables[i].sql);
+    }
+    free((struct dd_name *)question->tables);
+    free((char *)question->text);
+    *question = (struct dd_question){0};
+}
+
 static void keep_query(struct dd_worker *worker, const struct dd_query *query)
 {
     worker->query = *query;
@@ -68,14 +94,7 @@ static void keep_query(struct dd_worker *worker, const struct dd_query *query)
         worker->query.types = memcpy(dd_alloc(query->width, sizeof *query->types), query->types,
                                      query->width * sizeof *query->types);
     if (query->question) {
-        worker->question = (struct dd_question){
-            .topic = query->question->topic,
-            .database = copy_text(query->question->database),
-            .schema = copy_text(query->question->schema),
-            .table = copy_text(query->question->table),
-            .sql = copy_text(query->question->sql),
-            .timeout_seconds = worker->timeout_seconds,
-        };
+        keep_question(worker, query->question);
         worker->query.question = &worker->question;
     }
     worker->pending = true;
@@ -85,14 +104,11 @@ static void forget_query(struct dd_worker *worker)
 {
     free((char *)worker->query.sql);
     free((enum dd_type *)worker->query.types);
-    free((char *)worker->question.database);
-    free((char *)worker->question.schema);
-    free((char *)worker->question.table);
-    free((char *)worker->question.sql);
+    forget_question(&worker->question);
     dd_cell_room_free(&worker->room);
     dd_buf_free(&worker->texts);
     worker->query = (struct dd_query){0};
-    worker->question = (struct dd_question){0};
+
     worker->pending = false;
 }
 
@@ -110,21 +126,9 @@ static void destroy(struct dd_worker *worker)
 
 static int check_width(struct dd_worker *worker, size_t count)
 {
-    if (count == worker->query.width)
+    if (count == worker->query.width || !worker->query.width)
         return 0;
     return dd_fail(&worker->error, "a row has %zu cells, not %zu", count, worker->query.width);
-}
-
-static int hand_over_row(struct dd_worker *worker, const char *const *cells, size_t count)
-{
-    const struct dd_query *query = &worker->query;
-    if (query->raw) {
-        query->raw(query->context, cells, count);
-        return 0;
-    }
-    if (check_width(worker, count))
-        return -1;
-    return query->handle(query->context, cells, &worker->error);
 }
 
 static int hand_over_texts(struct dd_worker *worker, const struct dd_cell *cells, size_t count)
@@ -145,16 +149,17 @@ static int hand_over_texts(struct dd_worker *worker, const struct dd_cell *cells
             next += cells[i].length;
         }
     }
-    return hand_over_row(worker, texts, count);
+    return worker->query.handle(worker->query.context, texts, &worker->error);
 }
 
 static int hand_over_cells(struct dd_worker *worker, struct dd_cell *cells, size_t count)
 {
     const struct dd_query *query = &worker->query;
+    if (check_width(worker, count))
+        return -1;
     if (!query->handle_cells)
         return hand_over_texts(worker, cells, count);
-    if (check_width(worker, count) ||
-        dd_cells_convert(cells, query->types, count, &worker->room, &worker->error))
+    if (dd_cells_convert(cells, query->types, count, &worker->room, &worker->error))
         return -1;
     return query->handle_cells(query->context, cells, &worker->error);
 }
@@ -174,12 +179,12 @@ static void refuse_rows(struct dd_worker *worker)
  * Both sinks hold the lock throughout, so that a handler never outlives dd_worker_cancel(). The
  * main thread wants it only a few times a second, so it costs a row two atomic instructions.
  */
-static void take_row(void *context, const char *const *cells, size_t count)
+static void take_fact(void *context, const struct dd_fact *fact)
 {
     struct dd_worker *worker = context;
     lock(worker);
-    if (wants_rows(worker) && hand_over_row(worker, cells, count))
-        refuse_rows(worker);
+    if (wants_rows(worker))
+        worker->question.sink(worker->question.context, fact);
     unlock(worker);
 }
 
@@ -198,7 +203,11 @@ static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *faul
     const struct dd_query *query = &worker->query;
     int status = 0;
     if (query->question) {
-        status = worker->connector->ask(worker->link, query->question, take_row, worker, fault);
+        struct dd_question question = *query->question;
+        question.timeout_seconds = worker->timeout_seconds;
+        question.sink = take_fact;
+        question.context = worker;
+        status = worker->connector->ask(worker->link, &question, fault);
         if (status == DD_UNANSWERED)
             return DD_FAILED_UNANSWERED;
     } else {
@@ -208,6 +217,7 @@ static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *faul
             .types = query->types,
             .width = query->types ? query->width : 0,
             .max_rows = query->max_rows,
+            .bulk = query->bulk,
             .sink = take_cells,
             .context = worker,
         };
@@ -215,9 +225,18 @@ static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *faul
     }
     if (status == 0)
         return DD_DONE;
-    if (fault->cause == DD_FAULT_CONNECTION)
+    switch (fault->cause) {
+    case DD_FAULT_CONNECTION:
         return DD_FAILED_LINK;
-    return fault->cause == DD_FAULT_ABSENT ? DD_FAILED_ABSENT : DD_FAILED;
+    case DD_FAULT_ABSENT:
+        return DD_FAILED_ABSENT;
+    case DD_FAULT_BUSY:
+        return DD_FAILED_BUSY;
+    case DD_FAULT_TIMEOUT:
+        return DD_FAILED_TIMEOUT;
+    default:
+        return DD_FAILED;
+    }
 }
 
 /* With the lock held. */

@@ -18,12 +18,12 @@ typedef int dd_row_handler(void *context, const char *const *cells, struct dd_er
 /* The same for a stream. Each cell is NULL, of the type wanted, or as dd_cell_convert() says. */
 typedef int dd_cell_handler(void *context, const struct dd_cell *cells, struct dd_error *err);
 
-/* Give one of `handle`, `raw` and `handle_cells`. Only `context` need outlive the sending. */
+/* Give one of `handle` and `handle_cells`. Only `context` need outlive the sending. */
 struct dd_query {
     const char *sql;
-    size_t width; /* the cells that each row must have; 0 for any, with `raw` */
+    size_t width; /* the cells that each row must have; 0 if none is looked at */
     dd_row_handler *handle;
-    dd_row_sink *raw;
+
     void *context;
 
     /* A stream: `sql` selects DD_SQL_CELL of each column, whose dd_cell_type_of() is in `types`. */
@@ -31,7 +31,9 @@ struct dd_query {
     const enum dd_type *types;
     int64_t max_rows; /* a LIMIT in whatever form the engine takes; 0 for none */
 
-    const struct dd_question *question; /* in place of `sql`, for the connector's `ask` */
+    bool bulk; /* see struct dd_statement */
+
+    const struct dd_question *question; /* in place of all the above */
 };
 
 enum dd_outcome {
@@ -40,7 +42,9 @@ enum dd_outcome {
     DD_FAILED,
     DD_FAILED_ABSENT,     /* no such table */
     DD_FAILED_UNANSWERED, /* the connector does not answer such a question */
-    DD_FAILED_LINK,       /* nothing more can be sent */
+    DD_FAILED_BUSY,       /* these two as in struct dd_fault */
+    DD_FAILED_TIMEOUT,
+    DD_FAILED_LINK, /* nothing more can be sent */
 };
 
 /* Starts connecting; the outcome is polled like a query's. */

@@ -19,6 +19,7 @@ static struct dd_table table;
 static struct dd_table_name table_name;
 static struct dd_error err;
 static int64_t row_count;
+static bool bulk;
 
 /* One value of the table. */
 struct place {
@@ -72,8 +73,12 @@ static char *streamed(const struct place *place)
     const enum dd_type type = dd_cell_type_of(place->column);
     dd_auto_free char *cell = dd_sql(session->dialect, DD_SQL_CELL, place->column, place->name);
     dd_auto_free char *sql = dd_format("SELECT %s %s", cell ? cell : "(no cell)", place->from);
-    const struct dd_query query = {
-        .sql = sql, .width = 1, .types = &type, .handle_cells = print_cell, .context = &text};
+    const struct dd_query query = {.sql = sql,
+                                   .width = 1,
+                                   .types = &type,
+                                   .bulk = bulk,
+                                   .handle_cells = print_cell,
+                                   .context = &text};
     if (!succeeded(dd_session_run(session, &query, &err)))
         printf("# in: %s\n", sql);
     return text;
@@ -153,6 +158,9 @@ static void expect_constant_finds(const struct place *place, const char *text)
 
 static void streams_what_it_prints(void)
 {
+    bulk = true;
+    each_value(expect_same_text);
+    bulk = false;
     each_value(expect_same_text);
 }
 
@@ -189,37 +197,36 @@ static void lists_the_table(void)
     EXPECT(status == DD_UNANSWERED || (succeeded(status) && listed));
 }
 
-static void count_row(void *context, const char *const *cells, size_t count)
+static void count_fact(void *context, const struct dd_fact *fact)
 {
-    (void)cells;
-    *(size_t *)context += count;
+    (void)fact;
+    ++*(size_t *)context;
 }
 
-/* The cells in the answer; 0 if there is none. */
+/* The number of facts in the answer. */
 static size_t ask(enum dd_topic topic)
 {
-    struct dd_question question = dd_question_about(&table, topic);
-    if (topic == DD_ASK_HOLD)
-        question.sql = NULL;
-    size_t cells = 0;
-    const int status = dd_ask(session, &question, count_row, &cells, &err);
+    size_t facts = 0;
+    const struct dd_question question = {.topic = topic, .sink = count_fact, .context = &facts};
+    const int status = dd_ask(session, &table, question, &err);
     (void)succeeded(status == DD_UNANSWERED ? 0 : status);
-    return cells;
+    return facts;
 }
 
 static void is_no_replica(void)
 {
-    EXPECT(ask(DD_ASK_REPLICA) == 0);
+    struct dd_replication found DD_CLEANUP(dd_replication_free) = {0};
+    EXPECT(succeeded(dd_ask_replication(session, &table, NULL, true, &found, &err)));
+    EXPECT_INT(found.state, DD_REPLICA_NONE);
 }
 
 static void reads_every_page_once_under_a_snapshot(void)
 {
-    const size_t cells = ask(DD_ASK_HOLD);
-    EXPECT(cells == 0 || cells == 2);
+    EXPECT(ask(DD_ASK_HOLD) <= 1);
     (void)ask(DD_ASK_NOTHING);
     dd_auto_free char *from = dd_format("FROM %s WHERE 1 = 1", table.sql);
     EXPECT_INT(count_where(from, "1 = 1"), row_count);
-    if (ask(DD_ASK_PAGES)) {
+    if (ask(DD_ASK_STORAGE)) {
         dd_auto_free char *first = dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, "0", "1");
         dd_auto_free char *rest =
             dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, "1", "4294967295");

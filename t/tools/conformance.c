@@ -42,7 +42,7 @@ static void expect_answer(const char *sql, const char *wanted)
 static void expect_refusal(const char *sql)
 {
     free(answer(sql));
-    EXPECT(session->outcome == DD_FAILED || session->outcome == DD_FAILED_ABSENT);
+    EXPECT(session->outcome > DD_DONE && session->outcome != DD_FAILED_LINK);
     expect_answer("SELECT 1", "1");
 }
 
@@ -59,7 +59,6 @@ static void has_the_phrases_that_are_not_optional(void)
     for (size_t i = 0; i < DD_COUNT(needed); i++)
         if (!dd_sql_has(session->dialect, needed[i], &stamp))
             EXPECT_INT(-1, needed[i]);
-    EXPECT(dd_sql_has(session->dialect, DD_SQL_COLUMNS, NULL) || session->connector->ask);
 }
 
 /* The number is far enough out that indexing an array by it would crash. */
@@ -68,7 +67,7 @@ static void lacks_the_types_and_phrases_of_later_versions(void)
     const int later = 1 << 28;
     const struct dd_column column = {.name = "", .type = (enum dd_type)later};
 
-    for (enum dd_phrase phrase = DD_SQL_COLUMNS; phrase <= DD_SQL_UNHEX; phrase++)
+    for (enum dd_phrase phrase = 0; phrase <= DD_SQL_UNHEX; phrase++)
         (void)dd_sql_has(session->dialect, phrase, &column);
     EXPECT(!dd_sql_has(session->dialect, DD_SQL_SAMPLE, &column));
     EXPECT(!dd_sql_has(session->dialect, (enum dd_phrase)later, NULL));
@@ -178,26 +177,30 @@ static void knows_an_absent_table(void)
 static void times_a_query_out(void)
 {
     session->timeout_seconds = 1;
-    expect_refusal(slow_query);
+    free(answer(slow_query));
+    EXPECT_INT(session->outcome, DD_FAILED_TIMEOUT);
+    expect_answer("SELECT 1", "1");
     session->timeout_seconds = DD_DEFAULT_TIMEOUT_SECONDS;
 }
 
-static void drop_row(void *context, const char *const *cells, size_t count)
+static int drop_row(void *context, const char *const *cells, struct dd_error *error)
 {
     (void)context;
     (void)cells;
-    (void)count;
+    (void)error;
+    return 0;
 }
 
 static void fails_half_way(void)
 {
-    EXPECT(dd_session_run(session, &(struct dd_query){broken_query, .raw = drop_row}, &err) != 0);
+    EXPECT(dd_session_run(session, &(struct dd_query){broken_query, .handle = drop_row}, &err) !=
+           0);
     expect_answer("SELECT 1", "1");
 }
 
 static void cancels_from_another_thread(void)
 {
-    dd_session_send(session, &(struct dd_query){slow_query, .raw = drop_row});
+    dd_session_send(session, &(struct dd_query){slow_query, .handle = drop_row});
     EXPECT(dd_sessions_wait_any(&session, 1, dd_clock() + 0.3, &err) == 0);
     EXPECT(dd_session_busy(session));
     const double deadline = dd_clock() + 10;
@@ -216,11 +219,12 @@ static int drop_cells(void *context, const struct dd_cell *cells, struct dd_erro
     return 0;
 }
 
-static void expect_stream_to_fail(const char *sql)
+static void expect_stream_to_fail(const char *sql, bool bulk)
 {
     const struct dd_query query = {.sql = sql,
                                    .width = 1,
                                    .types = &(enum dd_type){DD_TYPE_INTEGER},
+                                   .bulk = bulk,
                                    .handle_cells = drop_cells};
     expect_answer("SELECT 1", "1");
     EXPECT(dd_session_run(session, &query, &err) != 0);
@@ -229,19 +233,24 @@ static void expect_stream_to_fail(const char *sql)
 
 static void holds_streams_to_the_same_rules(void)
 {
-    expect_stream_to_fail("SELECT FROM FROM");
-    expect_stream_to_fail("SELECT 1; SELECT 2");
-    expect_stream_to_fail("SELECT 1) TO STDOUT --");
-    expect_stream_to_fail("SELECT 1, 2");
-    expect_stream_to_fail("CREATE TABLE dd_conformance (a INTEGER)");
-    if (broken_query)
-        expect_stream_to_fail(broken_query);
+    const char *const statements[] = {
+        "SELECT FROM FROM",
+        "SELECT 1; SELECT 2",
+        "SELECT 1) TO STDOUT --",
+        "SELECT 1, 2",
+        "CREATE TABLE dd_conformance (a INTEGER)",
+        broken_query,
+    };
+    for (size_t i = 0; i < DD_COUNT(statements) && statements[i]; i++) {
+        expect_stream_to_fail(statements[i], false);
+        expect_stream_to_fail(statements[i], true);
+    }
 }
 
 static void leaves_later_questions_unanswered(void)
 {
     const struct dd_question question = {.topic = (enum dd_topic)(1 << 28)};
-    EXPECT_INT(dd_ask(session, &question, drop_row, NULL, &err), DD_UNANSWERED);
+    EXPECT_INT(dd_ask(session, NULL, question, &err), DD_UNANSWERED);
     expect_answer("SELECT 1", "1");
 }
 

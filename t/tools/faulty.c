@@ -122,10 +122,9 @@ static void *inner(void *handle)
     return ((struct link *)handle)->real;
 }
 
-static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
+static int link_ask(void *handle, const struct dd_question *question, struct dd_fault *fault)
 {
-    return real->ask(inner(handle), question, sink, context, fault);
+    return real->ask(inner(handle), question, fault);
 }
 
 static void link_cancel(void *handle)

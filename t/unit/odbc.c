@@ -64,7 +64,7 @@ static void sql_servers_types_are_known(void)
     for (size_t i = 0; i < DD_COUNT(cases); i++) {
         const char *const row[] = {"c", cases[i].number, cases[i].name, "0", cases[i].digits, "0"};
         struct dd_column column = {0};
-        EXPECT_INT(dd_odbc_dialects->read_column(row, DD_COUNT(row), &column, NULL), 0);
+        EXPECT_INT(dd_odbc_read_column(row, DD_COUNT(row), &column), 0);
         EXPECT_INT(column.type, cases[i].type);
         EXPECT_INT(column.zoned, strcmp(cases[i].name, "datetimeoffset") == 0);
     }

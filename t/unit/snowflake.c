@@ -61,10 +61,9 @@ static void a_catalog_row_that_makes_no_sense_is_rejected(void)
                                         "{\"type\":\"TIME\",\"scale\":99}"};
     struct dd_column column = {0};
     for (size_t i = 0; i < DD_COUNT(types); i++)
-        EXPECT_INT(
-            dd_snowflake_read_column((const char *[]){"T", "S", "C", types[i]}, 4, &column, NULL),
-            -1);
-    EXPECT_INT(dd_snowflake_read_column((const char *[]){"T"}, 1, &column, NULL), -1);
+        EXPECT_INT(dd_snowflake_read_column((const char *[]){"T", "S", "C", types[i]}, 4, &column),
+                   -1);
+    EXPECT_INT(dd_snowflake_read_column((const char *[]){"T"}, 1, &column), -1);
     EXPECT_INT(dd_snowflake_read_index((const char *[]){"T"}, 1, &(struct dd_index_part){0}), -1);
 }
 

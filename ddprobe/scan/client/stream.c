@@ -4,6 +4,10 @@
 
 #include "ddprobe/scan/axis.h"
 
+enum {
+    FEW_ROWS = 2000 /* cost less than a round trip, however they are sent */
+};
+
 /* The remainder of a whole number's magnitude, as ABS(MOD()) gives it. */
 static size_t class_of_number(const struct dd_cell *cell, size_t classes)
 {
@@ -97,10 +101,12 @@ void stream_send(struct stream *stream, const struct reader *reader, struct conn
     dd_auto_free enum dd_type *types = dd_alloc(request->width, sizeof *types);
     for (size_t i = 0; i < request->width; i++)
         types[i] = reader->scope->fields[i].rule.side[connection->side].cell_type;
+    const int64_t rows = reader->scope->side[connection->side].table->rows;
     const struct dd_query query = {
         .sql = sql,
         .width = request->width,
         .types = types,
+        .bulk = !request->selection->keys && (rows < 0 || rows > FEW_ROWS),
         .handle_cells = take_cells,
         .context = stream,
     };

@@ -1,9 +1,14 @@
-/* DuckDB's catalog queries, and what its types are to us. */
+#include "catalog.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "dialect.h"
+
+enum {
+    CELLS_LIMIT = 16
+};
 
 /* Names match without regard to case, but only that of ASCII letters. */
 #define FOLDED(name)                                                                               \
@@ -11,8 +16,15 @@
 #define SAME(one, other) FOLDED(one) " = " FOLDED(other)
 #define THE_SCHEMA                                                                                 \
     " WHERE database_name = current_database()"                                                    \
-    " AND " SAME("schema_name", "coalesce($3, current_schema())")
-#define THE_TABLE THE_SCHEMA " AND " SAME("table_name", "$4")
+    " AND " SAME("schema_name", "coalesce($2, current_schema())")
+#define THE_TABLE THE_SCHEMA " AND " SAME("table_name", "$3")
+#define RELATIONS                                                                                  \
+    "SELECT schema_name, table_name, is_view, estimated_size FROM ("                               \
+    "SELECT database_name, schema_name, table_name, false AS is_view, estimated_size"              \
+    " FROM duckdb_tables() UNION ALL"                                                              \
+    " SELECT database_name, schema_name, view_name, true, NULL FROM duckdb_views() WHERE NOT internal)"
+
+/* In these, $1 is the quoted table or a query, and $2 and $3 are the schema and the table. */
 
 static const char keys_query[] =
     "SELECT constraint_type || ' ' || constraint_index,"
@@ -23,157 +35,107 @@ static const char keys_query[] =
 /* Only a generated column has a default in one of these listings and none in the other. */
 static const char columns_query[] =
     "SELECT column_name, column_type, \"default\" IS NULL AND column_name IN"
-    " (SELECT column_name FROM duckdb_columns()" THE_TABLE " AND column_default IS NOT NULL)"
+    " (SELECT column_name FROM duckdb_columns()" THE_TABLE " AND column_default IS NOT NULL),"
+    " \"null\" IS NOT DISTINCT FROM 'NO', \"default\" IS NULL"
     " FROM (SELECT *, row_number() OVER () AS place FROM (DESCRIBE SELECT * FROM $1))"
     " ORDER BY place";
 
 /* In a file that has just been opened, a sequence's start is its next value. */
-static const char next_values_query[] =
-    "SELECT column_name, start_value"
+static const char counters_query[] =
+    "SELECT column_name, start_value,"
+    " '\"' || replace(schema_name, '\"', '\"\"') || '\".\"' || replace(sequence_name, '\"', '\"\"') || '\"'"
     " FROM (SELECT column_name, column_default, schema_oid FROM duckdb_columns()" THE_TABLE ")"
     " JOIN duckdb_sequences() USING (schema_oid)"
     " WHERE increment_by > 0 AND replace(column_default, chr(39), '') IN"
     " ('nextval(' || sequence_name || ')', 'nextval(' || schema_name || '.' || sequence_name || ')')";
 
-const char *duck_catalog_query(enum dd_phrase phrase)
-{
-    switch (phrase) {
-    case DD_SQL_COLUMNS:
-        return columns_query;
-    case DD_SQL_INDEXES:
-        return keys_query;
-    case DD_SQL_SIZE:
-        return "SELECT estimated_size, 0 FROM duckdb_tables()" THE_TABLE;
-    case DD_SQL_TABLES:
-        return "SELECT schema_name, table_name, estimated_size FROM duckdb_tables()" THE_SCHEMA;
-    case DD_SQL_DESCRIBE:
-        return "SELECT column_name, column_type, false FROM (DESCRIBE $1)";
-    case DD_SQL_NEXT_VALUES:
-        return next_values_query;
-    default:
-        return NULL;
-    }
-}
+/* Tells what one row says; false rejects it. */
+typedef bool row_reader(const struct dd_question *question, const char *const *cells, size_t count);
 
-static const struct {
-    const char *name;
-    enum dd_type type;
-    int scale;
-} known_types[] = {
-    {"TINYINT", DD_TYPE_INTEGER, 0},
-    {"SMALLINT", DD_TYPE_INTEGER, 0},
-    {"INTEGER", DD_TYPE_INTEGER, 0},
-    {"BIGINT", DD_TYPE_INTEGER, 0},
-    {"HUGEINT", DD_TYPE_INTEGER, 0},
-    {"UTINYINT", DD_TYPE_INTEGER, 0},
-    {"USMALLINT", DD_TYPE_INTEGER, 0},
-    {"UINTEGER", DD_TYPE_INTEGER, 0},
-    {"UBIGINT", DD_TYPE_INTEGER, 0},
-    {"UHUGEINT", DD_TYPE_INTEGER, 0},
-    {"FLOAT", DD_TYPE_FLOAT, 0},
-    {"DOUBLE", DD_TYPE_FLOAT, 0},
-    {"VARCHAR", DD_TYPE_TEXT, 0},
-    {"UUID", DD_TYPE_UUID, 0},
-    {"BLOB", DD_TYPE_BINARY, 0},
-    {"BOOLEAN", DD_TYPE_BOOLEAN, 0},
-    {"DATE", DD_TYPE_DATE, 0},
-    {"TIME", DD_TYPE_TIME, 6},
-    {"TIME_NS", DD_TYPE_TIME, 9},
-    {"TIMESTAMP_S", DD_TYPE_TIMESTAMP, 0},
-    {"TIMESTAMP_MS", DD_TYPE_TIMESTAMP, 3},
-    {"TIMESTAMP", DD_TYPE_TIMESTAMP, 6},
-    {"TIMESTAMP_NS", DD_TYPE_TIMESTAMP, 9},
-    {"TIMESTAMP WITH TIME ZONE", DD_TYPE_TIMESTAMP, 6},
-    {"BIT", DD_TYPE_BITS, 0},
-    {"GEOMETRY", DD_TYPE_SPATIAL, 0},
-    {"INTERVAL", DD_TYPE_INTERVAL, 0},
-    {"TIME WITH TIME ZONE", DD_TYPE_TIMETZ, 0},
+struct reading {
+    const struct dd_question *question;
+    row_reader *read;
+    bool garbled;
 };
 
-/* What follows "NAME(" in a type that is not an array of such; else NULL. */
-static const char *parameters_of(const char *type, const char *name)
+/* DuckDB's strings have no terminator. */
+static void read_row(void *context, struct dd_cell *cells, size_t count)
 {
-    const size_t length = strlen(name);
-    bool matches = strncmp(type, name, length) == 0 && type[length] == '(';
-    return matches && type[strlen(type) - 1] == ')' ? type + length + 1 : NULL;
+    struct reading *reading = context;
+    char *texts[CELLS_LIMIT] = {NULL};
+    reading->garbled |= count > CELLS_LIMIT;
+    for (size_t i = 0; i < count && !reading->garbled; i++)
+        if (cells[i].type != DD_TYPE_NULL)
+            reading->garbled =
+                !(texts[i] = strndup(cells[i].length ? cells[i].bytes : "", cells[i].length));
+    if (!reading->garbled)
+        reading->garbled = !reading->read(reading->question, (const char *const *)texts, count);
+    for (size_t i = 0; i < CELLS_LIMIT; i++)
+        free(texts[i]);
 }
 
-static void read_other_type(const char *type, struct dd_column *column)
+static bool write_literal(FILE *sql, const char *text)
 {
-    const char *digits = parameters_of(type, "DECIMAL");
-    if (digits) {
-        char *comma = NULL;
-        long precision = strtol(digits, &comma, 10);
-        column->type = DD_TYPE_DECIMAL;
-        column->scale = (int)strtol(comma + 1, NULL, 10);
-        column->variant = precision == column->scale ? DUCK_FRACTION : DUCK_PLAIN;
-    } else if (parameters_of(type, "ENUM")) {
-        column->type = DD_TYPE_TEXT;
-        column->variant = DUCK_ENUM;
-    } else if (strstr(type, "JSON") || strstr(type, "UNION(") || strstr(type, "VARIANT")) {
-        /* Inside a struct or a map, to_json() would round JSON's numbers and drop a union's type.
-         */
-        column->type = strcmp(type, "JSON") == 0 ? DD_TYPE_JSON : DD_TYPE_OTHER;
-        column->variant = DUCK_OPAQUE;
-    } else if (parameters_of(type, "STRUCT") || parameters_of(type, "MAP")) {
-        column->type = DD_TYPE_JSON;
+    char *literal = text ? duck_enclose(text, '\'') : strdup("NULL");
+    const bool written = literal && fputs(literal, sql) != EOF;
+    free(literal);
+    return written;
+}
+
+/* NULL when out of memory. */
+static char *word(const char *query, const struct dd_question *question)
+{
+    const struct dd_name name =
+        question->table_count ? question->tables[0]
+                              : (struct dd_name){.schema = question->text, .sql = question->text};
+    char *text = NULL;
+    size_t length = 0;
+    FILE *sql = open_memstream(&text, &length);
+    bool written = sql != NULL;
+    for (const char *at = query; written && *at; at++) {
+        if (*at != '$')
+            written = fputc(*at, sql) != EOF;
+        else if (*++at == '1')
+            written = fputs(name.sql, sql) != EOF;
+        else
+            written = write_literal(sql, *at == '2' ? name.schema : name.table);
     }
+    if (sql && fclose(sql) == 0 && written)
+        return text;
+    free(text);
+    return NULL;
 }
 
-static void read_type(const char *type, struct dd_column *column)
+static int ask(const struct duck_session *session, const struct dd_question *question,
+               const char *query, row_reader *read, struct dd_fault *fault)
 {
-    for (size_t i = 0; i < sizeof known_types / sizeof *known_types; i++) {
-        if (strcmp(type, known_types[i].name) == 0) {
-            column->type = known_types[i].type;
-            column->scale = known_types[i].scale;
-        }
-    }
-    if (column->type == DD_TYPE_OTHER)
-        read_other_type(type, column);
-    (void)snprintf(column->type_name, sizeof column->type_name, "%s",
-                   column->variant == DUCK_ENUM ? "ENUM" : type);
-    column->single = strcmp(type, "FLOAT") == 0;
-    column->zoned = strcmp(type, "TIMESTAMP WITH TIME ZONE") == 0;
-    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+    char *sql = word(query, question);
+    if (!sql)
+        return duck_fail(fault, "out of memory");
+    struct reading reading = {.question = question, .read = read};
+    const struct dd_statement statement = {.sql = sql, .sink = read_row, .context = &reading};
+    const int failed = duck_query(session, &statement, fault);
+    free(sql);
+    return !failed && reading.garbled ? duck_fail(fault, "the catalog's answer makes no sense")
+                                      : failed;
 }
 
-/* A list's type is its element's, followed by [] or [SIZE] for each level of nesting. */
-static void read_list(char *type, struct dd_column *column, struct dd_column *element)
+static bool read_column(const struct dd_question *question, const char *const *cells, size_t count)
 {
-    int depth = 0;
-    for (char *open = NULL; (open = strrchr(type, '[')) && type[strlen(type) - 1] == ']'; depth++)
-        *open = '\0';
-    if (!depth)
-        return;
-    read_type(type, element);
-    if (element->variant == DUCK_OPAQUE && element->type != DD_TYPE_JSON)
-        return;
-    column->type = DD_TYPE_ARRAY;
-    column->members = element;
-    column->member_count = 1;
-    column->dimensions = depth;
+    struct dd_column column = {0};
+    struct dd_column element = {0};
+    if (duck_read_column(cells, count, &column, &element))
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
+    return true;
 }
 
-/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
-int duck_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                     struct dd_column *element)
-{
-    char *type = count == 3 && cells[1] && cells[2] ? strdup(cells[1]) : NULL;
-    if (!type)
-        return -1;
-    column->name = cells[0];
-    column->generated = strcmp(cells[2], "true") == 0;
-    read_type(type, column);
-    read_list(type, column, element);
-    free(type);
-    return 0;
-}
-
-int duck_read_index(const char *const *cells, size_t count, struct dd_index_part *part)
+static bool read_key_part(const struct dd_question *question, const char *const *cells,
+                          size_t count)
 {
     if (count != 3 || !cells[0] || !cells[1])
-        return -1;
-    *part = (struct dd_index_part){
+        return false;
+    const struct dd_index_part part = {
         .index = cells[0],
         .position = (int)strtol(cells[1], NULL, 10),
         .column = cells[2],
@@ -181,5 +143,63 @@ int duck_read_index(const char *const *cells, size_t count, struct dd_index_part
         .primary = cells[0][0] == 'P',
         .unique = true,
     };
-    return 0;
+    dd_tell(question, (struct dd_fact){DD_FACT_INDEX_PART, .index_part = part});
+    return true;
+}
+
+static bool read_relation(const struct dd_question *question, const char *const *cells,
+                          size_t count)
+{
+    if (count != 4 || !cells[2])
+        return false;
+    const struct dd_relation relation = {
+        .schema = cells[0],
+        .name = cells[1],
+        .kind = strcmp(cells[2], "true") == 0 ? DD_VIEW : DD_BASE_TABLE,
+        .rows = cells[3] ? strtoll(cells[3], NULL, 10) : -1,
+        .bytes = -1,
+    };
+    dd_tell(question, (struct dd_fact){DD_FACT_RELATION, .relation = relation});
+    return true;
+}
+
+static bool read_counter(const struct dd_question *question, const char *const *cells, size_t count)
+{
+    if (count != 3)
+        return false;
+    const struct dd_counter counter = {.column = cells[0], .next = cells[1], .sequence = cells[2]};
+    dd_tell(question, (struct dd_fact){DD_FACT_COUNTER, .counter = counter});
+    return true;
+}
+
+/* Parquet files have no keys, and their footers count their rows. */
+static int ask_table(const struct duck_session *session, bool is_parquet,
+                     const struct dd_question *question, struct dd_fault *fault)
+{
+    if (ask(session, question, columns_query, read_column, fault))
+        return -1;
+    if (is_parquet)
+        return ask(session, question, "SELECT NULL, $3, false, count(*) FROM $1", read_relation,
+                   fault);
+    if (ask(session, question, keys_query, read_key_part, fault))
+        return -1;
+    return ask(session, question, RELATIONS THE_TABLE, read_relation, fault);
+}
+
+int duck_ask(const struct duck_session *session, const char *path, bool is_parquet,
+             const struct dd_question *question, struct dd_fault *fault)
+{
+    static const char describe[] =
+        "SELECT column_name, column_type, false, false, true FROM (DESCRIBE $1)";
+    if (question->topic == DD_ASK_TABLE) {
+        dd_tell(question, (struct dd_fact){DD_FACT_IDENTITY, .identity = {.instance = path}});
+        return ask_table(session, is_parquet, question, fault);
+    }
+    if (question->topic == DD_ASK_DESCRIBE)
+        return ask(session, question, describe, read_column, fault);
+    if (question->topic == DD_ASK_SCHEMA && !is_parquet)
+        return ask(session, question, RELATIONS THE_SCHEMA, read_relation, fault);
+    if (question->topic == DD_ASK_COUNTERS && !is_parquet)
+        return ask(session, question, counters_query, read_counter, fault);
+    return DD_UNANSWERED;
 }

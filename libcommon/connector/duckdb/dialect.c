@@ -291,13 +291,6 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
 {
     (void)dialect;
     switch (phrase) {
-    case DD_SQL_COLUMNS:
-    case DD_SQL_INDEXES:
-    case DD_SQL_SIZE:
-    case DD_SQL_TABLES:
-    case DD_SQL_DESCRIBE:
-    case DD_SQL_NEXT_VALUES:
-        return duck_catalog_query(phrase);
     case DD_SQL_CELL:
         return cell_of(column, scratch);
     case DD_SQL_PORTABLE_TEXT:
@@ -332,20 +325,13 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
 const struct dd_dialect duck_dialect = {
     .folding = DD_FOLD_NONE,
     .phrase = phrase_of,
-    .read_column = duck_read_column,
-    .read_index = duck_read_index,
 };
 
-/* Parquet files have no keys and no repairs, and their footers count their rows. */
+/* No statement can repair a Parquet file. */
 static const char *parquet_phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
                                      const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
-    case DD_SQL_SIZE:
-        return "SELECT count(*), 0 FROM $1";
-    case DD_SQL_INDEXES:
-    case DD_SQL_TABLES:
-    case DD_SQL_NEXT_VALUES:
     case DD_SQL_PREAMBLE:
     case DD_SQL_CONSTANT:
     case DD_SQL_IDENTICAL:
@@ -358,8 +344,6 @@ static const char *parquet_phrase_of(const struct dd_dialect *dialect, enum dd_p
 const struct dd_dialect duck_parquet_dialect = {
     .folding = DD_FOLD_NONE,
     .phrase = parquet_phrase_of,
-    .read_column = duck_read_column,
-    .read_index = duck_read_index,
 };
 
 char *duck_enclose(const char *text, char quote)

@@ -17,10 +17,11 @@ enum duck_variant {
 /* A quoted name or text, which the caller frees; NULL when out of memory. */
 char *duck_enclose(const char *text, char quote);
 
-/* catalog.c: the queries, NULL for any other phrase, and the readers of their rows. */
-const char *duck_catalog_query(enum dd_phrase phrase);
+/*
+ * From a column's name and type, and whether it is generated, is NOT NULL and has no default. It
+ * fills in zeroed structures, which borrow from `cells`; -1 rejects.
+ */
 int duck_read_column(const char *const *cells, size_t count, struct dd_column *column,
                      struct dd_column *element);
-int duck_read_index(const char *const *cells, size_t count, struct dd_index_part *part);
 
 #endif

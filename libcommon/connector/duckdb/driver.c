@@ -9,6 +9,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "catalog.h"
 #include "dialect.h"
 #include "open.h"
 #include "parquet.h"
@@ -18,6 +19,7 @@ struct link {
     struct duck_database *database;
     struct duck_session session;
     bool is_parquet;
+    char path[PATH_MAX];
 };
 
 struct timer {
@@ -62,13 +64,14 @@ static void *link_connect(const struct dd_setting *settings, struct dd_engine *e
         duck_fail(fault, "out of memory");
         return NULL;
     }
-    char path[PATH_MAX];
+
     link->is_parquet = duck_wants_parquet(settings);
     engine->dialect = link->is_parquet ? &duck_parquet_dialect : &duck_dialect;
     engine->traits = link->is_parquet ? DD_ONE_TABLE : 0;
     link->session.may_set_limit = !link->is_parquet && !duck_setting(settings, "memory_limit");
-    if ((link->database = duck_open(settings, path, fault)) && set_up(link, fault) == 0 &&
-        (!link->is_parquet || duck_attach_parquet(link->session.connection, path, fault) == 0))
+    if ((link->database = duck_open(settings, link->path, fault)) && set_up(link, fault) == 0 &&
+        (!link->is_parquet ||
+         duck_attach_parquet(link->session.connection, link->path, fault) == 0))
         return link;
     link_close(link);
     return NULL;
@@ -107,6 +110,7 @@ static int stop_timer(struct timer *timer, int failed, struct dd_fault *fault)
     (void)sem_destroy(&timer->finished);
     if (!timer->expired)
         return failed;
+    fault->cause = DD_FAULT_TIMEOUT;
     duck_hint(fault, "narrow the window, or raise statement_timeout (--timeout)");
     return duck_fail(fault, "timeout: the query was stopped after %ld s", timer->seconds);
 }
@@ -118,6 +122,16 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     if (start_timer(&timer, link, statement->timeout_seconds, fault))
         return -1;
     return stop_timer(&timer, duck_query(&link->session, statement, fault), fault);
+}
+
+static int link_ask(void *handle, const struct dd_question *question, struct dd_fault *fault)
+{
+    const struct link *link = handle;
+    struct timer timer = {0};
+    if (start_timer(&timer, link, question->timeout_seconds, fault))
+        return -1;
+    const int status = duck_ask(&link->session, link->path, link->is_parquet, question, fault);
+    return stop_timer(&timer, status, fault);
 }
 
 static void link_cancel(void *handle)
@@ -143,6 +157,7 @@ __attribute__((visibility("default"))) const struct dd_connector ddconnector = {
     .exclusive = true,
     .connect = link_connect,
     .run = link_run,
+    .ask = link_ask,
     .cancel = link_cancel,
     .close = link_close,
     .quote_name = quote_name,

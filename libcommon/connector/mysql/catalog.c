@@ -1,155 +1,277 @@
-/* MySQL's catalog queries, and what its types are to us. */
-#include <stdio.h>
+/*
+ * A link takes one statement at a time, and some proxies lose a second that is sent ahead. So all
+ * that is asked of some tables is one UNION. Each of its rows has the part that it belongs to, its
+ * table, two cells that order it, and then the part's own cells, padded with NULLs.
+ */
+#include "libcommon/connector/mysql/catalog.h"
+
 #include <string.h>
 
 #include "libcommon/connector/mysql/dialect.h"
 #include "libcommon/core/text.h"
 
-#define THE_TABLE " WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4"
+enum part {
+    PART_RELATION,
+    PART_COLUMN,
+    PART_INDEX
+};
 
-#define COLUMNS_QUERY(is_json)                                                                     \
-    "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0),"  \
-    " IS_NULLABLE, CHARACTER_SET_NAME,"                                                            \
-    " (SELECT TABLE_TYPE FROM information_schema.TABLES" THE_TABLE "),"                            \
-    " COALESCE(CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION), EXTRA, " is_json                      \
-    " FROM information_schema.COLUMNS" THE_TABLE " ORDER BY ORDINAL_POSITION"
+enum {
+    CELL_PART,
+    CELL_TABLE,
+    CELL_GROUP,
+    CELL_POSITION,
+    CELL_OWN,
+    INDEX_CELLS = 7
+};
 
-/* MariaDB's JSON is a LONGTEXT with a check. */
-#define HAS_JSON_CHECK                                                                             \
-    "IF(DATA_TYPE = 'longtext', CONCAT('json_valid(`', REPLACE(COLUMN_NAME, '`', '``'), '`)') IN"  \
-    " (SELECT CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS"                              \
-    " WHERE CONSTRAINT_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4), 0)"
-
-#define INDEXES_QUERY(hidden)                                                                      \
-    "SELECT INDEX_NAME, SEQ_IN_INDEX, COLUMN_NAME,"                                                \
-    " CASE WHEN SEQ_IN_INDEX > 1 THEN NULL WHEN COLUMN_NAME IS NULL THEN 'expression'"             \
-    " WHEN INDEX_TYPE <> 'BTREE' THEN LOWER(INDEX_TYPE) WHEN SUB_PART IS NOT NULL THEN 'prefix'"   \
-    " WHEN COMMENT = 'disabled' THEN 'disabled' " hidden " END,"                                   \
-    " INDEX_NAME = 'PRIMARY', NON_UNIQUE = 0 AND COMMENT = '', 0"                                  \
-    " FROM information_schema.STATISTICS" THE_TABLE " ORDER BY INDEX_NAME, SEQ_IN_INDEX"
+/* The cells of a relation. */
+enum {
+    RELATION_SCHEMA,
+    RELATION_NAME,
+    RELATION_TYPE,
+    RELATION_ROWS,
+    RELATION_GUESSED,
+    RELATION_BYTES,
+    RELATION_INSTANCE,
+    RELATION_ORIGIN,
+    RELATION_CELLS
+};
 
 /* No rows in more than one page means no statistics: then a dense 250 rows a page. */
 #define UNMEASURED "COALESCE(TABLE_ROWS, 0) = 0 AND DATA_LENGTH > 16384"
-static const char size_query[] =
-    "SELECT IF(TABLE_TYPE = 'VIEW', NULL, IF(" UNMEASURED ", DATA_LENGTH DIV 16384 * 250,"
-    " TABLE_ROWS)), " UNMEASURED " FROM information_schema.TABLES" THE_TABLE;
 
-static const char tables_query[] =
-    "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES"
-    " WHERE TABLE_SCHEMA = COALESCE($3, DATABASE())"
-    " AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY TABLE_NAME";
+/* In MariaDB, JSON is a LONGTEXT with a check. */
+static const char has_json_check[] =
+    "IF(DATA_TYPE = 'longtext', CAST(CONCAT(TABLE_NAME, '.json_valid(`', REPLACE(COLUMN_NAME, '`', '``'), '`)') AS BINARY)"
+    " IN (SELECT CAST(CONCAT(TABLE_NAME, '.', CHECK_CLAUSE) AS BINARY)"
+    " FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = %s), 0)";
 
-static const char next_values_query[] =
-    "SELECT COLUMN_NAME, (SELECT AUTO_INCREMENT FROM information_schema.TABLES" THE_TABLE ")"
-    " FROM information_schema.COLUMNS" THE_TABLE " AND EXTRA LIKE '%auto_increment%'";
-
-const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase phrase)
+/* Without the conversion, the collations of a UNION's parts may clash. */
+static void add_part(struct dd_buf *sql, enum part part, const char *order,
+                     const char *const cells[MY_CELL_COUNT], const char *view,
+                     const char *condition)
 {
-    switch (phrase) {
-    case DD_SQL_COLUMNS:
-        return dialect == &dd_mariadb_dialect ? COLUMNS_QUERY(HAS_JSON_CHECK) : COLUMNS_QUERY("0");
-    case DD_SQL_INDEXES:
-        if (dialect == &dd_mariadb_dialect)
-            return INDEXES_QUERY("WHEN IGNORED = 'YES' THEN 'ignored'");
-        /* A server of any earlier version skips such a comment. */
-        return INDEXES_QUERY("/*!80000 WHEN IS_VISIBLE = 'NO' THEN 'invisible' */");
-    case DD_SQL_SIZE:
-        return size_query;
-    case DD_SQL_TABLES:
-        return tables_query;
-    case DD_SQL_NEXT_VALUES:
-        return next_values_query;
-    case DD_SQL_ZONE:
-        return "SELECT IF(@@global.time_zone = 'SYSTEM', @@system_time_zone, @@global.time_zone)";
-    default:
-        return NULL;
+    dd_buf_separate(sql, " UNION ALL ");
+    dd_buf_addf(sql, "SELECT %d, CAST(TABLE_NAME AS BINARY), %s", part, order);
+    for (size_t i = 0; i < MY_CELL_COUNT; i++)
+        dd_buf_addf(sql, ", CONVERT(%s USING utf8mb4)", cells[i] ? cells[i] : "NULL");
+    dd_buf_addf(sql, " FROM information_schema.%s WHERE TABLE_SCHEMA = %s", view, condition);
+}
+
+/* A server's start, in seconds, is in the upper bits of UUID_SHORT(). It tells a clone apart. */
+static void add_relations(struct dd_buf *sql, const struct my_link *link, const char *condition)
+{
+    const char *const cells[MY_CELL_COUNT] = {
+        [RELATION_SCHEMA] = "TABLE_SCHEMA",
+        [RELATION_NAME] = "TABLE_NAME",
+        [RELATION_TYPE] = "TABLE_TYPE",
+        [RELATION_ROWS] = ("IF(TABLE_TYPE = 'VIEW', NULL, IF(" UNMEASURED
+                           ", DATA_LENGTH DIV 16384 * 250, TABLE_ROWS))"),
+        [RELATION_GUESSED] = ("(" UNMEASURED ")"),
+        [RELATION_BYTES] = "DATA_LENGTH",
+        [RELATION_INSTANCE] =
+            "CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir, UUID_SHORT() >> 24)",
+        [RELATION_ORIGIN] = link->mariadb ? "@@server_id" : "@@server_uuid",
+    };
+    add_part(sql, PART_RELATION, "NULL, 0", cells, "TABLES", condition);
+}
+
+static void add_columns(struct dd_buf *sql, const struct my_link *link, const char *condition)
+{
+    dd_auto_free char *is_json = dd_format(has_json_check, condition);
+    const char *const cells[MY_CELL_COUNT] = {
+        [MY_CELL_NAME] = "COLUMN_NAME",
+        [MY_CELL_TYPE] = "DATA_TYPE",
+        [MY_CELL_DECLARED] = "COLUMN_TYPE",
+        [MY_CELL_SCALE] = "COALESCE(NUMERIC_SCALE, DATETIME_PRECISION, 0)",
+        [MY_CELL_NULLABLE] = "IS_NULLABLE",
+        [MY_CELL_CHARSET] = "CHARACTER_SET_NAME",
+        [MY_CELL_LENGTH] = "COALESCE(CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION)",
+        [MY_CELL_EXTRA] = "EXTRA",
+        [MY_CELL_IS_JSON] = link->mariadb ? is_json : "0",
+        [MY_CELL_NO_DEFAULT] = link->mariadb ? "(COALESCE(COLUMN_DEFAULT, 'NULL') = 'NULL')"
+                                             : "(COLUMN_DEFAULT IS NULL)",
+    };
+    add_part(sql, PART_COLUMN, "NULL, ORDINAL_POSITION", cells, "COLUMNS", condition);
+}
+
+static void add_indexes(struct dd_buf *sql, const struct my_link *link, const char *condition)
+{
+    /* A server of any earlier version skips such a comment. */
+    const char *hidden = link->mariadb ? "WHEN IGNORED = 'YES' THEN 'ignored'"
+                                       : "/*!80000 WHEN IS_VISIBLE = 'NO' THEN 'invisible' */";
+    dd_auto_free char *problem = dd_format(
+        "CASE WHEN SEQ_IN_INDEX > 1 THEN NULL WHEN COLUMN_NAME IS NULL THEN 'expression'"
+        " WHEN INDEX_TYPE <> 'BTREE' THEN LOWER(INDEX_TYPE) WHEN SUB_PART IS NOT NULL THEN 'prefix'"
+        " WHEN COMMENT = 'disabled' THEN 'disabled' %s END",
+        hidden);
+    const char *const cells[MY_CELL_COUNT] = {
+        "INDEX_NAME",
+        "SEQ_IN_INDEX",
+        "COLUMN_NAME",
+        problem,
+        "(INDEX_NAME = 'PRIMARY')",
+        "(NON_UNIQUE = 0 AND COMMENT = '')",
+        "0",
+    };
+    add_part(sql, PART_INDEX, "CONVERT(INDEX_NAME USING utf8mb4), SEQ_IN_INDEX", cells,
+             "STATISTICS", condition);
+}
+
+static char *schema_of(const struct my_link *link, const char *schema)
+{
+    return schema ? my_quote(link, schema) : dd_strdup("DATABASE()");
+}
+
+/* What follows "TABLE_SCHEMA = ". For a single name the server does not list the schema. */
+static char *schema_and_names(const struct my_link *link, const struct dd_question *question)
+{
+    dd_auto_free char *schema = schema_of(link, question->tables->schema);
+    dd_auto_buf names = {0};
+    for (size_t i = 0; i < question->table_count; i++) {
+        dd_auto_free char *name = my_quote(link, question->tables[i].table);
+        dd_buf_separate(&names, ", ");
+        dd_buf_add(&names, name);
     }
+    return dd_format("%s AND TABLE_NAME %s (%s)", schema, question->table_count > 1 ? "IN" : "=",
+                     names.data);
 }
 
-static const struct {
-    const char *names;
-    enum dd_type type;
-    enum mysql_variant variant;
-} known_types[] = {
-    {.names = " tinyint smallint mediumint int bigint ", .type = DD_TYPE_INTEGER},
-    {.names = " bit year ", .type = DD_TYPE_INTEGER, .variant = MY_UNLIKE},
-    {.names = " decimal ", .type = DD_TYPE_DECIMAL},
-    {.names = " float double ", .type = DD_TYPE_FLOAT},
-    {.names = " char varchar tinytext text mediumtext longtext ", .type = DD_TYPE_TEXT},
-    {.names = " enum set ", .type = DD_TYPE_TEXT, .variant = MY_UNLIKE},
-    {.names = " binary varbinary tinyblob blob mediumblob longblob ", .type = DD_TYPE_BINARY},
-    {.names = " uuid ", .type = DD_TYPE_UUID},
-    {.names = " date ", .type = DD_TYPE_DATE},
-    {.names = " time ", .type = DD_TYPE_TIME},
-    {.names = " datetime timestamp ", .type = DD_TYPE_TIMESTAMP},
-    {.names = " json ", .type = DD_TYPE_JSON},
-    {.names = " inet4 inet6 ", .type = DD_TYPE_ADDRESS},
-    {.names = " geometry point linestring polygon multipoint multilinestring multipolygon"
-              " geometrycollection geomcollection ",
-     .type = DD_TYPE_SPATIAL,
-     .variant = MY_BYTES},
-};
-
-static bool is_one_of(const char *name, const char *names)
+char *my_tables_condition(const struct my_link *link, const struct dd_question *question)
 {
-    dd_auto_free char *word = dd_format(" %s ", name);
-    return strstr(names, word);
+    dd_auto_free char *rest = schema_and_names(link, question);
+    return dd_format("TABLE_SCHEMA = %s", rest);
 }
 
-/* Comparing a column with a constant that its charset lacks is an error. */
-static void read_charset(struct dd_column *column, const char *charset)
+static bool read_relation(const struct dd_question *question, size_t table,
+                          const char *const *cells, size_t count)
 {
-    if (!charset || dd_text_is(charset, "utf8mb4"))
-        return;
-    if (is_one_of(charset, " utf8 utf8mb3 "))
-        column->last_character = 0xFFFF;
-    else if (is_one_of(charset, " latin1 ascii "))
-        column->last_character = dd_text_is(charset, "latin1") ? 0xFF : 0x7F;
-    else /* two spellings of a character can become one in UTF-8 */
-        column->variant = MY_UNLIKE;
+    if (count < RELATION_INSTANCE)
+        return false;
+    struct dd_relation relation = {
+        .schema = cells[RELATION_SCHEMA],
+        .name = cells[RELATION_NAME],
+        .kind = dd_text_is(cells[RELATION_TYPE], "VIEW") ? DD_VIEW : DD_BASE_TABLE,
+        .rows_guessed = dd_text_is(cells[RELATION_GUESSED], "1"),
+    };
+    if (!dd_read_count(cells[RELATION_ROWS], &relation.rows) ||
+        !dd_read_count(cells[RELATION_BYTES], &relation.bytes))
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_RELATION, table, .relation = relation});
+    return true;
 }
 
-int my_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                   struct dd_column *element)
+/* A list of names may match without regard to case, and a single one matches as a query would. */
+static bool find_table(const struct dd_question *question, const char *name, size_t *table)
 {
-    (void)element;
-    int64_t scale = 0;
-    if (count != MY_CELL_COUNT || !cells[MY_CELL_TYPE] || !cells[MY_CELL_DECLARED] ||
-        !dd_text_integer(cells[MY_CELL_SCALE], &scale))
+    const struct dd_name *tables = question->tables;
+    for (*table = 0; *table < question->table_count; ++*table) {
+        const char *schema = tables[*table].schema;
+        if (question->table_count == 1 ||
+            (dd_text_is(name, tables[*table].table) &&
+             (schema == tables->schema || dd_text_is(schema, tables->schema))))
+            return true;
+    }
+    return false;
+}
+
+/* The relations come first, so `is_view` is known by the time of the columns. */
+static bool read_part(const struct dd_question *question, const char *const *row, bool *is_view)
+{
+    const char *cells[MY_CELL_COUNT];
+    memcpy((void *)cells, (const void *)(row + CELL_OWN), sizeof cells);
+    int64_t part = 0;
+    size_t table = 0;
+    if (!dd_text_integer(row[CELL_PART], &part))
+        return false;
+    if (!find_table(question, row[CELL_TABLE], &table))
+        return true;
+    if (part == PART_INDEX)
+        return dd_read_index_part(question, table, cells, INDEX_CELLS);
+    if (part == PART_RELATION) {
+        const struct dd_identity identity = {.instance = cells[RELATION_INSTANCE],
+                                             .origin = cells[RELATION_ORIGIN]};
+        dd_tell(question, (struct dd_fact){DD_FACT_IDENTITY, table, .identity = identity});
+        is_view[table] = dd_text_is(cells[RELATION_TYPE], "VIEW");
+        return read_relation(question, table, cells, RELATION_CELLS);
+    }
+    struct dd_column column = {0};
+    cells[MY_CELL_TABLE_TYPE] = is_view[table] ? "VIEW" : NULL;
+    if (my_read_column(cells, MY_CELL_COUNT, &column))
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, table, .column = &column});
+    return true;
+}
+
+static int finish(const struct my_link *link, MYSQL_RES *result, bool sound, struct dd_error *err)
+{
+    if (my_finish(link, result, err))
         return -1;
-    const char *type = cells[MY_CELL_TYPE];
-    const char *declared = cells[MY_CELL_DECLARED];
-    column->variant = MY_BYTES; /* whatever else it is, its bytes can be compared */
-    for (size_t i = 0; i < DD_COUNT(known_types); i++) {
-        if (is_one_of(type, known_types[i].names)) {
-            column->type = known_types[i].type;
-            column->variant = (int)known_types[i].variant;
-        }
-    }
-    if (column->type == DD_TYPE_TEXT)
-        read_charset(column, cells[MY_CELL_CHARSET]);
-    else if (column->variant == MY_PLAIN &&
-             (strstr(declared, " zerofill") || dd_text_is(cells[MY_CELL_TABLE_TYPE], "VIEW")))
-        column->variant = MY_LOOSE;
-    column->name = cells[MY_CELL_NAME];
-    (void)snprintf(column->type_name, sizeof column->type_name, "%s", type);
-    column->scale = (int)scale;
-    column->not_null = dd_text_is(cells[MY_CELL_NULLABLE], "NO");
-    column->padded = dd_text_is(type, "char");
-    column->single = dd_text_is(type, "float");
-    column->flag = strstr(declared, "tinyint(1)") == declared || dd_text_is(declared, "bit(1)");
-    (void)snprintf(column->declared, sizeof column->declared, "%.*s",
-                   (int)dd_text_prefix(declared, sizeof column->declared - 1), declared);
-    column->json = column->type == DD_TYPE_TEXT && dd_text_is(cells[MY_CELL_IS_JSON], "1");
-    column->set = dd_text_is(type, "set");
-    column->bit_field = dd_text_is(type, "bit");
-    column->zoneless = dd_text_is(type, "datetime");
-    column->rounded = column->type == DD_TYPE_FLOAT && strchr(declared, ',');
-    int64_t length = 0;
-    if ((column->padded || column->bit_field) && dd_text_integer(cells[MY_CELL_LENGTH], &length))
-        column->length = (int)length;
-    /* DEFAULT_GENERATED only says that the default is an expression. */
-    const char *extra = cells[MY_CELL_EXTRA] ? cells[MY_CELL_EXTRA] : "";
-    column->generated = strstr(extra, "VIRTUAL GENERATED") || strstr(extra, "STORED GENERATED");
-    return 0;
+    return sound ? 0 : dd_fail(err, "the catalog's answer makes no sense");
+}
+
+int my_ask_table(const struct my_link *link, const struct dd_question *question,
+                 struct dd_error *err)
+{
+    dd_auto_free char *condition = schema_and_names(link, question);
+    dd_auto_buf sql = {0};
+    add_relations(&sql, link, condition);
+    add_columns(&sql, link, condition);
+    add_indexes(&sql, link, condition);
+    dd_buf_add(&sql, " ORDER BY 1, 2, 3, 4");
+    MYSQL_RES *result = my_start(link, sql.data, err);
+    if (!result)
+        return -1;
+    dd_auto_free bool *is_view = dd_alloc(question->table_count, sizeof *is_view);
+    bool sound = mysql_num_fields(result) == CELL_OWN + MY_CELL_COUNT;
+    for (MYSQL_ROW row = NULL; (row = mysql_fetch_row(result));)
+        sound = sound && read_part(question, (const char *const *)row, is_view);
+    return finish(link, result, sound, err);
+}
+
+int my_read_rows(const struct my_link *link, const struct dd_question *question, const char *sql,
+                 dd_row_reader *read, struct dd_error *err)
+{
+    MYSQL_RES *result = my_start(link, sql, err);
+    if (!result)
+        return -1;
+    bool sound = true;
+    for (MYSQL_ROW row = NULL; (row = mysql_fetch_row(result));)
+        sound = sound && read(question, 0, (const char *const *)row, mysql_num_fields(result));
+    return finish(link, result, sound, err);
+}
+
+/* A view's rows are not asked for, since a view that no longer works would then raise a warning. */
+int my_ask_schema(const struct my_link *link, const struct dd_question *question,
+                  struct dd_error *err)
+{
+    dd_auto_free char *schema = schema_of(link, question->text);
+    dd_auto_free char *sql =
+        dd_format("SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_ROWS, 0, DATA_LENGTH"
+                  " FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s"
+                  " AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+                  " UNION ALL SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, NULL, 0, NULL"
+                  " FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s AND TABLE_TYPE = 'VIEW'",
+                  schema, schema);
+    return my_read_rows(link, question, sql, read_relation, err);
+}
+
+int my_ask_counters(const struct my_link *link, const struct dd_question *question,
+                    struct dd_error *err)
+{
+    dd_auto_free char *table = my_tables_condition(link, question);
+    dd_auto_free char *sql = dd_format(
+        "SELECT COLUMN_NAME, (SELECT AUTO_INCREMENT FROM information_schema.TABLES WHERE %s), NULL"
+        " FROM information_schema.COLUMNS WHERE %s AND EXTRA LIKE '%%auto_increment%%'",
+        table, table);
+    return my_read_rows(link, question, sql, dd_read_counter, err);
+}
+
+int my_ask_zone(const struct my_link *link, const struct dd_question *question,
+                struct dd_error *err)
+{
+    static const char sql[] =
+        "SELECT IF(@@global.time_zone = 'SYSTEM', @@system_time_zone, @@global.time_zone)";
+    return my_read_rows(link, question, sql, dd_read_zone, err);
 }

@@ -68,7 +68,7 @@ static const char *type_of(const MYSQL_FIELD *field)
 }
 
 /* An expression may print other digits than it declares, as a view's column may. */
-static void describe_field(const MYSQL_FIELD *field, dd_row_sink *sink, void *context)
+static void describe_field(const MYSQL_FIELD *field, const struct dd_question *question)
 {
     dd_auto_free char *scale = dd_format("%u", field->decimals);
     const bool fixed = field->decimals < UNFIXED_DECIMALS || field->type == MYSQL_TYPE_NEWDECIMAL;
@@ -81,17 +81,19 @@ static void describe_field(const MYSQL_FIELD *field, dd_row_sink *sink, void *co
         [MY_CELL_CHARSET] = "unknown", /* only the one that it is sent in is told */
         [MY_CELL_IS_JSON] = has_label(field, MARIADB_FIELD_ATTR_FORMAT_NAME, "json") ? "1" : "0",
     };
-    sink(context, row, MY_CELL_COUNT);
+    struct dd_column column = {0};
+    if (my_read_column(row, MY_CELL_COUNT, &column) == 0)
+        dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
 }
 
-int my_describe(const struct my_link *link, const char *sql, dd_row_sink *sink, void *context,
+int my_describe(const struct my_link *link, const struct dd_question *question,
                 struct dd_error *err)
 {
-    MYSQL_RES *result = my_start(link, sql, err);
+    MYSQL_RES *result = my_start(link, question->text, err);
     if (!result)
         return -1;
     for (unsigned i = 0; i < mysql_num_fields(result); i++)
-        describe_field(mysql_fetch_field_direct(result, i), sink, context);
+        describe_field(mysql_fetch_field_direct(result, i), question);
     while (mysql_fetch_row(result))
         continue;
     return my_finish(link, result, err);

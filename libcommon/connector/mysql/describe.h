@@ -1,4 +1,4 @@
-/* Answers DD_ASK_DESCRIBE from a result's metadata, in rows like those of the catalog. */
+/* Answers DD_ASK_DESCRIBE from a result's metadata. */
 #ifndef DD_MYSQL_DESCRIBE_H
 #define DD_MYSQL_DESCRIBE_H
 
@@ -9,7 +9,7 @@ enum {
     MY_BINARY_CHARSET = 63
 };
 
-int my_describe(const struct my_link *link, const char *sql, dd_row_sink *sink, void *context,
+int my_describe(const struct my_link *link, const struct dd_question *question,
                 struct dd_error *err);
 
 #endif

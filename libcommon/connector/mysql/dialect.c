@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "libcommon/connector/builtin.h"
+#include "libcommon/core/memory.h"
 
 #define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
 #define FULL_TIME "CONCAT(CAST($1 AS TIME(6)))"
@@ -161,13 +161,6 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
                              const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
-    case DD_SQL_COLUMNS:
-    case DD_SQL_INDEXES:
-    case DD_SQL_SIZE:
-    case DD_SQL_TABLES:
-    case DD_SQL_NEXT_VALUES:
-    case DD_SQL_ZONE:
-        return my_catalog_query(dialect, phrase);
     case DD_SQL_CELL:
         return cell_of(column);
     case DD_SQL_PORTABLE_TEXT:
@@ -194,21 +187,18 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
 
 const struct dd_dialect dd_mysql_dialect = {
     .folding = DD_FOLD_NONE,
+    .name_limit = 64,
     .phrase = phrase_of,
-    .read_column = my_read_column,
-    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_old_mysql_dialect = {
     .folding = DD_FOLD_NONE,
+    .name_limit = 64,
     .phrase = phrase_of,
-    .read_column = my_read_column,
-    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_mariadb_dialect = {
     .folding = DD_FOLD_NONE,
+    .name_limit = 64,
     .phrase = phrase_of,
-    .read_column = my_read_column,
-    .read_index = dd_read_index_row,
 };

@@ -28,12 +28,11 @@ enum {
     MY_CELL_LENGTH,
     MY_CELL_EXTRA,
     MY_CELL_IS_JSON,
+    MY_CELL_NO_DEFAULT,
     MY_CELL_COUNT,
 };
 
-/* The catalog's queries; NULL for any other phrase. */
-const char *my_catalog_query(const struct dd_dialect *dialect, enum dd_phrase phrase);
-int my_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                   struct dd_column *element);
+/* Fills in a zeroed structure, which borrows from `cells`; -1 rejects. */
+int my_read_column(const char *const *cells, size_t count, struct dd_column *column);
 
 #endif

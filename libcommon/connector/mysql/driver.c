@@ -1,14 +1,18 @@
 /* The MySQL and MariaDB connector's table of functions. */
+#include <mysqld_error.h>
 #include <string.h>
 
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/mysql/catalog.h"
 #include "libcommon/connector/mysql/describe.h"
 #include "libcommon/connector/mysql/dialect.h"
 #include "libcommon/connector/mysql/replica.h"
 #include "libcommon/core/buf.h"
 
 enum {
-    WITH_FLOAT_CASTS = 80017
+    WITH_FLOAT_CASTS = 80017,
+    MARIADB_TIMEOUT = 1969,
+    MYSQL_TIMEOUT = 3024,
 };
 
 static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
@@ -34,8 +38,14 @@ static void link_close(void *link)
 
 static int report(const struct my_link *link, const struct dd_error *err, struct dd_fault *fault)
 {
+    const unsigned code = mysql_errno(link->connection);
     if (mysql_ping(link->connection))
         fault->cause = DD_FAULT_CONNECTION;
+    else if (code == MARIADB_TIMEOUT || code == MYSQL_TIMEOUT)
+        fault->cause = DD_FAULT_TIMEOUT;
+    else if (code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK ||
+             code == ER_QUERY_INTERRUPTED)
+        fault->cause = DD_FAULT_BUSY;
     return dd_fault_from(fault, err);
 }
 
@@ -72,49 +82,44 @@ static int link_run(void *link, const struct dd_statement *statement, struct dd_
     return my_finish(link, result, &err) ? report(link, &err, fault) : 0;
 }
 
-static char *quote_text(void *handle, const char *text)
+static char *quote_text(void *link, const char *text)
 {
-    const struct my_link *link = handle;
-    dd_auto_free char *escaped = dd_alloc(strlen(text) + 1, 2);
-    (void)mysql_real_escape_string(link->connection, escaped, text, strlen(text)); /* a length */
-    return dd_format("'%s'", escaped);
+    return my_quote(link, text);
 }
 
 /* Only InnoDB is known to keep a snapshot, and no other link can share one. */
-static int hold(struct my_link *link, const struct dd_question *question, dd_row_sink *sink,
-                void *context, struct dd_error *err)
+static int hold(struct my_link *link, const struct dd_question *question, struct dd_error *err)
 {
-    if (question->sql || !question->table)
+    if (question->text || !question->table_count)
         return 0;
-    dd_auto_free char *schema = question->schema ? quote_text(link, question->schema) : NULL;
-    dd_auto_free char *table = quote_text(link, question->table);
+    dd_auto_free char *table = my_tables_condition(link, question);
     dd_auto_free char *sql =
-        dd_format("SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s"
-                  " AND TABLE_NAME = %s AND ENGINE = 'InnoDB'",
-                  schema ? schema : "DATABASE()", table);
+        dd_format("SELECT 1 FROM information_schema.TABLES WHERE %s AND ENGINE = 'InnoDB'", table);
     json_auto_t *found = my_objects(link, sql, err);
     if (!found || (json_array_size(found) && my_hold(link, err)))
         return -1;
-    static const char *const row[] = {NULL, "0"};
     if (link->holding)
-        sink(context, row, DD_COUNT(row));
+        dd_tell(question, (struct dd_fact){.kind = DD_FACT_SNAPSHOT});
     return 0;
 }
 
-static int answer(struct my_link *link, const struct dd_question *question, dd_row_sink *sink,
-                  void *context, struct dd_error *err)
+static int answer(struct my_link *link, const struct dd_question *question, struct dd_error *err)
 {
     switch (question->topic) {
+    case DD_ASK_TABLE:
+        return my_ask_table(link, question, err);
+    case DD_ASK_SCHEMA:
+        return my_ask_schema(link, question, err);
     case DD_ASK_DESCRIBE:
-        return my_describe(link, question->sql, sink, context, err);
-    case DD_ASK_REPLICA:
-        return my_ask_replica(link, sink, context, err);
-    case DD_ASK_POSITION:
-        return my_ask_position(link, sink, context, err);
-    case DD_ASK_REPLAYED:
-        return my_ask_replayed(link, question->sql, sink, context, err);
+        return my_describe(link, question, err);
+    case DD_ASK_COUNTERS:
+        return my_ask_counters(link, question, err);
+    case DD_ASK_ZONE:
+        return my_ask_zone(link, question, err);
+    case DD_ASK_REPLICATION:
+        return my_ask_replication(link, question, err);
     case DD_ASK_HOLD:
-        return hold(link, question, sink, context, err);
+        return hold(link, question, err);
     case DD_ASK_RELEASE:
         return my_release(link, err);
     case DD_ASK_NOTHING:
@@ -124,13 +129,12 @@ static int answer(struct my_link *link, const struct dd_question *question, dd_r
     }
 }
 
-static int link_ask(void *link, const struct dd_question *question, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
+static int link_ask(void *link, const struct dd_question *question, struct dd_fault *fault)
 {
     struct dd_error err = {0};
     int status = my_set_timeout(link, question->timeout_seconds, &err);
     if (status == 0)
-        status = answer(link, question, sink, context, &err);
+        status = answer(link, question, &err);
     return status < 0 ? report(link, &err, fault) : status;
 }
 

@@ -1,28 +1,31 @@
 #include "libcommon/connector/mysql/link.h"
 
+#include <mysqld_error.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libcommon/connector/builtin.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
+#include "libcommon/record/definition.h"
 
 enum {
     OLDEST_MYSQL = 50708, /* the first with max_execution_time */
     OLDEST_MARIADB = 100600,
+    MYSQL_WITH_NEW_NAMES = 50720,
+    MARIADB_WITH_NEW_NAMES = 110101,
     WITH_CACHED_STATISTICS = 80003,
     LONGEST_TIMEOUT_SECONDS = 2000000, /* in milliseconds, just inside 31 bits */
     PACKET_OVERFLOWED = 1301,
 };
 
-static const char *const session_setup[] = {
-    "SET time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
+static const char fixed_settings[] =
+    "time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
     " sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,"
     " lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS
-    ", innodb_lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS,
-    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY",
-};
+    ", innodb_lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS;
 
 static int command(const struct my_link *link, const char *sql, struct dd_error *err)
 {
@@ -49,14 +52,21 @@ static int blame_version(const struct my_link *link, struct dd_error *err)
  * A query's timeout does not reach a server that is blocked in sending rows to a suspended client,
  * and that keeps the table's metadata lock meanwhile. net_write_timeout does.
  */
+static char *timeout_settings(const struct my_link *link, long seconds)
+{
+    const long bounded = MIN(seconds, LONGEST_TIMEOUT_SECONDS);
+    if (link->mariadb)
+        return dd_format("max_statement_time = %ld, net_write_timeout = %ld", bounded, bounded + 1);
+    return dd_format("max_execution_time = %ld, net_write_timeout = %ld", bounded * 1000,
+                     bounded + 1);
+}
+
 int my_set_timeout(struct my_link *link, long seconds, struct dd_error *err)
 {
     if (link->timeout_seconds == seconds)
         return 0;
-    const long bounded = seconds > LONGEST_TIMEOUT_SECONDS ? LONGEST_TIMEOUT_SECONDS : seconds;
-    dd_auto_free char *sql = dd_format("SET %s = %ld, net_write_timeout = %ld",
-                                       link->mariadb ? "max_statement_time" : "max_execution_time",
-                                       link->mariadb ? bounded : bounded * 1000, bounded + 1);
+    dd_auto_free char *settings = timeout_settings(link, seconds);
+    dd_auto_free char *sql = dd_format("SET %s", settings);
     if (command(link, sql, err))
         return blame_version(link, err);
     link->timeout_seconds = seconds;
@@ -64,13 +74,19 @@ int my_set_timeout(struct my_link *link, long seconds, struct dd_error *err)
 }
 
 /* By default MySQL 8 may give a table's size as it was a day ago. */
-static int want_fresh_statistics(const struct my_link *link, struct dd_error *err)
+static int set_all(const struct my_link *link, bool new_names, struct dd_error *err)
 {
-    if (link->mariadb || link->version < WITH_CACHED_STATISTICS)
-        return 0;
-    return command(link, "SET information_schema_stats_expiry = 0", err);
+    const bool caches_sizes = !link->mariadb && link->version >= WITH_CACHED_STATISTICS;
+    const char *prefix = new_names ? "transaction" : "tx";
+    dd_auto_free char *timeout = timeout_settings(link, link->timeout_seconds);
+    dd_auto_free char *sql =
+        dd_format("SET %s, %s, SESSION %s_isolation = 'READ-COMMITTED', SESSION %s_read_only = 1%s",
+                  fixed_settings, timeout, prefix, prefix,
+                  caches_sizes ? ", information_schema_stats_expiry = 0" : "");
+    return command(link, sql, err);
 }
 
+/* Two variables have been renamed, and a proxy may give another version than its server's. */
 static int set_up(struct my_link *link, struct dd_error *err)
 {
     if (!(link->connection = dd_mysql_connect(link->settings, err)))
@@ -79,10 +95,22 @@ static int set_up(struct my_link *link, struct dd_error *err)
     link->version = mysql_get_server_version(link->connection);
     link->mariadb = mariadb_connection(link->connection) ||
                     dd_text_is(dd_json_text(link->settings, "engine"), "mariadb");
-    for (size_t i = 0; i < DD_COUNT(session_setup); i++)
-        if (command(link, session_setup[i], err))
-            return blame_version(link, err);
-    return want_fresh_statistics(link, err);
+    link->timeout_seconds = DD_DEFAULT_TIMEOUT_SECONDS;
+    const bool new_names =
+        link->version >= (link->mariadb ? MARIADB_WITH_NEW_NAMES : MYSQL_WITH_NEW_NAMES);
+    if (set_all(link, new_names, err) == 0)
+        return 0;
+    if (mysql_errno(link->connection) == ER_UNKNOWN_SYSTEM_VARIABLE &&
+        set_all(link, !new_names, &(struct dd_error){0}) == 0)
+        return 0;
+    return blame_version(link, err);
+}
+
+char *my_quote(const struct my_link *link, const char *text)
+{
+    dd_auto_free char *escaped = dd_alloc(strlen(text) + 1, 2);
+    (void)mysql_real_escape_string(link->connection, escaped, text, strlen(text)); /* a length */
+    return dd_format("'%s'", escaped);
 }
 
 struct my_link *my_link_open(const struct dd_setting *settings, struct dd_error *err)

@@ -19,6 +19,9 @@ struct my_link *my_link_open(const struct dd_setting *settings, struct dd_error 
 void my_link_close(struct my_link *link);
 int my_set_timeout(struct my_link *link, long seconds, struct dd_error *err);
 
+/* A literal, which the caller frees. */
+char *my_quote(const struct my_link *link, const char *text);
+
 /* Keeps one snapshot until my_release(). Each statement's locks still end with it. */
 int my_hold(struct my_link *link, struct dd_error *err);
 int my_release(struct my_link *link, struct dd_error *err);

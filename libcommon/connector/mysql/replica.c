@@ -5,7 +5,6 @@
  */
 #include "libcommon/connector/mysql/replica.h"
 
-#include <inttypes.h>
 #include <mysqld_error.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,76 +75,48 @@ static int64_t lag_of(const json_t *channel)
 }
 
 /* Without the grant, there are only signs. A primary that was once a replica shows some too. */
-static void guess(const struct my_link *link, const json_t *facts, dd_row_sink *sink, void *context)
+static void guess(const struct my_link *link, const json_t *facts, struct dd_replication *found)
 {
-    const bool running = dd_json_text(facts, "running") != NULL;
-    const char *const row[] = {
-        running ? "unknown" : "doubtful",
-        NULL,
-        NULL,
-        link->mariadb ? "REPLICA MONITOR" : "REPLICATION CLIENT",
-    };
-    if (running || dd_json_text(facts, "applied") ||
-        !dd_text_is(dd_json_text(facts, "read_only"), "0"))
-        sink(context, row, DD_COUNT(row));
+    if (dd_json_text(facts, "running"))
+        found->state = DD_REPLICA_UNKNOWN;
+    else if (dd_json_text(facts, "applied") || !dd_text_is(dd_json_text(facts, "read_only"), "0"))
+        found->state = DD_REPLICA_DOUBTFUL;
+    else
+        return;
+    found->grant = link->mariadb ? "REPLICA MONITOR" : "REPLICATION CLIENT";
 }
 
-/* A lag above zero is the age of the event being applied, so all that came before it is replayed.
- */
-int my_ask_replica(const struct my_link *link, dd_row_sink *sink, void *context,
-                   struct dd_error *err)
+/* A lag above zero is the age of the event being applied, so all before that is replayed. */
+static void judge(const json_t *facts, const json_t *channels, struct dd_replication *found)
 {
-    json_auto_t *channels = NULL;
-    json_auto_t *facts = read_facts(link, err);
-    if (!facts || show_channels(link, &channels, err))
-        return -1;
-    if (!channels)
-        guess(link, facts, sink, context);
-    const json_t *slowest = json_array_get(channels, 0);
-    if (!slowest)
-        return 0;
+    int64_t lag = 0;
     dd_json_each(channels, channel)
-        if (lag_of(channel) > lag_of(slowest))
-            slowest = channel;
-
-    const int64_t lag = lag_of(slowest);
+        if (lag_of(channel) > lag)
+            lag = lag_of(channel);
+    if (lag == INT64_MAX)
+        found->state = DD_REPLICA_STOPPED;
+    else if (json_array_size(channels))
+        found->state = lag > 0 ? DD_REPLICA_BEHIND : DD_REPLICA_CURRENT;
     int64_t now = 0;
-    dd_auto_free char *replayed = NULL;
     if (dd_text_integer(dd_json_text(facts, "now"), &now) && lag > 0 && lag < now)
-        replayed = dd_format("%" PRId64 "000000", now - lag - 1); /* both are whole seconds */
-    const char *const row[] = {
-        lag > 0 ? "behind" : "current",
-        replayed,
-        NULL,
-        NULL,
-    };
-    sink(context, row, DD_COUNT(row));
-    return 0;
+        found->last_commit = (now - lag - 1) * 1000000; /* both are whole seconds */
 }
 
-int my_ask_position(const struct my_link *link, dd_row_sink *sink, void *context,
-                    struct dd_error *err)
+static int write_position(const struct my_link *link, json_t *facts, struct dd_buf *text,
+                          struct dd_replication *found, struct dd_error *err)
 {
     const bool renamed = !link->mariadb && link->version >= WITH_BINARY_LOG_STATUS;
     json_auto_t *logs = NULL;
-    json_auto_t *position = read_facts(link, err);
-    if (!position ||
-        show(link, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", &logs, err))
+    if (show(link, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", &logs, err))
         return -1;
     if (json_array_size(logs))
-        dd_json_set(position, "log", json_incref(json_array_get(logs, 0)));
-    dd_auto_buf text = {0};
-    dd_json_dump(&text, position, 0);
-    const char *const row[] = {text.data, logs ? NULL : "REPLICATION CLIENT"};
-    sink(context, row, DD_COUNT(row));
+        dd_json_set(facts, "log", json_incref(json_array_get(logs, 0)));
+    dd_json_dump(text, facts, 0);
+    found->position = text->data;
+    if (!logs)
+        found->grant = "REPLICATION CLIENT";
     return 0;
 }
-
-enum answer {
-    CANNOT_TELL,
-    NOT_YET,
-    REPLAYED,
-};
 
 /* A log file's name ends in a dot and its number. */
 static bool read_place(const char *file, const char *offset, int64_t place[2])
@@ -155,27 +126,28 @@ static bool read_place(const char *file, const char *offset, int64_t place[2])
 }
 
 /* Offsets mean something only to a replica that reads that very server's log. */
-static enum answer compare_offsets(const json_t *position, const json_t *channels)
+static enum dd_applied compare_offsets(const json_t *position, const json_t *channels)
 {
     const json_t *log = json_object_get(position, "log");
     int64_t wanted[2];
     int64_t done[2];
     if (!read_place(dd_json_text(log, "File"), dd_json_text(log, "Position"), wanted))
-        return CANNOT_TELL;
+        return DD_APPLIED_UNKNOWN;
     dd_json_each(channels, channel) {
         const char *id = field(channel, "Source_Server_Id", "Master_Server_Id");
         if (!id || !dd_text_is(dd_json_text(position, "id"), id) ||
             !read_place(field(channel, "Relay_Source_Log_File", "Relay_Master_Log_File"),
                         field(channel, "Exec_Source_Log_Pos", "Exec_Master_Log_Pos"), done))
             continue;
-        return done[0] > wanted[0] || (done[0] == wanted[0] && done[1] >= wanted[1]) ? REPLAYED
-                                                                                     : NOT_YET;
+        return done[0] > wanted[0] || (done[0] == wanted[0] && done[1] >= wanted[1])
+                   ? DD_APPLIED
+                   : DD_APPLIED_NOT_YET;
     }
-    return CANNOT_TELL;
+    return DD_APPLIED_UNKNOWN;
 }
 
 static int compare_gtids(const struct my_link *link, const json_t *position, const json_t *facts,
-                         enum answer *answer, struct dd_error *err)
+                         enum dd_applied *answer, struct dd_error *err)
 {
     const char *gtids = dd_json_text(position, "gtids");
     /* A replica that was set up by file and offset has no GTID until its first transaction. */
@@ -190,24 +162,38 @@ static int compare_gtids(const struct my_link *link, const json_t *position, con
             : dd_format("SELECT GTID_SUBSET(_ascii x'%s', @@global.gtid_executed) AS done",
                         dd_buf_text(&hex));
     json_auto_t *rows = my_objects(link, sql, err);
-    *answer = dd_text_is(dd_json_text(json_array_get(rows, 0), "done"), "1") ? REPLAYED : NOT_YET;
+    *answer = dd_text_is(dd_json_text(json_array_get(rows, 0), "done"), "1") ? DD_APPLIED
+                                                                             : DD_APPLIED_NOT_YET;
     return rows ? 0 : -1;
 }
 
-int my_ask_replayed(const struct my_link *link, const char *position, dd_row_sink *sink,
-                    void *context, struct dd_error *err)
+static int compare(const struct my_link *link, const char *position, const json_t *facts,
+                   const json_t *channels, enum dd_applied *answer, struct dd_error *err)
 {
-    static const char *const cells[] = {[CANNOT_TELL] = NULL, [NOT_YET] = "0", [REPLAYED] = "1"};
     json_auto_t *wanted = json_loads(position, 0, NULL);
+    *answer = compare_offsets(wanted, channels);
+    if (json_equal(json_object_get(wanted, "server"), json_object_get(facts, "server")))
+        *answer = DD_APPLIED;
+    return *answer == DD_APPLIED_UNKNOWN ? compare_gtids(link, wanted, facts, answer, err) : 0;
+}
+
+int my_ask_replication(const struct my_link *link, const struct dd_question *question,
+                       struct dd_error *err)
+{
+    struct dd_replication found = {.last_commit = -1, .last_heard = -1};
+    dd_auto_buf position = {0};
     json_auto_t *channels = NULL;
     json_auto_t *facts = read_facts(link, err);
     if (!facts || show_channels(link, &channels, err))
         return -1;
-    enum answer answer = compare_offsets(wanted, channels);
-    if (json_equal(json_object_get(wanted, "server"), json_object_get(facts, "server")))
-        answer = REPLAYED;
-    if (answer == CANNOT_TELL && compare_gtids(link, wanted, facts, &answer, err))
+    if (channels)
+        judge(facts, channels, &found);
+    else
+        guess(link, facts, &found);
+    if (question->text && compare(link, question->text, facts, channels, &found.applied, err))
         return -1;
-    sink(context, &cells[answer], 1);
+    if (question->wants_position && write_position(link, facts, &position, &found, err))
+        return -1;
+    dd_tell(question, (struct dd_fact){DD_FACT_REPLICATION, .replication = found});
     return 0;
 }

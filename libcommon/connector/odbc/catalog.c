@@ -46,8 +46,8 @@ enum call {
 struct asking {
     struct dd_odbc_link *link;
     const struct dd_question *question;
-    dd_row_sink *sink;
-    void *context;
+    struct dd_name name; /* of the table, or only of the schema */
+    bool *garbled;
     struct dd_fault *fault;
 };
 
@@ -82,7 +82,7 @@ static int word_name(const struct asking *asking, const char *name, bool is_patt
 static const char *catalog_of(const struct asking *asking)
 {
     const struct dd_odbc_link *link = asking->link;
-    const char *given = link->has_schemas ? asking->question->database : asking->question->schema;
+    const char *given = link->has_schemas ? asking->name.database : asking->name.schema;
     if (!link->has_catalogs)
         return NULL;
     if (given)
@@ -92,7 +92,7 @@ static const char *catalog_of(const struct asking *asking)
 
 static const char *schema_of(const struct asking *asking)
 {
-    return asking->link->has_schemas ? asking->question->schema : NULL;
+    return asking->link->has_schemas ? asking->name.schema : NULL;
 }
 
 #define NAME(wide) (SQLWCHAR *)(wide)->data, (wide)->data ? SQL_NTS : 0
@@ -122,8 +122,7 @@ static int gather(const struct asking *asking, enum call call, json_t *rows)
     dd_auto_buf table = {0};
     if (word_name(asking, catalog_of(asking), false, &catalog) ||
         word_name(asking, schema_of(asking), takes_patterns, &schema) ||
-        word_name(asking, call == TABLES ? "%" : asking->question->table, call == COLUMNS,
-                  &table) ||
+        word_name(asking, call == TABLES ? "%" : asking->name.table, call == COLUMNS, &table) ||
         dd_odbc_begin_wait(odbc, asking->fault))
         return -1;
     const SQLRETURN outcome = make_call(odbc->statement, call, &catalog, &schema, &table);
@@ -152,7 +151,7 @@ static int look_up(const struct asking *asking, enum call call, json_t *rows)
         return -1;
     sift(rows, CATALOG, catalog_of(asking));
     sift(rows, SCHEMA, schema_of(asking));
-    sift(rows, TABLE, asking->question->table);
+    sift(rows, TABLE, asking->name.table);
     return 0;
 }
 
@@ -160,7 +159,11 @@ static void send_column(const struct asking *asking, const char *row[DD_ODBC_COL
 {
     dd_auto_free char *quirks = dd_format("%d", dd_odbc_quirks_number(asking->link->quirks));
     row[DD_ODBC_QUIRKS] = quirks;
-    asking->sink(asking->context, row, DD_ODBC_COLUMN_CELLS);
+    struct dd_column column = {0};
+    if (dd_odbc_read_column(row, DD_ODBC_COLUMN_CELLS, &column))
+        *asking->garbled = true;
+    else
+        dd_tell(asking->question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
 }
 
 /* Sends the column, unless it is among `listed`, which are rows of SQLColumns or NULL. */
@@ -221,13 +224,12 @@ static int forgive(const struct asking *asking)
 /* A catalog may omit columns, as SQLite's does generated ones. A role may be unable to read all. */
 static int add_unlisted_columns(const struct asking *asking, const json_t *listed)
 {
-    dd_auto_free char *sql = dd_format("SELECT * FROM %s WHERE 1 = 0", asking->question->sql);
+    dd_auto_free char *sql = dd_format("SELECT * FROM %s WHERE 1 = 0", asking->name.sql);
     return describe_query(asking, sql, listed) ? forgive(asking) : 0;
 }
 
-static int ask_columns(const struct asking *asking)
+static int ask_columns(const struct asking *asking, json_t *rows)
 {
-    json_auto_t *rows = json_array();
     if (look_up(asking, COLUMNS, rows))
         return -1;
     const json_t *first_schema = json_array_get(json_array_get(rows, 0), SCHEMA);
@@ -272,10 +274,9 @@ static bool has_index_on(const json_t *parts, const char *column)
 }
 
 /* Nothing is called unique: warehouses do not enforce keys, and drivers hide an index's filter. */
-static int ask_indexes(const struct asking *asking)
+static int ask_indexes(const struct asking *asking, json_t *parts)
 {
     json_auto_t *key = json_array();
-    json_auto_t *parts = json_array();
     if (look_up_if_possible(asking, PRIMARY_KEYS, key) ||
         look_up_if_possible(asking, STATISTICS, parts))
         return -1;
@@ -285,7 +286,7 @@ static int ask_indexes(const struct asking *asking)
         const bool is_usable = !dd_text_is(position, "1") || has_index_on(parts, column);
         const char *const row[] = {
             "PRIMARY KEY", position, column, is_usable ? NULL : "not indexed", "1", "0", "0"};
-        asking->sink(asking->context, row, DD_COUNT(row));
+        *asking->garbled |= !dd_read_index_part(asking->question, 0, row, DD_COUNT(row));
     }
     dd_json_each(parts, part) {
         const char *const row[] = {cell(part, INDEX_NAME),
@@ -296,25 +297,46 @@ static int ask_indexes(const struct asking *asking)
                                    "0",
                                    "0"};
         if (row[0] && row[1] && !dd_text_is(cell(part, INDEX_TYPE), "0"))
-            asking->sink(asking->context, row, DD_COUNT(row));
+            *asking->garbled |= !dd_read_index_part(asking->question, 0, row, DD_COUNT(row));
     }
     return 0;
 }
 
 /* A driver gives the table's rows, or each index's distinct values, or neither. */
-static int ask_size(const struct asking *asking)
+static int64_t estimate_rows(const json_t *parts)
 {
-    json_auto_t *parts = json_array();
     int64_t most = 0;
-    if (look_up_if_possible(asking, STATISTICS, parts))
-        return -1;
     dd_json_each(parts, part) {
         int64_t rows = 0;
         if (dd_text_integer(cell(part, INDEX_ROWS), &rows) && rows > most)
             most = rows;
     }
-    dd_auto_free char *estimate = most ? dd_format("%" PRId64, most) : NULL;
-    asking->sink(asking->context, (const char *[]){estimate, "0"}, 2);
+    return most ? most : -1;
+}
+
+static struct dd_relation relation_of(const struct asking *asking, const json_t *row)
+{
+    return (struct dd_relation){
+        .schema = asking->link->has_schemas ? cell(row, SCHEMA) : asking->name.schema,
+        .name = cell(row, TABLE),
+        .rows = -1,
+        .bytes = -1,
+    };
+}
+
+static int ask_table(const struct asking *asking)
+{
+    json_auto_t *columns = json_array();
+    json_auto_t *parts = json_array();
+    if (ask_columns(asking, columns))
+        return -1;
+    if (!json_array_size(columns))
+        return 0;
+    if (ask_indexes(asking, parts))
+        return -1;
+    struct dd_relation relation = relation_of(asking, json_array_get(columns, 0));
+    relation.rows = estimate_rows(parts);
+    dd_tell(asking->question, (struct dd_fact){DD_FACT_RELATION, .relation = relation});
     return 0;
 }
 
@@ -329,37 +351,37 @@ static bool is_base_table(const char *type)
     return true;
 }
 
-static int ask_tables(const struct asking *asking)
+static int ask_schema(const struct asking *asking)
 {
     json_auto_t *rows = json_array();
     if (look_up(asking, TABLES, rows))
         return -1;
     dd_json_each(rows, row) {
-        const char *schema =
-            asking->link->has_schemas ? cell(row, SCHEMA) : asking->question->schema;
-        if (is_base_table(cell(row, TABLE_TYPE)))
-            asking->sink(asking->context, (const char *[]){schema, cell(row, TABLE), NULL}, 3);
+        struct dd_relation relation = relation_of(asking, row);
+        if (dd_text_is(cell(row, TABLE_TYPE), "VIEW"))
+            relation.kind = DD_VIEW;
+        else if (!is_base_table(cell(row, TABLE_TYPE)))
+            continue;
+        dd_tell(asking->question, (struct dd_fact){DD_FACT_RELATION, .relation = relation});
     }
     return 0;
 }
 
-int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question, dd_row_sink *sink,
-                void *context, struct dd_fault *fault)
+int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question,
+                struct dd_fault *fault)
 {
-    const struct asking asking = {
-        .link = link, .question = question, .sink = sink, .context = context, .fault = fault};
-    switch (question->topic) {
-    case DD_ASK_COLUMNS:
-        return ask_columns(&asking);
-    case DD_ASK_INDEXES:
-        return ask_indexes(&asking);
-    case DD_ASK_SIZE:
-        return ask_size(&asking);
-    case DD_ASK_TABLES:
-        return ask_tables(&asking);
-    case DD_ASK_DESCRIBE:
-        return describe_query(&asking, question->sql, NULL);
-    default:
-        return DD_UNANSWERED;
+    bool garbled = false;
+    struct asking asking = {
+        .link = link, .question = question, .garbled = &garbled, .fault = fault};
+    int status = DD_UNANSWERED;
+    if (question->topic == DD_ASK_TABLE) {
+        asking.name = question->tables[0];
+        status = ask_table(&asking);
+    } else if (question->topic == DD_ASK_SCHEMA) {
+        asking.name.schema = question->text;
+        status = ask_schema(&asking);
+    } else if (question->topic == DD_ASK_DESCRIBE) {
+        status = describe_query(&asking, question->text, NULL);
     }
+    return status == 0 && garbled ? dd_fault_garbled(fault) : status;
 }

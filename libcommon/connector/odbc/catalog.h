@@ -5,7 +5,7 @@
 #include "libcommon/connector/odbc/link.h"
 
 /* As dd_connector.ask. The caller ends the transaction. */
-int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question, dd_row_sink *sink,
-                void *context, struct dd_fault *fault);
+int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question,
+                struct dd_fault *fault);
 
 #endif

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libcommon/connector/builtin.h"
 #include "libcommon/connector/odbc/quirks.h"
 #include "libcommon/core/text.h"
 
@@ -90,10 +89,8 @@ static enum dd_type type_of(const struct dd_column *column, int64_t number, cons
     return type == DD_TYPE_DECIMAL && dd_text_is(digits, "0") ? DD_TYPE_INTEGER : type;
 }
 
-static int read_column(const char *const *cells, size_t count, struct dd_column *column,
-                       struct dd_column *element)
+int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
-    (void)element;
     int64_t number = 0;
     int64_t quirks = 0;
     if (count != DD_ODBC_COLUMN_CELLS || !dd_text_integer(cells[DD_ODBC_TYPE], &number) ||
@@ -194,14 +191,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     }
 }
 
-#define DIALECT(how)                                                                               \
-    [how] = {.folding = (how),                                                                     \
-             .phrase = phrase_of,                                                                  \
-             .read_column = read_column,                                                           \
-             .read_index = dd_read_index_row}
-
 const struct dd_dialect dd_odbc_dialects[3] = {
-    DIALECT(DD_FOLD_NONE),
-    DIALECT(DD_FOLD_LOWER),
-    DIALECT(DD_FOLD_UPPER),
+    [DD_FOLD_NONE] = {.folding = DD_FOLD_NONE, .phrase = phrase_of},
+    [DD_FOLD_LOWER] = {.folding = DD_FOLD_LOWER, .phrase = phrase_of},
+    [DD_FOLD_UPPER] = {.folding = DD_FOLD_UPPER, .phrase = phrase_of},
 };

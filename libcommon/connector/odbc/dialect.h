@@ -18,4 +18,7 @@ enum dd_odbc_column_cell {
 /* By enum dd_folding. */
 extern const struct dd_dialect dd_odbc_dialects[3];
 
+/* Fills in a zeroed structure, which borrows from `cells`; -1 rejects. */
+int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column *column);
+
 #endif

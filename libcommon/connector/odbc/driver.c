@@ -103,6 +103,8 @@ static int end_run(struct run *run, int status, struct dd_fault *fault)
         dd_hint(&err, "narrow the window, or raise statement_timeout (--timeout)");
         dd_fail(&err, "timeout: the query was stopped after %ld s", run->seconds);
         status = dd_fault_from(fault, &err);
+        if (fault->cause != DD_FAULT_CONNECTION)
+            fault->cause = DD_FAULT_TIMEOUT;
         run->link->odbc.cancelled = false;
     }
     return status == DD_UNANSWERED ? status : dd_odbc_link_finish(run->link, status, fault);
@@ -134,13 +136,12 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     return end_run(&run, -failed, fault);
 }
 
-static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
+static int link_ask(void *handle, const struct dd_question *question, struct dd_fault *fault)
 {
     struct run run;
     if (begin_run(&run, handle, question->timeout_seconds, 0, fault))
         return -1;
-    return end_run(&run, dd_odbc_ask(handle, question, sink, context, fault), fault);
+    return end_run(&run, dd_odbc_ask(handle, question, fault), fault);
 }
 
 static void link_cancel(void *handle)

@@ -2,6 +2,7 @@
 #ifndef DD_ODBC_FETCH_H
 #define DD_ODBC_FETCH_H
 
+#include "libcommon/connector/builtin.h"
 #include "libcommon/connector/odbc/odbc.h"
 
 /* Valid until the next row. Text is UTF-8, with a terminator; `data` is NULL for SQL's NULL. */

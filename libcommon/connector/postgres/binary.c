@@ -233,7 +233,7 @@ static struct dd_cell fixed_cell(Oid type, const char *at, struct dd_buf *room)
     }
 }
 
-static bool decode_field(struct pg_decoder *decoder, size_t column, const char *at, size_t length)
+bool pg_decode_field(struct pg_decoder *decoder, size_t column, const char *at, size_t length)
 {
     struct dd_cell *cell = &decoder->cells[column];
     const Oid type = decoder->types[column];
@@ -281,7 +281,7 @@ static const char *decode_row(struct pg_decoder *decoder, const char *at, const 
         at += 4;
         if (length == UINT32_MAX)
             decoder->cells[column] = (struct dd_cell){.type = DD_TYPE_NULL};
-        else if (length <= (size_t)(end - at) && decode_field(decoder, column, at, length))
+        else if (length <= (size_t)(end - at) && pg_decode_field(decoder, column, at, length))
             at += length;
         else
             return NULL;
@@ -300,7 +300,7 @@ bool pg_decode(struct pg_decoder *decoder, const char *message, size_t length)
     return at != NULL;
 }
 
-struct pg_decoder pg_decoder_new(const struct dd_statement *statement, const Oid *types)
+struct pg_decoder pg_decoder_new(const struct dd_statement *statement, Oid *types)
 {
     return (struct pg_decoder){
         .statement = statement,

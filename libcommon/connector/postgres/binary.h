@@ -30,7 +30,7 @@ enum pg_oid {
 
 struct pg_decoder {
     const struct dd_statement *statement;
-    const Oid *types; /* one for each column */
+    Oid *types; /* one for each column */
     struct dd_cell *cells;
     struct dd_buf *texts; /* for each column, room that its values reuse */
     bool started, ended;
@@ -38,8 +38,10 @@ struct pg_decoder {
 
 bool pg_can_decode(Oid type);
 /* It borrows both arguments. */
-struct pg_decoder pg_decoder_new(const struct dd_statement *statement, const Oid *types);
+struct pg_decoder pg_decoder_new(const struct dd_statement *statement, Oid *types);
 void pg_decoder_free(struct pg_decoder *decoder);
+/* Sets one of its cells from a value that is not NULL. False if that is malformed. */
+bool pg_decode_field(struct pg_decoder *decoder, size_t column, const char *at, size_t length);
 /* Hands the rows of one message to the stream's sink. False if the message is malformed. */
 bool pg_decode(struct pg_decoder *decoder, const char *message, size_t length);
 

@@ -1,14 +1,14 @@
--- The columns of the table $1, or those listed in the JSON $2. Each is followed through any domains
+-- The columns of the table `subject`, or those listed in the JSON $1. Each is followed through any domains
 -- to its real type, and an array on to its element's, so that it has one or two rows in `named`.
 WITH RECURSIVE attribute AS (
     SELECT attnum, attname, atttypid, atttypmod, attnotnull,
            attgenerated <> '' AS generated, attidentity = 'a' AS identity,
            NOT atthasdef AND attidentity = '' AS no_default
     FROM pg_attribute
-    WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
+    WHERE attrelid = subject AND attnum > 0 AND NOT attisdropped
   UNION ALL
     SELECT number, name, type, modifier, false, false, false, true
-    FROM json_to_recordset($2::json) AS listed (number int2, name name, type oid, modifier int)
+    FROM json_to_recordset($1::json) AS listed (number int2, name name, type oid, modifier int)
 ), layer AS (
     SELECT attnum, atttypid AS type, atttypmod AS modifier, false AS inside FROM attribute
   UNION ALL
@@ -30,14 +30,14 @@ WITH RECURSIVE attribute AS (
     WHERE typtype <> 'd'
 )
 SELECT attname, own.type, own.type_name, own.modifier,
-       (attnotnull AND (SELECT relkind = 'r' AND NOT relhassubclass FROM pg_class WHERE oid = $1)
+       (attnotnull AND (SELECT relkind = 'r' AND NOT relhassubclass FROM pg_class WHERE oid = subject)
         -- From version 18, NOT NULL may be NOT VALID, and so say nothing of older rows.
         AND NOT EXISTS (SELECT FROM pg_constraint
-                        WHERE conrelid = $1 AND contype = 'n' AND NOT convalidated))::int,
+                        WHERE conrelid = subject AND contype = 'n' AND NOT convalidated))::int,
        format_type(atttypid, atttypmod), generated::int, identity::int,
        CASE WHEN own.type = 'array'
             THEN (SELECT type FROM named WHERE inside AND attnum = own.attnum) END,
-       getdatabaseencoding(), no_default::int
+       getdatabaseencoding(), no_default::int, attnotnull::int
 FROM named AS own JOIN attribute USING (attnum)
 WHERE NOT inside
 ORDER BY attnum

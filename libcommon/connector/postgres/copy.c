@@ -3,6 +3,8 @@
 #include "libcommon/connector/builtin.h"
 #include "libcommon/connector/postgres/binary.h"
 
+static const char garbled[] = "the server's binary rows make no sense";
+
 /* Reads to the end even after a message that makes no sense, so that the link stays usable. */
 static bool decode_messages(const struct pg_link *link, struct pg_decoder *decoder)
 {
@@ -29,7 +31,46 @@ static int receive(const struct pg_link *link, struct pg_decoder *decoder, struc
             return failed ? failed : pg_explain(link, NULL, fault);
         }
     }
-    return failed || whole ? failed : dd_fault_say(fault, "the server's binary rows make no sense");
+    return failed || whole ? failed : dd_fault_say(fault, garbled);
+}
+
+static int read_types(void *context, const PGresult *result, struct dd_fault *fault)
+{
+    struct pg_decoder *decoder = context;
+    if ((size_t)PQnfields(result) != decoder->statement->width)
+        return dd_fault_say(fault, "the query has another number of columns than was asked for");
+    for (int i = 0; i < PQnfields(result); i++)
+        if (!pg_can_decode(decoder->types[i] = PQftype(result, i)))
+            return dd_fault_say(fault, "a column is not of the type that the catalog gave");
+    return 0;
+}
+
+static int read_rows(void *context, const PGresult *result, struct dd_fault *fault)
+{
+    struct pg_decoder *decoder = context;
+    const struct dd_statement *statement = decoder->statement;
+    if (read_types(decoder, result, fault))
+        return -1;
+    for (int row = 0; row < PQntuples(result); row++) {
+        for (int i = 0; i < PQnfields(result); i++) {
+            if (PQgetisnull(result, row, i))
+                decoder->cells[i] = (struct dd_cell){.type = DD_TYPE_NULL};
+            else if (!pg_decode_field(decoder, (size_t)i, PQgetvalue(result, row, i),
+                                      (size_t)PQgetlength(result, row, i)))
+                return dd_fault_say(fault, garbled);
+        }
+        statement->sink(statement->context, decoder->cells, statement->width);
+    }
+    return 0;
+}
+
+int pg_select(struct pg_link *link, const struct dd_statement *statement, struct dd_fault *fault)
+{
+    dd_auto_free Oid *types = dd_alloc(statement->width, sizeof *types);
+    struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(statement, types);
+    const struct pg_step step = {
+        .sql = statement->sql, .binary = true, .read = read_rows, .context = &decoder};
+    return pg_run(link, statement->timeout_seconds, &step, 1, fault);
 }
 
 /*
@@ -38,20 +79,15 @@ static int receive(const struct pg_link *link, struct pg_decoder *decoder, struc
  */
 int pg_copy(struct pg_link *link, const struct dd_statement *statement, struct dd_fault *fault)
 {
-    dd_auto_result *columns = pg_describe(link, statement->sql, fault);
-    if (!columns)
-        return -1;
-    if ((size_t)PQnfields(columns) != statement->width)
-        return dd_fault_say(fault, "the query has another number of columns than was asked for");
     dd_auto_free Oid *types = dd_alloc(statement->width, sizeof *types);
-    for (size_t i = 0; i < statement->width; i++) {
-        types[i] = PQftype(columns, (int)i);
-        if (!pg_can_decode(types[i]))
-            return dd_fault_say(fault, "a column is not of the type that the catalog gave");
-    }
-    dd_auto_free char *sql = dd_format("COPY (%s\n) TO STDOUT (FORMAT binary)", statement->sql);
-    if (!PQsendQueryParams(link->connection, sql, 0, NULL, NULL, NULL, NULL, 0))
-        return pg_explain(link, NULL, fault);
     struct pg_decoder decoder DD_CLEANUP(pg_decoder_free) = pg_decoder_new(statement, types);
-    return receive(link, &decoder, fault);
+    const struct pg_step step = {
+        .sql = statement->sql, .describe = true, .read = read_types, .context = &decoder};
+    if (pg_begin(link, statement->timeout_seconds, &step, 1, fault))
+        return -1;
+    dd_auto_free char *sql =
+        dd_format("COPY (%s\n) TO STDOUT (FORMAT binary); %s", statement->sql, pg_ending(link));
+    const int status = PQsendQuery(link->connection, sql) ? receive(link, &decoder, fault)
+                                                          : pg_explain(link, NULL, fault);
+    return status ? pg_abort(link, fault) : 0;
 }

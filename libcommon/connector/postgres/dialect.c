@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libcommon/connector/builtin.h"
 #include "libcommon/connector/postgres/types.h"
+#include "libcommon/core/memory.h"
 
 #define JSONB "($1)::jsonb::text"
 #define JSONB_LACKS(pattern) JSONB " COLLATE \"C\" !~ '" pattern "'"
@@ -397,21 +397,18 @@ static const char *bytes_phrase_of(const struct dd_dialect *dialect, enum dd_phr
 
 const struct dd_dialect dd_postgres_dialect = {
     .folding = DD_FOLD_LOWER,
+    .name_limit = 63,
     .phrase = phrase_of,
-    .read_column = pg_read_column,
-    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_postgres_recoding_dialect = {
     .folding = DD_FOLD_LOWER,
+    .name_limit = 63,
     .phrase = recoding_phrase_of,
-    .read_column = pg_read_column,
-    .read_index = dd_read_index_row,
 };
 
 const struct dd_dialect dd_postgres_bytes_dialect = {
     .folding = DD_FOLD_LOWER,
+    .name_limit = 63,
     .phrase = bytes_phrase_of,
-    .read_column = pg_read_column,
-    .read_index = dd_read_index_row,
 };

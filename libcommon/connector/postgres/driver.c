@@ -28,28 +28,27 @@ static void *link_connect(const struct dd_setting *settings, struct dd_engine *e
     if (!link)
         return NULL;
     engine->dialect = dialect_of(link);
+    engine->traits = DD_ORDERS_UUIDS;
     engine->notes = link->shadowed ? shadowed : NULL;
     return link;
 }
 
 static int link_run(void *link, const struct dd_statement *statement, struct dd_fault *fault)
 {
-    int status = pg_begin(link, statement->timeout_seconds, fault);
-    if (status == 0 && statement->types)
-        status = pg_copy(link, statement, fault);
-    else if (status == 0)
-        status = pg_rows(link, statement->sql, NULL, 0, dd_send_texts, (void *)statement, fault);
-    return pg_end(link, status, fault);
+    if (statement->types)
+        return (statement->bulk ? pg_copy : pg_select)(link, statement, fault);
+    struct pg_texts texts = {dd_send_texts, (void *)statement};
+    const struct pg_step step = {.sql = statement->sql, .read = pg_read_texts, .context = &texts};
+    return pg_run(link, statement->timeout_seconds, &step, 1, fault);
 }
 
-static int link_ask(void *link, const struct dd_question *question, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
+static int link_ask(void *link, const struct dd_question *question, struct dd_fault *fault)
 {
     if (question->topic == DD_ASK_HOLD)
-        return pg_hold(link, question, sink, context, fault);
+        return pg_hold(link, question, fault);
     if (question->topic == DD_ASK_RELEASE)
         return pg_release(link, fault);
-    return pg_ask_catalog(link, question, sink, context, fault);
+    return pg_ask_catalog(link, question, fault);
 }
 
 static void link_cancel(void *handle)

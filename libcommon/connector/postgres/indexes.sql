@@ -1,7 +1,7 @@
 -- The table's indexes, then those that its partitions or children have of their own.
 -- Look-ups are subqueries and not joins, which would take longer to plan than to run.
 WITH RECURSIVE tree AS (
-    SELECT $1::oid AS relation, true AS root
+    SELECT subject AS relation, true AS root
   UNION
     SELECT inhrelid, false FROM pg_inherits JOIN tree ON inhparent = relation
 ), stored AS (
@@ -14,7 +14,7 @@ WITH RECURSIVE tree AS (
 ), judged AS (
     SELECT indexrelid, indrelid, indkey, indnkeyatts, indisprimary, indoption, relname, relispartition,
            relnamespace, indexprs::text AS expressions,
-           indrelid = $1::oid AS root,
+           indrelid = subject AS root,
            indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
                AND (relkind = 'I' OR (SELECT count(*) FROM tree) = 1) AS enforced,
            (SELECT attname FROM pg_attribute
@@ -36,7 +36,7 @@ WITH RECURSIVE tree AS (
     WHERE problem IS NULL AND indrelid = ANY (ARRAY(SELECT relation FROM stored))
     GROUP BY leader HAVING count(DISTINCT indrelid) = (SELECT count(*) FROM stored)
 )
-SELECT CASE WHEN relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = $1) THEN relname::text
+SELECT CASE WHEN relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = subject) THEN relname::text
             ELSE indexrelid::regclass::text END,
        position,
        -- An expression on a column is listed under it, to be named as unusable. Its parse tree is

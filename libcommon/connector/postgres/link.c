@@ -1,11 +1,12 @@
 /*
- * Every statement runs like this:
+ * Every statement runs like this, and the whole is sent at once, as a pipeline:
  *
- *     BEGIN READ ONLY; SET LOCAL ...; SAVEPOINT dd;  the statement;  ROLLBACK
+ *     BEGIN READ ONLY; SELECT set_config(...); SAVEPOINT dd;  the statement;  ROLLBACK
  *
- * The settings are LOCAL, so that nothing leaks to the next client of a pooler. Some of them make
- * the server let go of a client that is suspended or gone. The savepoint keeps those in force after
- * a statement has failed, which would otherwise undo them.
+ * A pipeline takes each statement by itself, so a filter cannot end the transaction. The settings
+ * are local, so that nothing leaks to the next client of a pooler. Some of them make the server let
+ * go of a client that is suspended or gone. After a failure the server skips the ROLLBACK, which
+ * is then sent again; meanwhile the savepoint keeps those settings in force.
  *
  * To hold a snapshot, the transaction is REPEATABLE READ and stays open, and each statement is
  * followed by ROLLBACK TO the savepoint. That frees its locks, but not the snapshot.
@@ -30,22 +31,41 @@ enum {
  * The planner expects a group per row, for which it would sort and compile; there are far fewer,
  * and they fit in this work_mem.
  */
-static const char fixed_settings[] =
-    "SET LOCAL lock_timeout = '" DD_LOCK_TIMEOUT_SECONDS "s';"
-    "SET LOCAL row_security = off; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';"
-    "SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;"
-    "SET LOCAL bytea_output = hex; SET LOCAL standard_conforming_strings = on;"
-    "SET LOCAL max_parallel_workers_per_gather = 0;"
-    "SET LOCAL jit = off; SET LOCAL enable_sort = off; SET LOCAL work_mem = '16MB';";
+static const char *const fixed_settings[][2] = {
+    {"lock_timeout", DD_LOCK_TIMEOUT_SECONDS "s"},
+    {"row_security", "off"},
+    {"TimeZone", "UTC"},
+    {"DateStyle", "ISO, YMD"},
+    {"IntervalStyle", "postgres"},
+    {"extra_float_digits", "3"},
+    {"bytea_output", "hex"},
+    {"standard_conforming_strings", "on"},
+    {"max_parallel_workers_per_gather", "0"},
+    {"jit", "off"},
+    {"enable_sort", "off"},
+    {"work_mem", "16MB"},
+};
 
 /* Ends a query whose client has died. A server on Windows refuses it. */
-static const char connection_check[] = "SET LOCAL client_connection_check_interval = '1s';";
+#define CONNECTION_CHECK "pg_catalog.set_config('client_connection_check_interval', '1s', true)"
+
+/* A cancel has the code of a timeout, so a statement that somebody stops is taken for a slow one.
+ */
+static void set_cause(struct dd_fault *fault, const char *sqlstate)
+{
+    if (dd_text_is(sqlstate, "57014") || dd_text_is(sqlstate, "25P04"))
+        fault->cause = DD_FAULT_TIMEOUT;
+    else if (dd_text_is(sqlstate, "55P03") || dd_text_is(sqlstate, "40001") ||
+             dd_text_is(sqlstate, "40P01"))
+        fault->cause = DD_FAULT_BUSY;
+}
 
 int pg_explain(const struct pg_link *link, const PGresult *result, struct dd_fault *fault)
 {
     struct dd_error err = {0};
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     dd_pq_fail(link->connection, result, &err);
+    set_cause(fault, sqlstate);
     if (dd_text_is(sqlstate, "42501"))
         dd_hint(&err, "the role needs SELECT, and BYPASSRLS where row-level security is on");
     else if (dd_text_is(sqlstate, "57014"))
@@ -53,25 +73,55 @@ int pg_explain(const struct pg_link *link, const PGresult *result, struct dd_fau
     return dd_fault_from(fault, &err);
 }
 
-static PGresult *checked(const struct pg_link *link, PGresult *result, struct dd_fault *fault)
+static bool send_step(PGconn *connection, const struct pg_step *step)
 {
-    if (PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK)
-        return result;
-    pg_explain(link, result, fault);
-    PQclear(result);
-    return NULL;
+    if (step->describe)
+        return PQsendPrepare(connection, "", step->sql, 0, NULL) &&
+               PQsendDescribePrepared(connection, "");
+    return PQsendQueryParams(connection, step->sql, step->parameter_count, NULL, step->parameters,
+                             NULL, NULL, step->binary);
 }
 
-/* Only for SQL of our own, since it takes several statements. */
-static PGresult *execute(const struct pg_link *link, const char *sql, struct dd_fault *fault)
+/* Reads to the end of one answer, even after a failure. Only the first failure is explained. */
+static int read_answer(const struct pg_link *link, const struct pg_step *step, int status,
+                       struct dd_fault *fault)
 {
-    return checked(link, PQexec(link->connection, sql), fault);
+    const ExecStatusType last = step->read && !step->describe ? PGRES_TUPLES_OK : PGRES_COMMAND_OK;
+    bool complete = false;
+    if (last == PGRES_TUPLES_OK)
+        (void)PQsetSingleRowMode(link->connection); /* without it, the rows come in one result */
+    for (PGresult *result = NULL;
+         PQstatus(link->connection) == CONNECTION_OK && (result = PQgetResult(link->connection));
+         PQclear(result)) {
+        const ExecStatusType kind = PQresultStatus(result);
+        complete = kind == last || kind == PGRES_TUPLES_OK;
+        if (status == 0 && !complete && kind != PGRES_SINGLE_TUPLE)
+            status = pg_explain(link, result, fault);
+        else if (status == 0 && step->read)
+            status = step->read(step->context, result, fault);
+    }
+    return status || complete ? status : pg_explain(link, NULL, fault);
 }
 
-static int command(const struct pg_link *link, const char *sql, struct dd_fault *fault)
+static int exchange(const struct pg_link *link, const struct pg_step *steps, size_t count,
+                    struct dd_fault *fault)
 {
-    dd_auto_result *result = execute(link, sql, fault);
-    return result ? 0 : -1;
+    PGconn *connection = link->connection;
+    bool sent = PQenterPipelineMode(connection);
+    for (size_t i = 0; sent && i < count; i++)
+        sent = send_step(connection, &steps[i]);
+    if (!sent || !PQpipelineSync(connection))
+        return pg_explain(link, NULL, fault);
+
+    int status = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].describe)
+            status = read_answer(link, &(struct pg_step){0}, status, fault);
+        status = read_answer(link, &steps[i], status, fault);
+    }
+    dd_auto_result *end = PQgetResult(connection);
+    const bool ended = PQresultStatus(end) == PGRES_PIPELINE_SYNC && PQexitPipelineMode(connection);
+    return status || ended ? status : pg_explain(link, end, fault);
 }
 
 static long milliseconds(long seconds)
@@ -84,46 +134,91 @@ static long milliseconds(long seconds)
  * read them; tcp_user_timeout and transaction_timeout can. Those come a second later, so that an
  * ordinary timeout leaves the link usable.
  */
-static void add_settings(struct dd_buf *sql, const struct pg_link *link, long timeout_seconds)
+static char *settings_query(const struct pg_link *link, long timeout_seconds)
 {
+    static const char add_number[] = ", pg_catalog.set_config('%s', '%ld', true)";
     const long limit = milliseconds(timeout_seconds + 1);
-    dd_buf_addf(sql,
-                "SET LOCAL statement_timeout = %ld; SET LOCAL tcp_user_timeout = %ld;"
-                "SET LOCAL idle_in_transaction_session_timeout = %ld;%s%s",
-                milliseconds(timeout_seconds), limit, limit, fixed_settings,
-                link->settings ? link->settings : "");
+    struct dd_buf sql = {0};
+    dd_buf_addf(&sql, "SELECT pg_catalog.set_config('statement_timeout', '%ld', true)",
+                milliseconds(timeout_seconds));
+    dd_buf_addf(&sql, add_number, "tcp_user_timeout", limit);
+    dd_buf_addf(&sql, add_number, "idle_in_transaction_session_timeout", limit);
     if (PQserverVersion(link->connection) >= WITH_TRANSACTION_TIMEOUT)
-        dd_buf_addf(sql, "SET LOCAL transaction_timeout = %ld;", link->holding ? 0 : limit);
+        dd_buf_addf(&sql, add_number, "transaction_timeout", link->holding ? 0 : limit);
+    for (size_t i = 0; i < DD_COUNT(fixed_settings); i++)
+        dd_buf_addf(&sql, ", pg_catalog.set_config('%s', '%s', true)", fixed_settings[i][0],
+                    fixed_settings[i][1]);
+    dd_buf_add(&sql, link->settings ? link->settings : "");
+    return sql.data;
 }
 
-PGresult *pg_begin_with(struct pg_link *link, long timeout_seconds, const char *sql,
-                        struct dd_fault *fault)
+const char *pg_ending(const struct pg_link *link)
 {
-    dd_auto_buf all = {0};
-    if (!link->holding) {
-        dd_buf_add(&all, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;");
-        add_settings(&all, link, timeout_seconds);
-        dd_buf_add(&all, "SAVEPOINT dd;");
-    }
-    dd_buf_add(&all, sql);
-    return execute(link, all.data, fault);
+    return link->holding ? "ROLLBACK TO dd" : "ROLLBACK";
 }
 
-int pg_begin(struct pg_link *link, long timeout_seconds, struct dd_fault *fault)
+int pg_abort(struct pg_link *link, struct dd_fault *fault)
 {
-    if (link->holding)
-        return 0;
-    dd_auto_result *result = pg_begin_with(link, timeout_seconds, "", fault);
-    return result ? 0 : -1;
-}
-
-int pg_end(struct pg_link *link, int status, struct dd_fault *fault)
-{
-    struct dd_fault second = {0};
-    if (command(link, link->holding ? "ROLLBACK TO dd" : "ROLLBACK", status ? &second : fault) == 0)
-        return status;
-    fault->cause = DD_FAULT_CONNECTION;
+    dd_auto_result *result = PQexec(link->connection, pg_ending(link));
+    if (PQresultStatus(result) != PGRES_COMMAND_OK)
+        fault->cause = DD_FAULT_CONNECTION;
     return -1;
+}
+
+static int transact(struct pg_link *link, long timeout_seconds, const struct pg_step *steps,
+                    size_t count, bool ends, struct dd_fault *fault)
+{
+    dd_auto_free char *settings = settings_query(link, timeout_seconds);
+    dd_auto_free struct pg_step *all = dd_alloc(count + 4, sizeof *all);
+    size_t used = 0;
+    if (!link->holding) {
+        all[used++].sql = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY";
+        all[used++].sql = settings;
+        all[used++].sql = "SAVEPOINT dd";
+    }
+    for (size_t i = 0; i < count; i++)
+        all[used++] = steps[i];
+    if (ends)
+        all[used++].sql = pg_ending(link);
+    return exchange(link, all, used, fault) ? pg_abort(link, fault) : 0;
+}
+
+int pg_run(struct pg_link *link, long timeout_seconds, const struct pg_step *steps, size_t count,
+           struct dd_fault *fault)
+{
+    return transact(link, timeout_seconds, steps, count, true, fault);
+}
+
+int pg_begin(struct pg_link *link, long timeout_seconds, const struct pg_step *steps, size_t count,
+             struct dd_fault *fault)
+{
+    return transact(link, timeout_seconds, steps, count, false, fault);
+}
+
+int pg_read_texts(void *context, const PGresult *result, struct dd_fault *fault)
+{
+    (void)fault;
+    const struct pg_texts *texts = context;
+    const int width = PQnfields(result);
+    dd_auto_free const char **cells = dd_alloc((size_t)width + 1, sizeof *cells);
+    for (int row = 0; row < PQntuples(result); row++) {
+        for (int i = 0; i < width; i++)
+            cells[i] = PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i);
+        texts->sink(texts->context, cells, (size_t)width);
+    }
+    return 0;
+}
+
+/* The context is an array of texts, which the caller frees, with one for each column. */
+static int keep_row(void *context, const PGresult *result, struct dd_fault *fault)
+{
+    (void)fault;
+    char **cells = context;
+    for (int i = 0; PQntuples(result) && i < PQnfields(result); i++) {
+        free(cells[i]);
+        cells[i] = dd_strdup(PQgetvalue(result, 0, i));
+    }
+    return 0;
 }
 
 /* A standby ends a snapshot that is in the way of its replay, unless it can hold its primary back.
@@ -132,30 +227,32 @@ static const char export_snapshot[] =
     "SELECT pg_catalog.pg_export_snapshot(), (pg_catalog.pg_is_in_recovery()"
     " AND NOT pg_catalog.current_setting('hot_standby_feedback')::bool)::int";
 
-int pg_hold(struct pg_link *link, const struct dd_question *question, dd_row_sink *sink,
-            void *context, struct dd_fault *fault)
+int pg_hold(struct pg_link *link, const struct dd_question *question, struct dd_fault *fault)
 {
-    dd_auto_buf sql = {0};
     if (pg_release(link, fault))
         return -1;
     link->holding = true;
-    dd_buf_add(&sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;");
-    if (question->sql) {
-        char *name = pg_quote(link, question->sql, PQescapeLiteral);
-        dd_buf_addf(&sql, "SET TRANSACTION SNAPSHOT %s;", name ? name : "''");
-        free(name);
-    }
-    add_settings(&sql, link, question->timeout_seconds);
-    dd_buf_add(&sql, question->sql ? "SELECT NULL, 0" : export_snapshot);
-    dd_auto_result *result = execute(link, sql.data, fault);
-    if (!result || command(link, "SAVEPOINT dd", fault)) {
-        link->holding = false;
-        return pg_end(link, -1, fault);
-    }
-    const char *const row[] = {question->sql ? question->sql : PQgetvalue(result, 0, 0),
-                               PQgetvalue(result, 0, 1)};
-    sink(context, row, DD_COUNT(row));
-    return 0;
+    dd_auto_free char *name =
+        question->text ? pg_quote(link, question->text, PQescapeLiteral) : NULL;
+    dd_auto_free char *import = dd_format("SET TRANSACTION SNAPSHOT %s", name ? name : "''");
+    dd_auto_free char *settings = settings_query(link, question->timeout_seconds);
+    char *exported[2] = {NULL};
+    const struct pg_step steps[] = {
+        {.sql = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
+        question->text
+            ? (struct pg_step){.sql = import}
+            : (struct pg_step){.sql = export_snapshot, .read = keep_row, .context = exported},
+        {.sql = settings},
+        {.sql = "SAVEPOINT dd"},
+    };
+    link->holding = exchange(link, steps, DD_COUNT(steps), fault) == 0;
+    const struct dd_snapshot snapshot = {.name = question->text ? question->text : exported[0],
+                                         .fragile = dd_text_is(exported[1], "1")};
+    if (link->holding)
+        dd_tell(question, (struct dd_fact){DD_FACT_SNAPSHOT, .snapshot = snapshot});
+    free(exported[0]);
+    free(exported[1]);
+    return link->holding ? 0 : pg_abort(link, fault);
 }
 
 int pg_release(struct pg_link *link, struct dd_fault *fault)
@@ -163,39 +260,8 @@ int pg_release(struct pg_link *link, struct dd_fault *fault)
     if (!link->holding)
         return 0;
     link->holding = false;
-    return pg_end(link, 0, fault);
-}
-
-/* The extended protocol takes a single statement, so a filter cannot end the transaction. */
-int pg_rows(struct pg_link *link, const char *sql, const char *const *parameters, int count,
-            dd_row_sink *sink, void *context, struct dd_fault *fault)
-{
-    if (!PQsendQueryParams(link->connection, sql, count, NULL, parameters, NULL, NULL, 0))
-        return pg_explain(link, NULL, fault);
-    (void)PQsetSingleRowMode(link->connection); /* without it, the rows come in one result */
-
-    dd_auto_free const char **cells = NULL;
-    bool complete = false;
-    int failed = 0;
-    for (PGresult *result = NULL; (result = PQgetResult(link->connection)); PQclear(result)) {
-        complete = PQresultStatus(result) == PGRES_TUPLES_OK;
-        if (!complete && PQresultStatus(result) != PGRES_SINGLE_TUPLE && !failed)
-            failed = pg_explain(link, result, fault);
-        int width = PQnfields(result);
-        cells = cells ? cells : dd_alloc((size_t)width, sizeof *cells);
-        for (int row = 0; row < PQntuples(result) && !failed; row++) {
-            for (int i = 0; i < width; i++)
-                cells[i] = PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i);
-            sink(context, cells, (size_t)width);
-        }
-    }
-    return failed || complete ? failed : pg_explain(link, NULL, fault);
-}
-
-PGresult *pg_describe(struct pg_link *link, const char *sql, struct dd_fault *fault)
-{
-    dd_auto_result *parsed = checked(link, PQprepare(link->connection, "", sql, 0, NULL), fault);
-    return parsed ? checked(link, PQdescribePrepared(link->connection, ""), fault) : NULL;
+    return exchange(link, &(struct pg_step){.sql = "ROLLBACK"}, 1, fault) ? pg_abort(link, fault)
+                                                                          : 0;
 }
 
 char *pg_quote(const struct pg_link *link, const char *text,
@@ -213,41 +279,65 @@ char *pg_quote(const struct pg_link *link, const char *text,
  * operators in SQL that serves every engine) is safe while pg_catalog comes first. It is moved
  * there if an earlier schema would take the place of any of those.
  */
-static int pin_search_path(struct pg_link *link, struct dd_buf *settings, struct dd_fault *fault)
+static int pin_search_path(struct pg_link *link, const char *schemas, const char *path,
+                           struct dd_buf *settings, struct dd_fault *fault)
 {
-    dd_auto_result *result = pg_begin_with(
-        link, SETUP_SECONDS,
-        "SELECT pg_catalog.current_schemas(true), pg_catalog.current_setting('search_path')",
-        fault);
-    if (!result)
-        return pg_end(link, -1, fault);
-    const char *schemas = PQgetvalue(result, 0, 0);
     if (strncmp(schemas, "{pg_catalog,", strlen("{pg_catalog,")) == 0)
-        return pg_end(link, 0, fault);
-    if (command(link, "SET LOCAL search_path = pg_catalog", fault))
-        return pg_end(link, -1, fault);
-    dd_auto_result *shadows = checked(
-        link, PQexecParams(link->connection, shadowed_sql, 1, NULL, &schemas, NULL, NULL, 0),
-        fault);
-    link->shadowed = PQntuples(shadows) > 0;
-    if (link->shadowed) {
-        dd_auto_free char *path = dd_format("pg_catalog, %s", PQgetvalue(result, 0, 1));
-        dd_auto_free char *literal = pg_quote(link, path, PQescapeLiteral);
-        dd_buf_addf(settings, "SELECT pg_catalog.set_config('search_path', %s, true);",
+        return 0;
+    dd_auto_free char *shadow = NULL;
+    const struct pg_step steps[] = {
+        {.sql = "SET LOCAL search_path = pg_catalog"},
+        {.sql = shadowed_sql,
+         .parameters = &schemas,
+         .parameter_count = 1,
+         .read = keep_row,
+         .context = &shadow},
+    };
+    if (pg_run(link, SETUP_SECONDS, steps, DD_COUNT(steps), fault))
+        return -1;
+    link->shadowed = shadow != NULL;
+    dd_auto_free char *pinned = dd_format("pg_catalog, %s", path);
+    dd_auto_free char *literal = pg_quote(link, pinned, PQescapeLiteral);
+    if (link->shadowed)
+        dd_buf_addf(settings, ", pg_catalog.set_config('search_path', %s, true)",
                     literal ? literal : "'pg_catalog'");
-    }
-    return pg_end(link, shadows ? 0 : -1, fault);
+    return 0;
 }
 
+/* No two servers start in the same microsecond, whereas replicas share a system identifier. */
+static const char path_and_instance[] =
+    "SELECT pg_catalog.current_schemas(true), pg_catalog.current_setting('search_path'),"
+    " pg_catalog.concat_ws(' ', pg_catalog.pg_postmaster_start_time(),"
+    " pg_catalog.current_setting('port'), pg_catalog.current_database())";
+static const char origin[] = "SELECT pg_catalog.concat_ws(' ', system_identifier, oid)"
+                             " FROM pg_catalog.pg_control_system(), pg_catalog.pg_database"
+                             " WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database()";
+
+/* A server may refuse either of the last two steps, and the link does without. */
 static int set_up(struct pg_link *link, struct dd_fault *fault)
 {
+    char *found[3] = {NULL};
+    dd_auto_free char *checks = NULL;
+    const struct pg_step steps[] = {
+        {.sql = path_and_instance, .read = keep_row, .context = found},
+        {.sql = origin, .read = keep_row, .context = &link->origin},
+        {.sql = "SELECT " CONNECTION_CHECK, .read = keep_row, .context = &checks},
+    };
+    const bool can_check = PQserverVersion(link->connection) >= WITH_CONNECTION_CHECK;
+    int status = pg_run(link, SETUP_SECONDS, steps, can_check ? 3 : 2, fault);
+    dd_auto_free char *schemas = found[0];
+    dd_auto_free char *path = found[1];
+    link->instance = found[2];
+    if (!link->instance || fault->cause == DD_FAULT_CONNECTION)
+        return status ? -1 : dd_fault_garbled(fault);
+    *fault = (struct dd_fault){0};
+    if (can_check && !link->origin)
+        (void)pg_run(link, SETUP_SECONDS, &steps[2], 1, &(struct dd_fault){0});
+
     dd_auto_buf settings = {0};
-    /* Two statements sent together are a transaction, which the setting does not outlive. */
-    dd_auto_free char *trial = dd_format("%sSELECT", connection_check);
-    if (PQserverVersion(link->connection) >= WITH_CONNECTION_CHECK &&
-        command(link, trial, &(struct dd_fault){0}) == 0)
-        dd_buf_add(&settings, connection_check);
-    if (pin_search_path(link, &settings, fault))
+    if (checks)
+        dd_buf_add(&settings, ", " CONNECTION_CHECK);
+    if (pin_search_path(link, schemas, path, &settings, fault))
         return -1;
     link->settings = dd_buf_detach(&settings);
     return 0;
@@ -276,5 +366,7 @@ void pg_link_close(struct pg_link *link)
     dd_pq_cancel_free(link->cancel);
     PQfinish(link->connection);
     free(link->settings);
+    free(link->instance);
+    free(link->origin);
     free(link);
 }

@@ -3,7 +3,7 @@
 -- that gives it a new file. pg_class shows the snapshot's files, pg_relation_filenode() today's.
 -- Sizes only steer the cutting, so a partition that is locked exclusively is not waited for.
 WITH RECURSIVE tree AS (
-    SELECT $1::oid AS relation
+    SELECT subject AS relation
   UNION
     SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relation
 ), locked AS (
@@ -11,11 +11,11 @@ WITH RECURSIVE tree AS (
 )
 SELECT max(CASE WHEN oid = ANY (ARRAY(TABLE locked)) THEN relpages
                 ELSE pg_relation_size(oid) / current_setting('block_size')::int END),
-       $1
+       subject
 FROM tree JOIN pg_class ON oid = relation
 WHERE relkind <> 'p'
 HAVING current_setting('server_version_num')::int >= 140000
    AND bool_and(relkind IN ('r', 'm') AND relam = (SELECT oid FROM pg_am WHERE amname = 'heap'))
    AND bool_and(relfilenode IS NOT DISTINCT FROM pg_relation_filenode(oid))
-   AND has_table_privilege($1, 'SELECT') -- a grant of columns does not cover ctid
+   AND has_table_privilege(subject, 'SELECT') -- a grant of columns does not cover ctid
    AND current_setting('enable_tidscan')::bool

@@ -1,8 +1,8 @@
--- A standby is behind if it has WAL left to replay, or has lost the server that it streamed from.
+-- A standby is behind if it has WAL left to replay, and stopped if it has lost the server that it streamed from.
 -- One that only ever restored from an archive cannot tell. Aurora's readers share the writer's
 -- storage, and refuse these functions. Without pg_read_all_stats the receiver shows only its pid.
 SELECT CASE WHEN pg_last_wal_receive_lsn() IS NULL AND pg_last_xact_replay_timestamp() IS NULL THEN 'unknown'
-            WHEN pid IS NULL OR status <> 'streaming' THEN 'behind'
+            WHEN pid IS NULL OR status <> 'streaming' THEN 'stopped'
             WHEN pg_last_wal_replay_lsn() >= pg_last_wal_receive_lsn() THEN 'current'
             ELSE 'behind' END,
        (date_part('epoch', pg_last_xact_replay_timestamp()) * 1000000)::bigint,

@@ -3,14 +3,14 @@ WITH earlier AS (
     SELECT oid FROM pg_namespace
     WHERE nspname = ANY (($1::name[])[:array_position($1::name[], 'pg_catalog') - 1])
 )
-SELECT FROM pg_operator theirs JOIN pg_operator ours USING (oprname, oprleft, oprright)
+SELECT 1 FROM pg_operator theirs JOIN pg_operator ours USING (oprname, oprleft, oprright)
 WHERE theirs.oprnamespace IN (TABLE earlier) AND ours.oprnamespace = 'pg_catalog'::regnamespace
 UNION ALL
-SELECT FROM pg_type theirs JOIN pg_type ours USING (typname)
+SELECT 1 FROM pg_type theirs JOIN pg_type ours USING (typname)
 WHERE theirs.typnamespace IN (TABLE earlier) AND ours.typnamespace = 'pg_catalog'::regnamespace
   AND ours.typtype = 'b' AND ours.typcategory <> 'A'
 UNION ALL
-SELECT FROM pg_proc theirs JOIN pg_proc ours USING (proname)
+SELECT 1 FROM pg_proc theirs JOIN pg_proc ours USING (proname)
 WHERE theirs.pronamespace IN (TABLE earlier) AND ours.pronamespace = 'pg_catalog'::regnamespace
   AND proname IN ('count', 'min', 'max', 'sum') AND theirs.proargtypes = ours.proargtypes
 LIMIT 1

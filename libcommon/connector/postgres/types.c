@@ -3,6 +3,7 @@
 #include <float.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "libcommon/core/text.h"
 
@@ -18,6 +19,7 @@ enum {
     CELL_ELEMENT,
     CELL_ENCODING,
     CELL_NO_DEFAULT,
+    CELL_REQUIRED,
     CELL_COUNT,
 };
 
@@ -93,6 +95,27 @@ static bool may_exceed_double(int64_t modifier)
     return ((modifier - MODIFIER_OFFSET) >> 16) - scale > DBL_MAX_10_EXP || scale > -DBL_MIN_10_EXP;
 }
 
+static void set_limits(struct dd_column *column, const char *type, int64_t modifier)
+{
+    static const struct {
+        const char *name;
+        int bits, digits;
+    } integers[] = {{"int2", 16, 5}, {"int4", 32, 10}, {"int8", 64, 19}};
+    for (size_t i = 0; i < DD_COUNT(integers); i++) {
+        if (dd_text_is(type, integers[i].name)) {
+            column->bits = integers[i].bits;
+            column->precision = integers[i].digits;
+        }
+    }
+    if (modifier < MODIFIER_OFFSET)
+        return;
+    if (dd_text_is(type, "numeric")) /* a negative scale adds zeros */
+        column->precision =
+            (int)((modifier - MODIFIER_OFFSET) >> 16) - MIN(numeric_scale(modifier), 0);
+    else if (dd_text_is(type, "varchar") || dd_text_is(type, "bpchar"))
+        column->max_length = modifier - MODIFIER_OFFSET;
+}
+
 static void set_type(struct dd_column *column, const char *type, int64_t modifier)
 {
     const struct known_type known = find_type(type);
@@ -104,6 +127,7 @@ static void set_type(struct dd_column *column, const char *type, int64_t modifie
         column->scale = numeric_scale(modifier);
     else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
         column->scale = modifier < 0 ? 6 : (int)modifier;
+    set_limits(column, type, modifier);
     column->padded = dd_text_is(type, "bpchar");
     column->single = dd_text_is(type, "float4");
     column->zoned = dd_text_is(type, "timestamptz");
@@ -152,6 +176,7 @@ int pg_read_column(const char *const *cells, size_t count, struct dd_column *col
                    cells[CELL_DECLARED]);
     column->raw = column->type == DD_TYPE_TEXT && dd_text_is(cells[CELL_ENCODING], "SQL_ASCII");
     column->keeps_padding = column->padded;
+    column->required = dd_text_is(cells[CELL_REQUIRED], "1");
     column->not_null = dd_text_is(cells[CELL_NOT_NULL], "1");
     column->generated = dd_text_is(cells[CELL_GENERATED], "1");
     column->identity = dd_text_is(cells[CELL_IDENTITY], "1");

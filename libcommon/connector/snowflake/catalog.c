@@ -78,10 +78,9 @@ static json_t *shown_type(const char *const *cells, size_t count)
 }
 
 /* No column is marked not_null, since nothing here tells a view from a table. */
-int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                             struct dd_column *element)
+int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
-    (void)element;
+
     if (count == DESCRIBED_CELLS) {
         column->name = cells[0];
         return cells[1] ? read_declared_type(cells[1], column) : -1;
@@ -91,9 +90,14 @@ int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_c
     column->generated = count > COLUMN_KIND && dd_text_is(cells[COLUMN_KIND], "VIRTUAL_COLUMN");
     if (read_type(dd_json_text(type, "type"), dd_json_integer(type, "scale", -1), column))
         return -1;
-    if (dd_text_is(dd_json_text(type, "type"), "FIXED"))
+    if (dd_text_is(dd_json_text(type, "type"), "FIXED")) {
+        column->precision = (int)dd_json_integer(type, "precision", SCALE_LIMIT);
         (void)snprintf(column->declared, sizeof column->declared, "NUMBER(%d,%d)",
-                       (int)dd_json_integer(type, "precision", SCALE_LIMIT), column->scale);
+                       column->precision, column->scale);
+    }
+    column->max_length = dd_json_integer(type, "length", 0);
+    column->max_in_bytes = column->type == DD_TYPE_BINARY;
+    column->required = json_is_false(json_object_get(type, "nullable"));
     return 0;
 }
 

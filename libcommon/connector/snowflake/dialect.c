@@ -201,10 +201,7 @@ static const char double_digits[] = TOKEN("Infinity",
     " + " WHOLE("FLOOR(ABS($1) / POWER(10, " TENS ") * $2 + '0.500001'::FLOAT)"));
 /* clang-format on */
 
-/* There is no DD_SQL_SIZE: counting the rows of a view would wake a warehouse. */
 static const char *const fixed_phrases[] = {
-    [DD_SQL_COLUMNS] = DD_SNOWFLAKE_SHOW_COLUMNS "$1",
-    [DD_SQL_INDEXES] = DD_SNOWFLAKE_SHOW_KEYS "$1",
     [DD_SQL_MIDNIGHT_TEXT] = WITH_ERA("TO_CHAR($1, 'YYYY-MM-DD') || ' 00:00:00'", "$1"),
     [DD_SQL_DOUBLE_BITS] = double_bits,
     [DD_SQL_DOUBLE_DIGITS] = double_digits,
@@ -263,9 +260,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
 
 const struct dd_dialect dd_snowflake_dialect = {
     .folding = DD_FOLD_UPPER,
+    .name_limit = 255,
     .phrase = phrase_of,
-    .read_column = dd_snowflake_read_column,
-    .read_index = dd_snowflake_read_index,
 };
 
 char *dd_snowflake_quote_name(const char *name)

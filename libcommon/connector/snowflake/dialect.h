@@ -4,10 +4,6 @@
 
 #include "libcommon/connector/ddconnector.h"
 
-/* Unlike INFORMATION_SCHEMA, SHOW needs no warehouse. */
-#define DD_SNOWFLAKE_SHOW_COLUMNS "SHOW COLUMNS IN "
-#define DD_SNOWFLAKE_SHOW_KEYS "SHOW PRIMARY KEYS IN TABLE "
-
 /* The session's parameters under which names and constants mean what they say. */
 #define DD_SNOWFLAKE_PLAIN_MEANINGS                                                                \
     "TIMEZONE = 'UTC', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE, DATE_INPUT_FORMAT = 'AUTO',"        \
@@ -22,8 +18,7 @@ enum snowflake_variant {
 };
 
 /* catalog.c. A column's row is from SHOW COLUMNS or from DESCRIBE RESULT. */
-int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                             struct dd_column *element);
+int dd_snowflake_read_column(const char *const *cells, size_t count, struct dd_column *column);
 int dd_snowflake_read_index(const char *const *cells, size_t count, struct dd_index_part *part);
 
 /* The caller frees these. A text's SQL is ASCII, whatever it holds. */

@@ -12,8 +12,12 @@
 #include "libcommon/connector/snowflake/login.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
+#include "libcommon/core/text.h"
 #include "libcommon/settings/pem.h"
 
+/* Unlike INFORMATION_SCHEMA, SHOW needs no warehouse. */
+#define SHOW_COLUMNS "SHOW COLUMNS IN "
+#define SHOW_KEYS "SHOW PRIMARY KEYS IN TABLE "
 #define SHOW_TABLES "SHOW TABLES IN SCHEMA"
 #define DESCRIBE_LAST "DESCRIBE RESULT LAST_QUERY_ID()"
 
@@ -123,10 +127,12 @@ static int query_texts(struct link *link, const char *sql, long timeout_seconds,
     if (!failed)
         failed = dd_odbc_fetch_text(&link->odbc, lists_names, sink, context, fault);
     dd_odbc_finish(&link->odbc);
-    const bool lists_nothing =
-        fault->cause == DD_FAULT_ABSENT &&
-        (starts_with(sql, DD_SNOWFLAKE_SHOW_KEYS) || starts_with(sql, SHOW_TABLES));
-    return lists_nothing ? 0 : failed;
+    const bool lists_nothing = fault->cause == DD_FAULT_ABSENT &&
+                               (starts_with(sql, SHOW_KEYS) || starts_with(sql, SHOW_TABLES));
+    if (!lists_nothing)
+        return failed;
+    *fault = (struct dd_fault){0};
+    return 0;
 }
 
 static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
@@ -143,53 +149,117 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     return failed;
 }
 
-/* Passes on some cells of each row of a SHOW or a DESCRIBE. */
-struct picking {
-    const size_t *places;
-    size_t count;
-    dd_row_sink *sink;
-    void *context;
+struct reading {
+    const struct dd_question *question;
+    dd_row_reader *read;
+    bool garbled;
 };
 
-static void pick_cells(void *context, const char *const *cells, size_t count)
+static void read_row(void *context, const char *const *cells, size_t count)
 {
-    const struct picking *picking = context;
-    const char *picked[3] = {0};
-    for (size_t i = 0; i < picking->count; i++)
-        picked[i] = picking->places[i] < count ? cells[picking->places[i]] : NULL;
-    picking->sink(picking->context, picked, picking->count);
+    struct reading *reading = context;
+    reading->garbled |= !reading->read(reading->question, 0, cells, count);
 }
 
-static int ask_tables(struct link *link, const struct dd_question *question, dd_row_sink *sink,
-                      void *context, struct dd_fault *fault)
+static int show(struct link *link, const struct dd_question *question, const char *command,
+                const char *subject, dd_row_reader *read, struct dd_fault *fault)
 {
-    static const size_t schema_name_rows[] = {3, 1, 7};
-    struct picking picking = {schema_name_rows, DD_COUNT(schema_name_rows), sink, context};
-    dd_auto_free char *schema = question->schema ? dd_snowflake_quote_name(question->schema) : NULL;
-    dd_auto_free char *sql = dd_format(SHOW_TABLES " %s", schema ? schema : "");
-    return query_texts(link, sql, question->timeout_seconds, pick_cells, &picking, fault);
-}
-
-static int ask_describe(struct link *link, const struct dd_question *question, dd_row_sink *sink,
-                        void *context, struct dd_fault *fault)
-{
-    static const size_t name_type[] = {0, 1};
-    struct picking picking = {name_type, DD_COUNT(name_type), sink, context};
-    const int failed = start_query(link, question->sql, question->timeout_seconds, fault);
-    dd_odbc_finish(&link->odbc);
-    if (failed)
+    struct reading reading = {.question = question, .read = read};
+    dd_auto_free char *sql = dd_format("%s%s", command, subject);
+    if (query_texts(link, sql, question->timeout_seconds, read_row, &reading, fault))
         return -1;
-    return query_texts(link, DESCRIBE_LAST, question->timeout_seconds, pick_cells, &picking, fault);
+    return reading.garbled ? dd_fault_garbled(fault) : 0;
 }
 
-static int link_ask(void *handle, const struct dd_question *question, dd_row_sink *sink,
-                    void *context, struct dd_fault *fault)
+static bool read_column(const struct dd_question *question, size_t table, const char *const *cells,
+                        size_t count)
 {
-    if (question->topic == DD_ASK_TABLES)
-        return ask_tables(handle, question, sink, context, fault);
-    if (question->topic == DD_ASK_DESCRIBE)
-        return ask_describe(handle, question, sink, context, fault);
-    return DD_UNANSWERED;
+    struct dd_column column = {0};
+    if (dd_snowflake_read_column(cells, count, &column))
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, table, .column = &column});
+    return true;
+}
+
+/* No size is told: counting the rows of a view would wake a warehouse. */
+static bool read_shown_column(const struct dd_question *question, size_t table,
+                              const char *const *cells, size_t count)
+{
+    if (count < 3)
+        return false;
+    const struct dd_relation relation = {
+        .name = cells[0], .schema = cells[1], .rows = -1, .bytes = -1};
+    dd_tell(question, (struct dd_fact){DD_FACT_RELATION, table, .relation = relation});
+    return read_column(question, table, cells, count);
+}
+
+static bool read_described(const struct dd_question *question, size_t table,
+                           const char *const *cells, size_t count)
+{
+    return count >= 2 && read_column(question, table, cells, 2);
+}
+
+static bool read_key_part(const struct dd_question *question, size_t table,
+                          const char *const *cells, size_t count)
+{
+    struct dd_index_part part = {0};
+    if (dd_snowflake_read_index(cells, count, &part))
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_INDEX_PART, table, .index_part = part});
+    return true;
+}
+
+static bool read_relation(const struct dd_question *question, size_t table,
+                          const char *const *cells, size_t count)
+{
+    enum {
+        NAME = 1,
+        SCHEMA = 3,
+        ROWS = 7
+    };
+    struct dd_relation relation = {.bytes = -1};
+    if (count <= ROWS || !dd_read_count(cells[ROWS], &relation.rows))
+        return false;
+    relation.schema = cells[SCHEMA];
+    relation.name = cells[NAME];
+    dd_tell(question, (struct dd_fact){DD_FACT_RELATION, table, .relation = relation});
+    return true;
+}
+
+static int ask_table(struct link *link, const struct dd_question *question, struct dd_fault *fault)
+{
+    const char *table = question->tables->sql;
+    if (show(link, question, SHOW_COLUMNS, table, read_shown_column, fault))
+        return -1;
+    return show(link, question, SHOW_KEYS, table, read_key_part, fault);
+}
+
+static int ask_schema(struct link *link, const struct dd_question *question, struct dd_fault *fault)
+{
+    dd_auto_free char *schema = question->text ? dd_snowflake_quote_name(question->text) : NULL;
+    return show(link, question, SHOW_TABLES " ", schema ? schema : "", read_relation, fault);
+}
+
+static int ask_describe(struct link *link, const struct dd_question *question,
+                        struct dd_fault *fault)
+{
+    const int failed = start_query(link, question->text, question->timeout_seconds, fault);
+    dd_odbc_finish(&link->odbc);
+    return failed ? -1 : show(link, question, DESCRIBE_LAST, "", read_described, fault);
+}
+
+static int link_ask(void *link, const struct dd_question *question, struct dd_fault *fault)
+{
+    switch (question->topic) {
+    case DD_ASK_TABLE:
+        return ask_table(link, question, fault);
+    case DD_ASK_SCHEMA:
+        return ask_schema(link, question, fault);
+    case DD_ASK_DESCRIBE:
+        return ask_describe(link, question, fault);
+    default:
+        return DD_UNANSWERED;
+    }
 }
 
 static void link_cancel(void *handle)

@@ -99,6 +99,8 @@ int dd_snowflake_fault(const struct dd_odbc *odbc, const struct dd_diagnosis *di
                 diagnosis->code, diagnosis->sqlstate);
     if (is_outage(diagnosis))
         fault->cause = DD_FAULT_CONNECTION;
+    else if (diagnosis->code == TIMED_OUT)
+        fault->cause = DD_FAULT_TIMEOUT;
     else if (diagnosis->code == NO_SUCH_OBJECT || diagnosis->code == NO_SUCH_CONTAINER ||
              is_unsupported_kind(diagnosis))
         fault->cause = DD_FAULT_ABSENT;
