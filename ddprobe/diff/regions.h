@@ -24,13 +24,13 @@ struct mismatch {
 struct region {
     struct region *next;
     struct layout layout;
-    const struct bucket_set *within; /* the bucket of another region that it divides, or NULL */
+    const struct bucket_set *within; /* the buckets of another region that it divides, or NULL */
     struct mismatch *mismatches;     /* ascending */
     size_t count;
     bool stirred; /* that bucket lost or changed rows between the two scans */
 
     struct bucket_set divided; /* what `within` points to */
-    size_t divided_bucket;
+    size_t *divided_buckets;
 };
 
 /*

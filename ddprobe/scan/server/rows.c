@@ -14,7 +14,7 @@
 #include "libcommon/connector/sql.h"
 #include "libcommon/value/cell.h"
 
-/* The cells are the compared columns, then the bucket's label, then any values. */
+/* The cells are the compared columns, and then the bucket's label. */
 struct rows_statement {
     struct statement statement;
     const struct scope *scope;
@@ -63,14 +63,39 @@ static int apply_rule(struct rows_statement *own, size_t column, const char **te
     return 0;
 }
 
+/* Whether a column's cell is "hash|value". A cell for each would be too many for a wide table. */
+static bool joins_value(const struct scope *scope, const struct rows_request *request,
+                        size_t column)
+{
+    const struct rule *rule = &scope->fields[column].rule;
+    return request->values && column >= scope->pairing->key_count && !rule_is_narrow(rule) &&
+           form_is_variable(rule->form);
+}
+
+/* NULL comes as a hash of 0, unless it has a hash of its own, and as a value of ~. */
+static int split_value(struct rows_statement *own, size_t column, const char *cell,
+                       struct dd_error *err)
+{
+    const char *bar = cell ? strchr(cell, '|') : NULL;
+    if (!bar)
+        return dd_fail(err,
+                       "a value could not be read; in MySQL, it may exceed max_allowed_packet");
+    struct dd_buf *hash = &own->wires[column];
+    dd_buf_truncate(hash, 0);
+    dd_buf_add_bytes(hash, cell, (size_t)(bar - cell));
+    own->columns[column] = strcmp(cell, "0|~") == 0 ? NULL : hash->data;
+    own->values[column] = strcmp(bar, "|~") == 0 ? NULL : bar + 1;
+    return 0;
+}
+
 static int take_row(void *context, const char *const *cells, struct dd_error *err)
 {
     struct rows_statement *own = context;
     const struct rows_request *request = &own->request;
     const struct pairing *pairing = own->scope->pairing;
-    const char *const *after_columns = cells + pairing->compared_count;
     struct row row = {.key = own->columns, .digests = own->digests, .time = DD_NO_INSTANT};
-    if (request->layout && !layout_find(request->layout, *after_columns++, &row.bucket))
+    if (request->layout &&
+        !layout_find(request->layout, cells[pairing->compared_count], &row.bucket))
         return dd_fail(err, "a bucket's label makes no sense");
     for (size_t i = 0; i < pairing->compared_count; i++) {
         const bool is_plain_value = rule_is_narrow(&pairing->pairs[i].rule);
@@ -78,10 +103,11 @@ static int take_row(void *context, const char *const *cells, struct dd_error *er
         *text = cells[i];
         if (is_plain_value && apply_rule(own, i, text, err))
             return -1;
+        own->values[i] = *text;
+        if (joins_value(own->scope, request, i) && split_value(own, i, cells[i], err))
+            return -1;
         if (i >= pairing->key_count)
             own->digests[i - pairing->key_count] = *text ? XXH3_64bits(*text, strlen(*text)) : 0;
-        if (request->values)
-            own->values[i] = is_plain_value ? *text : after_columns[i];
     }
     if (pairing->timestamp)
         row.time = rule_instant(&pairing->timestamp->rule,
@@ -106,7 +132,8 @@ static void close_rows(struct statement *statement, bool completed)
     free(own);
 }
 
-static char *column_sql(const struct reader *reader, size_t column, enum dd_side side)
+static char *column_sql(const struct reader *reader, const struct rows_request *request,
+                        size_t column, enum dd_side side)
 {
     const struct field *field = &reader->scope->fields[column];
     const struct reading *reading = &field->side[side];
@@ -114,7 +141,13 @@ static char *column_sql(const struct reader *reader, size_t column, enum dd_side
         return dd_sql_cell_as_text(reading->session, reading->column, reading->raw);
     if (column < reader->scope->pairing->key_count)
         return dd_strdup(reading->wire);
-    return encoding_fingerprint(field, side, reader->row_digest == DIGEST_NATIVE);
+    char *fingerprint = encoding_fingerprint(field, side, reader->row_digest == DIGEST_NATIVE);
+    if (!joins_value(reader->scope, request, column))
+        return fingerprint;
+    dd_auto_free char *both =
+        dd_format("COALESCE(%s, 0), COALESCE(%s, '~')", fingerprint, reading->wire);
+    free(fingerprint);
+    return dd_sql(reading->dialect, DD_SQL_JOIN, NULL, both);
 }
 
 static char *rows_sql(const struct reader *reader, const struct connection *connection,
@@ -127,17 +160,13 @@ static char *rows_sql(const struct reader *reader, const struct connection *conn
         .scope = scope, .side = side, .session = connection->session, .key_hash = key_hash};
     struct dd_buf sql = {0};
     for (size_t i = 0; i < scope->pairing->compared_count; i++) {
-        dd_auto_free char *cell = column_sql(reader, i, side);
+        dd_auto_free char *cell = column_sql(reader, request, i, side);
         dd_buf_addf(&sql, "%s%s", i ? ", " : "SELECT ", cell);
     }
     if (request->layout) {
         dd_auto_free char *label = selection_label(&wording, request->layout);
         dd_buf_addf(&sql, ", %s", label);
     }
-    for (size_t i = 0; request->values && i < scope->pairing->compared_count; i++)
-        dd_buf_addf(&sql, ", %s",
-                    rule_is_narrow(&scope->fields[i].rule) ? "NULL"
-                                                           : scope->fields[i].side[side].wire);
     selection_add_from(&sql, &wording, &request->selection);
     return sql.data;
 }
@@ -157,7 +186,7 @@ void server_rows(const struct reader *reader, struct connection *connection,
     connection->statement = &own->statement;
 
     dd_auto_free char *sql = rows_sql(reader, connection, request);
-    const size_t width = columns + (request->layout != NULL) + (request->values ? columns : 0);
+    const size_t width = columns + (request->layout != NULL);
     dd_session_send(
         connection->session,
         &(struct dd_query){.sql = sql, .width = width, .handle = take_row, .context = own});
