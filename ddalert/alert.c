@@ -45,13 +45,29 @@ static bool is_recovery(const json_t *pass)
            !dd_json_flag(pass, "unannounced");
 }
 
+/* A PENDING run may show that an earlier one's rows have all caught up. */
+static enum dd_status status_of(const json_t *record)
+{
+    const enum dd_status status = dd_status_of(record);
+    return status == DD_PENDING && text_at(record, "proven_as_of") ? DD_PASS : status;
+}
+
+static enum told told_at(const json_t *record, const char *key)
+{
+    if (!json_is_boolean(json_object_get(record, key)))
+        return TOLD_NOTHING;
+    return dd_json_flag(record, key) ? TOLD_YES : TOLD_NO;
+}
+
 static enum alert_kind kind_of(const json_t *record)
 {
     if (dd_record_is(record, "error"))
         return ALERT_ERROR;
     if (dd_record_is(record, "acceptance"))
         return json_is_object(json_object_get(record, "coverage")) ? ALERT_RECOVERY : ALERT_NONE;
-    const enum dd_status status = dd_status_of(record);
+    if (dd_record_is(record, "gate") && dd_json_flag(record, "announced"))
+        return dd_json_flag(record, "ok") ? ALERT_RECOVERY : ALERT_FAILURE;
+    const enum dd_status status = status_of(record);
     if (!dd_record_is(record, "result") || status == DD_SKIPPED || status == DD_PENDING)
         return ALERT_NONE;
     if (status != DD_PASS)
@@ -87,13 +103,15 @@ static struct alert decode_fields(const json_t *record, enum alert_kind kind)
     const int64_t behind = dd_json_integer(record, "behind_seconds", 0);
     return (struct alert){
         .kind = kind,
-        .status = kind == ALERT_ERROR ? DD_ERROR : dd_status_of(record),
+        .status = kind == ALERT_ERROR ? DD_ERROR : status_of(record),
         .subject = subject ? subject : "(unnamed)",
         .tap_id = tap_of(record),
         .run_id = text_at(record, "run_id"),
         .trigger = text_at(record, "trigger"),
         .reason = text_at(record, kind == ALERT_ERROR ? "message" : "reason"),
         .hint = text_at(record, "hint"),
+        .outage = text_at(record, "outage"),
+        .table = text_at(json_object_get(record, "member"), "source_table"),
         .window_start = instant_at(record, "window_start"),
         .window_end = instant_at(record, "window_end"),
         .rows = json_object_get(record, "rows"),
@@ -102,6 +120,8 @@ static struct alert decode_fields(const json_t *record, enum alert_kind kind)
         .behind_seconds = behind <= DD_DURATION_LIMIT ? behind : 0,
         .is_audit = dd_json_flag(record, "audit"),
         .is_accepted = dd_json_flag(record, "accepted"),
+        .was_failing = told_at(record, "was_failing"),
+        .tap_failing = told_at(record, "tap_failing"),
     };
 }
 
@@ -110,7 +130,11 @@ struct alert alert_decode(const json_t *record)
     struct alert alert = decode_fields(record, kind_of(record));
     if (dd_record_is(record, "acceptance"))
         alert.status = DD_FAIL;
-    alert.outage = text_at(record, "outage");
+    alert.is_gate = dd_record_is(record, "gate");
+    if (alert.is_gate)
+        alert.status = alert.kind == ALERT_RECOVERY ? DD_PASS : DD_ERROR;
+    alert.is_part = json_object_get(record, "part_id") || json_is_object(json_object_get(record, "part"));
+    alert.is_usage = alert.kind == ALERT_ERROR && dd_json_flag(record, "usage");
     alert.results = json_object_get(record, "results");
     alert.notes = json_object_get(record, "notes");
     alert.overlaps = alert.kind == ALERT_FAILURE && dd_windows_overlap(record);
@@ -121,6 +145,20 @@ struct alert alert_decode(const json_t *record)
     return alert;
 }
 
+struct alert alert_of_reached(const char *connection)
+{
+    return (struct alert){
+        .kind = ALERT_RECOVERY,
+        .status = DD_PASS,
+        .subject = connection,
+        .reason = "it can be reached again",
+        .outage = connection,
+        .window_start = DD_NO_INSTANT,
+        .window_end = DD_NO_INSTANT,
+        .raised_at = dd_now() / DD_SECOND * DD_SECOND,
+    };
+}
+
 struct alert alert_restore(const json_t *saved)
 {
     enum alert_kind kind = ALERT_RECOVERY;
@@ -128,6 +166,8 @@ struct alert alert_restore(const json_t *saved)
         kind--;
     struct alert alert = decode_fields(saved, kind);
     alert.group = json_object_get(saved, "group");
+    alert.is_gate = dd_json_flag(saved, "gate");
+    alert.is_part = dd_json_flag(saved, "part");
     alert.overlaps = dd_json_flag(saved, "overlaps");
     alert.raised_at = instant_at(saved, "raised_at");
     return alert;
@@ -146,6 +186,12 @@ static void save_instant(json_t *saved, const char *field, dd_instant instant)
 {
     if (instant != DD_NO_INSTANT)
         dd_json_set_text(saved, field, dd_instant_text(instant).text);
+}
+
+static void save_told(json_t *saved, const char *field, enum told told)
+{
+    if (told != TOLD_NOTHING)
+        dd_json_set(saved, field, json_boolean(told == TOLD_YES));
 }
 
 static json_t *save_rows(const json_t *rows)
@@ -185,6 +231,15 @@ json_t *alert_save(const struct alert *alert)
     save_text(saved, "tap_id", alert->tap_id);
     save_text(saved, "run_id", alert->run_id);
     save_text(saved, "trigger", alert->trigger);
+    save_text(saved, "outage", alert->kind == ALERT_FAILURE ? NULL : alert->outage);
+    save_told(saved, "was_failing", alert->was_failing);
+    save_told(saved, "tap_failing", alert->tap_failing);
+    if (alert->table) {
+        dd_json_set(saved, "member", json_object());
+        save_text(json_object_get(saved, "member"), "source_table", alert->table);
+    }
+    dd_json_set(saved, "gate", json_boolean(alert->is_gate));
+    dd_json_set(saved, "part", json_boolean(alert->is_part));
     save_instant(saved, "window_start", alert->window_start);
     save_instant(saved, "window_end", alert->window_end);
     dd_json_set(saved, "attempt", json_integer(alert->attempt));
@@ -205,8 +260,12 @@ bool alert_is_blocked(const struct alert *alert)
 void alert_incident(struct dd_buf *out, const struct alert *alert)
 {
     dd_auto_buf id = {0};
-    dd_buf_addf(&id, "data-diff/%s", alert->subject);
-    if (alert->kind == ALERT_ERROR && alert->reason)
+    const bool is_outage = alert->outage && alert->kind != ALERT_FAILURE;
+    if (is_outage)
+        dd_buf_addf(&id, "data-diff/outage/%s", alert->outage);
+    else
+        dd_buf_addf(&id, "data-diff/%s%s", alert->subject, alert->is_gate ? "/gate" : "");
+    if (alert->kind == ALERT_ERROR && alert->reason && !is_outage)
         dd_buf_addf(&id, "/%.*s", (int)dd_text_prefix(alert->reason, INCIDENT_REASON_LIMIT),
                     alert->reason);
     /* An audit that is not recorded may have an end, but it moves on from run to run. */

@@ -14,6 +14,7 @@ void batch_free(struct batch *batch)
     dd_spool_close(&batch->file);
     json_decref(batch->alerts);
     json_decref(batch->sent);
+    json_decref(batch->messages);
     free(batch->grouping);
 }
 
@@ -24,6 +25,8 @@ static void apply_line(struct batch *batch, json_t *line)
         dd_json_append(batch->alerts, json_incref(line));
     if (dd_json_text(line, "grouping") && !batch->grouping)
         batch->grouping = dd_strdup(dd_json_text(line, "grouping"));
+    if (json_is_object(json_object_get(line, "messages")) && !batch->messages)
+        batch->messages = json_incref(json_object_get(line, "messages"));
     if (!message || !destination)
         return;
     if (!json_object_get(batch->sent, message))
@@ -53,10 +56,10 @@ void batch_add(struct batch *batch, const char *folder, const struct alert *aler
     append_line(batch, saved);
 }
 
-void batch_fix_grouping(struct batch *batch, const char *grouping)
+void batch_fix_messages(struct batch *batch, json_t *messages)
 {
     json_auto_t *line = json_object();
-    dd_json_set_text(line, "grouping", grouping);
+    dd_json_set(line, "messages", json_incref(messages));
     append_line(batch, line);
 }
 

@@ -3,7 +3,8 @@
  * which is only ever appended to. Each line is one of:
  *
  *   {"alert": KIND, ...}             an alert, from alert_save()
- *   {"grouping": "check"}            how the alerts become messages, fixed before any is sent
+ *   {"messages": {MESSAGE: ...}}     what is to be sent of them, fixed before any is
+ *   {"grouping": "check"}            in its place in release 1.1: how they become messages
  *   {"sent": MESSAGE, "to": WHERE}   that message needs no more sending to that destination
  *
  * If the file cannot be written, the batch goes on in memory.
@@ -17,7 +18,8 @@
 struct batch {
     json_t *alerts; /* saved ones */
     json_t *sent;   /* by message, then by destination */
-    char *grouping; /* NULL until it is fixed */
+    json_t *messages; /* NULL until they are fixed */
+    char *grouping;
     size_t bytes;
     struct dd_spool_file file;
 };
@@ -33,7 +35,7 @@ void batch_free(struct batch *batch);
 
 /* The first alert makes the file, in `folder`. */
 void batch_add(struct batch *batch, const char *folder, const struct alert *alert);
-void batch_fix_grouping(struct batch *batch, const char *grouping);
+void batch_fix_messages(struct batch *batch, json_t *messages);
 void batch_note_sent(struct batch *batch, const char *message, const char *destination);
 bool batch_was_sent(const struct batch *batch, const char *message, const char *destination);
 

@@ -137,8 +137,12 @@ struct mailing dispatcher_address(struct dispatcher *dispatcher, const struct al
     if (dispatcher_silences(dispatcher, alert))
         return mailing;
     add_post(&mailing, handlers, SERVICE_VICTOROPS, NULL);
-    /* Only VictorOps has incidents to close. A message for each healed window would be noise. */
-    if (alert->kind != ALERT_RECOVERY || alert->group) {
+    /*
+     * Only VictorOps has incidents to close. A message for each healed window would be noise, and
+     * so would one for what another run saw heal first.
+     */
+    if (alert->kind != ALERT_RECOVERY || alert->outage ||
+        (alert->group && alert->was_failing != TOLD_NO)) {
         add_slack_posts(&mailing, dispatcher, alert);
         add_post(&mailing, handlers, SERVICE_WEBHOOK, NULL);
     }

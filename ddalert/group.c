@@ -1,11 +1,5 @@
-/*
- * A group is one incident, and it is over only when all of its checks are well. One run need not
- * see them all: a tap's tables may be mended days apart. So the spool keeps a mark for each check
- * that a grouped alert told of, and a group's recovery is sent once no such mark is left.
- */
 #include "ddalert/group.h"
 
-#include "ddalert/spool.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
@@ -18,21 +12,11 @@ bool grouping_is_on(const char *grouping)
     return dd_text_is(grouping, "check") || dd_text_is(grouping, "tap");
 }
 
-/* A run that is not recorded can never recover, so it opens no incident that others wait for. */
-static bool leaves_check_failing(const struct alert *alert)
+char *group_subject(const struct alert *alert, const char *by)
 {
-    return alert->kind == ALERT_FAILURE ? alert->run_id != NULL : alert_is_blocked(alert);
-}
-
-void group_mark_failing(const struct batch *batch, const char *grouping, const char *folder)
-{
-    dd_json_each(batch->alerts, saved) {
-        const struct alert alert = alert_restore(saved);
-        if (grouping_is_on(grouping) && leaves_check_failing(&alert))
-            spool_mark(folder, MARK_FAILING, alert.tap_id, alert.subject);
-        else if (alert.kind == ALERT_RECOVERY)
-            spool_unmark(folder, MARK_FAILING, alert.tap_id, alert.subject);
-    }
+    if (dd_text_is(by, "tap") && alert->tap_id)
+        return dd_format("tap:%s", alert->tap_id);
+    return dd_strdup(alert->subject);
 }
 
 static void add_to(json_t *object, const char *field, int64_t amount)
@@ -92,7 +76,7 @@ static bool speaks_for_group(const struct alert *alert, const struct alert *so_f
 
 static void add_failure(json_t *message, json_t *saved)
 {
-    static const char *const fields[] = {"status", "reason", "run_id", "behind_seconds", "audit"};
+    static const char *const fields[] = {"status", "reason", "run_id", "behind_seconds", "audit", "member"};
     const struct alert alert = alert_restore(saved), so_far = alert_restore(message);
     if (speaks_for_group(&alert, &so_far))
         for (size_t i = 0; i < DD_COUNT(fields); i++)
@@ -108,6 +92,7 @@ static json_t *new_message(const json_t *saved, const char *by, const char *subj
     copy_field(message, saved, "alert");
     copy_field(message, saved, "raised_at");
     copy_field(message, saved, "tap_id");
+    copy_field(message, saved, "gate");
     dd_json_set_text(message, "check", subject);
     dd_json_set_text(message, "status", dd_status_name(DD_PASS));
     dd_json_set(message, "rows", json_object());
@@ -117,19 +102,19 @@ static json_t *new_message(const json_t *saved, const char *by, const char *subj
     return message;
 }
 
-/* `counted` has each check that has been counted in a message. */
-static void add_to_group(json_t *messages, json_t *counted, json_t *saved, const char *grouping)
+void group_add(json_t *messages, json_t *counted, json_t *saved, const char *by)
 {
     const struct alert alert = alert_restore(saved);
-    const bool by_tap = dd_text_is(grouping, "tap") && alert.tap_id;
-    dd_auto_free char *subject =
-        by_tap ? dd_format("tap:%s", alert.tap_id) : dd_strdup(alert.subject);
-    dd_auto_free char *key = dd_format("%s %s", dd_json_text(saved, "alert"), subject);
+    const bool by_tap = dd_text_is(by, "tap") && alert.tap_id;
+    dd_auto_free char *subject = group_subject(&alert, by);
+    dd_auto_free char *key = dd_format("%s %s%s", dd_json_text(saved, "alert"), subject,
+                                       alert.is_gate ? "\ngate" : "");
     dd_auto_free char *member = dd_format("%s\n%s", key, alert.subject);
     if (!json_object_get(messages, key))
         dd_json_set(messages, key, new_message(saved, by_tap ? "tap" : "check", subject));
     json_t *message = json_object_get(messages, key), *group = json_object_get(message, "group");
-    add_to(group, outcome_of(&alert), 1);
+    if (!alert.is_gate)
+        add_to(group, outcome_of(&alert), 1);
     if (!json_object_get(counted, member)) {
         dd_json_set(counted, member, json_true());
         add_to(group, "checks", 1);
@@ -137,53 +122,12 @@ static void add_to_group(json_t *messages, json_t *counted, json_t *saved, const
             dd_json_append(json_object_get(group, "names"), dd_json_string(alert.subject));
     }
     widen_span(message, saved);
-    if (alert.kind == ALERT_FAILURE)
+    if (alert.kind == ALERT_FAILURE) {
         add_failure(message, saved);
-    else
-        dd_json_set(message, "accepted", json_boolean(!json_object_get(group, "recovered")));
-}
-
-/* The batch is asked as well as the marks, in case the spool cannot be written. */
-static bool is_still_failing(const struct batch *batch, const char *folder, const json_t *message)
-{
-    const struct alert recovery = alert_restore(message);
-    const bool by_tap = dd_text_is(dd_json_text(recovery.group, "by"), "tap");
-    json_auto_t *failing = json_object();
-    dd_json_each(batch->alerts, saved) {
-        const char *check = dd_json_text(saved, "check");
-        if (!check || (by_tap ? !dd_text_is(dd_json_text(saved, "tap_id"), recovery.tap_id)
-                              : !dd_text_is(check, recovery.subject)))
-            continue;
-        const struct alert alert = alert_restore(saved);
-        if (leaves_check_failing(&alert))
-            dd_json_set(failing, check, json_true());
-        else if (alert.kind == ALERT_RECOVERY)
-            dd_json_remove(failing, check);
+        return;
     }
-    return json_object_size(failing) ||
-           spool_has_mark(folder, MARK_FAILING, recovery.tap_id, by_tap ? NULL : recovery.subject);
-}
-
-json_t *group_messages(const struct batch *batch, const char *folder)
-{
-    json_t *messages = json_object();
-    json_auto_t *recoveries = json_object();
-    json_auto_t *counted = json_object();
-    dd_json_each(batch->alerts, saved) {
-        const enum alert_kind kind = alert_restore(saved).kind;
-        dd_auto_free char *place = dd_format("%zu", saved_at);
-        if (kind == ALERT_NONE)
-            continue;
-        if (kind == ALERT_ERROR || !grouping_is_on(batch->grouping))
-            dd_json_set(messages, place, json_incref(saved));
-        else
-            add_to_group(kind == ALERT_RECOVERY ? recoveries : messages, counted, saved,
-                         batch->grouping);
-    }
-    const char *key = NULL;
-    json_t *recovery = NULL;
-    json_object_foreach(recoveries, key, recovery)
-        if (!is_still_failing(batch, folder, recovery))
-            dd_json_set(messages, key, json_incref(recovery));
-    return messages;
+    dd_json_set(message, "accepted", json_boolean(alert.is_accepted && !json_object_get(group, "recovered")));
+    copy_field(message, saved, "tap_failing");
+    if (!dd_json_flag(message, "was_failing"))
+        copy_field(message, saved, "was_failing");
 }

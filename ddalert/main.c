@@ -78,6 +78,19 @@ static void pass_on(struct session *session, const struct alert *alert)
         dd_json_set(session->outages_told, alert->outage, json_true());
 }
 
+/* A verdict shows that both sides answered, and its coverage that the backend did. */
+static void note_reached(struct outbox *outbox, const json_t *record)
+{
+    static const char *const sides[] = {"source_connection", "target_connection"};
+    const enum dd_status status = dd_status_of(record);
+    if (!dd_record_is(record, "result") || !json_is_object(json_object_get(record, "coverage")))
+        return;
+    outbox_add_reached(outbox, "backend");
+    for (size_t i = 0; i < DD_COUNT(sides) && status != DD_ERROR && status != DD_SKIPPED; i++)
+        if (dd_json_text(record, sides[i]))
+            outbox_add_reached(outbox, dd_json_text(record, sides[i]));
+}
+
 static void handle(struct session *session, const json_t *record)
 {
     const struct alert alert = alert_decode(record);
@@ -88,15 +101,18 @@ static void handle(struct session *session, const json_t *record)
         print_row(record);
     if (alert.kind == ALERT_ERROR && !is_new_error(session, &alert))
         return;
+    if (session->sends)
+        note_reached(session->outbox, record);
     pass_on(session, &alert);
     if (alert.kind == ALERT_FAILURE || alert.kind == ALERT_ERROR)
         print_alert(&alert);
 }
 
 /* An unreadable line may have been a FAIL, so the first one is an alert in its own right. */
-static void handle_bad_input(struct session *session, struct dd_error *err, bool is_usage)
+static void handle_bad_input(struct session *session, struct dd_error *err)
 {
     json_auto_t *record = dd_error_record(err);
+    const bool is_usage = err->is_usage;
     dd_report(err);
     if (!is_usage && !session->told_of_bad_input)
         handle(session, record);
@@ -111,7 +127,7 @@ static void handle_next(struct session *session)
     if (got > 0)
         handle(session, record);
     if (got < 0)
-        handle_bad_input(session, &err, session->input->position == 0 && err.exit == DD_EXIT_USAGE);
+        handle_bad_input(session, &err);
     session->at_end = got == 0;
 }
 

@@ -16,6 +16,7 @@
 #include <stdlib.h>
 
 #include "ddalert/group.h"
+#include "ddalert/incident.h"
 #include "ddalert/spool.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
@@ -42,6 +43,7 @@ struct outbox outbox_new(const char *config, int64_t timeout_seconds)
         .waiting = json_object(),
         .failures = json_object(),
         .lost = json_object(),
+        .reached = json_object(),
     };
 }
 
@@ -53,6 +55,7 @@ void outbox_free(struct outbox *outbox)
     json_decref(outbox->waiting);
     json_decref(outbox->failures);
     json_decref(outbox->lost);
+    json_decref(outbox->reached);
 }
 
 static char *waiting_key(const struct alert *alert, enum alert_kind kind, const char *destination)
@@ -156,18 +159,14 @@ static void send_message(struct outbox *outbox, struct message *message)
 /* Returns how many messages are left. After a stop signal the backlog is left for the next run. */
 static size_t send_messages(struct outbox *outbox, struct batch *batch, bool is_late)
 {
-    const char *grouping = dispatcher_grouping(&outbox->dispatcher);
-    if (!grouping)
+    if (!dispatcher_grouping(&outbox->dispatcher))
         return json_array_size(batch->alerts);
-    if (!batch->grouping) {
-        group_mark_failing(batch, grouping, outbox->folder);
-        batch_fix_grouping(batch, grouping);
-    }
-    json_auto_t *messages = group_messages(batch, outbox->folder);
+    if (!batch->messages)
+        incidents_plan(batch, &outbox->dispatcher, outbox->folder);
     struct message message = {.batch = batch};
     json_t *saved = NULL;
     size_t left = 0;
-    json_object_foreach(messages, message.key, saved) {
+    json_object_foreach(batch->messages, message.key, saved) {
         message.alert = alert_restore(saved);
         message.alert.is_late = is_late;
         message.is_done = false;
@@ -184,6 +183,7 @@ static void mark_lost(const struct outbox *outbox, const struct batch *batch)
 {
     dd_json_each(batch->alerts, saved) {
         const struct alert alert = alert_restore(saved);
+        incidents_forget(outbox->folder, &alert);
         if (alert.kind == ALERT_FAILURE)
             spool_mark(outbox->folder, MARK_LOST, alert.tap_id, alert.subject);
     }
@@ -299,25 +299,28 @@ static bool may_have_lost(struct outbox *outbox, const struct alert *repeat)
            dd_spool_make(outbox->folder, &(struct dd_error){0});
 }
 
-/* Any recorded PASS may end a group's incident, such as that of a FAIL which was never confirmed.
- */
-static bool ends_incident(const struct outbox *outbox, const struct alert *alert)
-{
-    return alert->status == DD_PASS && json_is_object(alert->coverage) &&
-           !alert_is_blocked(alert) &&
-           spool_has_mark(outbox->folder, MARK_FAILING, alert->tap_id, alert->subject);
-}
-
 bool outbox_add(struct outbox *outbox, const struct alert *alert)
 {
     struct alert added = *alert;
-    if (added.kind == ALERT_NONE && ends_incident(outbox, alert))
+    if (added.kind == ALERT_FAILURE)
+        incidents_catch_up(outbox->folder, alert);
+    if (added.kind == ALERT_NONE && incident_ends_with(outbox->folder, alert))
         added.kind = ALERT_RECOVERY;
-    if (added.kind == ALERT_NONE || added.is_unconfirmed || added.is_inspection ||
+    if (added.kind == ALERT_NONE || added.is_unconfirmed || added.is_inspection || added.is_usage ||
         (added.is_repeat && !may_have_lost(outbox, alert)))
         return false;
     batch_add(&outbox->batch, outbox->folder, &added);
     return true;
+}
+
+void outbox_add_reached(struct outbox *outbox, const char *connection)
+{
+    if (json_object_get(outbox->reached, connection))
+        return;
+    dd_json_set(outbox->reached, connection, json_true());
+    const struct alert recovery = alert_of_reached(connection);
+    if (incident_of_outage_is_open(outbox->folder, connection))
+        batch_add(&outbox->batch, outbox->folder, &recovery);
 }
 
 /* Only a result that was recorded just now has coverage. */

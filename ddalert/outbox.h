@@ -13,6 +13,7 @@ struct outbox {
     json_t *waiting;  /* the incidents that an undelivered message holds up, by destination */
     json_t *failures; /* by destination: how badly the backlog is faring there */
     json_t *lost;     /* the checks whose repeats are sent in this run */
+    json_t *reached;  /* the connections that have worked in this run */
     size_t left;      /* messages that still wait */
     size_t unpruned;  /* batches left in the spool since it was last held to its limits */
 };
@@ -24,6 +25,8 @@ void outbox_free(struct outbox *outbox);
 
 /* Spools the alert if it is one to send, and returns whether it is. Safe during a sending. */
 bool outbox_add(struct outbox *outbox, const struct alert *alert);
+/* Spools the end of this connection's outage, if people were told of one. */
+void outbox_add_reached(struct outbox *outbox, const char *connection);
 /* For a dry run: sends nothing, and sees to it that the next retry is not taken for a repeat. */
 void outbox_skip(const struct outbox *outbox, const struct alert *alert);
 /* Whether what was added must be sent before more is, to keep memory flat. */

@@ -1,9 +1,11 @@
 #include "ddalert/spool.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,7 +16,7 @@ enum {
     SMALLEST_FILE = 4096, /* what even a short file takes on disk */
 };
 
-static const char *const mark_names[] = {[MARK_FAILING] = "failing", [MARK_LOST] = "lost"};
+static const char *const mark_names[] = {[MARK_OPEN] = "open", [MARK_FAILING] = "failing", [MARK_ERRING] = "erring", [MARK_LOST] = "lost"};
 
 char *spool_locate(const char *config)
 {
@@ -92,11 +94,33 @@ void spool_mark(const char *folder, enum mark mark, const char *tap, const char 
     (void)close(fd);
 }
 
+/* Whether any file starts as `path` does. With `removes`, none does afterwards. */
+static bool find_marks(const char *folder, const char *path, bool removes)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry = NULL; (removes || !found) && (entry = readdir(listing));) {
+        if (!starts_with(entry->d_name, strrchr(path, '/') + 1))
+            continue;
+        found = true;
+        if (removes)
+            (void)unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    (void)closedir(listing);
+    return found;
+}
+
 void spool_unmark(const char *folder, enum mark mark, const char *tap, const char *check)
 {
-    dd_auto_free char *path = folder ? mark_path(folder, mark, tap, check) : NULL;
-    if (path)
+    if (!folder)
+        return;
+    dd_auto_free char *path = mark_path(folder, mark, tap, check);
+    if (check)
         (void)unlink(path);
+    else
+        (void)find_marks(folder, path, true);
 }
 
 bool spool_has_mark(const char *folder, enum mark mark, const char *tap, const char *check)
@@ -104,14 +128,21 @@ bool spool_has_mark(const char *folder, enum mark mark, const char *tap, const c
     if (!folder)
         return false;
     dd_auto_free char *path = mark_path(folder, mark, tap, check);
-    if (check)
-        return access(path, F_OK) == 0;
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return false;
-    bool found = false;
-    for (const struct dirent *entry = NULL; !found && (entry = readdir(listing));)
-        found = starts_with(entry->d_name, strrchr(path, '/') + 1);
-    (void)closedir(listing);
-    return found;
+    return check ? access(path, F_OK) == 0 : find_marks(folder, path, false);
+}
+
+bool spool_mark_is_newer(const char *folder, enum mark mark, const char *tap, const char *check,
+                         int seconds)
+{
+    dd_auto_free char *path = folder ? mark_path(folder, mark, tap, check) : NULL;
+    struct stat status;
+    return path && stat(path, &status) == 0 && time(NULL) - status.st_mtime < seconds;
+}
+
+int spool_lock_marks(const char *folder)
+{
+    const int fd = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    while (fd >= 0 && flock(fd, LOCK_EX) && errno == EINTR)
+        continue;
+    return fd;
 }

@@ -42,7 +42,7 @@ static void add_instant(struct dd_buf *out, dd_instant instant)
 static void add_window(struct dd_buf *out, const struct alert *alert)
 {
     if (alert->window_end == DD_NO_INSTANT && alert->is_audit)
-        dd_buf_add(out, "  audit   the whole table\n");
+        dd_buf_add(out, alert->is_part ? "  audit   a part of the table\n" : "  audit   the whole table\n");
     if (alert->window_end == DD_NO_INSTANT)
         return;
     dd_buf_add(out, "  window  ");
@@ -153,6 +153,8 @@ static void add_coverage(struct dd_buf *out, const struct alert *alert, struct w
 
 static const char *verdict_of(const struct alert *alert)
 {
+    if (alert->is_gate)
+        return alert->kind == ALERT_RECOVERY ? "OPEN" : "CLOSED";
     if (alert->kind == ALERT_RECOVERY && alert->is_accepted)
         return "ACCEPTED";
     return dd_status_name(alert->status);
@@ -178,6 +180,7 @@ void wording_alert(struct dd_buf *out, const struct alert *alert, struct wording
 
     wording_headline(out, alert, style);
     dd_buf_add_char(out, '\n');
+    add_line(out, "table", alert->table, style);
     add_line(out, "found", found.data, style);
     add_group(out, alert, style);
     add_window(out, alert);

@@ -118,7 +118,9 @@ static int run(struct request *request, int argc, char **argv, struct dd_error *
     /* SQL and YAML have no room for records, so errors then go to standard error alone. */
     const bool prints_code = request->repair_sql || request->suggest;
     if (dd_output_choose(prints_code ? "text" : request->format, err) || first < 0 ||
-        request_digest(request, err) || dd_signals_catch(err))
+        request_digest(request, err))
+        return dd_blame_usage(err);
+    if (dd_signals_catch(err))
         return -1;
     if (request->repair_sql)
         text_become_comments();

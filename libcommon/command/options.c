@@ -131,7 +131,7 @@ static int refuse_word(int code, const char *word, struct dd_error *err)
     return dd_refuse(err, "unknown option %.*s", length, word);
 }
 
-int dd_options_parse(const struct dd_command *command, int argc, char **argv, struct dd_error *err)
+static int parse(const struct dd_command *command, int argc, char **argv, struct dd_error *err)
 {
     dd_auto_buf letters = {0};
     dd_auto_free struct option *table = getopt_tables(command, &letters);
@@ -154,4 +154,10 @@ int dd_options_parse(const struct dd_command *command, int argc, char **argv, st
         }
     }
     return optind;
+}
+
+int dd_options_parse(const struct dd_command *command, int argc, char **argv, struct dd_error *err)
+{
+    const int first = parse(command, argc, argv, err);
+    return first < 0 ? dd_blame_usage(err) : first;
 }

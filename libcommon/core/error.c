@@ -24,6 +24,7 @@ void dd_error_set(struct dd_error *err, enum dd_exit status, const char *format,
     va_end(arguments);
     err->exit = status;
     err->outage[0] = '\0';
+    err->is_usage = false;
     store(err->message, sizeof err->message, &text);
 }
 

@@ -5,6 +5,8 @@
 #ifndef DD_ERROR_H
 #define DD_ERROR_H
 
+#include <stdbool.h>
+
 #include "libcommon/core/memory.h"
 
 enum dd_exit {
@@ -19,6 +21,7 @@ struct dd_error {
     char message[1024]; /* "what failed: why" */
     char hint[512];     /* the remedy, or empty */
     char outage[512];   /* the connection that was lost or could not be made, or empty */
+    bool is_usage; /* the command line is at fault, so whoever typed it is told, and nobody else */
 };
 
 void dd_error_set(struct dd_error *err, enum dd_exit status, const char *format, ...)
@@ -30,6 +33,13 @@ void dd_blame(struct dd_error *err, const char *connection);
 
 static inline int dd_failure(void)
 {
+    return -1;
+}
+
+/* Puts the error that is already there down to the command line. Returns -1. */
+static inline int dd_blame_usage(struct dd_error *err)
+{
+    err->is_usage = true;
     return -1;
 }
 

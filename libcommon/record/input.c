@@ -151,7 +151,8 @@ static int next_text(struct dd_input *input, struct dd_buf *text, struct dd_erro
         dd_buf_add(text, input->arguments[input->position++]);
     } else if (input->position == 0 && isatty(STDIN_FILENO)) {
         dd_hint(err, "pipe records in, or see '%s --help'", dd_program_name());
-        return dd_refuse(err, "no records: standard input is a terminal");
+        dd_refuse(err, "no records: standard input is a terminal");
+        return dd_blame_usage(err);
     } else {
         int got = add_line(input, text, err);
         if (got <= 0)
@@ -188,9 +189,14 @@ static int next_record(struct dd_input *input, json_t **record, struct dd_error 
     input->gave_up = got <= 0;
     if (got <= 0)
         return got;
-    if (!(*record = parse(&text, err)))
-        return dd_wrap(err, "%s %ld", input->argument_count ? "argument" : "line", first);
-    return 1;
+    if ((*record = parse(&text, err)))
+        return 1;
+    if (!input->argument_count)
+        return dd_wrap(err, "line %ld", first);
+    if (!*err->hint)
+        dd_hint(err, "each argument is one whole record; xargs needs -d '\\n' to leave them so");
+    dd_wrap(err, "argument %ld", first);
+    return dd_blame_usage(err);
 }
 
 /* Returns a descriptor that holds the lock, or -1. An inherited one would share it with all. */

@@ -129,6 +129,8 @@ json_t *dd_error_record(const struct dd_error *err)
         dd_json_set_text(record, "hint", err->hint);
     if (*err->outage)
         dd_json_set_text(record, "outage", err->outage);
+    if (err->is_usage)
+        dd_json_set(record, "usage", json_true());
     return record;
 }
 

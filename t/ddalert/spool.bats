@@ -27,7 +27,7 @@ has_printed() { [[ $(grep -c '^data-diff' "$1") == "$2" ]]; }
     assert_equal "$(arrived webhook .body.check | xargs)" 'dwh/shop/public/orders newer'
     assert_equal "$(arrived webhook '.body.text | test("delayed since")' | xargs)" 'true false'
     run -0 ddalert </dev/null
-    assert_equal "$output$(counts) $(ls "$DD_ALERT_SPOOL")" '2 2 5 '
+    assert_equal "$output$(counts) $(waiting)" '2 2 5 0'
 }
 
 @test "a handler that hung gets all fifty alerts later, with no input" {
@@ -63,7 +63,7 @@ has_printed() { [[ $(grep -c '^data-diff' "$1") == "$2" ]]; }
     run -2 ddalert '{"v":1,"kind":"row","check":"t","diff":"extra","key":["private"]}' \
         "$(result '.results += [{type: "min_key", status: "FAIL", source: "private", target: "b"}] |
             .reason = "min_key: source private" | .notes = ["private"] | .where = "private"')"
-    assert_equal "$(stat -c %a state/ddtools/alerts/*{,/*} | xargs)" '700 600'
+    assert_equal "$(stat -c %a state/ddtools/alerts/*{,/*} | uniq | xargs)" '700 600'
     run -1 grep -rE 'canary|private' state
     weather well
     cp -r p other
