@@ -133,7 +133,8 @@ struct alert alert_decode(const json_t *record)
     alert.is_gate = dd_record_is(record, "gate");
     if (alert.is_gate)
         alert.status = alert.kind == ALERT_RECOVERY ? DD_PASS : DD_ERROR;
-    alert.is_part = json_object_get(record, "part_id") || json_is_object(json_object_get(record, "part"));
+    alert.is_part =
+        json_object_get(record, "part_id") || json_is_object(json_object_get(record, "part"));
     alert.is_usage = alert.kind == ALERT_ERROR && dd_json_flag(record, "usage");
     alert.results = json_object_get(record, "results");
     alert.notes = json_object_get(record, "notes");

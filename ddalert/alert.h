@@ -43,8 +43,8 @@ struct alert {
     bool is_audit, is_part, is_accepted, is_gate;
     enum told was_failing; /* the check, before this record */
     enum told tap_failing; /* any other check of its tap */
-    bool overlaps;                      /* a neighbouring window covers some of the same rows */
-    bool is_repeat;                     /* a retry that failed as the attempt before it did */
+    bool overlaps;         /* a neighbouring window covers some of the same rows */
+    bool is_repeat;        /* a retry that failed as the attempt before it did */
     bool is_unconfirmed, is_inspection, is_usage; /* printed, and never sent */
     dd_instant raised_at;
     bool is_late; /* it has waited in the spool */

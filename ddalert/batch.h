@@ -16,8 +16,8 @@
 #include "libcommon/record/spool.h"
 
 struct batch {
-    json_t *alerts; /* saved ones */
-    json_t *sent;   /* by message, then by destination */
+    json_t *alerts;   /* saved ones */
+    json_t *sent;     /* by message, then by destination */
     json_t *messages; /* NULL until they are fixed */
     char *grouping;
     size_t bytes;

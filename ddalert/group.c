@@ -76,7 +76,8 @@ static bool speaks_for_group(const struct alert *alert, const struct alert *so_f
 
 static void add_failure(json_t *message, json_t *saved)
 {
-    static const char *const fields[] = {"status", "reason", "run_id", "behind_seconds", "audit", "member"};
+    static const char *const fields[] = {"status",         "reason", "run_id",
+                                         "behind_seconds", "audit",  "member"};
     const struct alert alert = alert_restore(saved), so_far = alert_restore(message);
     if (speaks_for_group(&alert, &so_far))
         for (size_t i = 0; i < DD_COUNT(fields); i++)
@@ -107,8 +108,8 @@ void group_add(json_t *messages, json_t *counted, json_t *saved, const char *by)
     const struct alert alert = alert_restore(saved);
     const bool by_tap = dd_text_is(by, "tap") && alert.tap_id;
     dd_auto_free char *subject = group_subject(&alert, by);
-    dd_auto_free char *key = dd_format("%s %s%s", dd_json_text(saved, "alert"), subject,
-                                       alert.is_gate ? "\ngate" : "");
+    dd_auto_free char *key =
+        dd_format("%s %s%s", dd_json_text(saved, "alert"), subject, alert.is_gate ? "\ngate" : "");
     dd_auto_free char *member = dd_format("%s\n%s", key, alert.subject);
     if (!json_object_get(messages, key))
         dd_json_set(messages, key, new_message(saved, by_tap ? "tap" : "check", subject));
@@ -126,7 +127,8 @@ void group_add(json_t *messages, json_t *counted, json_t *saved, const char *by)
         add_failure(message, saved);
         return;
     }
-    dd_json_set(message, "accepted", json_boolean(alert.is_accepted && !json_object_get(group, "recovered")));
+    dd_json_set(message, "accepted",
+                json_boolean(alert.is_accepted && !json_object_get(group, "recovered")));
     copy_field(message, saved, "tap_failing");
     if (!dd_json_flag(message, "was_failing"))
         copy_field(message, saved, "was_failing");

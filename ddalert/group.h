@@ -1,7 +1,7 @@
 /*
- * Under `group: check` or `group: tap`, the failures of one check or tap become one message, and so do
- * its recoveries. Such a message is a saved alert like any other, with the span of the windows, the
- * totals of the rows, the reason of the latest FAIL, and
+ * Under `group: check` or `group: tap`, the failures of one check or tap become one message, and so
+ * do its recoveries. Such a message is a saved alert like any other, with the span of the windows,
+ * the totals of the rows, the reason of the latest FAIL, and
  *
  *   group: {by, failed, errors, recovered, accepted, checks, names}
  *

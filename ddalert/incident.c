@@ -50,7 +50,8 @@ static struct names names_of(const struct alert *alert)
     struct dd_buf window = {0};
     alert_incident(&window, alert);
     return (struct names){
-        .scope = dd_format("%s%s", alert->tap_id ? alert->tap_id : "", alert->is_gate ? "/gate" : ""),
+        .scope =
+            dd_format("%s%s", alert->tap_id ? alert->tap_id : "", alert->is_gate ? "/gate" : ""),
         .tap = alert->tap_id ? group_subject(alert, "tap") : NULL,
         .window = dd_buf_detach(&window),
         .check = alert->subject,

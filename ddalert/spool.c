@@ -16,7 +16,10 @@ enum {
     SMALLEST_FILE = 4096, /* what even a short file takes on disk */
 };
 
-static const char *const mark_names[] = {[MARK_OPEN] = "open", [MARK_FAILING] = "failing", [MARK_ERRING] = "erring", [MARK_LOST] = "lost"};
+static const char *const mark_names[] = {[MARK_OPEN] = "open",
+                                         [MARK_FAILING] = "failing",
+                                         [MARK_ERRING] = "erring",
+                                         [MARK_LOST] = "lost"};
 
 char *spool_locate(const char *config)
 {

@@ -42,7 +42,8 @@ static void add_instant(struct dd_buf *out, dd_instant instant)
 static void add_window(struct dd_buf *out, const struct alert *alert)
 {
     if (alert->window_end == DD_NO_INSTANT && alert->is_audit)
-        dd_buf_add(out, alert->is_part ? "  audit   a part of the table\n" : "  audit   the whole table\n");
+        dd_buf_add(out, alert->is_part ? "  audit   a part of the table\n"
+                                       : "  audit   the whole table\n");
     if (alert->window_end == DD_NO_INSTANT)
         return;
     dd_buf_add(out, "  window  ");

@@ -5,6 +5,7 @@
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/record/definition.h"
 
 enum format {
     PROJECT = 1,
@@ -93,4 +94,16 @@ json_t *block_read(const struct node *map, json_t *defaults)
             dd_out_of_memory();
     }
     return fields;
+}
+
+void block_complete(json_t *fields)
+{
+    if (!json_object_get(fields, "checks"))
+        dd_json_set(fields, "checks",
+                    json_pack("[sss]", dd_check_names[DD_CHECK_SCHEMA],
+                              dd_check_names[DD_CHECK_ROW_COUNT],
+                              dd_check_names[DD_CHECK_CHECKSUM]));
+    if (!json_object_get(fields, "compare_columns") &&
+        dd_json_contains(json_object_get(fields, "checks"), dd_check_names[DD_CHECK_CHECKSUM]))
+        dd_json_set_text(fields, "compare_columns", "*");
 }

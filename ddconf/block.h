@@ -11,5 +11,7 @@
  * that were given and were good. A frequency also brings longest_gap_seconds.
  */
 json_t *block_read(const struct node *map, json_t *defaults);
+/* Adds the check types and the columns that ddprobe would compare, where none were given. */
+void block_complete(json_t *fields);
 
 #endif

@@ -62,7 +62,7 @@ static bool is_default(const char *field, const json_t *value)
         {.field = "window_end_seconds", .value = 0},
         {.field = "recheck_rounds", .value = 1},
         {.field = "connections", .value = 1},
-        {.field = "retry_failed_seconds", .value = 0},
+        {.field = "retry_failed_seconds", .value = DD_DEFAULT_RETRY_FAILED_SECONDS},
         {.field = "confirm_after_seconds", .value = 0},
     };
     for (size_t i = 0; i < DD_COUNT(numbers); i++)
@@ -70,6 +70,8 @@ static bool is_default(const char *field, const json_t *value)
             return json_integer_value(value) == numbers[i].value;
     if (dd_text_is(field, "detect_stall"))
         return json_is_true(value);
+    if (dd_text_is(field, "audit_frequency"))
+        return dd_text_is(json_string_value(value), "auto");
     if (dd_text_is(field, "hash"))
         return dd_text_is(json_string_value(value), dd_hashing_names[DD_HASH_AUTO]);
     return is_empty(value);
@@ -151,6 +153,13 @@ void catalog_add_unread_tap(struct catalog *catalog, const char *id)
     dd_json_append(catalog->unread_taps, dd_json_string(id));
 }
 
+void catalog_add_unread_check(struct catalog *catalog, json_t *name)
+{
+    if (!catalog->unread_checks)
+        catalog->unread_checks = json_array();
+    dd_json_append(catalog->unread_checks, name);
+}
+
 void catalog_add(struct catalog *catalog, json_t *fields, const struct node *place)
 {
     if (!is_new(catalog, dd_json_text(fields, "check"), place) || node_errors_so_far(place))
@@ -179,6 +188,8 @@ json_t *catalog_manifest(const struct catalog *catalog, const struct config *con
         dd_json_set(manifest, "backend", json_false());
     if (catalog->unread_taps)
         dd_json_set(manifest, "unread_taps", json_incref(catalog->unread_taps));
+    if (catalog->unread_checks)
+        dd_json_set(manifest, "unread_checks", json_incref(catalog->unread_checks));
     if (config->is_one_file || catalog->check)
         dd_json_set(manifest, "importable", json_false());
     return manifest;
@@ -190,5 +201,6 @@ void catalog_free(struct catalog *catalog)
     json_decref(catalog->lines);
     json_decref(catalog->unchecked);
     json_decref(catalog->unread_taps);
+    json_decref(catalog->unread_checks);
     dd_buf_free(&catalog->records);
 }

@@ -13,10 +13,11 @@ struct catalog {
     enum secrets secrets; /* how far to look into connections and alert handlers */
 
     struct dd_buf records;
-    json_t *lines; /* where each check was defined */
-    size_t checked;
-    json_t *unchecked;   /* the names of the tables that have no definition */
-    json_t *unread_taps; /* the ids of the taps that were skipped; null for one that has none */
+    json_t *lines;                 /* where each check was defined */
+    size_t checked, whole_schemas; /* the second counts those of the table "*" */
+    json_t *unchecked;             /* the names of the tables that have no definition */
+    json_t *unread_taps;   /* the ids of the taps that were skipped; null for one that has none */
+    json_t *unread_checks; /* the names of their checks */
     bool lacks_backend;
 };
 
@@ -28,6 +29,8 @@ bool catalog_selects(const struct catalog *catalog, const char *name);
 void catalog_add_unchecked(struct catalog *catalog, json_t *name);
 /* Keeps an import from deactivating the tap's stored checks; every tap's, if `id` is NULL. */
 void catalog_add_unread_tap(struct catalog *catalog, const char *id);
+/* Takes over `name`. */
+void catalog_add_unread_check(struct catalog *catalog, json_t *name);
 /* Brings `fields` to their one spelling, hashes them, and keeps the record. */
 void catalog_add(struct catalog *catalog, json_t *fields, const struct node *place);
 json_t *catalog_manifest(const struct catalog *catalog, const struct config *config);

@@ -97,7 +97,8 @@ static const struct setting {
     {.name = "ssl_ca", .read = read_pem, .engines = CLASSIC, .synonym = "sslrootcert"},
     {.name = "ssl_cert", .read = read_pem, .engines = CLASSIC, .synonym = "sslcert"},
     {.name = "ssl_key", .read = read_pem, .engines = CLASSIC, .synonym = "sslkey"},
-    {.name = "connect_timeout", .read = value_text, .engines = POSTGRES},
+    {.name = "connect_timeout", .read = value_text, .engines = POSTGRES | MYSQL},
+    {.name = "socket", .read = value_text, .engines = MYSQL},
     {.name = "engine", .read = read_lower_case, .engines = MYSQL},
     {.name = "account", .read = value_text, .engines = SNOWFLAKE},
     {.name = "schema", .read = value_text, .engines = SNOWFLAKE},
@@ -168,21 +169,26 @@ static bool looks_like_tls(const char *key)
     return matches;
 }
 
-static bool is_setting_of(const char *key, int engines)
+static int users_of(enum engine engine, enum role role)
+{
+    return 1 << engine | (role == ROLE_BACKEND ? BACKEND : 0);
+}
+
+bool connection_takes(const char *key, enum engine engine, enum role role)
 {
     for (size_t i = 0; i < DD_COUNT(settings_known); i++)
         if (dd_text_is(key, settings_known[i].name) || dd_text_is(key, settings_known[i].synonym))
-            return settings_known[i].engines & engines;
+            return settings_known[i].engines & users_of(engine, role);
     return false;
 }
 
 /* Other keys belong to replication, and are ignored. One about TLS would be trusted in vain. */
-static void refuse_unknown_tls(const struct node *map, int engines)
+static void refuse_unknown_tls(const struct node *map, enum engine engine, enum role role)
 {
     node_each(map, member) {
-        if (is_setting_of(member->key, engines) || !looks_like_tls(member->key))
+        if (connection_takes(member->key, engine, role) || !looks_like_tls(member->key))
             continue;
-        if (engines & CLASSIC)
+        if (users_of(engine, role) & CLASSIC)
             node_error(member,
                        "%s: not a TLS setting that ddtools knows; "
                        "use sslmode, ssl_ca, ssl_cert or ssl_key",
@@ -198,12 +204,12 @@ static void refuse_unknown_tls(const struct node *map, int engines)
 static json_t *read_settings(const struct node *map, enum engine engine, const char *scheme,
                              enum role role)
 {
-    int wanted = 1 << engine | (role == ROLE_BACKEND ? BACKEND : 0);
+    const int wanted = users_of(engine, role);
     json_t *settings = json_object();
     dd_json_set_text(settings, "scheme", scheme);
     check_essentials(map, engine);
     if (role != ROLE_PRIMARY)
-        refuse_unknown_tls(map, wanted);
+        refuse_unknown_tls(map, engine, role);
     for (size_t i = 0; i < DD_COUNT(settings_known); i++) {
         const struct setting *setting = &settings_known[i];
         const struct node *node =

@@ -42,13 +42,11 @@ static void fill_defaults(json_t *fields)
     dd_json_set(defaults, "target_table", json_incref(table));
     dd_json_set_text(defaults, "source_connection", "source");
     dd_json_set_text(defaults, "target_connection", "target");
-    dd_json_set(defaults, "checks",
-                json_pack("[sss]", dd_check_names[DD_CHECK_SCHEMA],
-                          dd_check_names[DD_CHECK_ROW_COUNT], dd_check_names[DD_CHECK_CHECKSUM]));
     dd_json_set_text(defaults, "compare_columns", "*");
     dd_json_set(defaults, "print_rows", json_true());
     if (json_object_update_missing(fields, defaults))
         dd_out_of_memory();
+    block_complete(fields);
 }
 
 static void define(struct catalog *catalog, const struct node *comparison,

@@ -13,7 +13,10 @@ const char *const engine_schemes[ENGINE_OTHER] = {
 static const char *const types[][ENGINE_OTHER] = {
     [ROLE_TAP][ENGINE_POSTGRES] = "tap-postgres",
     [ROLE_TAP][ENGINE_MYSQL] = "tap-mysql",
+    [ROLE_TAP][ENGINE_SNOWFLAKE] = "tap-snowflake",
+    [ROLE_TAP][ENGINE_DUCKDB] = "tap-duckdb",
     [ROLE_TARGET][ENGINE_POSTGRES] = "target-postgres",
+    [ROLE_TARGET][ENGINE_MYSQL] = "target-mysql",
     [ROLE_TARGET][ENGINE_SNOWFLAKE] = "target-snowflake",
     [ROLE_TARGET][ENGINE_DUCKDB] = "target-duckdb",
 };
@@ -63,7 +66,7 @@ enum engine engine_of_driver(const char *driver)
 
 enum name_case engine_case(enum engine engine)
 {
-    if (engine == ENGINE_ODBC)
+    if (engine == ENGINE_ODBC || engine == ENGINE_MYSQL)
         return CASE_KEPT;
     return engine == ENGINE_SNOWFLAKE ? CASE_UPPER : CASE_LOWER;
 }

@@ -4,7 +4,14 @@
 
 #include "libcommon/core/error.h"
 
-/* Makes the folder if need be, and overwrites nothing. */
-int example_write(const char *folder, struct dd_error *err);
+/* With the three URLs, the project runs as it is. With none, it has made-up connections. */
+struct example {
+    const char *folder;
+    const char *source, *target, *backend;
+    const char *schema, *target_schema; /* NULL for the engine's usual one */
+};
+
+/* Makes the folder if need be, overwrites nothing, and writes no secret. */
+int example_write(const struct example *example, struct dd_error *err);
 
 #endif

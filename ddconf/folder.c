@@ -23,13 +23,13 @@ const char *folder_role_name(enum role role)
     return role == ROLE_TAP ? "tap" : "target";
 }
 
-/* Whether `name` is ROLE_ID.yml or ROLE_ID.yaml; for any id if that is NULL. */
+/* Whether `name` is ROLE_ID.yml or ROLE_ID.yaml, case aside; for any id if that is NULL. */
 static bool is_named_for(const char *name, enum role role, const char *id)
 {
     const char *prefix = role == ROLE_TAP ? "tap_" : "target_";
     const char *extension = strrchr(name, '.');
-    if (strncmp(name, prefix, strlen(prefix)) != 0 ||
-        !(dd_text_is(extension, ".yml") || dd_text_is(extension, ".yaml")))
+    if (strncasecmp(name, prefix, strlen(prefix)) != 0 || !extension ||
+        (strcasecmp(extension, ".yml") != 0 && strcasecmp(extension, ".yaml") != 0))
         return false;
     name += strlen(prefix);
     return !id || (name + strlen(id) == extension && strncmp(name, id, strlen(id)) == 0);

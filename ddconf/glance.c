@@ -57,6 +57,9 @@ bool glance_finds_checks(const char *text)
     static const char key[] = "data_diff";
     for (const char *line = text; line; line = next_line(line)) {
         const char *at = memmem(line, strcspn(line, "\n"), key, strlen(key));
+        if (starts_with(line + strspn(line, " -"), "table_name:") &&
+            memchr(line, '*', strcspn(line, "#\n")))
+            return true;
         if (at && line[strspn(line, " ")] != '#' && !starts_with(line, "data_diff_defaults:"))
             return true;
     }

@@ -12,7 +12,7 @@
 char *glance_at_id(const char *text);
 /* A new array with each table_name, or null where that is not in plain characters. */
 json_t *glance_at_tables(const char *text);
-/* Whether a data_diff block might be there. In doubt, it is. */
+/* Whether a data_diff block, or the table "*", might be there. In doubt, it is. */
 bool glance_finds_checks(const char *text);
 
 #endif

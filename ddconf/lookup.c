@@ -7,6 +7,8 @@
 #include "ddconf/folder.h"
 #include "ddconf/routing.h"
 #include "ddconf/yaml/file.h"
+#include "ddconf/yaml/value.h"
+#include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
 /* config.yml, or the one file. A project may have none, which leaves the root null. */
@@ -31,15 +33,20 @@ static json_t *of_backend(struct config *config)
     return NULL;
 }
 
-static json_t *of_file(struct config *config, enum role role, const char *id)
+static bool find(struct document *document, struct config *config, enum role role, const char *id)
 {
-    auto_document document = {0};
-    int found = folder_find(&document, config, role, id);
+    int found = folder_find(document, config, role, id);
     if (!found)
         problems_error(&config->problems, config->path, 0,
                        "no %s has the id '%s', among the files that can be read",
                        folder_role_name(role), id);
-    return found > 0 ? connection_of_file(&document.root, role) : NULL;
+    return found > 0;
+}
+
+static json_t *of_file(struct config *config, enum role role, const char *id)
+{
+    auto_document document = {0};
+    return find(&document, config, role, id) ? connection_of_file(&document.root, role) : NULL;
 }
 
 static json_t *of_side(struct config *config, const char *side)
@@ -79,4 +86,21 @@ json_t *lookup_alert_route(struct config *config, const char *tap_id)
     auto_document tap = {0};
     bool found = !config->is_one_file && folder_find(&tap, config, ROLE_TAP, tap_id) > 0;
     return routing_of_tap(found ? &tap.root : NULL);
+}
+
+json_t *lookup_tap(struct config *config, const char *id)
+{
+    auto_document tap = {0};
+    if (!find(&tap, config, ROLE_TAP, id))
+        return NULL;
+    const char *target = value_name(value_require(&tap.root, "target"));
+    json_t *facts = json_object();
+    if (target)
+        dd_json_set(facts, "target", json_sprintf("target:%s", target));
+    const struct node *defaults = node_find(&tap.root, "data_diff_defaults");
+    if (defaults)
+        dd_json_set(facts, "defaults", json_array());
+    node_each(defaults, member)
+        dd_json_append(json_object_get(facts, "defaults"), dd_json_string(member->key));
+    return facts;
 }

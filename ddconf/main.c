@@ -16,7 +16,8 @@
 #include "libcommon/settings/url.h"
 
 struct request {
-    const char *config, *secret, *example, *connection, *alert_route;
+    const char *config, *secret, *connection, *alert_route, *described_tap;
+    struct example example;
     bool validate, alert_handlers;
 };
 
@@ -24,10 +25,19 @@ static int parse_options(struct request *request, struct catalog *catalog, int a
                          struct dd_error *err)
 {
     const struct dd_option options[] = {
-        {"example", "DIR", "write a commented project to start from", .text = &request->example,
-         .section = "Write and check a config:"},
+        {"example", "DIR", "write a commented project to start from",
+         .text = &request->example.folder, .section = "Write a config:"},
+        {"source", "URL", "with --target URL and --backend: make it run unedited",
+         .text = &request->example.source},
+        {"backend", "URL", "the PostgreSQL database that keeps its results",
+         .text = &request->example.backend},
+        {"schema", "NAME", "the schema that it checks (default: the usual one)",
+         .text = &request->example.schema},
+        {"target-schema", "NAME", "the copy's schema, if it is named otherwise",
+         .text = &request->example.target_schema},
+
         {"validate", NULL, "print only problems, the unchecked tables and a count",
-         .flag = &request->validate},
+         .flag = &request->validate, .section = "Check a config:"},
         {"config", "DIR|FILE", "the config (default: $DD_CONFIG)", 'C', .text = &request->config,
          .warn_if_replaced = true},
         {"secret", "FILE", "the vault password (default: $DD_VAULT_PASSWORD_FILE)",
@@ -35,8 +45,8 @@ static int parse_options(struct request *request, struct catalog *catalog, int a
 
         {"tap", "ID", "only this tap's checks", .text = &catalog->tap, .warn_if_replaced = true,
          .section = "Choose the checks:"},
-        {"target", "ID", "only this target's checks", .text = &catalog->target,
-         .warn_if_replaced = true},
+        {"target", "ID", "only this target's checks; with --example, a URL",
+         .text = &catalog->target, .warn_if_replaced = true},
         {"check", "NAME", "only this check, as [[[target/]tap/]schema/]table",
          .text = &catalog->check, .warn_if_replaced = true},
         {"only", "NAME,...", "only these comparisons of a one-file config", .list = &catalog->only},
@@ -45,6 +55,8 @@ static int parse_options(struct request *request, struct catalog *catalog, int a
          .text = &request->connection, .section = "Look up settings, as the other programs do:"},
         {"alert-handlers", NULL, "print where alerts go", .flag = &request->alert_handlers},
         {"alert-route", "TAP", "print a tap's alert settings", .text = &request->alert_route},
+        {"describe-tap", "TAP", "print its target, and which defaults it sets",
+         .text = &request->described_tap},
     };
     const struct dd_command command = {
         .synopsis = "ddconf [-C DIR|FILE] [OPTION]...",
@@ -65,13 +77,22 @@ static int parse_request(struct request *request, struct catalog *catalog, int a
         return -1;
     if (first < argc)
         return dd_refuse(err, "unexpected argument; give the config as -C DIR or -C FILE");
+    struct example *example = &request->example;
+    if (example->folder) {
+        example->target = catalog->target;
+        catalog->target = NULL;
+    } else if (example->source || example->backend || example->schema || example->target_schema) {
+        return dd_refuse(err, "--source, --backend, --schema and --target-schema need --example");
+    } else if (catalog->target && strstr(catalog->target, "://")) {
+        return dd_refuse(err, "--target takes a URL only with --example, and otherwise an id");
+    }
     bool selects =
         request->validate || catalog->tap || catalog->target || catalog->check || catalog->only;
-    if (selects + !!request->example + !!request->connection + request->alert_handlers +
-            !!request->alert_route >
+    if (selects + !!example->folder + !!request->connection + request->alert_handlers +
+            !!request->alert_route + !!request->described_tap >
         1)
-        return dd_refuse(
-            err, "--example, --connection and --alert-* take no option but -C and --secret");
+        return dd_refuse(err,
+                         "--example and the look-ups go with no selection, nor with each other");
     return dd_output_choose(request->validate ? "text" : NULL, err);
 }
 
@@ -98,6 +119,8 @@ static void answer(const struct request *request, struct config *config)
         found = lookup_connection(config, request->connection);
     else if (request->alert_route)
         found = lookup_alert_route(config, request->alert_route);
+    else if (request->described_tap)
+        found = lookup_tap(config, request->described_tap);
     else
         found = lookup_alert_handlers(config);
     problems_report(&config->problems);
@@ -141,8 +164,12 @@ static void print_validation(const struct catalog *catalog, const struct config 
     } else {
         dd_json_each(catalog->unchecked, name)
             dd_say("not checked: %s", json_string_value(name));
-        dd_buf_addf(&line, "%zu table%s checked, %zu unchecked\n", catalog->checked,
-                    catalog->checked == 1 ? "" : "s", json_array_size(catalog->unchecked));
+        const size_t tables = catalog->checked - catalog->whole_schemas;
+        dd_buf_addf(&line, "%zu table%s checked", tables, tables == 1 ? "" : "s");
+        if (catalog->whole_schemas)
+            dd_buf_addf(&line, " by name, and all the others of %zu schema%s",
+                        catalog->whole_schemas, catalog->whole_schemas == 1 ? "" : "s");
+        dd_buf_addf(&line, ", %zu unchecked\n", json_array_size(catalog->unchecked));
     }
     dd_write(line.data, line.length);
 }
@@ -176,15 +203,16 @@ static int run(int argc, char **argv, struct dd_error *err)
     auto_catalog catalog = {0};
     auto_config config = {0};
     if (parse_request(&request, &catalog, argc, argv, err))
-        return -1;
-    if (request.example)
-        return example_write(request.example, err);
+        return dd_blame_usage(err);
+    if (request.example.folder)
+        return example_write(&request.example, err);
     if (dd_text_is(request.connection, "backend") && config_variable("DD_BACKEND"))
         return answer_backend_url(config_variable("DD_BACKEND"), err);
     if (config_open(&config, request.config, request.secret, err))
         return -1;
-    if (!request.connection && !request.alert_handlers && !request.alert_route)
-        return define(&request, &catalog, &config, err);
+    if (!request.connection && !request.alert_handlers && !request.alert_route &&
+        !request.described_tap)
+        return define(&request, &catalog, &config, err) ? dd_blame_usage(err) : 0;
     answer(&request, &config);
     return 0;
 }

@@ -2,8 +2,8 @@
  * A project folder belongs to replication first, so it may hold taps and targets that we cannot
  * read: those of other databases, and files written with Jinja statements. Such a file must not
  * stop the checks of the others. It draws a warning, its tables count as unchecked, and the
- * manifest names the tap, so that an import leaves its stored checks alone. Every other fault is
- * an error, and then no definition is printed at all.
+ * manifest names the tap, so that an import keeps its stored checks, with their gate closed. Every
+ * other fault is an error, and then no definition is printed at all.
  */
 #include "ddconf/project.h"
 
@@ -13,6 +13,7 @@
 #include "ddconf/connection.h"
 #include "ddconf/folder.h"
 #include "ddconf/glance.h"
+#include "ddconf/place.h"
 #include "ddconf/routing.h"
 #include "ddconf/suggest.h"
 #include "ddconf/tap.h"
@@ -23,7 +24,7 @@
 
 struct target {
     struct document document;
-    const char *id;
+    const char *id, *place;
     enum engine engine;
     bool is_used;
     int jinja_line; /* not 0: the file has a Jinja statement there, and was not parsed */
@@ -89,6 +90,7 @@ static void identify_target(struct project *project, struct target *target)
     target->engine = engine_of_file(root, ROLE_TARGET);
     target->id = value_name(target->engine == ENGINE_OTHER ? node_get(root, "id")
                                                            : value_require(root, "id"));
+    target->place = place_of(root);
     claim_id(project, ROLE_TARGET, root, target->id);
 }
 
@@ -188,6 +190,8 @@ static void read_tap(struct project *project, const struct node *root)
         return;
     }
     context.target_case = target ? engine_case(target->engine) : CASE_KEPT;
+    context.source_place = place_of(root);
+    context.target_place = target ? target->place : NULL;
     const size_t checked = catalog->checked;
     tap_define_checks(catalog, context, root);
     if (catalog->checked > checked)

@@ -241,8 +241,10 @@ json_t *read_frequency(const struct node *node)
 json_t *read_audit_frequency(const struct node *node)
 {
     const char *text = value_text(node);
-    if (dd_text_same_but_case(text ? text : "", "off"))
-        return json_false();
+    if (text && strcasecmp(text, "off") == 0)
+        return dd_json_string("off");
+    if (text && strcasecmp(text, "auto") == 0)
+        return dd_json_string("auto");
     return read_cron(node, &(struct dd_cron){0});
 }
 

@@ -39,7 +39,7 @@ json_t *read_timeout(const struct node *node);
 json_t *read_recheck(const struct node *node);
 /* {frequency, longest_gap_seconds} */
 json_t *read_frequency(const struct node *node);
-/* A schedule, or false for "off". */
+/* A schedule, "auto" or "off". */
 json_t *read_audit_frequency(const struct node *node);
 /* True, false or "overlap". */
 json_t *read_initial_scan(const struct node *node);

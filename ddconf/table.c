@@ -5,6 +5,8 @@
  */
 #include "ddconf/table.h"
 
+#include <sys/param.h>
+
 #include "ddconf/block.h"
 #include "ddconf/yaml/value.h"
 #include "libcommon/core/json.h"
@@ -15,6 +17,7 @@
 struct draft {
     const struct node *node, *defaults_node;
     const char *name;
+    bool is_every_table;
     json_t *fields;
 };
 
@@ -34,14 +37,8 @@ static void require(const struct draft *draft, const char *key)
 
 static bool has_timestamp(const struct draft *draft)
 {
-    return origin(draft, "timestamp_column") &&
+    return !draft->is_every_table && origin(draft, "timestamp_column") &&
            !dd_text_is(dd_json_text(draft->fields, "timestamp_column"), "");
-}
-
-static bool has_audits(const struct draft *draft)
-{
-    return origin(draft, "audit_frequency") &&
-           !json_is_false(json_object_get(draft->fields, "audit_frequency"));
 }
 
 /* A key that means nothing without another, and the field that it sets. */
@@ -52,7 +49,12 @@ struct dependent {
 static const struct dependent on_timestamp[] = {
     {.key = "frequency", .field = "frequency"},
     {.key = "timestamp_unit", .field = "timestamp_unit"},
-    {.key = "grace", .field = "grace_seconds"},
+};
+
+static const struct dependent on_one_table[] = {
+    {.key = "target_table", .field = "target_table"},
+    {.key = "key_column", .field = "key_columns"},
+    {.key = "timestamp_column", .field = "timestamp_column"},
 };
 
 static const struct dependent on_frequency[] = {
@@ -73,40 +75,64 @@ static void drop_dependents(const struct draft *draft, const struct dependent *d
     }
 }
 
+/*
+ * A table without windows still lags as its tap's defaults say. That is kept apart from the keys
+ * that said it, which have never been part of such a table's hash.
+ */
+static void keep_allowance(const struct draft *draft)
+{
+    json_t *fields = draft->fields;
+    if (node_get(draft->node, "grace"))
+        return;
+    const int64_t allowance = MAX(dd_json_integer(fields, "grace_seconds", 0),
+                                  dd_json_integer(fields, "window_end_seconds", 0));
+    if (allowance)
+        dd_json_set(fields, "allowance_seconds", json_integer(allowance));
+    if (!has_timestamp(draft))
+        dd_json_remove(fields, "grace_seconds");
+}
+
 /* A table is compared in windows, in audits of the whole table, or in both. */
 static void check_schedule(const struct draft *draft)
 {
-    if (!has_audits(draft))
-        require(draft, "key_column");
-    if (!has_timestamp(draft) && !has_audits(draft)) {
-        node_error(draft->node,
-                   "%s: timestamp_column is missing; set it to compare windows of recent rows, "
-                   "or set audit_frequency to compare the whole table",
-                   draft->name);
-    } else if (!has_timestamp(draft)) {
-        drop_dependents(draft, on_timestamp, DD_COUNT(on_timestamp), "timestamp_column");
-        drop_dependents(draft, on_frequency, DD_COUNT(on_frequency), "timestamp_column");
-    } else if (has_audits(draft) && !origin(draft, "frequency")) {
-        drop_dependents(draft, on_frequency, DD_COUNT(on_frequency), "frequency");
-    } else {
+    const bool has_audits = !dd_text_is(dd_json_text(draft->fields, "audit_frequency"), "off");
+    if (draft->is_every_table)
+        drop_dependents(draft, on_one_table, DD_COUNT(on_one_table), "table of its own");
+    /* Half a schedule is a slip, unless it is plain that audits are meant in its place. */
+    const bool means_windows = origin(draft, "frequency") || !has_audits ||
+                               (origin(draft, "window_start") && !origin(draft, "audit_frequency"));
+    if (has_timestamp(draft) && means_windows) {
         require(draft, "frequency");
         require(draft, "window_start");
+        return;
     }
+    if (!has_audits) {
+        node_error(
+            draft->node,
+            "%s: with audit_frequency off and no timestamp_column, nothing would be compared",
+            draft->name);
+        return;
+    }
+    keep_allowance(draft);
+    const char *missing = draft->is_every_table ? "table of its own" : "timestamp_column";
+    if (has_timestamp(draft))
+        missing = "frequency";
+    else
+        drop_dependents(draft, on_timestamp, DD_COUNT(on_timestamp), missing);
+    drop_dependents(draft, on_frequency, DD_COUNT(on_frequency), missing);
 }
 
 static void check_checks(const struct draft *draft)
 {
     const json_t *checks = json_object_get(draft->fields, "checks");
     const json_t *columns = json_object_get(draft->fields, "compare_columns");
-    bool has_checksum = dd_json_contains(checks, "row_checksum");
-    bool is_empty = json_is_array(columns) && !json_array_size(columns);
-    require(draft, "checks");
-    if (has_checksum && (is_empty || !origin(draft, "compare_columns")))
+    const bool has_checksum = dd_json_contains(checks, "row_checksum");
+    if (has_checksum && json_is_array(columns) && !json_array_size(columns))
         node_error(draft->node, "%s: row_checksum needs compare_columns: a list, or \"*\"",
                    draft->name);
-    if (checks && !has_checksum && !dd_json_contains(checks, "row_count"))
-        node_warn(origin(draft, "checks"),
-                  "no check compares row counts or content; add row_count or row_checksum");
+    if (!has_checksum && !dd_json_contains(checks, "row_count"))
+        node_warn(origin(draft, "checks"), "no check compares row counts or content, so the gate "
+                                           "stays closed; add row_count or row_checksum");
 }
 
 static void warn_of_gap(const struct draft *draft, int64_t width, int64_t longest_gap)
@@ -188,14 +214,19 @@ static void set_names(json_t *fields, const struct table_context *context, const
     const char *renamed = dd_json_text(fields, "target_table");
     dd_json_set(fields, "target_table",
                 names_as_loaded(renamed ? renamed : table, context->target_case, true));
-    dd_json_set(fields, "target_schema",
-                names_as_loaded(context->target_schema, context->target_case, false));
+    if (context->target_schema)
+        dd_json_set(fields, "target_schema",
+                    names_as_loaded(context->target_schema, context->target_case, false));
     dd_json_set_text(fields, "source_table", table);
     dd_json_set_text(fields, "source_schema", context->source_schema);
     dd_json_set_text(fields, "tap_id", context->tap_id);
     dd_json_set_text(fields, "target_id", context->target_id);
     dd_json_set(fields, "source_connection", json_sprintf("tap:%s", context->tap_id));
     dd_json_set(fields, "target_connection", json_sprintf("target:%s", context->target_id));
+    if (context->source_place)
+        dd_json_set_text(fields, "source_place", context->source_place);
+    if (context->target_place)
+        dd_json_set_text(fields, "target_place", context->target_place);
     dd_json_set(fields, "check", table_check_name(context, table));
 }
 
@@ -210,26 +241,38 @@ json_t *table_check_name(const struct table_context *context, const char *table)
                         or_unknown(context->source_schema), or_unknown(table));
 }
 
+bool table_is_every(const struct node *table)
+{
+    const struct node *name = node_get(table, "table_name");
+    return name && name->kind == NODE_TEXT && dd_text_is(name->text, "*");
+}
+
 void table_define(struct catalog *catalog, const struct table_context *context,
                   const struct node *table)
 {
+    const struct node *block = node_find(table, "data_diff");
+    const struct node no_block = {.document = table->document, .line = table->line};
     const char *name = value_name(value_require(table, "table_name"));
     struct draft draft = {
-        .node = node_find(table, "data_diff"),
+        .node = block ? block : &no_block,
+        .is_every_table = table_is_every(table),
         .defaults_node = context->defaults_node,
         .name = name ? name : "this table",
     };
     if (draft.node->kind != NODE_NULL && !value_map(draft.node))
         return;
     draft.fields = block_read(draft.node, context->defaults);
+    block_complete(draft.fields);
     names_apply_exclusions(draft.fields);
     check_schedule(&draft);
     check_checks(&draft);
     check_window(&draft);
     apply_transformations(&draft, table);
     if (name && context->tap_id && context->target_id && context->source_schema &&
-        context->target_schema) {
+        (context->target_schema || draft.is_every_table)) {
         set_names(draft.fields, context, name);
+        if (draft.is_every_table)
+            dd_json_set(draft.fields, "listed_tables", json_incref(context->listed_tables));
         catalog_add(catalog, draft.fields, table);
     }
     json_decref(draft.fields);

@@ -3,12 +3,14 @@
 #include "ddconf/block.h"
 #include "ddconf/suggest.h"
 #include "ddconf/yaml/value.h"
+#include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
 bool tap_has_checks(const struct node *node)
 {
     node_each(node, member)
-        if (dd_text_is(member->key, "data_diff") || tap_has_checks(member))
+        if (dd_text_is(member->key, "data_diff") || table_is_every(member) ||
+            tap_has_checks(member))
             return true;
     return false;
 }
@@ -34,11 +36,35 @@ static const char *label_at(const struct node *map, const char *key)
     return label;
 }
 
+static bool is_checked(const struct node *table)
+{
+    return node_find(table, "data_diff") || table_is_every(table);
+}
+
+/* A schema may have several entries. A name that is not known would be compared by "*" too. */
+static json_t *listed_tables(const struct node *root, const char *source_schema)
+{
+    json_t *names = json_array();
+    const struct node *schemas = node_get(root, "schemas");
+    node_each(schemas, schema) {
+        if (!dd_text_is(label_at(schema, "source_schema"), source_schema))
+            continue;
+        const struct node *tables = node_get(schema, "tables");
+        node_each(tables, table) {
+            const char *name =
+                table_is_every(table) ? NULL : value_name(node_get(table, "table_name"));
+            if (name)
+                dd_json_append(names, dd_json_string(name));
+        }
+    }
+    return names;
+}
+
 static void read_table(struct catalog *catalog, const struct table_context *context,
                        const struct node *table)
 {
     suggest_near_miss(table, "data_diff");
-    if (!node_find(table, "data_diff")) {
+    if (!is_checked(table)) {
         catalog_add_unchecked(catalog, table_check_name(context, label_at(table, "table_name")));
         return;
     }
@@ -46,6 +72,7 @@ static void read_table(struct catalog *catalog, const struct table_context *cont
     if (!catalog_selects(catalog, json_string_value(name)))
         return;
     catalog->checked++;
+    catalog->whole_schemas += table_is_every(table);
     table_define(catalog, context, table);
 }
 
@@ -54,14 +81,25 @@ static void read_schema(struct catalog *catalog, struct table_context context,
 {
     const struct node *fallback = node_get(&schema->document->root, "default_target_schema");
     const struct node *tables = value_list(node_get(schema, "tables"));
-    if (tap_has_checks(tables)) {
-        const bool falls_back = fallback && !node_get(schema, "target_schema");
+    bool has_every = false, has_named = false;
+    node_each(tables, table) {
+        has_every = has_every || table_is_every(table);
+        has_named = has_named || (is_checked(table) && !table_is_every(table));
+    }
+    if (has_every || has_named) {
+        const struct node *target = node_get(schema, "target_schema");
+        if (!target)
+            target = fallback;
+        if (!target && has_named)
+            target = value_require(schema, "target_schema");
         context.source_schema = value_name(value_require(schema, "source_schema"));
-        context.target_schema =
-            value_name(falls_back ? fallback : value_require(schema, "target_schema"));
+        context.target_schema = value_name(target);
     } else {
         context.source_schema = label_at(schema, "source_schema");
     }
+    json_auto_t *listed =
+        has_every ? listed_tables(&schema->document->root, context.source_schema) : NULL;
+    context.listed_tables = listed;
     suggest_near_miss(schema, "tables");
     warn_if_misplaced(schema, "data_diff", "table");
     warn_if_misplaced(schema, "data_diff_defaults", "tap");
@@ -92,8 +130,11 @@ void tap_list_unchecked(struct catalog *catalog, struct table_context context,
     node_each(schemas, schema) {
         const struct node *tables = node_get(schema, "tables");
         context.source_schema = label_at(schema, "source_schema");
-        node_each(tables, table)
-            catalog_add_unchecked(catalog,
-                                  table_check_name(&context, label_at(table, "table_name")));
+        node_each(tables, table) {
+            json_t *name = table_check_name(&context, label_at(table, "table_name"));
+            if (is_checked(table))
+                catalog_add_unread_check(catalog, json_incref(name));
+            catalog_add_unchecked(catalog, name);
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "ddconf/table.h"
 
-/* Whether there is a data_diff block anywhere under `node`. */
+/* Whether there is a data_diff block, or the table "*", anywhere under `node`. */
 bool tap_has_checks(const struct node *node);
 /* Adds each selected table to the catalog: as a definition, or as unchecked if it has no block. */
 void tap_define_checks(struct catalog *catalog, struct table_context context,

@@ -204,6 +204,24 @@ static void judge_audits(json_t *preflight, const struct preflight_facts *facts)
     add_finding(preflight, "%s", reason.data);
 }
 
+char *preflight_index_warning(const struct preflight_facts *facts, bool scheduled)
+{
+    const struct dd_table *table = facts->table;
+    const int64_t limit = facts->definition->row_limit;
+    if (!facts->create_index || !scans_rows(facts->definition) || preflight_is_too_large(facts) ||
+        (scheduled && table->rows <= limit / 2))
+        return NULL;
+    if (facts->for_windows && facts->timestamp && !dd_table_index(table, facts->timestamp->name))
+        return dd_format("its windows will be blocked once the table passes %" PRId64
+                         " rows; add an index with: %s",
+                         limit, facts->create_index);
+    if (facts->for_audits && !facts->can_chunk && table->rows > limit / 2)
+        return dd_format("its audits will be blocked once the table passes %" PRId64
+                         " rows; add an index on the key, or raise row_limit",
+                         limit);
+    return NULL;
+}
+
 char *preflight_zone_warning(const struct preflight_facts *facts)
 {
     if (!facts->timestamp || (!facts->has_future_rows && !facts->local_zone))

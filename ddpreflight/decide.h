@@ -25,5 +25,10 @@ char *preflight_zone_warning(const struct preflight_facts *facts);
 /* The `preflight` object. Unless its status is PASS, its last finding is the reason. */
 json_t *preflight_decide(const struct preflight_facts *facts);
 json_t *preflight_failed(const struct dd_definition *definition, const char *why);
+/*
+ * Advice for a table that passes only because it is still small; or NULL. A scheduled run stays
+ * silent until the table is half way to its row_limit. The caller frees it.
+ */
+char *preflight_index_warning(const struct preflight_facts *facts, bool scheduled);
 
 #endif

@@ -34,7 +34,7 @@ struct preflighter {
     struct dd_pool pool;
     struct dd_table table;
     struct clock_signs signs;
-    json_t *warned; /* the checks whose zone has been warned of on standard error */
+    json_t *warned; /* what has been said on standard error */
 };
 
 /* Without an index the look for future rows is a pass, which a scheduled run is not charged. */
@@ -79,23 +79,31 @@ static int gather(struct preflighter *self, struct preflight_facts *facts,
     return look_for_local_time(&self->signs, facts, source, scheduled, err);
 }
 
-/* Many servers in a local zone store UTC, so the zone alone does not break cron's silence. */
-static void warn_of_zone(struct preflighter *self, const struct preflight_facts *facts,
-                         bool scheduled)
+static void warn_once(struct preflighter *self, const char *check, const char *warning)
 {
-    const char *check = facts->definition->check;
-    dd_auto_free char *warning = preflight_zone_warning(facts);
-    if (!warning || (scheduled && !facts->has_future_rows) || dd_json_flag(self->warned, check))
+    dd_auto_free char *line = warning ? dd_format("%s: %s", check, warning) : NULL;
+    if (!line || dd_json_flag(self->warned, line))
         return;
-    dd_json_set(self->warned, check, json_true());
-    dd_say("warning: %s: %s", check, warning);
+    dd_json_set(self->warned, line, json_true());
+    dd_say("warning: %s", line);
+}
+
+static void warn(struct preflighter *self, const struct preflight_facts *facts, bool scheduled)
+{
+    dd_auto_free char *of_index = preflight_index_warning(facts, scheduled);
+    dd_auto_free char *of_zone = preflight_zone_warning(facts);
+    warn_once(self, facts->definition->check, of_index);
+    /* Many servers in a local zone store UTC, so the zone alone does not break cron's silence. */
+    if (!scheduled || facts->has_future_rows)
+        warn_once(self, facts->definition->check, of_zone);
 }
 
 static json_t *examine(struct preflighter *self, struct dd_session *source, const json_t *record,
                        const struct dd_job *job, struct dd_error *err)
 {
     const struct dd_definition *definition = &job->definition;
-    const bool plans_audits = dd_record_is(record, "definition") && definition->audit_frequency;
+    const bool plans_audits = dd_record_is(record, "definition") && !definition->audits_off &&
+                              (definition->tap_id || definition->audit_frequency);
     const bool scheduled = job->run_id != NULL;
     struct preflight_facts facts DD_CLEANUP(preflight_facts_free) = {
         .definition = definition,
@@ -107,7 +115,7 @@ static json_t *examine(struct preflighter *self, struct dd_session *source, cons
     if (dd_table_describe(&self->table, source, &definition->table[DD_SOURCE], err) ||
         gather(self, &facts, source, scheduled, err))
         return NULL;
-    warn_of_zone(self, &facts, scheduled);
+    warn(self, &facts, scheduled);
     return preflight_decide(&facts);
 }
 

@@ -10,6 +10,7 @@
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/record.h"
+#include "libcommon/settings/ask.h"
 
 bool request_is_ad_hoc(const struct request *request)
 {
@@ -246,9 +247,23 @@ struct pace request_pace(const struct request *request, const struct dd_definiti
     return pace;
 }
 
+/* A tap names its own target. */
+static int ask_about_tap(struct request *request, struct dd_error *err)
+{
+    static const char prefix[] = "tap:";
+    const char *source = request->url[DD_SOURCE];
+    if (!source || strncmp(source, prefix, strlen(prefix)) != 0 ||
+        (request->url[DD_TARGET] && !request->suggest))
+        return 0;
+    request->tap = dd_ask_ddconf(request->config, "--describe-tap", source + strlen(prefix), err);
+    if (!request->url[DD_TARGET])
+        request->url[DD_TARGET] = dd_json_text(request->tap, "target");
+    return request->tap ? 0 : -1;
+}
+
 int request_digest(struct request *request, struct dd_error *err)
 {
-    if (set_pace(request, err) || check_modes(request, err))
+    if (ask_about_tap(request, err) || set_pace(request, err) || check_modes(request, err))
         return -1;
     if (request->timeout == 0)
         return dd_refuse(err, "--timeout: must be at least 1s");
@@ -282,6 +297,7 @@ void request_hide_urls(struct request *request)
 
 void request_free(struct request *request)
 {
+    json_decref(request->tap);
     json_t *const owned[] = {request->key,
                              request->columns,
                              request->exclude,

@@ -31,8 +31,9 @@ struct request {
     bool strict;
 
     char *url_copies[DD_SIDES]; /* see request_hide_urls() */
-    json_t *changes;            /* the same as definition fields; made by request_digest() */
-    json_t *earlier;            /* likewise, what the file of --resume holds */
+    json_t *tap;     /* what ddconf says of a --source that is a tap, if it had to be asked */
+    json_t *changes; /* the same as definition fields; made by request_digest() */
+    json_t *earlier; /* likewise, what the file of --resume holds */
 };
 
 /* Checks the flags against each other, and fills in `changes`. */

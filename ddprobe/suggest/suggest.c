@@ -10,10 +10,10 @@
 #include <string.h>
 
 #include "ddprobe/suggest/advice.h"
-#include "ddprobe/suggest/yaml.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
+#include "libcommon/settings/yaml.h"
 #include "libcommon/time/duration.h"
 
 enum {
@@ -58,12 +58,12 @@ static void add_duration(struct dd_buf *out, const char *key, int64_t seconds)
 static void add_schedule(struct dd_buf *out, const struct advice *advice, size_t number)
 {
     if (advice->timestamp) {
-        yaml_add_text(out, IN_BLOCK, "timestamp_column", advice->timestamp);
-        yaml_add_text(out, IN_BLOCK, "frequency", "0 */6 * * *");
+        dd_yaml_text(out, IN_BLOCK, "timestamp_column", advice->timestamp);
+        dd_yaml_text(out, IN_BLOCK, "frequency", "0 */6 * * *");
         dd_buf_addf(out, "%*swindow_start: -15h\n%*swindow_end: -3h\n", IN_BLOCK, "", IN_BLOCK, "");
     }
     dd_auto_free char *nightly = dd_format("%zu 2 * * *", number * 10 % 60);
-    yaml_add_text(out, IN_BLOCK, "audit_frequency", nightly);
+    dd_yaml_text(out, IN_BLOCK, "audit_frequency", nightly);
     dd_buf_addf(out, "%*sconfirm_after: 15min\n%*sretry_failed: 3d\n", IN_BLOCK, "", IN_BLOCK, "");
     if (advice->row_limit)
         dd_buf_addf(out, "%*srow_limit: %" PRId64 "\n", IN_BLOCK, "", advice->row_limit);
@@ -75,10 +75,9 @@ static void add_options(struct dd_buf *out, const struct dd_definition *definiti
 {
     for (size_t i = 0; i < DD_COUNT(plain_fields); i++)
         if (json_object_get(record, plain_fields[i]))
-            yaml_add_value(out, IN_BLOCK, plain_fields[i],
-                           json_object_get(record, plain_fields[i]));
+            dd_yaml_value(out, IN_BLOCK, plain_fields[i], json_object_get(record, plain_fields[i]));
     if (definition->hash != DD_HASH_AUTO)
-        yaml_add_text(out, IN_BLOCK, "hash", dd_hashing_names[definition->hash]);
+        dd_yaml_text(out, IN_BLOCK, "hash", dd_hashing_names[definition->hash]);
     if (json_object_get(record, "grace_seconds") && advice->timestamp)
         add_duration(out, "grace", definition->grace_seconds);
     if (definition->timeout_seconds != DD_DEFAULT_TIMEOUT_SECONDS)
@@ -106,7 +105,7 @@ void suggest_nothing(const char *why)
 {
     dd_auto_buf out = {0};
     dd_auto_free char *sentence = dd_format("Not checked: %s.", why);
-    yaml_add_comment(&out, IN_BLOCK - 2, sentence);
+    dd_yaml_comment(&out, IN_BLOCK - 2, sentence);
     dd_write(out.data, out.length);
 }
 
@@ -135,15 +134,15 @@ int suggest_block(struct suggestion *suggestion, const struct run *run, const js
     dd_auto_buf out = {0};
     dd_buf_addf(&out, "%*sdata_diff:\n", IN_BLOCK - 2, "");
     dd_json_each(advice.doubts, doubt)
-        yaml_add_comment(&out, IN_BLOCK, json_string_value(doubt));
+        dd_yaml_comment(&out, IN_BLOCK, json_string_value(doubt));
     dd_auto_free char *renamed = quote_unless_folded(name[DD_SOURCE].table, name[DD_TARGET].table,
                                                      sessions[DD_TARGET]->dialect->folding);
     if (renamed)
-        yaml_add_text(&out, IN_BLOCK, "target_table", renamed);
+        dd_yaml_text(&out, IN_BLOCK, "target_table", renamed);
     if (json_array_size(advice.key))
-        yaml_add_value(&out, IN_BLOCK, "key_column", advice.key);
+        dd_yaml_value(&out, IN_BLOCK, "key_column", advice.key);
     if (json_array_size(advice.excluded))
-        yaml_add_value(&out, IN_BLOCK, "exclude_columns", advice.excluded);
+        dd_yaml_value(&out, IN_BLOCK, "exclude_columns", advice.excluded);
     add_schedule(&out, &advice, suggestion->blocks++);
     add_options(&out, definition, &advice, record);
     if (!definition->strict && suggestion->settle_seconds)
@@ -164,10 +163,10 @@ void suggest_name(const struct dd_listing *listing, size_t index, enum dd_foldin
                   "schemas:\n");
     if (index == 0 || !dd_text_is(table[-1].name[DD_SOURCE].schema, source)) {
         dd_auto_free char *quoted = quote_unless_folded(target, target, target_folding);
-        yaml_add_text(&out, IN_SCHEMA - 2, "- source_schema", source);
-        yaml_add_text(&out, IN_SCHEMA, "target_schema", quoted ? quoted : target);
+        dd_yaml_text(&out, IN_SCHEMA - 2, "- source_schema", source);
+        dd_yaml_text(&out, IN_SCHEMA, "target_schema", quoted ? quoted : target);
         dd_buf_addf(&out, "%*stables:\n", IN_SCHEMA, "");
     }
-    yaml_add_text(&out, IN_TABLES, "- table_name", table->name[DD_SOURCE].table);
+    dd_yaml_text(&out, IN_TABLES, "- table_name", table->name[DD_SOURCE].table);
     dd_write(out.data, out.length);
 }

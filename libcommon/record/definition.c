@@ -98,6 +98,7 @@ static const struct field {
     {FIELD("connections", connections, NUMBER), .least = 1, .most = DD_CONNECTIONS_LIMIT,
      .operating = true},
     {FIELD("part_rows", part_rows, NUMBER), .least = 1, .most = INT64_MAX, .operating = true},
+    {DURATION("allowance_seconds", allowance_seconds), .operating = true},
     {FIELD("masked_columns", masked_columns, NAMES), .operating = true},
     {FIELD("listed_tables", listed_tables, NAMES), .operating = true},
     {FIELD("source_place", place[DD_SOURCE], TEXT), .operating = true},

@@ -29,6 +29,7 @@
  *   listed_tables                             those that a check of the table "*" leaves out
  *   source_place target_place                 a digest of where the config points that side
  *   part_rows                                 the size of a part of a whole table
+ *   allowance_seconds                         the lag that its tap allows a table without windows
  *   masked_columns                            those that the loader transforms; never compared
  */
 #ifndef DD_DEFINITION_H
@@ -128,6 +129,7 @@ struct dd_definition {
     bool audits_off;
     int64_t retry_failed_seconds, confirm_after_seconds; /* 0: off */
     int64_t settle_seconds; /* -1: not given; 0: differences are not watched */
+    int64_t allowance_seconds;
     bool detect_stall;
     enum dd_hashing hash;
     int64_t connections; /* 0: not given */

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include <sys/param.h>
+
 #include "libcommon/core/json.h"
 #include "libcommon/record/record.h"
 #include "libcommon/time/cron.h"
@@ -21,9 +23,8 @@ int dd_record_instant(const json_t *record, const char *key, dd_instant *instant
 
 int64_t dd_lag_allowance(const struct dd_definition *definition)
 {
-    return definition->grace_seconds > definition->window_end_seconds
-               ? definition->grace_seconds
-               : definition->window_end_seconds;
+    const int64_t own = MAX(definition->grace_seconds, definition->window_end_seconds);
+    return MAX(own, definition->allowance_seconds);
 }
 
 bool dd_rows_may_be_pending(const struct dd_definition *definition)

@@ -113,3 +113,15 @@ CASES
     sed '20s/$/ # a\xc2\xa0comment/; 21s/: /: a: /' good >p/tap_shop.yml
     refused 'tap_shop.yml:21: bad YAML'
 }
+
+@test "the manifest names the checks of a tap whose type is mistyped" {
+    edit 's/tap-postgres/tap-postgress/' tap_shop.yml
+    run -0 --separate-stderr ddconf
+    assert_equal "$(field manifest '[.unread_taps, .unread_checks]')" '[["shop"],["dwh/shop/public/orders"]]'
+}
+
+@test "a file's name is read in any case" {
+    before=$(defined .config_hash --tap shop)
+    mv p/tap_shop.yml p/Tap_shop.YML && mv p/target_dwh.yml p/target_dwh.Yaml
+    assert_equal "$(defined 'select(.tap_id == "shop").config_hash')" "$before"
+}

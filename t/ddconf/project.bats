@@ -10,7 +10,7 @@ setup() { new_project; }
 @test "a table becomes a definition, and a manifest ends the stream" {
     run -0 --separate-stderr ddconf
     assert_equal "$stderr" ''
-    assert_equal "$(jq -cS 'del(.config_hash)' <<<"$output")" "$(jq -cS . <<'JSON'
+    assert_equal "$(jq -cS 'del(.config_hash, .source_place, .target_place)' <<<"$output")" "$(jq -cS . <<'JSON'
 {"v": 1, "kind": "definition", "check": "dwh/shop/public/orders", "tap_id": "shop",
  "target_id": "dwh", "source_connection": "tap:shop", "source_schema": "public",
  "source_table": "orders", "target_connection": "target:dwh", "target_schema": "repl_shop",
@@ -24,7 +24,7 @@ JSON
 
 @test "config_hash is the SHA-256 of the definition alone" {
     hash=$(defined .config_hash)
-    assert_equal "$hash  -" "$(defined . | jq -jcS 'del(.v, .kind, .config_hash)' | sha256sum)"
+    assert_equal "$hash  -" "$(defined . | jq -jcS 'del(.v, .kind, .config_hash, .source_place, .target_place)' | sha256sum)"
     edit 's/canary-shop/other/; s/shop.invalid/moved/; 1i send_alert: no # hush'
     edit 's/\[status, amount\]/[amount, status, amount]/; s/\[row_count, \(.*\)\]/[\1, row_count]/'
     edit 's/-15h/14h60m/; s|\*/6|0,6,12,18|'
@@ -58,14 +58,12 @@ JSON
 }
 
 @test "all errors come at once, in order, each with file and line" {
-    edit 's/-3h/-16h/; s/row_count,/row_cont,/; /key_column/d; s/timestamp_column/timestamp_colum/'
+    edit 's/-3h/-16h/; s/row_count,/row_cont,/; s/key_column/key_colum/'
     edit 's/5432/many/' target_dwh.yml
     run -3 --separate-stderr ddconf --validate
     assert_equal "$stderr" "ddconf: p/tap_shop.yml:13: window_end must be nearer the fire time than window_start
-ddconf: p/tap_shop.yml:19: orders: key_column is missing; set it here or in data_diff_defaults
-ddconf: p/tap_shop.yml:19: orders: timestamp_column is missing; set it to compare windows of recent rows, or set audit_frequency to compare the whole table
 ddconf: p/tap_shop.yml:20: unknown check 'row_cont'; did you mean 'row_count'?
-ddconf: p/tap_shop.yml:21: unknown key 'timestamp_colum'; did you mean 'timestamp_column'?
+ddconf: p/tap_shop.yml:21: unknown key 'key_colum'; did you mean 'key_column'?
 ddconf: p/target_dwh.yml:3: port: expected a whole number from 1 to 65535"
     assert_equal "$output" 'the config is not valid, so no table is checked'
     refused 'p/target_dwh.yml:3: port'
@@ -120,8 +118,6 @@ CASES
     edit 's/\[status, amount\]/["*", amount]/'
     refused ':23: compare_columns: "*" stands alone'
     edit 's/\["\*", amount\]/[]/'
-    refused ':19: orders: row_checksum needs compare_columns'
-    edit '/compare_columns/d'
     refused ':19: orders: row_checksum needs compare_columns'
 }
 
@@ -234,13 +230,33 @@ CASES
 @test "--example writes a valid project, and overwrites nothing" {
     run -0 ddconf --example new
     run -0 ddconf -C new/ --validate
-    assert_equal "${lines[-1]}" '1 table checked, 1 unchecked'
-    assert_equal "$(defined '[.audit_frequency, .retry_failed_seconds, .confirm_after_seconds]' -C new)" \
-        '["30 2 * * *",259200,900]'
-    sed -i 's/^      # /      /' new/tap_shop.yml
-    assert_equal "$(defined .source_table -C new | xargs)" 'orders countries'
+    assert_equal "$output" '0 tables checked by name, and all the others of 1 schema, 0 unchecked'
+    sed -i 's/^      # \([- ]\)/      \1/; s/# grace/grace/' new/tap_shop.yml
+    assert_equal "$(defined .source_table -C new)" $'*\norders'
     refused 'p/config.yml already exists' --example p
     refused 'cannot make the folder' --example no/such
+}
+
+@test "--example turns three URLs into a project that any user can read, with no secret in it" {
+    umask 022
+    DD_BACKEND_PASSWORD=canary run -0 ddconf --example new --backend postgres://dd@ledger/dd \
+        --source "mysql://r:canary%22@db:3307/Shop?ssl_ca=ca.pem" --target 'snowflake://u@acct/D/Repl?token=canary&role=%7B%7B'
+    assert_contains "$output" 'these variables: DD_SOURCE_PASSWORD DD_TARGET_TOKEN'
+    run -1 grep -r canary new - <<<"$output"
+    assert_equal "$(stat -c %a new new/* | xargs)" '755 644 644 644'
+    export DD_CONFIG=new DD_SOURCE_PASSWORD='p"' DD_TARGET_TOKEN=t DD_BACKEND_PASSWORD=b
+    assert_equal "$(defined '[.check, .target_schema]')" '["D/Shop/Shop/*","REPL"]'
+    assert_equal "$(setting tap:Shop '[.scheme, .port, .password, .ssl_ca]')" "[\"mysql\",\"3307\",\"p\\\"\",\"$(pwd -P)/ca.pem\"]"
+    assert_equal "$(setting target:D '[.host, .role, .token]') $(setting backend .password)" '["acct","{{","t"] b'
+
+    urls=(--backend postgres:///dd --target duckdb:copy.duckdb)
+    run -0 ddconf --example odbc "${urls[@]}" --source 'odbc:DSN=erp;PWD=canary' --schema dbo
+    run -1 grep -r canary odbc
+    assert_equal "$(defined '[.check, .target_schema]' -C odbc)" '["target/source/dbo/*",null]'
+    refused '--source names no schema' --example bad "${urls[@]}" --source odbc:erp
+    refused "cannot hold the setting 'options'" --example bad "${urls[@]}" --source 'postgres:///x?options=y'
+    refused 'all of --source, --target and --backend' --example bad "${urls[@]}"
+    [[ ! -e bad ]]
 }
 
 @test "bad usage is exit 3" {
@@ -248,7 +264,7 @@ CASES
     refused 'unexpected argument' p
     refused 'unknown option --bogus' --bogus
     refused '--only is for a one-file config' --only orders
-    refused 'take no option' --validate --connection backend
+    refused 'go with no selection' --validate --connection backend
     refused 'give its folder' -C p/tap_shop.yml
     DD_CONFIG='' refused 'no config'
     ln -s gone p/tap_link.yml

@@ -51,6 +51,18 @@ blocked_naming() {
     done
 }
 
+@test "the index is advised before the table is blocked for want of it" {
+    on pg
+    job='.kind = "job" | .run_id = "2bd3e725-38fc-48c1-b565-b4f20e5bc7dd" | .config_hash = "x" | .trigger = "SCHEDULED" |
+        .scheduled_for = "2026-01-02" | .window_end = "2026-01-02" | .attempt = 1'
+    advice() { { ddpreflight --row-limit "$1" "$(definition "${2:-.}")" >/dev/null; } 2>&1; }
+    assert_contains "$(advice 100000)" 'will be blocked once the table passes 100000 rows; add an index with: CREATE INDEX'
+    assert_equal "$(advice 1000 "$job")" ''
+    assert_contains "$(advice 999 "$job")" 'CREATE INDEX'
+    change 'CREATE INDEX ON t (ts)'
+    assert_equal "$(advice 999 "$job")" ''
+}
+
 @test "a date for a timestamp draws a finding, unless windows wait for its day to end" {
     on pg 'ALTER TABLE t ALTER ts TYPE date; CREATE INDEX ON t (ts)'
     schedule='.frequency = "0 * * * *" | .window_start_seconds = 172800 | .window_end_seconds'

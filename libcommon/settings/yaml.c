@@ -1,4 +1,4 @@
-#include "ddprobe/suggest/yaml.h"
+#include "libcommon/settings/yaml.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -77,20 +77,20 @@ static void add_flow(struct dd_buf *out, const json_t *value)
     }
 }
 
-void yaml_add_value(struct dd_buf *out, int indent, const char *key, const json_t *value)
+void dd_yaml_value(struct dd_buf *out, int indent, const char *key, const json_t *value)
 {
     dd_buf_addf(out, "%*s%s: ", indent, "", key);
     add_flow(out, value);
     dd_buf_add_char(out, '\n');
 }
 
-void yaml_add_text(struct dd_buf *out, int indent, const char *key, const char *text)
+void dd_yaml_text(struct dd_buf *out, int indent, const char *key, const char *text)
 {
     json_auto_t *value = dd_json_string(text);
-    yaml_add_value(out, indent, key, value);
+    dd_yaml_value(out, indent, key, value);
 }
 
-void yaml_add_comment(struct dd_buf *out, int indent, const char *text)
+void dd_yaml_comment(struct dd_buf *out, int indent, const char *text)
 {
     dd_buf_addf(out, "%*s# ", indent, "");
     add_escaped(out, text, "");
