@@ -25,7 +25,11 @@ void probe_init(struct probe *probe, const struct request *request, const struct
         .pool = {request->config, watch, .keep_exclusive = request_is_whole(request)},
         .claims = {.config = request->config},
         .fitted = json_object(),
-        .suggestion = {.settle_seconds = request->settle == UNSET ? 60 : request->settle},
+        .suggestion = {.changes = request->changes,
+                       .settle_seconds = request->settle,
+                       .timeout_seconds = request->timeout,
+                       .hash = request->hash,
+                       .tap_defaults = json_object_get(request->tap, "defaults")},
     };
 }
 

@@ -295,7 +295,7 @@ static int suggest_listing(struct crew *crew, enum dd_folding folding, struct dd
             return dd_fail(err, "interrupted after %zu of %zu tables", i, crew->listing.count);
         const struct dd_listed *table = &crew->listing.tables[i];
         json_auto_t *definition = request_definition(request, table->name);
-        suggest_name(&crew->listing, i, folding);
+        suggest_name(&probe->suggestion, &crew->listing, i, folding);
         if (table->absent) {
             suggest_nothing("the target has no such table");
         } else if (probe_job(probe, definition, NULL, err)) {

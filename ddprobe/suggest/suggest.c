@@ -1,6 +1,7 @@
 /*
- * Each table's block is complete in itself, so that it needs no data_diff_defaults. A table that
- * cannot be checked is listed without a block, under a comment that says why.
+ * What the tables share is said once, in data_diff_defaults, and a table's block holds only what is
+ * its own. Where the tap has defaults already, they stand, and no second set is printed. A table
+ * that cannot be checked is listed without a block, under a comment that says why.
  */
 #include "ddprobe/suggest/suggest.h"
 
@@ -17,17 +18,21 @@
 #include "libcommon/time/duration.h"
 
 enum {
-    IN_SCHEMA = 4, /* indents */
+    IN_DEFAULTS = 2, /* indents */
+    IN_SCHEMA = 4,
     IN_TABLES = 6,
     IN_BLOCK = 10,
 };
 
-/* The definition's fields that a block spells the same way. */
-static const char *const plain_fields[] = {
-    "checks",       "compare_columns", "column_map",     "column_rules", "where",
-    "source_where", "target_where",    "tolerate",       "float_digits", "strict",
-    "source_zone",  "target_zone",     "timestamp_unit",
+/* The definition's fields that a config spells the same way. The first kind suit every table. */
+static const char *const shared_fields[] = {
+    "checks",       "where",  "source_where", "target_where", "tolerate",
+    "float_digits", "strict", "source_zone",  "target_zone",
 };
+static const char *const own_fields[] = {"column_map", "column_rules", "timestamp_unit"};
+
+static const char *const schedule[][2] = {
+    {"frequency", "\"0 */6 * * *\""}, {"window_start", "-15h"}, {"window_end", "-3h"}};
 
 /*
  * A config folds a target's name as loaders do, unless it stands in double quotes. Returns NULL
@@ -47,41 +52,61 @@ static char *quote_unless_folded(const char *written, const char *name, enum dd_
     return dd_buf_detach(&quoted);
 }
 
-static void add_duration(struct dd_buf *out, const char *key, int64_t seconds)
+static void add_duration(struct dd_buf *out, int indent, const char *key, int64_t seconds)
 {
-    dd_buf_addf(out, "%*s%s: ", IN_BLOCK, "", key);
+    if (seconds < 0)
+        return;
+    dd_buf_addf(out, "%*s%s: ", indent, "", key);
     dd_duration_format(out, seconds);
     dd_buf_add_char(out, '\n');
 }
 
-/* The starter config's schedule. Audits start at different minutes, to spread the load. */
-static void add_schedule(struct dd_buf *out, const struct advice *advice, size_t number)
+static void add_fields(struct dd_buf *out, int indent, const json_t *record,
+                       const char *const *fields, size_t count)
 {
-    if (advice->timestamp) {
-        dd_yaml_text(out, IN_BLOCK, "timestamp_column", advice->timestamp);
-        dd_yaml_text(out, IN_BLOCK, "frequency", "0 */6 * * *");
-        dd_buf_addf(out, "%*swindow_start: -15h\n%*swindow_end: -3h\n", IN_BLOCK, "", IN_BLOCK, "");
-    }
-    dd_auto_free char *nightly = dd_format("%zu 2 * * *", number * 10 % 60);
-    dd_yaml_text(out, IN_BLOCK, "audit_frequency", nightly);
-    dd_buf_addf(out, "%*sconfirm_after: 15min\n%*sretry_failed: 3d\n", IN_BLOCK, "", IN_BLOCK, "");
-    if (advice->row_limit)
-        dd_buf_addf(out, "%*srow_limit: %" PRId64 "\n", IN_BLOCK, "", advice->row_limit);
+    for (size_t i = 0; i < count; i++)
+        if (json_object_get(record, fields[i]))
+            dd_yaml_value(out, indent, fields[i], json_object_get(record, fields[i]));
 }
 
-/* Whatever else the command line said of the comparison. */
-static void add_options(struct dd_buf *out, const struct dd_definition *definition,
-                        const struct advice *advice, const json_t *record)
+/* What the command line said of every table. */
+static void add_options(struct dd_buf *out, int indent, const struct suggestion *suggestion)
 {
-    for (size_t i = 0; i < DD_COUNT(plain_fields); i++)
-        if (json_object_get(record, plain_fields[i]))
-            dd_yaml_value(out, IN_BLOCK, plain_fields[i], json_object_get(record, plain_fields[i]));
-    if (definition->hash != DD_HASH_AUTO)
-        dd_yaml_text(out, IN_BLOCK, "hash", dd_hashing_names[definition->hash]);
-    if (json_object_get(record, "grace_seconds") && advice->timestamp)
-        add_duration(out, "grace", definition->grace_seconds);
-    if (definition->timeout_seconds != DD_DEFAULT_TIMEOUT_SECONDS)
-        add_duration(out, "statement_timeout", definition->timeout_seconds);
+    add_fields(out, indent, suggestion->changes, shared_fields, DD_COUNT(shared_fields));
+    if (suggestion->hash)
+        dd_yaml_text(out, indent, "hash", suggestion->hash);
+    add_duration(out, indent, "grace", dd_json_integer(suggestion->changes, "grace_seconds", -1));
+    add_duration(out, indent, "settle", suggestion->settle_seconds);
+    add_duration(out, indent, "statement_timeout", suggestion->timeout_seconds);
+}
+
+static void add_defaults(struct dd_buf *out, const struct suggestion *suggestion)
+{
+    dd_buf_add(out,
+               "# Suggested by ddprobe from the catalogs; ddtools-config(5) explains each key.\n");
+    const bool is_comment = suggestion->tap_defaults;
+    if (is_comment && dd_json_contains(suggestion->tap_defaults, "frequency"))
+        return;
+    if (is_comment)
+        dd_buf_add(out,
+                   "# To compare windows as well as whole tables, add to data_diff_defaults:\n");
+    else
+        dd_buf_add(out, "data_diff_defaults:\n"
+                        "  # Windows, for the tables with a timestamp. End them further back than "
+                        "replication lags.\n");
+    for (size_t i = 0; i < DD_COUNT(schedule); i++)
+        dd_buf_addf(out, "%s  %s: %s\n", is_comment ? "#" : "", schedule[i][0], schedule[i][1]);
+    if (!is_comment)
+        add_options(out, IN_DEFAULTS, suggestion);
+}
+
+/* Ends a table's entry with the block `keys`, and with the options if the defaults lack them. */
+static void add_block(struct dd_buf *out, struct dd_buf *keys, const struct suggestion *suggestion)
+{
+    if (suggestion->tap_defaults)
+        add_options(keys, IN_BLOCK, suggestion);
+    dd_buf_addf(out, "%*sdata_diff:%s\n%s", IN_BLOCK - 2, "", keys->length ? "" : " {}",
+                dd_buf_text(keys));
 }
 
 static bool has_outer_space(const char *name)
@@ -109,7 +134,7 @@ void suggest_nothing(const char *why)
     dd_write(out.data, out.length);
 }
 
-int suggest_block(struct suggestion *suggestion, const struct run *run, const json_t *record,
+int suggest_block(const struct suggestion *suggestion, const struct run *run, const json_t *record,
                   struct dd_error *err)
 {
     const struct dd_definition *definition = &run->job->definition;
@@ -132,40 +157,55 @@ int suggest_block(struct suggestion *suggestion, const struct run *run, const js
     }
 
     dd_auto_buf out = {0};
-    dd_buf_addf(&out, "%*sdata_diff:\n", IN_BLOCK - 2, "");
+    dd_auto_buf keys = {0};
     dd_json_each(advice.doubts, doubt)
-        dd_yaml_comment(&out, IN_BLOCK, json_string_value(doubt));
+        dd_yaml_comment(&out, IN_BLOCK - 2, json_string_value(doubt));
     dd_auto_free char *renamed = quote_unless_folded(name[DD_SOURCE].table, name[DD_TARGET].table,
                                                      sessions[DD_TARGET]->dialect->folding);
     if (renamed)
-        dd_yaml_text(&out, IN_BLOCK, "target_table", renamed);
-    if (json_array_size(advice.key))
-        dd_yaml_value(&out, IN_BLOCK, "key_column", advice.key);
+        dd_yaml_text(&keys, IN_BLOCK, "target_table", renamed);
+    /* The source's own key, all columns and no timestamp go without saying, unless a default says
+     * otherwise. */
+    const json_t *defaults = suggestion->tap_defaults;
+    if (json_array_size(advice.key) &&
+        (definition->key_columns || dd_json_contains(defaults, "key_column")))
+        dd_yaml_value(&keys, IN_BLOCK, "key_column", advice.key);
+    if (!definition->all_columns)
+        dd_yaml_value(&keys, IN_BLOCK, "compare_columns", definition->compare_columns);
     if (json_array_size(advice.excluded))
-        dd_yaml_value(&out, IN_BLOCK, "exclude_columns", advice.excluded);
-    add_schedule(&out, &advice, suggestion->blocks++);
-    add_options(&out, definition, &advice, record);
-    if (!definition->strict && suggestion->settle_seconds)
-        add_duration(&out, "settle", suggestion->settle_seconds);
+        dd_yaml_value(&keys, IN_BLOCK, "exclude_columns", advice.excluded);
+    if (advice.timestamp || dd_json_contains(defaults, "timestamp_column"))
+        dd_yaml_text(&keys, IN_BLOCK, "timestamp_column", advice.timestamp ? advice.timestamp : "");
+    if (advice.row_limit)
+        dd_buf_addf(&keys, "%*srow_limit: %" PRId64 "\n", IN_BLOCK, "", advice.row_limit);
+    add_fields(&keys, IN_BLOCK, record, own_fields, DD_COUNT(own_fields));
+    add_block(&out, &keys, suggestion);
     dd_write(out.data, out.length);
     return 0;
 }
 
-void suggest_name(const struct dd_listing *listing, size_t index, enum dd_folding target_folding)
+void suggest_name(const struct suggestion *suggestion, const struct dd_listing *listing,
+                  size_t index, enum dd_folding target_folding)
 {
     const struct dd_listed *table = &listing->tables[index];
     const char *source = table->name[DD_SOURCE].schema;
     const char *target = table->name[DD_TARGET].schema;
     dd_auto_buf out = {0};
-    if (index == 0)
-        dd_buf_add(
-            &out, "# Suggested by ddprobe from the catalogs; ddtools-config(5) explains each key.\n"
-                  "schemas:\n");
+    if (index == 0) {
+        add_defaults(&out, suggestion);
+        dd_buf_add(&out, "schemas:\n");
+    }
     if (index == 0 || !dd_text_is(table[-1].name[DD_SOURCE].schema, source)) {
         dd_auto_free char *quoted = quote_unless_folded(target, target, target_folding);
         dd_yaml_text(&out, IN_SCHEMA - 2, "- source_schema", source);
         dd_yaml_text(&out, IN_SCHEMA, "target_schema", quoted ? quoted : target);
         dd_buf_addf(&out, "%*stables:\n", IN_SCHEMA, "");
+        if (!listing->choice->only && !listing->choice->skip) {
+            dd_auto_buf keys = {0};
+            dd_buf_addf(&out, "%*s- table_name: \"*\" # those that are made later\n", IN_TABLES,
+                        "");
+            add_block(&out, &keys, suggestion);
+        }
     }
     dd_yaml_text(&out, IN_TABLES, "- table_name", table->name[DD_SOURCE].table);
     dd_write(out.data, out.length);

@@ -25,7 +25,7 @@ both() { sql pg "$shop" "$1" && sql pg "$dwh" "$1"; }
 
 # Appends the suggestion to the tap, and leaves it in $yaml.
 suggest() {
-    yaml=$(ddprobe --source tap:shop --target target:dwh --schema public --suggest "$@")
+    yaml=$(ddprobe --source tap:shop --schema public --suggest "$@")
     echo "$yaml" >>"$DD_CONFIG/tap_shop.yml"
 }
 
@@ -35,7 +35,7 @@ run_unedited() {
         ddplan --all | ddpreflight | ddprobe --claim | ddrecord | jq -r .status | sort | uniq -c | xargs
 }
 
-definitions() { ddconf | jq -c "select(.kind == \"definition\") | $1" | LC_ALL=C sort; }
+definitions() { ddconf | jq -c "select(.kind == \"definition\" and .source_table != \"*\") | $1" | LC_ALL=C sort; }
 
 @test "each table gets its key, a timestamp or only audits, and a comment on each doubt" {
     both "CREATE TABLE orders (id int PRIMARY KEY, created_at timestamptz NOT NULL, updated_at timestamptz NOT NULL);
@@ -47,12 +47,12 @@ definitions() { ddconf | jq -c "select(.kind == \"definition\") | $1" | LC_ALL=C
         CREATE TABLE wide (id int PRIMARY KEY); ANALYZE"
     sql pg "$shop" 'CREATE TABLE lost (id int); ALTER TABLE wide ADD added int'
     suggest
-    assert_equal "$(definitions '[.source_table, .key_columns, .timestamp_column, .exclude_columns, (.audit_frequency | type)]')" \
-        '["huge",null,null,null,"string"]
-["lines",["a","b"],"created_on",null,"string"]
-["log",null,null,null,"string"]
-["orders",["id"],"updated_at",null,"string"]
-["wide",["id"],null,["added"],"string"]'
+    assert_equal "$(definitions '[.source_table, .timestamp_column, .exclude_columns, .frequency]')" \
+        '["huge",null,null,null]
+["lines","created_on",null,"0 */6 * * *"]
+["log",null,null,null]
+["orders","updated_at",null,"0 */6 * * *"]
+["wide",null,["added"],null]'
     for doubt in 'windows on modified would need an index' 'created_on seems not to change' 'There is no key' \
         'the target has no such table' 'column added is absent'; do
         assert_contains "$yaml" "$doubt"
@@ -74,7 +74,7 @@ definitions() { ddconf | jq -c "select(.kind == \"definition\") | $1" | LC_ALL=C
         both "CREATE TABLE \"$name\" (\"$name\" int PRIMARY KEY, \"updated $name\" timestamp)"
     done
     suggest
-    assert_equal "$(definitions 'select((.source_table == .target_table and .key_columns == [.source_table]) | not)')" ""
+    assert_equal "$(definitions 'select(.source_table != .target_table or .timestamp_column != "updated " + .source_table)')" ""
     assert_equal "$(run_unedited)" '18 PASS'
 }
 
@@ -85,4 +85,19 @@ definitions() { ddconf | jq -c "select(.kind == \"definition\") | $1" | LC_ALL=C
     assert_equal "$(definitions '[.source_table, .timestamp_column, .exclude_columns, .column_map, .where, .settle_seconds]')" \
         $'["a","seen",["secret"],null,"id > 0",2]\n["b",null,null,{"old":"new"},"id > 0",2]'
     assert_equal "$(run_unedited)" '3 PASS'
+}
+
+@test "what the tables share is said once, so that editing the defaults changes them all" {
+    both 'CREATE TABLE a (id int PRIMARY KEY, updated_at timestamp); CREATE TABLE b (LIKE a INCLUDING ALL)'
+    suggest --tolerate empty-as-null
+    sed -i 's/window_end: -3h/window_end: -1h/; s/empty-as-null/milliseconds/' "$DD_CONFIG/tap_shop.yml"
+    assert_equal "$(definitions '[.window_end_seconds, .tolerate]' | uniq -c | xargs)" '2 [3600,[milliseconds]]'
+}
+
+@test "a tap's own defaults stand" {
+    both 'CREATE TABLE a (code int PRIMARY KEY, updated_at timestamp); CREATE TABLE b (code int PRIMARY KEY)'
+    echo 'data_diff_defaults: {frequency: "@hourly", window_start: 2h, key_column: id, timestamp_column: ts}' >>"$DD_CONFIG/tap_shop.yml"
+    suggest --where true
+    assert_equal "$(definitions '[.key_columns, .timestamp_column, .window_start_seconds, .where]')" \
+        $'[["code"],"updated_at",7200,"true"]\n[["code"],null,null,"true"]'
 }
