@@ -1,4 +1,3 @@
-#include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,12 +18,6 @@ static void add_options(json_t *object, PQconninfoOption *options)
         if (option->val && *option->val)
             dd_json_set_text(object, option->keyword, option->val);
     PQconninfoFree(options);
-}
-
-static const char *system_store(void)
-{
-    const char *chosen = getenv(X509_get_default_cert_file_env());
-    return chosen ? chosen : X509_get_default_cert_file();
 }
 
 /* The settings with their `conninfo` taken apart, and with certificates under our names. */
@@ -51,7 +44,7 @@ static json_t *flatten(const json_t *settings, struct dd_error *err)
     }
     /* This is libpq's word for the system's store, and it asks for verify-full. */
     if (dd_text_is(dd_json_text(flat, "ssl_ca"), "system")) {
-        dd_json_set_text(flat, "ssl_ca", system_store());
+        dd_json_set_text(flat, "ssl_ca", dd_tls_system_store());
         dd_json_set_text(flat, "sslmode", dd_tls_mode_names[DD_TLS_VERIFY_FULL]);
     }
     return json_incref(flat);
@@ -174,9 +167,6 @@ static int add_tls(json_t *keywords, struct dd_tls *tls, const json_t *flat, str
     dd_json_set_text(keywords, "sslmode", dd_tls_mode_names[tls->mode]);
     if (tls->ca.path)
         dd_json_set_text(keywords, "sslrootcert", tls->ca.path);
-    else if (tls->mode >= DD_TLS_VERIFY_CA && !theirs.names_authority &&
-             !theirs.has_usual_authority)
-        dd_json_set_text(keywords, "sslrootcert", system_store());
     if (tls->cert.path)
         dd_json_set_text(keywords, "sslcert", tls->cert.path);
     if (tls->key.path)

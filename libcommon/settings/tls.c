@@ -9,6 +9,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -113,6 +114,12 @@ static int open_pem(struct dd_pem *pem, const json_t *settings, const char *key,
     return dd_refuse(err, "cannot read the file that %s names: %s", key, strerror(errno));
 }
 
+const char *dd_tls_system_store(void)
+{
+    const char *chosen = getenv(X509_get_default_cert_file_env());
+    return chosen ? chosen : X509_get_default_cert_file();
+}
+
 int dd_tls_choose(struct dd_tls *tls, const json_t *settings, const struct dd_tls_wish *theirs,
                   enum dd_reach reach, struct dd_error *err)
 {
@@ -124,16 +131,19 @@ int dd_tls_choose(struct dd_tls *tls, const json_t *settings, const struct dd_tl
         choose_mode(tls, wishes, DD_COUNT(wishes), reach, err))
         return -1;
     tls->is_explicit = ours.mode;
-    /* Anyone can get a public authority to sign for some name, so then the name must be ours. */
-    if (tls->mode == DD_TLS_VERIFY_CA && !ours.names_authority && !theirs->names_authority &&
-        !theirs->has_usual_authority)
-        tls->mode = DD_TLS_VERIFY_FULL;
     if (tls->mode == DD_TLS_DISABLE)
         return 0;
     if (open_pem(&tls->ca, settings, "ssl_ca", err) ||
-        open_pem(&tls->cert, settings, "ssl_cert", err))
+        open_pem(&tls->cert, settings, "ssl_cert", err) ||
+        open_pem(&tls->key, settings, "ssl_key", err))
         return -1;
-    return open_pem(&tls->key, settings, "ssl_key", err);
+    /* Anyone can get a public authority to sign for some name, so then the name must be ours. */
+    if (tls->mode >= DD_TLS_VERIFY_CA && !ours.names_authority && !theirs->names_authority &&
+        !theirs->has_usual_authority) {
+        tls->mode = DD_TLS_VERIFY_FULL;
+        tls->ca.path = dd_tls_system_store();
+    }
+    return 0;
 }
 
 void dd_tls_free(struct dd_tls *tls)

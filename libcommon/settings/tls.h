@@ -49,7 +49,13 @@ struct dd_tls {
 /* The farthest of these hosts, which are joined by commas. No name is looked up. */
 enum dd_reach dd_reach_of(const char *hosts);
 
-/* Settles the mode, and opens the certificates that `settings` name. */
+/* The file of the authorities that this machine trusts. */
+const char *dd_tls_system_store(void);
+
+/*
+ * Settles the mode, and opens the certificates that `settings` name. `ca` is the system's store if
+ * one is needed and nobody named another.
+ */
 int dd_tls_choose(struct dd_tls *tls, const json_t *settings, const struct dd_tls_wish *theirs,
                   enum dd_reach reach, struct dd_error *err);
 void dd_tls_free(struct dd_tls *tls);

@@ -92,7 +92,7 @@ outcome() {
         echo clear
     elif [[ $status == 0 && -s $DD_SERVERS/to-$server/connections ]]; then
         echo tls
-    elif [[ $status == 2 && $(logins) == "$before" && $(<"$HOME/said") == *'the server offered'* ]]; then
+    elif [[ $status == 2 && $(logins) == "$before" && $(<"$HOME/said") =~ 'the server offered'|'needs verified TLS' ]]; then
         echo refused
     else
         echo "exit $status: $(<"$HOME/said")"
@@ -300,4 +300,20 @@ cancelled() {
     expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem" right=refused
     expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem&sslmode=verify-ca" right=tls
     expect proper "ssl_ca=$CERTS/server.crt&sslmode=verify-ca" right=refused
+}
+
+@test "ODBC's drivers for PostgreSQL and MariaDB get the default, unless the string sets TLS" {
+    through_odbc() {
+        local address=${link#*@} driver='MariaDB Unicode'
+        [[ $server != pg* ]] || driver='PostgreSQL Unicode'
+        address=${address%/*}
+        link="odbc:DRIVER=$driver;SERVER=${address%:*};PORT=${address#*:};DATABASE=shop;UID=canary_user;PWD=canary-password${more-}" compare --rows
+    }
+    client=through_odbc
+    for engine in pg my; do
+        expect "$engine" '' none=refused stranger=refused misnamed=refused right=tls local-none=clear
+        DD_SSLMODE=prefer expect "$engine" '' none=clear
+    done
+    more=';SSLmode=require' expect pg '' stranger=tls
+    more=';SSLVERIFY=0' expect my '' none=clear
 }

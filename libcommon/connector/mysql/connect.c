@@ -111,6 +111,31 @@ static int set_tls(MYSQL *connection, const json_t *options, const struct dd_tls
            (tls->key.path && mysql_options(connection, MYSQL_OPT_SSL_KEY, tls->key.path));
 }
 
+/* From version 3.4 even an empty fingerprint makes the library verify, which `require` must not. */
+#if MARIADB_PACKAGE_VERSION_ID >= 30400
+static _Thread_local MYSQL *unverified; /* the callback is given no way to reach it */
+
+static int accept_certificate(void *tls, unsigned checks)
+{
+    (void)tls;
+    (void)checks;
+    unverified->net.tls_verify_status = MARIADB_TLS_VERIFY_OK;
+    return 0;
+}
+
+static int waive_verifying(MYSQL *connection)
+{
+    unverified = connection;
+    return mysql_optionsv(connection, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, accept_certificate);
+}
+#else
+static int waive_verifying(MYSQL *connection)
+{
+    (void)connection;
+    return 0;
+}
+#endif
+
 static int set_options(MYSQL *connection, const struct login *login)
 {
     const unsigned protocol =
@@ -149,7 +174,10 @@ static int log_in(MYSQL *connection, const json_t *settings, struct dd_error *er
         my_options_wish(&theirs, options, login.reach, err) ||
         dd_tls_choose(&tls, settings, &theirs, login.reach, err))
         return -1;
-    if (set_options(connection, &login) || set_tls(connection, options, &tls))
+    const bool takes_any_certificate = tls.mode == DD_TLS_REQUIRE && !tls.ca.path &&
+                                       !theirs.names_authority && !my_options_pin(options);
+    if (set_options(connection, &login) || set_tls(connection, options, &tls) ||
+        (takes_any_certificate && waive_verifying(connection)))
         return dd_mysql_fail(connection, err);
     if (!mysql_real_connect(connection, login.host, login.user, login.password, login.database,
                             login.port, login.socket, 0))

@@ -93,6 +93,11 @@ static int read_mode(const char **mode, const char *text, struct dd_error *err)
     return dd_refuse(err, "unknown ssl-mode in a MySQL option file");
 }
 
+bool my_options_pin(const json_t *options)
+{
+    return dd_json_text(options, "ssl-fp") || dd_json_text(options, "ssl-fp-list");
+}
+
 int my_options_wish(struct dd_tls_wish *wish, const json_t *options, enum dd_reach reach,
                     struct dd_error *err)
 {
@@ -124,9 +129,8 @@ int my_options_wish(struct dd_tls_wish *wish, const json_t *options, enum dd_rea
         }
     }
     /* A fingerprint takes an authority's place. Waiving the check does not waive encryption. */
-    const bool is_pinned = dd_json_text(options, "ssl-fp") || dd_json_text(options, "ssl-fp-list");
     const bool needs_tls = reach == DD_REACH_NETWORK || wish->names_authority;
-    if (!wish->mode && (is_pinned || (waives_verifying && needs_tls)))
+    if (!wish->mode && (my_options_pin(options) || (waives_verifying && needs_tls)))
         wish->mode = dd_tls_mode_names[DD_TLS_REQUIRE];
     return 0;
 }

@@ -11,6 +11,8 @@
 
 /* The client's options from the usual files, as dd_ini_read() gives them, under one name each. */
 json_t *my_options_read(void);
+/* Whether they give the fingerprint of the server's certificate. */
+bool my_options_pin(const json_t *options);
 /* What they say about TLS. Fails on a value that means nothing. */
 int my_options_wish(struct dd_tls_wish *wish, const json_t *options, enum dd_reach reach,
                     struct dd_error *err);

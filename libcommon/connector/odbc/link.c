@@ -7,6 +7,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/settings/attributes.h"
+#include "libcommon/settings/tls.h"
 
 enum {
     LOGIN_SECONDS = 30
@@ -60,6 +61,10 @@ static int explain(const struct dd_odbc *odbc, const struct dd_diagnosis *diagno
         dd_buf_add(&words, "the driver's message may quote data, so it is left out");
     }
     dd_hint(&err, "%s", remedy_for(diagnosis));
+    if (link->tls_remedy && diagnosis->logging_in &&
+        (strstr(diagnosis->message, "SSL") || strstr(diagnosis->message, "certificate")))
+        dd_hint(&err, "another host needs verified TLS by default; %s, or set DD_SSLMODE",
+                link->tls_remedy);
     dd_fail(&err, "%s (error %ld, SQLSTATE %s)", dd_buf_text(&words), diagnosis->code,
             diagnosis->sqlstate);
     if (is_outage(diagnosis))
@@ -101,7 +106,39 @@ static void add_defaults(struct dd_buf *login, const json_t *given)
             dd_odbc_add_attribute(login, keyword, json_string_value(value));
 }
 
-static int word_login(struct dd_buf *login, json_t *settings, struct dd_error *err)
+static bool sets_tls(json_t *given)
+{
+    const char *keyword = NULL;
+    json_t *value = NULL;
+    json_object_foreach(given, keyword, value)
+        if (strstr(keyword, "SSL") || strstr(keyword, "TLS") || dd_text_is(keyword, "PQOPT"))
+            return true;
+    return false;
+}
+
+/* A string that names a known driver, and says nothing of TLS, gets our default. */
+static int add_tls(struct dd_odbc_link *link, struct dd_buf *login, json_t *given,
+                   struct dd_error *err)
+{
+    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_of(dd_json_text_or(given, "DRIVER", ""));
+    if (!quirks->verified_tls || sets_tls(given))
+        return 0;
+    const char *host = dd_json_text_or(given, "SERVER", dd_json_text(given, "SERVERNAME"));
+    dd_auto_tls tls = {0};
+    if (dd_tls_choose(&tls, NULL, &(struct dd_tls_wish){0}, dd_reach_of(host), err))
+        return -1;
+    if (tls.mode < DD_TLS_REQUIRE)
+        return 0;
+    link->tls_remedy = quirks->tls_remedy;
+    if (tls.mode == DD_TLS_REQUIRE && quirks->required_tls)
+        dd_buf_addf(login, ";%s", quirks->required_tls);
+    else
+        dd_buf_addf(login, ";%s%s", quirks->verified_tls, dd_tls_system_store());
+    return 0;
+}
+
+static int word_login(struct dd_odbc_link *link, struct dd_buf *login, json_t *settings,
+                      struct dd_error *err)
 {
     const char *source = find_source(settings, err);
     if (!source)
@@ -120,7 +157,7 @@ static int word_login(struct dd_buf *login, json_t *settings, struct dd_error *e
     dd_odbc_add_attribute(login, "UID", dd_json_text(settings, "user"));
     dd_odbc_add_secret(login, "PWD", dd_json_text(settings, "password"));
     add_defaults(login, given);
-    return 0;
+    return add_tls(link, login, given, err);
 }
 
 /* Leaves `text` empty if the driver does not say. */
@@ -193,7 +230,7 @@ int dd_odbc_link_open(struct dd_odbc_link *link, const struct dd_setting *settin
     json_auto_t *object = dd_settings_object(settings);
     dd_auto_buf login = {0};
     link->quirks = dd_odbc_quirks_at(0);
-    if (word_login(&login, object, &err))
+    if (word_login(link, &login, object, &err))
         return dd_fault_from(fault, &err);
     if (!(link->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)) || !uselocale(link->locale))
         return dd_fault_say(fault, "the locale C.UTF-8 is not installed");

@@ -10,6 +10,7 @@
 struct dd_odbc_link {
     struct dd_odbc odbc; /* first, so that an explainer can find the link */
     const struct dd_odbc_quirks *quirks;
+    const char *tls_remedy; /* NULL unless the TLS settings are ours */
     locale_t locale;
     enum dd_folding folding;
     char quote;  /* of names; 0 if the driver names none */

@@ -16,11 +16,20 @@ static const struct dd_odbc_quirks known[] = {
     {
         .engine = "PostgreSQL",
         .defaults = "UseDeclareFetch=1;Fetch=2000",
+        .verified_tls = "SSLmode=verify-full;pqopt=sslrootcert=",
+        .required_tls = "SSLmode=require",
+        .tls_remedy = "add SSLmode=verify-full;pqopt=sslrootcert=FILE, or another SSLmode",
         /* The driver turns infinity into the year 9999, and drops BC and a timestamp's offset. */
         .moment_cell = "{fn CONVERT($1, SQL_VARCHAR)}",
     },
     /* The driver's UTF-16 ends at a zero character, and it does not tell a column's charset. */
-    {.engine = "MariaDB", .defaults = "", .narrow_text = true, .ascii_constants = true},
+    {.engine = "MariaDB",
+     /* It logs in without TLS where the server has none, unless it is to verify. */
+     .verified_tls = "SSLVERIFY=1;SSLCA=",
+     .tls_remedy = "add SSLVERIFY=1;SSLCA=FILE, or SSLVERIFY=0 to connect in clear",
+     .defaults = "",
+     .narrow_text = true,
+     .ascii_constants = true},
     {.engine = "MySQL", .defaults = "", .narrow_text = true, .ascii_constants = true},
     {
         .engine = "SQLite",

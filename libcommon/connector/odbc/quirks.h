@@ -10,6 +10,9 @@
 struct dd_odbc_quirks {
     const char *engine;   /* its SQL_DBMS_NAME, and a part of its drivers' names */
     const char *defaults; /* attributes for a connection string that names such a driver */
+    /* Likewise, to verify TLS against the store that follows; and to require it. Or NULL. */
+    const char *verified_tls, *required_tls;
+    const char *tls_remedy; /* the attributes that choose otherwise */
 
     /* What to select in place of a bare column, or NULL. */
     const char *moment_cell, *float_cell, *other_cell;
