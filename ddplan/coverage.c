@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "ddplan/gate.h"
 #include "ddplan/prometheus.h"
 #include "ddplan/table.h"
+#include "libcommon/backend/backlog.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
@@ -12,76 +14,15 @@
 
 #include "ddplan/sql/coverage.sql.h"
 
-static bool has_status(const json_t *record, const char *status)
-{
-    return dd_text_is(dd_json_text(record, "coverage_status"), status);
-}
-
-/* Adds the gate's verdict to a row. A check that was never audited is overdue by any measure. */
-static json_t *coverage_record(json_t *row, const struct request *request)
-{
-    json_t *record = dd_record_new("coverage");
-    if (json_object_update(record, row))
-        dd_out_of_memory();
-    const bool stale =
-        request->max_age >= 0 && dd_json_integer(row, "age_seconds", 0) > request->max_age;
-    const bool audit_stale =
-        request->max_audit_age >= 0 &&
-        dd_json_integer(row, "audit_age_seconds", INT64_MAX) > request->max_audit_age;
-    dd_json_set(record, "stale", json_boolean(stale));
-    dd_json_set(record, "audit_stale", json_boolean(audit_stale));
-    dd_json_set(record, "ok",
-                json_boolean(has_status(row, "CONTIGUOUS") && !stale && !audit_stale));
-    return record;
-}
-
-static void add_blocker(struct dd_buf *out, const json_t *record)
-{
-    const char *run_id = dd_json_text(record, "blocking_run_id");
-    const bool by_audit = dd_text_is(run_id, dd_json_text_or(record, "audit_run_id", ""));
-    if (run_id)
-        dd_buf_addf(out, "%s in %s %s", dd_json_text(record, "blocking_status"),
-                    by_audit ? "audit" : "run", run_id);
-    else if (!dd_json_flag(record, "verifies_rows"))
-        dd_buf_add(out, "checks the schema alone, so verifies no rows");
-    else if (has_status(record, "BLOCKED"))
-        dd_buf_add(out, "a gap that no finished window covers");
-    else if (has_status(record, "PENDING"))
-        dd_buf_add(out, dd_json_text(record, "audit_status") ? "no window has finished"
-                                                             : "no run has finished");
-
-    const int64_t revision = dd_json_integer(record, "inherited_from", 0);
-    if (revision)
-        dd_buf_addf(out,
-                    "; revision %" PRId64 " compared the same things and has unresolved failures: "
-                    "remediate or accept them, or pass an audit",
-                    revision);
-}
-
-static void add_staleness(struct dd_buf *out, const json_t *record, const struct request *request)
-{
-    if (dd_json_flag(record, "stale")) {
-        dd_buf_separate(out, "; ");
-        dd_buf_add(out, "stale by ");
-        dd_duration_format_rough(out, dd_json_integer(record, "age_seconds", 0) - request->max_age);
-    }
-    if (!dd_json_flag(record, "audit_stale"))
-        return;
-    dd_buf_separate(out, "; ");
-    if (!dd_json_text(record, "audited_at")) {
-        dd_buf_add(out, "never audited");
-        return;
-    }
-    dd_buf_add(out, "audit overdue by ");
-    dd_duration_format_rough(out, dd_json_integer(record, "audit_age_seconds", 0) -
-                                      request->max_audit_age);
-}
-
 /* What does not close the gate, but limits what it proves. */
 static void add_caveats(struct dd_buf *out, const json_t *record)
 {
     const int64_t accepted = dd_json_integer(record, "accepted", 0);
     const char *replica_note = dd_json_text(record, "replica_note");
+    if (dd_json_flag(record, "windows_only")) {
+        dd_buf_separate(out, "; ");
+        dd_buf_add(out, "windows only");
+    }
     if (accepted) {
         dd_buf_separate(out, "; ");
         dd_buf_addf(out, "%" PRId64 " accepted", accepted);
@@ -92,10 +33,18 @@ static void add_caveats(struct dd_buf *out, const json_t *record)
     }
 }
 
-static void add_row(json_t *table, const json_t *record, const struct request *request)
+static const char *status_word(const json_t *record)
+{
+    const char *status = dd_json_text(record, "coverage_status");
+    if (!dd_text_is(status, "CONTIGUOUS") || dd_json_flag(record, "ok"))
+        return status;
+    return dd_json_flag(record, "stale") || dd_json_flag(record, "audit_stale") ? "STALE"
+                                                                                : "UNPROVEN";
+}
+
+static void add_row(json_t *table, const json_t *record)
 {
     const bool verified = dd_json_text(record, "verified_at") != NULL;
-    const bool only_stale = has_status(record, "CONTIGUOUS") && !dd_json_flag(record, "ok");
     const char *start = dd_json_text(record, "coverage_start");
     if (!start && dd_json_text(record, "observed_through"))
         start = "all history";
@@ -108,12 +57,11 @@ static void add_row(json_t *table, const json_t *record, const struct request *r
         dd_duration_format_rough(&audit, dd_json_integer(record, "audit_age_seconds", 0));
         dd_buf_add(&audit, " ago");
     }
-    add_blocker(&problem, record);
-    add_staleness(&problem, record, request);
+    dd_buf_add(&problem, dd_json_text_or(record, "reason", ""));
     add_caveats(&problem, record);
     const char *cells[] = {
         dd_json_text(record, "check"),
-        only_stale ? "STALE" : dd_json_text(record, "coverage_status"),
+        status_word(record),
         start,
         verified ? dd_json_text(record, "verified_through") : NULL,
         age.data,
@@ -125,7 +73,7 @@ static void add_row(json_t *table, const json_t *record, const struct request *r
 }
 
 /* The checks that need attention come first. */
-static void print_text(const json_t *records, const struct request *request)
+static void print_text(const json_t *records)
 {
     static const char *const heads[] = {"CHECK", "STATUS", "FROM",       "VERIFIED THROUGH",
                                         "AGE",   "AUDIT",  "UNRESOLVED", "PROBLEM"};
@@ -133,11 +81,31 @@ static void print_text(const json_t *records, const struct request *request)
     table_add(table, heads, DD_COUNT(heads));
     dd_json_each(records, record)
         if (!dd_json_flag(record, "ok"))
-            add_row(table, record, request);
+            add_row(table, record);
     dd_json_each(records, record)
         if (dd_json_flag(record, "ok"))
-            add_row(table, record, request);
+            add_row(table, record);
     table_print(table);
+}
+
+/* By check, the runs that have failed on this host, and that the backend has yet to hear of. */
+static json_t *failures_in_the_spool(const char *config)
+{
+    struct dd_error err = {0};
+    dd_auto_free char *folder = dd_backlog_locate(config);
+    json_auto_t *paths = dd_spool_list(folder, &err);
+    json_t *failures = json_object();
+    dd_json_each(paths, path) {
+        dd_auto_spool_file file = {.fd = -1};
+        json_auto_t *lines = dd_spool_load(&file, json_string_value(path), &err);
+        const json_t *result = json_array_get(lines, 0);
+        if (dd_json_text(result, "check") && dd_status_of(result) == DD_FAIL)
+            dd_json_set_text(failures, dd_json_text(result, "check"),
+                             dd_json_text(result, "run_id"));
+    }
+    if (err.exit)
+        dd_report(&err);
+    return failures;
 }
 
 int print_coverage(const struct ledger *ledger, struct dd_error *err)
@@ -146,8 +114,13 @@ int print_coverage(const struct ledger *ledger, struct dd_error *err)
     json_auto_t *records = json_array();
     if (!rows)
         return -1;
-    dd_json_each(rows, row)
-        dd_json_append(records, coverage_record(row, ledger->request));
+    json_auto_t *waiting = failures_in_the_spool(ledger->request->config);
+    dd_json_each(rows, row) {
+        json_t *record = gate_judge(row, ledger->request, waiting, err);
+        if (!record)
+            return -1;
+        dd_json_append(records, record);
+    }
     dd_json_each(records, record) {
         dd_exit_raise(dd_json_flag(record, "ok") ? DD_EXIT_OK : DD_EXIT_DRIFT);
         if (!dd_output_is_text())
@@ -156,6 +129,6 @@ int print_coverage(const struct ledger *ledger, struct dd_error *err)
     if (ledger->request->prometheus)
         print_prometheus(records);
     else if (dd_output_is_text())
-        print_text(records, ledger->request);
+        print_text(records);
     return 0;
 }

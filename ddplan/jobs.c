@@ -1,10 +1,7 @@
 #include "ddplan/jobs.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/random.h>
-
 #include "ddplan/ledger.h"
+#include "libcommon/backend/attempt.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
@@ -17,23 +14,6 @@ static const char *const trigger_names[] = {
     [TRIGGER_REMEDIATION] = "REMEDIATION",
 };
 
-static int add_run_id(json_t *job, struct dd_error *err)
-{
-    static const size_t groups[] = {4, 2, 2, 2, 6};
-    unsigned char bytes[16];
-    if (getentropy(bytes, sizeof bytes))
-        return dd_fail(err, "cannot make a run_id: %s", strerror(errno));
-    bytes[6] = (bytes[6] & 0x0F) | 0x40; /* version 4 */
-    bytes[8] = (bytes[8] & 0x3F) | 0x80; /* RFC 4122's variant */
-    dd_auto_buf uuid = {0};
-    for (size_t i = 0, at = 0; i < DD_COUNT(groups); at += groups[i++]) {
-        dd_buf_separate(&uuid, "-");
-        dd_hex_encode(&uuid, bytes + at, groups[i]);
-    }
-    dd_json_set_text(job, "run_id", uuid.data);
-    return 0;
-}
-
 static void set_time(json_t *job, const char *key, dd_instant instant)
 {
     dd_json_set_text(job, key, dd_instant_text(instant).text);
@@ -41,28 +21,46 @@ static void set_time(json_t *job, const char *key, dd_instant instant)
 
 static int64_t attempt_number(const struct attempt *attempt)
 {
-    const struct known_slot *latest = attempt->follows;
-    if (!latest || latest->slot.at != attempt->slot)
+    const struct slot *latest = attempt->follows;
+    if (!latest || latest->at != attempt->slot)
         return 1;
     return dd_json_integer(json_object_get(latest->item, "attempt"), "attempt", 0) + 1;
 }
 
-/* A revision's first window may reach back over all history, and then so do its later attempts. */
-static bool covers_all_history(const struct revision *revision, const struct attempt *attempt)
-{
-    if (attempt->follows)
-        return !dd_json_text(json_object_get(attempt->follows->item, "attempt"), "window_start");
-    return revision->definition.initial_full_scan && revision->schedule.span_count == 0;
-}
-
+/*
+ * A revision's first window may reach back over all history. Any other reaches back to the newest
+ * stamp that was compared before it. Later attempts compare the same rows as the first.
+ */
 static void add_window(json_t *job, const struct revision *revision, const struct attempt *attempt)
 {
     const struct dd_definition *definition = &revision->definition;
-    if (covers_all_history(revision, attempt))
-        dd_json_set(job, "window_start", json_null());
-    else
-        set_time(job, "window_start", attempt->slot - definition->window_start_seconds * DD_SECOND);
+    const struct dd_time_text own_start =
+        dd_instant_text(attempt->slot - definition->window_start_seconds * DD_SECOND);
+    const char *start = own_start.text, *last_stamp = dd_json_text(revision->row, "last_stamp");
+    if (attempt->follows) {
+        const json_t *before = json_object_get(attempt->follows->item, "attempt");
+        start = dd_json_text(before, "window_start");
+        last_stamp = dd_json_text(before, "last_stamp");
+    } else if (definition->initial_full_scan && revision->schedule.span_count == 0) {
+        start = NULL;
+    } else if (last_stamp && !attempt->reaches_back) {
+        last_stamp = start;
+    }
+    dd_json_set_text(job, "window_start", start);
     set_time(job, "window_end", attempt->slot - definition->window_end_seconds * DD_SECOND);
+    if (last_stamp)
+        dd_json_set_text(job, "last_stamp", last_stamp);
+}
+
+static void add_part(json_t *job, const struct revision *revision, const struct attempt *attempt)
+{
+    dd_json_set(job, "audit", json_true());
+    add_fields(job, json_object_get(attempt->follows->item, "fields"));
+    dd_json_set_text(job, "asked_at", dd_json_text(revision->row, "asked_at"));
+    if (attempt->begins_audit)
+        dd_json_set(job, "new_audit", json_true());
+    if (attempt->yield_at != DD_NO_INSTANT)
+        set_time(job, "yield_at", attempt->yield_at);
 }
 
 /*
@@ -92,18 +90,17 @@ static int add_timestamps_seen(json_t *job, const struct revision *revision, dd_
 /* The caller frees it. NULL when the slot's latest attempt is not abandoned. */
 static char *abandonment_reason(const json_t *item)
 {
-    const char *since = dd_json_text(item, "silent_since");
-    if (!since)
+    if (!is_abandoned(item))
         return NULL;
     return dd_format("abandoned: no sign of life from %s since %.19sZ",
-                     dd_json_text(item, "claimed_by"), since);
+                     dd_json_text(item, "claimed_by"), dd_json_text(item, "last_sign_of_life"));
 }
 
 static json_t *dead_claim(const json_t *item, const char *reason)
 {
     json_t *claim = json_object();
     dd_json_set_text(claim, "run_id", dd_json_text(json_object_get(item, "attempt"), "run_id"));
-    dd_json_set_text(claim, "silent_since", dd_json_text(item, "silent_since"));
+    dd_json_set_text(claim, "silent_since", dd_json_text(item, "last_sign_of_life"));
     dd_json_set_text(claim, "reason", reason);
     return claim;
 }
@@ -111,21 +108,23 @@ static json_t *dead_claim(const json_t *item, const char *reason)
 /* What the backend and ddalert need to know of the attempt before this one. */
 static void add_predecessor(json_t *job, const struct attempt *attempt)
 {
-    const struct slot *slot = &attempt->follows->slot;
-    const json_t *item = attempt->follows->item;
+    const struct slot *slot = attempt->follows;
+    const json_t *item = slot->item;
     const bool failing = slot->failing_since != DD_NO_INSTANT && !slot->running;
     dd_auto_free char *abandoned = abandonment_reason(item);
     if (abandoned)
         dd_json_set(job, "replaces", dead_claim(item, abandoned));
-    if (attempt->trigger == TRIGGER_RETRY || (attempt->audit && (failing || abandoned))) {
+    if ((failing || abandoned) && (attempt->trigger == TRIGGER_RETRY || slot->audit)) {
         dd_json_set_text(job, "previous_status",
-                         abandoned ? dd_status_name(DD_ERROR) : dd_json_text(item, "status"));
+                         abandoned ? dd_status_name(DD_ERROR) : dd_json_text(item, "last_status"));
         dd_json_set_text(job, "previous_reason",
-                         abandoned ? abandoned : dd_json_text(item, "reason"));
+                         abandoned ? abandoned : dd_json_text(item, "last_reason"));
     }
     if (dd_json_flag(item, "unconfirmed"))
         dd_json_set(job, "confirming", json_true());
-    if (failing && !dd_json_flag(item, "announced"))
+    /* Nobody has been told of a failure that is unconfirmed, or of a retry that follows none. */
+    if (failing ? !dd_json_flag(item, "announced")
+                : attempt->trigger == TRIGGER_RETRY && !abandoned)
         dd_json_set(job, "unannounced", json_true());
     if (attempt->trigger == TRIGGER_REMEDIATION) {
         dd_json_set_text(job, "rerun_of_run_id", dd_json_text(item, "failed_run_id"));
@@ -135,7 +134,7 @@ static void add_predecessor(json_t *job, const struct attempt *attempt)
 
 static dd_instant cutoff_of(const struct revision *revision, const struct attempt *attempt)
 {
-    if (attempt->audit)
+    if (attempt->follows && attempt->follows->audit)
         return revision->schedule.now - dd_lag_allowance(&revision->definition) * DD_SECOND;
     return attempt->slot - revision->definition.window_end_seconds * DD_SECOND;
 }
@@ -144,14 +143,14 @@ json_t *job_new(const struct revision *revision, const struct attempt *attempt,
                 struct dd_error *err)
 {
     json_auto_t *job = revision_record("job", revision->fields);
-    if (add_run_id(job, err))
+    if (dd_job_identify(job, err))
         return NULL;
     dd_json_set(job, "attempt", json_integer(attempt_number(attempt)));
     dd_json_set_text(job, "trigger", trigger_names[attempt->trigger]);
     set_time(job, "planned_at", revision->schedule.now);
     set_time(job, "scheduled_for", attempt->slot);
-    if (attempt->audit)
-        dd_json_set(job, "audit", json_true());
+    if (attempt->follows && attempt->follows->audit)
+        add_part(job, revision, attempt);
     else
         add_window(job, revision, attempt);
     if (attempt->follows)
@@ -169,6 +168,6 @@ json_t *abandoned_result(const json_t *revision_fields, const json_t *item)
     json_auto_t *job = attempt_record("job", revision_fields, json_object_get(item, "attempt"));
     json_t *result = dd_result_new(job, DD_ERROR, reason);
     dd_json_set(result, "interrupted", json_true());
-    dd_json_set_text(result, "silent_since", dd_json_text(item, "silent_since"));
+    dd_json_set_text(result, "silent_since", dd_json_text(item, "last_sign_of_life"));
     return result;
 }

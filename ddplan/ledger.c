@@ -28,6 +28,8 @@ static json_t *encode_request(const struct ledger *ledger)
     dd_json_set(argument, "versioned", json_boolean(request->versioned));
     if (request->now != DD_NO_INSTANT)
         dd_json_set_text(argument, "now", dd_instant_text(request->now).text);
+    if (request->since != DD_NO_INSTANT)
+        dd_json_set_text(argument, "since", dd_instant_text(request->since).text);
     if (request->stale_after >= 0)
         dd_json_set(argument, "stale_after", json_integer(request->stale_after));
     return argument;

@@ -32,7 +32,7 @@ static void add_definition_row(json_t *table, const json_t *record)
         dd_json_text(record, "frequency"),
         window.data,
         checks.data,
-        dd_json_text_or(record, "audit_frequency", ""),
+        dd_json_text_or(record, "audit_frequency", "auto"),
     };
     table_add(table, cells, DD_COUNT(cells));
 }
@@ -65,11 +65,18 @@ static void describe_run(struct dd_buf *text, const json_t *record)
     const char *status =
         dd_record_is(record, "acceptance") ? "FAIL" : dd_json_text_or(record, "status", "due");
     const bool audit = dd_json_flag(record, "audit");
-    dd_buf_addf(text, "%-5s  %-20s %s  #%-2" PRId64 " %-11s  %-36s  %s", status,
+    dd_buf_addf(text, "%-7s  %-20s %s  #%-2" PRId64 " %-11s  %-36s  %s", status,
                 dd_json_text_or(record, "window_start", audit ? "audit" : "all history"),
                 dd_json_text_or(record, audit ? "scheduled_for" : "window_end", ""),
                 dd_json_integer(record, "attempt", 0), dd_json_text_or(record, "trigger", ""),
                 dd_json_text_or(record, "run_id", "-"), dd_json_text_or(record, "check", ""));
+    const char *member = dd_json_text(json_object_get(record, "member"), "source_table");
+    const json_t *part = json_object_get(record, "part");
+    if (member)
+        dd_buf_addf(text, " %s", member);
+    if (dd_json_text(part, "from") || dd_json_text(part, "to"))
+        dd_buf_addf(text, " [%s, %s)", dd_json_text_or(part, "from", "start"),
+                    dd_json_text_or(part, "to", "end"));
     if (dd_json_flag(record, "accepted"))
         dd_buf_add(text, " (accepted)");
     else if (dd_json_flag(record, "unconfirmed"))

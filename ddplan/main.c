@@ -30,7 +30,9 @@ static int answer(const struct ledger *ledger, struct dd_error *err)
 static int run(int argc, char **argv, struct dd_error *err)
 {
     struct request request;
-    if (request_parse(&request, argc, argv, err) || dd_signals_catch(err))
+    if (request_parse(&request, argc, argv, err))
+        return dd_blame_usage(err);
+    if (dd_signals_catch(err))
         return -1;
     json_auto_t *settings = dd_backend_settings(request.config, err);
     dd_auto_backend backend = settings ? dd_backend_new(settings, err) : NULL;
@@ -38,10 +40,12 @@ static int run(int argc, char **argv, struct dd_error *err)
         return -1;
     struct ledger ledger = {.backend = backend, .request = &request};
     json_auto_t *named_run = request.run_prefix ? ledger_find_run(&ledger, err) : NULL;
-    if (request.run_prefix && !named_run)
-        return -1;
     ledger.run = named_run;
-    return answer(&ledger, err);
+    if ((named_run || !request.run_prefix) && answer(&ledger, err) == 0)
+        return 0;
+    /* A refusal is then of the run or the checks that were asked for. */
+    const bool selects = request.run_prefix || request.target || request.tap || request.check;
+    return selects && err->exit == DD_EXIT_USAGE && !*err->outage ? dd_blame_usage(err) : -1;
 }
 
 int main(int argc, char **argv)

@@ -1,11 +1,18 @@
 /*
- * Planning asks the backend twice. The first query, one for each mode, names the slots that may
- * need another attempt. The second describes those slots and their revisions, and schedule.c
- * decides from that. No lock is taken: if the plan is out of date by the time a job is claimed,
- * the claim is lost and nothing is scanned.
+ * One query describes the selected revisions, and schedule.c decides from that. No lock is taken:
+ * if the plan is out of date by the time a job is claimed, the claim is lost and nothing is
+ * scanned.
+ *
+ * All windows come before any audit. The plan holds more parts than there may be time for, so that
+ * runs which overlap find some that are free. It is the backend that ends their turn.
  */
 #include "ddplan/plan.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "ddplan/gate.h"
 #include "ddplan/jobs.h"
 #include "ddplan/listing.h"
 #include "libcommon/core/json.h"
@@ -15,17 +22,27 @@
 #include "libcommon/record/output.h"
 
 #include "ddplan/sql/plan.sql.h"
-#include "ddplan/sql/slots_audit.sql.h"
-#include "ddplan/sql/slots_blocking.sql.h"
-#include "ddplan/sql/slots_current.sql.h"
-#include "ddplan/sql/slots_due.sql.h"
-#include "ddplan/sql/slots_of_run.sql.h"
 
-static const char *const slot_queries[MODE_COUNT] = {
-    [MODE_DUE] = slots_due_sql,           [MODE_FORCE] = slots_current_sql,
-    [MODE_AUDIT] = slots_audit_sql,       [MODE_REMEDIATE] = slots_of_run_sql,
-    [MODE_BLOCKING] = slots_blocking_sql,
+static const char *const mode_names[MODE_COUNT] = {
+    [MODE_DUE] = "due",       [MODE_FORCE] = "force",       [MODE_AUDIT] = "audit",
+    [MODE_REMEDIATE] = "run", [MODE_BLOCKING] = "blocking",
 };
+
+struct plan {
+    const struct request *request;
+    struct revision *revisions;
+    size_t count;
+    dd_instant next_window; /* when the first one that this plan leaves out is due */
+    json_t *catching_up;    /* the checks that have a new window in it */
+};
+
+static void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        revision_free(&plan->revisions[i]);
+    free(plan->revisions);
+    json_decref(plan->catching_up);
+}
 
 static int print_job(const struct revision *revision, const struct attempt *attempt,
                      struct dd_error *err)
@@ -41,35 +58,59 @@ static int print_job(const struct revision *revision, const struct attempt *atte
 
 /* `room` is what the first attempts leave of CATCH_UP_LIMIT, so old failures starve no window. */
 static struct attempt further_attempt(const struct request *request,
-                                      const struct schedule *schedule,
-                                      const struct known_slot *known, size_t *room)
+                                      const struct schedule *schedule, const struct slot *slot,
+                                      size_t *room)
 {
     struct attempt attempt = {
-        .trigger = next_attempt(schedule, request->mode, &known->slot),
-        .slot = known->slot.at,
-        .follows = known,
+        .trigger = next_attempt(schedule, request->mode, slot),
+        .slot = slot->at,
+        .follows = slot,
         .reference = request->reference,
     };
     if (attempt.trigger == TRIGGER_NONE && request->mode == MODE_DUE && *room &&
-        is_due_by_retry_failed(schedule, &known->slot)) {
+        is_due_if_room(schedule, slot)) {
         attempt.trigger = TRIGGER_RETRY;
         --*room;
     }
     return attempt;
 }
 
-/* Merges the first attempts with the further ones; each list is in order. */
-static int print_windows(const struct request *request, const struct revision *revision,
-                         struct dd_error *err)
+static size_t new_windows(struct plan *plan, const struct revision *revision,
+                          dd_instant due[CATCH_UP_LIMIT])
 {
+    const struct schedule *schedule = &revision->schedule;
+    if (schedule->retired || schedule->current == DD_NO_INSTANT)
+        return 0;
+    if (plan->request->mode == MODE_FORCE) {
+        for (size_t i = 0; i < revision->window_count; i++)
+            if (revision->windows[i].at == schedule->current)
+                return 0;
+        due[0] = schedule->current;
+        return 1;
+    }
+    if (plan->request->mode != MODE_DUE)
+        return 0;
+    const size_t count = first_attempts(schedule, due);
+    const dd_instant last = count == CATCH_UP_LIMIT ? due[count - 1] : schedule->current;
+    plan->next_window = MIN(plan->next_window, dd_cron_next(&schedule->cron, last));
+    if (count)
+        dd_json_set(plan->catching_up, revision->definition.check, json_true());
+    return count;
+}
+
+/* Merges the first attempts with the further ones; each list is in order. */
+static int print_windows(struct plan *plan, const struct revision *revision, struct dd_error *err)
+{
+    const struct request *request = plan->request;
     dd_instant due[CATCH_UP_LIMIT];
-    const size_t due_count = first_attempts(&revision->schedule, request->mode, due);
-    const struct known_slot *known = revision->windows, *end = known + revision->window_count;
+    const size_t due_count = new_windows(plan, revision, due);
+    const struct slot *known = revision->windows, *end = known + revision->window_count;
     size_t next_due = 0, room = CATCH_UP_LIMIT - due_count;
     while (next_due < due_count || known < end) {
         struct attempt attempt = {0};
-        if (next_due < due_count && (known == end || due[next_due] < known->slot.at)) {
+        if (next_due < due_count && (known == end || due[next_due] < known->at)) {
             attempt.trigger = request->mode == MODE_FORCE ? TRIGGER_MANUAL : TRIGGER_SCHEDULED;
+            attempt.reaches_back = next_due == 0;
             attempt.slot = due[next_due++];
         } else {
             attempt = further_attempt(request, &revision->schedule, known++, &room);
@@ -80,14 +121,34 @@ static int print_windows(const struct request *request, const struct revision *r
     return 0;
 }
 
-static int print_audit(const struct request *request, const struct revision *revision,
+static int print_parts(const struct plan *plan, const struct revision *revision,
                        struct dd_error *err)
 {
-    const struct slot *latest = revision->audit ? &revision->audit->slot : NULL;
-    struct attempt attempt = {
-        .audit = true, .follows = revision->audit, .reference = request->reference};
-    attempt.trigger = next_audit(&revision->schedule, request->mode, latest, &attempt.slot);
-    return print_job(revision, &attempt, err);
+    const struct request *request = plan->request;
+    const struct schedule *schedule = &revision->schedule;
+    const struct round round = audit_round(schedule, request->mode);
+    const bool yields = request->now == DD_NO_INSTANT && plan->next_window != INT64_MAX;
+    const bool is_limited =
+        request->mode == MODE_DUE && !dd_text_is(revision->definition.table[DD_SOURCE].table, "*");
+    size_t count = 0;
+    for (size_t i = 0; i < schedule->part_count && !(is_limited && count == CATCH_UP_LIMIT); i++) {
+        struct attempt attempt = {
+            .follows = &schedule->parts[i],
+            .reference = request->reference,
+            .begins_audit = round.is_new,
+            .yield_at = yields ? plan->next_window : DD_NO_INSTANT,
+        };
+        attempt.trigger =
+            next_part_attempt(schedule, request->mode, round, attempt.follows, &attempt.slot);
+        count += attempt.trigger != TRIGGER_NONE;
+        if (print_job(revision, &attempt, err))
+            return -1;
+    }
+    if (request->mode == MODE_AUDIT && count < schedule->part_count)
+        dd_say("%s: resuming the audit of %s, in which %zu parts have passed",
+               revision->definition.check, dd_instant_text(round.slot).text,
+               schedule->part_count - count);
+    return 0;
 }
 
 static int check_force(const struct request *request, const struct revision *revision,
@@ -110,19 +171,59 @@ static int check_force(const struct request *request, const struct revision *rev
                      dd_instant_text(schedule->attempted[0].first).text);
 }
 
-static int print_revision(const struct request *request, const json_t *row, struct dd_error *err)
+/* The check whose last audit began longest ago comes first, so that none waits for ever. */
+static int by_last_audit(const void *left, const void *right)
 {
-    struct revision DD_CLEANUP(revision_free) revision = {0};
-    if (revision_decode(row, &revision, err) || check_force(request, &revision, err) ||
-        print_windows(request, &revision, err))
-        return -1;
-    return print_audit(request, &revision, err);
+    const struct revision *one = left, *other = right;
+    const int order = strcmp(dd_json_text_or(one->row, "audit_began", ""),
+                             dd_json_text_or(other->row, "audit_began", ""));
+    return order ? order : strcmp(one->definition.check, other->definition.check);
+}
+
+static int print_jobs(struct plan *plan, const json_t *rows, struct dd_error *err)
+{
+    dd_json_each(rows, row) {
+        if (dd_stop_signal())
+            return dd_fail(err, "stopped by %s", dd_stop_signal_name());
+        if (!json_object_get(row, "revision"))
+            continue;
+        struct revision revision = {0};
+        if (revision_decode(row, &revision, err) || check_force(plan->request, &revision, err) ||
+            print_windows(plan, &revision, err)) {
+            dd_report(err);
+            revision_free(&revision);
+        } else {
+            plan->revisions[plan->count++] = revision;
+        }
+    }
+    if (plan->request->mode == MODE_DUE)
+        qsort(plan->revisions, plan->count, sizeof *plan->revisions, by_last_audit);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (dd_stop_signal())
+            return dd_fail(err, "stopped by %s", dd_stop_signal_name());
+        if (print_parts(plan, &plan->revisions[i], err))
+            dd_report(err);
+    }
+    return 0;
+}
+
+static void print_gate_news(const struct plan *plan, const json_t *rows)
+{
+    dd_json_each(rows, row) {
+        struct dd_error err = {0};
+        json_auto_t *news = NULL;
+        if (json_object_get(row, "coverage") &&
+            gate_news(row, plan->request, plan->catching_up, &news, &err))
+            dd_report(&err);
+        if (news && !dd_output_is_text())
+            dd_emit(news);
+    }
 }
 
 static void print_abandoned(const json_t *rows)
 {
     dd_json_each(rows, row)
-        dd_json_each(json_object_get(row, "slots"), item) {
+        dd_json_each(json_object_get(row, "running"), item) {
             json_auto_t *result = abandoned_result(json_object_get(row, "revision"), item);
             if (result)
                 print_run(result);
@@ -133,19 +234,10 @@ static void print_abandoned(const json_t *rows)
 static bool has_match(const struct request *request, const json_t *rows)
 {
     dd_json_each(rows, row)
-        if (request->versioned || dd_json_flag(json_object_get(row, "revision"), "current"))
+        if (request->versioned || json_object_get(row, "coverage") ||
+            dd_json_flag(json_object_get(row, "revision"), "current"))
             return true;
     return false;
-}
-
-static json_t *ask_for_plan(const struct ledger *ledger, struct dd_error *err)
-{
-    json_t *slots = ledger_ask(ledger, slot_queries[ledger->request->mode], NULL, err);
-    if (!slots)
-        return NULL;
-    json_auto_t *wanted = json_object();
-    dd_json_set(wanted, "slots", slots);
-    return ledger_ask(ledger, plan_sql, wanted, err);
 }
 
 int print_plan(const struct ledger *ledger, struct dd_error *err)
@@ -154,16 +246,21 @@ int print_plan(const struct ledger *ledger, struct dd_error *err)
     if (status && !dd_text_is(status, "FAIL") && !dd_text_is(status, "ERROR"))
         return dd_refuse(err, "run %s is %s; only a FAIL or an ERROR is remediated",
                          ledger_run_id(ledger), status);
-    json_auto_t *rows = ask_for_plan(ledger, err);
+    json_auto_t *mode = json_object();
+    dd_json_set_text(mode, "mode", mode_names[ledger->request->mode]);
+    json_auto_t *rows = ledger_ask(ledger, plan_sql, mode, err);
     if (!rows)
         return -1;
     print_abandoned(rows);
-    dd_json_each(rows, row) {
-        if (dd_stop_signal())
-            return dd_fail(err, "stopped by %s", dd_stop_signal_name());
-        if (print_revision(ledger->request, row, err))
-            dd_report(err);
-    }
+    struct plan plan DD_CLEANUP(plan_free) = {
+        .request = ledger->request,
+        .revisions = dd_alloc(json_array_size(rows) + 1, sizeof *plan.revisions),
+        .next_window = INT64_MAX,
+        .catching_up = json_object(),
+    };
+    if (print_jobs(&plan, rows, err))
+        return -1;
+    print_gate_news(&plan, rows);
     return has_match(ledger->request, rows) ? 0 : ledger_no_match(ledger, err);
 }
 
@@ -177,9 +274,11 @@ void print_inspection(const struct ledger *ledger)
     json_auto_t *job = record_of("job", ledger->run);
     dd_json_remove(job, "run_id");
     dd_json_set(job, "inspect", json_true());
-    const char *source_seen = dd_json_text(ledger->run, "source_seen");
-    if (source_seen)
-        dd_json_set_text(job, "source_seen", source_seen);
+    json_t *details = json_object_get(ledger->run, "details");
+    static const char *const kept[] = {"source_seen", "member", "part"};
+    for (size_t i = 0; i < DD_COUNT(kept); i++)
+        if (json_object_get(details, kept[i]))
+            dd_json_set(job, kept[i], json_incref(json_object_get(details, kept[i])));
     print_run(job);
 }
 

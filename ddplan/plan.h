@@ -4,8 +4,7 @@
 
 #include "ddplan/ledger.h"
 
-/* The results of abandoned runs; then for each selected check its windows, oldest first, and its
- * audit. */
+/* The results of abandoned runs; then the windows, oldest first; the audits; and news of gates. */
 int print_plan(const struct ledger *ledger, struct dd_error *err);
 /* The job of ledger->run, made so that it can be neither recorded nor sent. */
 void print_inspection(const struct ledger *ledger);

@@ -10,7 +10,7 @@
 struct choices {
     bool modes[MODE_COUNT];
     bool all, accept;
-    const char *inspect, *now, *format;
+    const char *inspect, *now, *since, *format;
 };
 
 /* The option that chooses each mode, where one does so alone. */
@@ -34,11 +34,12 @@ static int read_options(struct request *request, struct choices *choices, int ar
 
         {"coverage", NULL, "print the watermarks; exit 1 unless all are good",
          .flag = &modes[MODE_COVERAGE], .section = "See where things stand"},
-        {"max-age", "DURATION", "a watermark older than this is not good",
+        {"max-age", "DURATION", "the oldest good watermark (default: by its schedule)",
          .seconds = &request->max_age},
-        {"max-audit-age", "DURATION", "nor is one with no audit this recent",
+        {"max-audit-age", "DURATION", "likewise, the oldest good audit",
          .seconds = &request->max_audit_age},
         {"history", NULL, "print the finished attempts", .flag = &modes[MODE_HISTORY]},
+        {"since", "TIME", "only those of slots from then on, such as -7d", .text = &choices->since},
         {"list", NULL, "print the definitions", .flag = &modes[MODE_LIST]},
         {"include-versioned", NULL, "retired revisions too", .flag = &request->versioned},
         {"format", "FORMAT", "json, text, or prometheus for --coverage", .text = &choices->format},
@@ -121,6 +122,8 @@ static int check_combination(const struct request *request, const struct choices
         return dd_refuse(err, "--max-age needs --coverage");
     if (request->max_audit_age >= 0 && mode != MODE_COVERAGE)
         return dd_refuse(err, "--max-audit-age needs --coverage");
+    if (choices->since && mode != MODE_HISTORY)
+        return dd_refuse(err, "--since needs --history");
     if (request->versioned && !takes_retired)
         return dd_refuse(err, "--include-versioned needs --list, --history or --blocking");
     return 0;
@@ -143,13 +146,19 @@ static int choose_format(struct request *request, const char *format, struct dd_
 int request_parse(struct request *request, int argc, char **argv, struct dd_error *err)
 {
     struct choices choices = {0};
-    *request = (struct request){
-        .now = DD_NO_INSTANT, .stale_after = -1, .max_age = -1, .max_audit_age = -1};
+    *request = (struct request){.now = DD_NO_INSTANT,
+                                .since = DD_NO_INSTANT,
+                                .stale_after = -1,
+                                .max_age = -1,
+                                .max_audit_age = -1};
     if (read_options(request, &choices, argc, argv, err) || choose_mode(request, &choices, err) ||
         choose_format(request, choices.format, err) || check_combination(request, &choices, err))
         return -1;
     if (choices.now && dd_instant_parse_relative(choices.now, dd_now(), &request->now, err))
         return dd_wrap(err, "--now");
+    const dd_instant now = choices.now ? request->now : dd_now();
+    if (choices.since && dd_instant_parse_relative(choices.since, now, &request->since, err))
+        return dd_wrap(err, "--since");
     if (choices.accept)
         request->mode = MODE_ACCEPT;
     if (request->mode == MODE_HISTORY || request->run_prefix)

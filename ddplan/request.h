@@ -33,6 +33,7 @@ struct request {
     bool backfill;
     bool prometheus;
     dd_instant now;                              /* DD_NO_INSTANT: the backend's clock */
+    dd_instant since;                            /* DD_NO_INSTANT: all history */
     int64_t stale_after, max_age, max_audit_age; /* seconds; -1 when not given */
 };
 

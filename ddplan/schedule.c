@@ -1,12 +1,10 @@
 #include "ddplan/schedule.h"
 
-static bool is_attempted(const struct schedule *schedule, dd_instant slot)
-{
-    for (size_t i = 0; i < schedule->span_count; i++)
-        if (schedule->attempted[i].first <= slot && slot < schedule->attempted[i].end)
-            return true;
-    return false;
-}
+#include <sys/param.h>
+
+#define MINUTE (60 * DD_SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
 
 static size_t missed_slots(const struct schedule *schedule, dd_instant due[CATCH_UP_LIMIT])
 {
@@ -22,16 +20,22 @@ static size_t missed_slots(const struct schedule *schedule, dd_instant due[CATCH
     return count;
 }
 
-size_t first_attempts(const struct schedule *schedule, enum mode mode,
-                      dd_instant due[CATCH_UP_LIMIT])
+size_t first_attempts(const struct schedule *schedule, dd_instant due[CATCH_UP_LIMIT])
 {
-    if (schedule->retired || schedule->current == DD_NO_INSTANT ||
-        (mode != MODE_DUE && mode != MODE_FORCE))
+    if (schedule->retired || schedule->current == DD_NO_INSTANT)
         return 0;
-    if (mode == MODE_DUE && schedule->span_count)
+    if (schedule->span_count)
         return missed_slots(schedule, due);
     due[0] = schedule->current;
-    return !is_attempted(schedule, schedule->current);
+    return 1;
+}
+
+/* Retries go by the windows' schedule, and by the hour in a check that has none. */
+static bool has_fired_since(const struct schedule *schedule, dd_instant time)
+{
+    if (schedule->current == DD_NO_INSTANT)
+        return schedule->now - schedule->now % HOUR > time;
+    return schedule->current > time;
 }
 
 static bool waits_for_confirmation(const struct schedule *schedule, const struct slot *slot)
@@ -47,8 +51,7 @@ static bool is_due_again(const struct schedule *schedule, const struct slot *slo
         return false;
     if (slot->unconfirmed)
         return !waits_for_confirmation(schedule, slot);
-    return slot->retryable &&
-           (slot->retry_after == DD_NO_INSTANT || schedule->current > slot->retry_after);
+    return slot->retryable && has_fired_since(schedule, slot->retry_after);
 }
 
 enum trigger next_attempt(const struct schedule *schedule, enum mode mode, const struct slot *slot)
@@ -64,52 +67,81 @@ enum trigger next_attempt(const struct schedule *schedule, enum mode mode, const
     return TRIGGER_NONE;
 }
 
-bool is_due_by_retry_failed(const struct schedule *schedule, const struct slot *slot)
+bool is_due_if_room(const struct schedule *schedule, const struct slot *slot)
 {
-    if (schedule->retired || slot->running || slot->unconfirmed ||
-        slot->failing_since == DD_NO_INSTANT)
+    if (schedule->retired || slot->running || slot->unconfirmed)
         return false;
-    const dd_instant deadline = slot->failing_since + schedule->retry_failed_seconds * DD_SECOND;
-    if (schedule->now >= deadline || schedule->current <= slot->planned_at)
+    if (slot->pending) {
+        /* What stays pending is looked at ever less often, or it would keep the source busy. */
+        const dd_instant wait =
+            MAX(schedule->allowance_seconds * DD_SECOND,
+                (slot->ended_at - MIN(slot->pending_since, slot->ended_at)) / 2);
+        return schedule->now >= slot->ended_at + wait;
+    }
+    if (slot->failing_since == DD_NO_INSTANT || !has_fired_since(schedule, slot->planned_at) ||
+        schedule->now >= slot->failing_since + schedule->retry_failed_seconds * DD_SECOND)
         return false;
-    /* An audit reads the whole table, so each wait is as long as all those before it. */
+    /* A part is far more work than a window, so each wait is as long as all those before it. */
     return !slot->audit ||
            schedule->now - slot->planned_at >= slot->planned_at - slot->failing_since;
 }
 
-static enum trigger scheduled_audit(const struct schedule *schedule, const struct slot *latest,
-                                    dd_instant *at)
+static bool has_passed_lately(const struct schedule *schedule, const struct slot *part)
 {
-    if (latest && latest->running && !latest->abandoned)
-        return TRIGGER_NONE;
-    /* A new slot would otherwise confirm the FAIL too soon, and page somebody for a short lag. */
-    if (latest && waits_for_confirmation(schedule, latest))
-        return TRIGGER_NONE;
-    if (schedule->current_audit > *at) {
-        *at = schedule->current_audit;
-        return TRIGGER_SCHEDULED;
-    }
-    if (latest && (latest->abandoned || is_due_again(schedule, latest) ||
-                   is_due_by_retry_failed(schedule, latest)))
-        return TRIGGER_RETRY;
-    return TRIGGER_NONE;
+    return part->passed && !part->is_due && part->ended_at > schedule->now - DAY;
 }
 
-enum trigger next_audit(const struct schedule *schedule, enum mode mode, const struct slot *latest,
-                        dd_instant *at)
+struct round audit_round(const struct schedule *schedule, enum mode mode)
 {
-    *at = latest ? latest->at : DD_NO_INSTANT;
-    if (latest && latest->to_remediate)
-        return TRIGGER_REMEDIATION;
-    if (schedule->retired)
-        return TRIGGER_NONE;
-    if (mode == MODE_DUE)
-        return scheduled_audit(schedule, latest, at);
-    if (mode != MODE_AUDIT)
-        return TRIGGER_NONE;
+    bool has_begun = false, has_due = false, was_cut_short = false, has_progress = false;
+    for (size_t i = 0; i < schedule->part_count; i++) {
+        const struct slot *part = &schedule->parts[i];
+        has_begun |= !part->is_due;
+        has_due |= part->is_due;
+        was_cut_short |= part->running || part->interrupted;
+        has_progress |= has_passed_lately(schedule, part);
+    }
+    const dd_instant last = schedule->audit_slot, now = schedule->now;
+    const struct round same = {.slot = last};
+
     /* An audit by hand has this second as its slot, so it stands in for any that was missed. */
-    const dd_instant second = schedule->now - schedule->now % DD_SECOND;
-    if (second > *at)
-        *at = second;
-    return TRIGGER_MANUAL;
+    if (mode == MODE_AUDIT && has_progress && (has_due || was_cut_short))
+        return same;
+    if (mode == MODE_AUDIT)
+        return (struct round){MAX(now - now % DD_SECOND, last), .is_new = true};
+
+    if (mode != MODE_DUE || schedule->audits == AUDITS_OFF || (has_begun && has_due))
+        return same;
+    dd_instant fresh = schedule->audit_fire;
+    if (schedule->audits == AUDITS_AUTO) {
+        if (has_begun && now < last + schedule->audit_period_seconds * DD_SECOND)
+            return same;
+        fresh = now - now % MINUTE; /* so that a daily cron line is never a second too early */
+    }
+    return fresh > last ? (struct round){fresh, .is_new = true} : same;
+}
+
+enum trigger next_part_attempt(const struct schedule *schedule, enum mode mode, struct round round,
+                               const struct slot *part, dd_instant *at)
+{
+    *at = part->at;
+    if (part->to_remediate)
+        return TRIGGER_REMEDIATION;
+    if (schedule->retired || (mode != MODE_DUE && mode != MODE_AUDIT))
+        return TRIGGER_NONE;
+    if (mode == MODE_AUDIT) {
+        *at = MAX(round.slot, part->at);
+        return round.is_new || !has_passed_lately(schedule, part) ? TRIGGER_MANUAL : TRIGGER_NONE;
+    }
+
+    /* A new audit must not confirm a FAIL too soon, and page somebody for a short lag. */
+    if ((part->running && !part->abandoned) || waits_for_confirmation(schedule, part))
+        return TRIGGER_NONE;
+    if (round.is_new || (part->is_due && schedule->audits != AUDITS_OFF)) {
+        *at = MAX(round.slot, part->at);
+        return *at > part->at ? TRIGGER_SCHEDULED : TRIGGER_RETRY;
+    }
+    if (part->abandoned || is_due_again(schedule, part) || is_due_if_room(schedule, part))
+        return TRIGGER_RETRY;
+    return TRIGGER_NONE;
 }

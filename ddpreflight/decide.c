@@ -23,7 +23,7 @@ void preflight_facts_free(struct preflight_facts *facts)
     free(facts->local_zone);
 }
 
-static json_t *preflight_new(const struct dd_definition *definition)
+json_t *preflight_new(const struct dd_definition *definition)
 {
     json_t *preflight = json_object();
     dd_json_set_text(preflight, "status", "PASS");

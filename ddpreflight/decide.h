@@ -22,6 +22,8 @@ bool preflight_is_too_large(const struct preflight_facts *facts);
 /* The finding that the timestamp seems to be local time, which the caller frees; or NULL. */
 char *preflight_zone_warning(const struct preflight_facts *facts);
 
+/* A `preflight` object that passes, and has found nothing. */
+json_t *preflight_new(const struct dd_definition *definition);
 /* The `preflight` object. Unless its status is PASS, its last finding is the reason. */
 json_t *preflight_decide(const struct preflight_facts *facts);
 json_t *preflight_failed(const struct dd_definition *definition, const char *why);

@@ -159,6 +159,10 @@ static int handle(json_t *record, void *context, struct dd_error *err)
     struct dd_job job;
     if (dd_job_decode(record, &job, err))
         return -1;
+    if (dd_is_for_many_tables(record)) { /* which tables those are, only ddprobe finds out */
+        emit_judged(record, preflight_new(&job.definition));
+        return 0;
+    }
     if (dd_pool_is_down(&self->pool, job.definition.connection[DD_SOURCE]))
         return 0; /* reported once; its jobs stay due */
     if (self->row_limit != UNSET)

@@ -1,4 +1,7 @@
-/* ddprobe's dealings with the backend: claiming a job, and showing that it is still at work. */
+/*
+ * ddprobe's dealings with the backend: claiming a job, showing that it is still at work, and going
+ * on with the rest of an audit's part when a job has compared only its start.
+ */
 #ifndef DDPROBE_CLAIM_H
 #define DDPROBE_CLAIM_H
 
@@ -13,6 +16,7 @@ struct claims {
     struct dd_backend *backend;
     bool backend_is_down;
     const char *run_id; /* while a claim is ours */
+    bool was_needless;  /* the last one was lost to a run that has passed */
     double last_sign_of_life;
 };
 
@@ -24,6 +28,12 @@ int claim_take(struct claims *claims, const json_t *job, const char *run_id, str
 void claim_keep_alive(struct claims *claims);
 /* Marks the result as interrupted, and records it if the claim is ours. */
 void claim_give_up(struct claims *claims, json_t *result);
+/* If the claim is ours and the result covers less than the job, queues jobs for the rest. */
+int claim_queue_rest(struct claims *claims, const json_t *job, json_t *result, json_t *queue,
+                     struct dd_error *err);
+/* Tells the backend the tables of a check of "*", and queues jobs for those that are new to it. */
+int claims_queue_members(struct claims *claims, const json_t *job, json_t *members, json_t *queue,
+                         struct dd_error *err);
 void claims_free(struct claims *claims);
 
 #endif

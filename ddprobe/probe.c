@@ -209,13 +209,16 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
     row_printer_flush(&outcome->rows);
 }
 
-static json_t *skip(const json_t *record, const char *why)
+static json_t *skip(const json_t *record, const char *why, bool is_covered)
 {
     /* Cron wants silence, but a person would take it for a pass. */
     const char *trigger = dd_json_text(record, "trigger");
     if (dd_text_is(trigger, "REMEDIATION") || dd_text_is(trigger, "MANUAL"))
         dd_say("%s: skipped: %s", dd_json_text(record, "check"), why);
-    return dd_result_new(record, DD_SKIPPED, why);
+    json_t *result = dd_result_new(record, DD_SKIPPED, why);
+    if (is_covered)
+        dd_json_set(result, "covered", json_true());
+    return result;
 }
 
 static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job *job,
@@ -254,7 +257,7 @@ static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job 
     if (won)
         compare_job(probe, record, run, passed, outcome);
     else
-        outcome->result = skip(record, err->message);
+        outcome->result = skip(record, err->message, probe->claims.was_needless);
     result_add_sentence(outcome->result, "notes", note);
     return 0;
 }
@@ -265,12 +268,18 @@ int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, stru
     struct dd_job job;
     if (request_change(request, record, err) || request_decode(request, record, &job, err))
         return -1;
+    /* Without a claim nobody would go on from where a part was cut short. */
+    if (job.audit && !(request->claim && job.run_id)) {
+        job.is_for_part &= !dd_part_is_whole(&job.part);
+        job.part.rows = INT64_C(1) << 62;
+    }
     if (request->claim && dd_status_of(json_object_get(record, "preflight")) != DD_PASS) {
         dd_hint(err, "pipe it through ddpreflight first");
         return dd_refuse(err, "%s: --claim needs a preflighted job", job.definition.check);
     }
     /* An outage was reported once; its other jobs simply stay due. */
     const bool claims = request->claim && job.run_id && !request->explain;
+    probe->claims.was_needless = false;
     if (probe_is_down(probe, job.definition.connection) ||
         (claims && probe->claims.backend_is_down))
         return 0;

@@ -132,6 +132,8 @@ static int gather_changes(const struct request *request, json_t *changes, struct
     const dd_instant now = dd_now() / 1000 * 1000;
     if (set_time(changes, "window_start", request->from, now, err))
         return dd_wrap(err, "--from");
+    if (request->from)
+        dd_json_set(changes, "last_stamp", json_null());
     if (set_time(changes, "window_end", request->to, now, err))
         return dd_wrap(err, "--to");
     return set_column_options(request, changes, err);

@@ -17,6 +17,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/columns/fitting.h"
+#include "ddprobe/members.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/summary.h"
 #include "ddprobe/output/text.h"
@@ -151,6 +152,22 @@ static void deliver(struct worker *worker, const json_t *record, struct outcome 
     claims->run_id = NULL;
 }
 
+/* A job may turn out to stand for more: the tables of "*", or the rest of an audit's part. */
+static int take_job(struct worker *worker, json_t *job, json_t *queue, struct dd_error *err)
+{
+    if (dd_is_for_many_tables(job))
+        return members_queue(&worker->probe, job, queue, err);
+    struct outcome outcome DD_CLEANUP(outcome_free) = {0};
+    if (probe_job(&worker->probe, job, &outcome, err))
+        return -1;
+    if (!outcome.result)
+        return 0;
+    dd_hide_passwords(outcome.result);
+    const int failed = claim_queue_rest(&worker->probe.claims, job, outcome.result, queue, err);
+    deliver(worker, job, &outcome);
+    return failed;
+}
+
 static int take_record(json_t *record, void *context, struct dd_error *err)
 {
     struct worker *worker = context;
@@ -158,11 +175,15 @@ static int take_record(json_t *record, void *context, struct dd_error *err)
         report(record);
         return dd_refuse_empty_manifest(record, err);
     }
-    struct outcome outcome DD_CLEANUP(outcome_free) = {0};
-    if (probe_job(&worker->probe, record, &outcome, err))
-        return -1;
-    if (outcome.result)
-        deliver(worker, record, &outcome);
+    json_auto_t *queue = json_array();
+    dd_json_append(queue, json_incref(record));
+    dd_json_each(queue, job) {
+        if (job_at && must_stop())
+            return dd_fail(err, "interrupted: the rest of %s is not compared",
+                           dd_json_text(record, "check"));
+        if (take_job(worker, job, queue, err))
+            dd_report(err);
+    }
     return 0;
 }
 

@@ -77,9 +77,11 @@ static int apply(const struct project *project, const char *config, struct dd_er
     json_auto_t *argument = json_object();
     dd_json_set(argument, "checks", json_incref(project->checks));
     dd_json_set(argument, "scope", json_incref(json_object_get(project->manifest, "scope")));
-    json_t *unread_taps = json_object_get(project->manifest, "unread_taps");
-    if (unread_taps)
-        dd_json_set(argument, "unread_taps", json_incref(unread_taps));
+    static const char *const lists[] = {"unread_taps", "unread_checks"};
+    for (size_t i = 0; i < DD_COUNT(lists); i++)
+        if (json_object_get(project->manifest, lists[i]))
+            dd_json_set(argument, lists[i],
+                        json_incref(json_object_get(project->manifest, lists[i])));
     dd_auto_backend backend = dd_backend_new(settings, err);
     json_auto_t *rows =
         backend ? dd_backend_call(backend, DD_BULK, "SELECT dd_import($1)", argument, err) : NULL;

@@ -1,6 +1,7 @@
-/* ddrecord: migrates the backend, imports definitions and stores results. */
+/* ddrecord: migrates and prunes the backend, imports definitions and stores results. */
 #include "ddrecord/import.h"
 #include "ddrecord/migrate.h"
+#include "ddrecord/prune.h"
 #include "ddrecord/store.h"
 #include "libcommon/backend/backend.h"
 #include "libcommon/command/options.h"
@@ -14,28 +15,23 @@ enum {
     DRAIN_SECONDS = 20
 };
 
-static int migrate(const char *config, int operand_count, struct dd_error *err)
-{
-    if (operand_count)
-        return dd_refuse(err, "migrate takes no arguments");
-    json_auto_t *settings = dd_backend_settings(config, err);
-    return settings ? migrate_backend(settings, err) : -1;
-}
-
 static int run(int argc, char **argv, struct dd_error *err)
 {
-    const char *config = NULL, *format = NULL;
+    const char *config = NULL, *format = NULL, *before = NULL;
     const struct dd_option options[] = {
         {"config", "DIR", "the project (default: $DD_CONFIG)", 'C', .text = &config},
-        {"format", "json|text", "how import reports what it did", .text = &format},
+        {"format", "json|text", "how import and prune report what they did", .text = &format},
+        {"before", "TIME", "for prune: such as 2026-01-01 or -90d", .text = &before},
     };
     const struct dd_command command = {
         .synopsis = "ddrecord [-C DIR] [RECORD...]\n"
                     "       ddconf | ddrecord [-C DIR] import\n"
-                    "       ddrecord [-C DIR] migrate",
+                    "       ddrecord [-C DIR] migrate\n"
+                    "       ddrecord [-C DIR] prune --before TIME",
         .summary =
             "Stores results, advances coverage and passes every record on. import brings the\n"
-            "backend's checks in line with the project; migrate only sets up its schema.",
+            "backend's checks in line with the project; migrate only sets up its schema; prune\n"
+            "removes old runs that passed.",
         .options = options,
         .option_count = DD_COUNT(options),
     };
@@ -43,21 +39,33 @@ static int run(int argc, char **argv, struct dd_error *err)
     if (first < 0 || dd_signals_catch(err))
         return -1;
 
-    bool imports = dd_text_is(argv[first], "import");
-    if ((imports || format) && dd_output_choose(format, err))
+    const bool imports = dd_text_is(argv[first], "import"),
+               prunes = dd_text_is(argv[first], "prune");
+    const bool migrates = dd_text_is(argv[first], "migrate");
+    if ((imports || prunes || format) && dd_output_choose(format, err))
         return -1;
-    if (!imports && dd_output_is_text())
-        return dd_refuse(err, "--format text applies to import alone");
-    if (dd_text_is(argv[first], "migrate"))
-        return migrate(config, argc - first - 1, err);
+    if (!imports && !prunes && dd_output_is_text())
+        return dd_refuse(err, "--format text applies to import and prune alone");
+    if (prunes != (before != NULL))
+        return dd_refuse(err, prunes ? "prune needs --before TIME" : "--before is for prune");
+    if ((prunes || migrates) && argc > first + 1)
+        return dd_refuse(err, "%s takes no arguments", argv[first]);
+    if (prunes)
+        return prune_backend(config, before, err);
+    if (migrates) {
+        json_auto_t *settings = dd_backend_settings(config, err);
+        return settings ? migrate_backend(settings, err) : -1;
+    }
 
     first += imports;
     dd_auto_input input = {
         .arguments = argv + first, .argument_count = argc - first, .drain_seconds = DRAIN_SECONDS};
     if (imports)
         return import_project(&input, config, err);
-    if (first < argc && argv[first][0] >= 'a' && argv[first][0] <= 'z')
-        return dd_refuse(err, "the first argument is neither import, migrate nor a record");
+    if (first < argc && argv[first][0] >= 'a' && argv[first][0] <= 'z') {
+        dd_refuse(err, "the first argument is neither import, migrate, prune nor a record");
+        return dd_blame_usage(err);
+    }
     store_results(&input, config);
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
+#include "ddrecord/functions.h"
 #include "ddrecord/migrations.h"
 #include "ddrecord/sql/grants.sql.h"
 #include "ddrecord/sql/prepare.sql.h"
@@ -21,7 +22,7 @@ static json_t *application_role(json_t *settings, struct dd_error *err)
     return json_incref(json_array_get(rows, 0));
 }
 
-static json_t *owner_settings(const json_t *settings)
+json_t *owner_settings(const json_t *settings)
 {
     json_t *owner = json_deep_copy(settings);
     const char *user = dd_json_text(settings, "ddl_user");
@@ -35,6 +36,17 @@ static json_t *owner_settings(const json_t *settings)
     return owner;
 }
 
+/* Their bodies go unchecked, so that one may call another that is defined in a later file. */
+static int load_functions(struct dd_backend *owner, struct dd_error *err)
+{
+    if (dd_backend_run(owner, "SET LOCAL check_function_bodies = off", NULL, NULL, err))
+        return -1;
+    for (size_t i = 0; i < DD_COUNT(functions); i++)
+        if (dd_backend_run(owner, functions[i], NULL, NULL, err))
+            return -1;
+    return 0;
+}
+
 static int apply_missing(struct dd_backend *owner, struct dd_error *err)
 {
     json_auto_t *rows = NULL;
@@ -42,7 +54,7 @@ static int apply_missing(struct dd_backend *owner, struct dd_error *err)
                        &rows, err))
         return -1;
     json_int_t applied = json_integer_value(json_array_get(rows, 0));
-    if (applied < 0 || applied > DD_SCHEMA_VERSION)
+    if (applied < 0 || applied >= DD_SCHEMA_VERSION)
         return dd_backend_check_version(applied, err);
     while (applied < DD_SCHEMA_VERSION) {
         json_auto_t *version = json_integer(applied + 1);
@@ -50,7 +62,7 @@ static int apply_missing(struct dd_backend *owner, struct dd_error *err)
             dd_backend_run(owner, "INSERT INTO ddtools_migrations VALUES ($1)", version, NULL, err))
             return -1;
     }
-    return 0;
+    return load_functions(owner, err);
 }
 
 static int grant(struct dd_backend *owner, const json_t *role, struct dd_error *err)
@@ -66,7 +78,7 @@ int migrate_backend(json_t *settings, struct dd_error *err)
     json_auto_t *role = application_role(settings, err);
     json_auto_t *as_owner = owner_settings(settings);
     dd_auto_backend owner = role ? dd_backend_new(as_owner, err) : NULL;
-    if (!owner || dd_backend_begin(owner, DD_SCHEMA, err))
+    if (!owner || dd_backend_begin(owner, err))
         return -1;
     if (dd_backend_run(owner, prepare_sql, NULL, NULL, err) == 0 &&
         apply_missing(owner, err) == 0 && grant(owner, role, err) == 0)

@@ -6,6 +6,8 @@
 
 #include "libcommon/core/error.h"
 
+/* A copy of the backend's settings with which to connect as ddl_user. */
+json_t *owner_settings(const json_t *settings);
 /* As ddl_user, in one transaction: applies what is missing and grants `user` its rights. */
 int migrate_backend(json_t *settings, struct dd_error *err);
 

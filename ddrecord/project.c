@@ -16,7 +16,7 @@ enum {
 static int check_schedule(const struct dd_definition *definition, struct dd_error *err)
 {
     struct dd_cron cron = {0};
-    const bool scheduled = definition->frequency || definition->audit_frequency;
+    const bool scheduled = definition->frequency || !definition->audits_off;
     if (!scheduled || !definition->tap_id || !definition->target_id) {
         dd_hint(err, "run a one-file config with 'ddrun -C FILE'");
         return dd_refuse(err, "a definition with no schedule, tap or target cannot be imported");

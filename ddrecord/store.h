@@ -4,7 +4,10 @@
 
 #include "libcommon/record/input.h"
 
-/* Stores each acceptance and each result with a run_id. Passes every record on, stored or not. */
+/*
+ * Stores the results that wait in the spool, and then each acceptance and each result with a
+ * run_id. Passes every record on, stored or not, except a `gate` that is no news.
+ */
 void store_results(struct dd_input *input, const char *config);
 
 #endif

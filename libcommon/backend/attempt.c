@@ -1,7 +1,10 @@
 #include "libcommon/backend/attempt.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "libcommon/core/json.h"
@@ -17,6 +20,23 @@ bool dd_is_uuid(const char *text)
         if (shape[i] == 'x' ? !isxdigit((unsigned char)text[i]) : text[i] != shape[i])
             return false;
     return text != NULL;
+}
+
+int dd_job_identify(json_t *job, struct dd_error *err)
+{
+    static const size_t groups[] = {4, 2, 2, 2, 6};
+    unsigned char bytes[16];
+    if (getentropy(bytes, sizeof bytes))
+        return dd_fail(err, "cannot make a run_id: %s", strerror(errno));
+    bytes[6] = (bytes[6] & 0x0F) | 0x40; /* version 4 */
+    bytes[8] = (bytes[8] & 0x3F) | 0x80; /* RFC 4122's variant */
+    dd_auto_buf uuid = {0};
+    for (size_t i = 0, at = 0; i < DD_COUNT(groups); at += groups[i++]) {
+        dd_buf_separate(&uuid, "-");
+        dd_hex_encode(&uuid, bytes + at, groups[i]);
+    }
+    dd_json_set_text(job, "run_id", uuid.data);
+    return 0;
 }
 
 static void copy(json_t *to, const json_t *from, const char *key)
@@ -51,8 +71,7 @@ static int check_identity(const json_t *record, struct dd_error *err)
     return dd_fail(err, "its trigger must be SCHEDULED, RETRY, MANUAL or REMEDIATION");
 }
 
-/* The host and the process, for people to read. */
-static void sign(json_t *object, const char *key)
+void dd_attempt_sign(json_t *object, const char *key)
 {
     char host[HOST_NAME_MAX + 1] = "";
     (void)gethostname(host, sizeof host - 1); /* it may stay empty */
@@ -62,12 +81,12 @@ static void sign(json_t *object, const char *key)
 
 static int add_run(json_t *attempt, const json_t *record, struct dd_error *err)
 {
-    static const char *const plain[] = {"run_id", "check_id", "attempt", "trigger"};
+    static const char *const plain[] = {"run_id", "check_id", "part_id", "attempt", "trigger"};
     static const char *const times[] = {"scheduled_for", "window_start", "window_end",
-                                        "planned_at"};
+                                        "last_stamp",    "planned_at",   "asked_at"};
     json_t *run = json_object();
     dd_json_set(attempt, "run", run);
-    sign(run, "claimed_by");
+    dd_attempt_sign(run, "claimed_by");
     dd_json_set(run, "audit", json_boolean(dd_json_flag(record, "audit")));
     for (size_t i = 0; i < DD_COUNT(plain); i++)
         copy(run, record, plain[i]);
@@ -143,11 +162,21 @@ static json_t *counts_only(json_t *rows)
     return counts;
 }
 
-/* The fields that --history gives back. None of them holds a key or a value. */
+/* A new object of only these members of another, or NULL if that is no object. */
+static json_t *pick(const json_t *object, const char *const *keys, size_t count)
+{
+    json_t *picked = json_is_object(object) ? json_object() : NULL;
+    for (size_t i = 0; picked && i < count; i++)
+        copy(picked, object, keys[i]);
+    return picked;
+}
+
+/* The fields that --history gives back. None holds a key or a value: a part's bounds are round. */
 static int add_details(json_t *outcome, const json_t *record, struct dd_error *err)
 {
-    static const char *const plain[] = {"notes",   "replica_note",    "hash",
-                                        "version", "skipped_columns", "behind_seconds"};
+    static const char *const plain[] = {"notes",           "replica_note",   "hash",  "version",
+                                        "skipped_columns", "behind_seconds", "member"};
+    static const char *const bounds[] = {"axis", "from", "to", "rows"};
     static const char *const times[] = {"overlap_start", "proven_as_of", "source_seen"};
     json_auto_t *details = json_object();
     for (size_t i = 0; i < DD_COUNT(plain); i++)
@@ -155,6 +184,9 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
     for (size_t i = 0; i < DD_COUNT(times); i++)
         if (copy_time(details, record, times[i], err))
             return -1;
+    json_auto_t *part = pick(json_object_get(record, "part"), bounds, DD_COUNT(bounds));
+    if (json_object_size(part))
+        dd_json_set(details, "part", json_incref(part));
     if (json_object_size(details))
         dd_json_set(outcome, "details", json_incref(details));
     return 0;
@@ -162,16 +194,17 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
 
 static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
 {
+    static const char *const plain[] = {"status",   "reason", "interrupted",   "late",
+                                        "in_doubt", "part",   "source_server", "target_server"};
     static const char *const times[] = {"started_at", "silent_since", "source_newest",
                                         "target_newest", "reached_through"};
     enum dd_status status = dd_status_of(record);
     if (status == DD_SKIPPED || !dd_text_is(dd_json_text(record, "status"), dd_status_name(status)))
-        return dd_fail(err, "its status must be PASS, FAIL or ERROR");
+        return dd_fail(err, "its status must be PASS, PENDING, FAIL or ERROR");
     json_t *outcome = json_object();
     dd_json_set(attempt, "outcome", outcome);
-    copy(outcome, record, "status");
-    copy(outcome, record, "reason");
-    copy(outcome, record, "interrupted");
+    for (size_t i = 0; i < DD_COUNT(plain); i++)
+        copy(outcome, record, plain[i]);
     if (json_is_object(json_object_get(record, "rows")))
         dd_json_set(outcome, "rows", counts_only(json_object_get(record, "rows")));
     for (size_t i = 0; i < DD_COUNT(times); i++)
@@ -182,18 +215,27 @@ static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *e
 
 json_t *dd_attempt_encode(const json_t *record, struct dd_error *err)
 {
+    static const char *const plain[] = {"config_hash", "revision", "preflight", "replaces",
+                                        "member",      "part",     "new_audit"};
     struct dd_definition definition = {0};
     json_auto_t *attempt = json_object();
     dd_json_set(attempt, "definition", dd_definition_extract(record));
-    copy(attempt, record, "config_hash");
-    copy(attempt, record, "revision");
-    copy(attempt, record, "preflight");
-    copy(attempt, record, "replaces");
-    if (dd_definition_decode(record, &definition, err) || add_run(attempt, record, err) ||
+    for (size_t i = 0; i < DD_COUNT(plain); i++)
+        copy(attempt, record, plain[i]);
+    if (dd_definition_decode(record, &definition, err) ||
+        copy_time(attempt, record, "yield_at", err) || add_run(attempt, record, err) ||
         add_next_slot(attempt, record, definition.frequency, err) ||
         (dd_record_is(record, "result") && add_outcome(attempt, record, err)))
         return NULL;
     return json_incref(attempt);
+}
+
+json_t *dd_result_without_keys(const json_t *result)
+{
+    json_t *stripped = json_copy((json_t *)result);
+    dd_json_remove(stripped, "unproven_keys");
+    (void)add_checks(stripped, result, &(struct dd_error){0}); /* it was encoded once before */
+    return stripped;
 }
 
 json_t *dd_acceptance_encode(const json_t *record, struct dd_error *err)
@@ -206,6 +248,6 @@ json_t *dd_acceptance_encode(const json_t *record, struct dd_error *err)
     copy(acceptance, record, "run_id");
     dd_json_set_text(acceptance, "remediation_reference",
                      dd_json_text(record, "remediation_reference"));
-    sign(acceptance, "accepted_by");
+    dd_attempt_sign(acceptance, "accepted_by");
     return acceptance;
 }

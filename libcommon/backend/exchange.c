@@ -32,33 +32,55 @@ static int await_result(PGconn *connection, struct dd_patience patience, double 
     }
 }
 
-static int send_request(PGconn *connection, const char *sql, const char *argument,
-                        struct dd_error *err)
+static bool send_requests(PGconn *connection, const struct dd_request *requests, size_t count)
 {
-    bool sent = PQsetnonblocking(connection, 1) == 0 &&
-                (argument ? PQsendQueryParams(connection, sql, 1, NULL, &argument, NULL, NULL, 0)
-                          : PQsendQuery(connection, sql));
-    return sent ? 0 : dd_pq_fail(connection, NULL, err);
+    if (PQsetnonblocking(connection, 1))
+        return false;
+    if (count == 1 && !requests->argument)
+        return PQsendQuery(connection, requests->sql);
+    if (!PQenterPipelineMode(connection))
+        return false;
+    for (const struct dd_request *one = requests; one < requests + count; one++)
+        if (!PQsendQueryParams(connection, one->sql, one->argument != NULL, NULL, &one->argument,
+                               NULL, NULL, 0))
+            return false;
+    return PQpipelineSync(connection);
 }
 
-PGresult *dd_exchange(PGconn *connection, const char *sql, const char *argument,
-                      struct dd_patience patience, struct dd_error *err)
+/* libpq ends each request's results with NULL, and a pipeline's with one more of its own. */
+PGresult *dd_exchange(PGconn *connection, const struct dd_request *requests, size_t count,
+                      struct dd_patience patience, size_t *failed, struct dd_error *err)
 {
-    if (send_request(connection, sql, argument, err))
+    if (!send_requests(connection, requests, count)) {
+        dd_pq_fail(connection, NULL, err);
         return NULL;
-    double deadline = dd_clock() + (double)patience.seconds;
+    }
+    const double deadline = dd_clock() + (double)patience.seconds;
     PGresult *kept = NULL;
-    while (await_result(connection, patience, deadline, err) == 0) {
+    for (size_t at = 0; await_result(connection, patience, deadline, err) == 0;) {
         PGresult *next = PQgetResult(connection);
-        if (!next && PQstatus(connection) == CONNECTION_OK)
-            return kept;
-        if (!next) {
+        if (!next && (PQstatus(connection) != CONNECTION_OK || at == count)) {
             dd_pq_fail(connection, kept, err);
             break;
         }
-        bool failed = kept && PQresultStatus(kept) == PGRES_FATAL_ERROR;
-        PQclear(failed ? next : kept);
-        kept = failed ? kept : next;
+        if (!next && PQpipelineStatus(connection) == PQ_PIPELINE_OFF)
+            return kept;
+        if (!next) {
+            at++;
+            continue;
+        }
+        const ExecStatusType status = PQresultStatus(next);
+        const bool has_failed = kept && PQresultStatus(kept) == PGRES_FATAL_ERROR;
+        if (!has_failed &&
+            (status == PGRES_FATAL_ERROR || (at < count && requests[at].is_wanted))) {
+            PQclear(kept);
+            kept = next;
+            *failed = at;
+        } else {
+            PQclear(next);
+        }
+        if (status == PGRES_PIPELINE_SYNC && PQexitPipelineMode(connection))
+            return kept;
     }
     PQclear(kept);
     return NULL;

@@ -1,4 +1,4 @@
-/* One request to a PostgreSQL server and its answer, within a deadline kept on the client. */
+/* Requests to a PostgreSQL server and their answer, within a deadline kept on the client. */
 #ifndef DD_EXCHANGE_H
 #define DD_EXCHANGE_H
 
@@ -13,11 +13,18 @@ struct dd_patience {
     bool heeds_signals;
 };
 
+/* A statement whose $1 is `argument`. Without one, and sent alone, it may be a whole script. */
+struct dd_request {
+    const char *sql, *argument;
+    bool is_wanted; /* its rows are the answer */
+};
+
 /*
- * Returns the first result that is an error, else the last, for the caller to clear. NULL means
- * that the connection is of no further use. `argument` is $1, or NULL for a script.
+ * Sends the requests in one round trip. Returns the first result that is an error, else the last of
+ * the wanted request, for the caller to clear; `failed` gets the place of the request that erred.
+ * NULL means that the connection is of no further use.
  */
-PGresult *dd_exchange(PGconn *connection, const char *sql, const char *argument,
-                      struct dd_patience patience, struct dd_error *err);
+PGresult *dd_exchange(PGconn *connection, const struct dd_request *requests, size_t count,
+                      struct dd_patience patience, size_t *failed, struct dd_error *err);
 
 #endif

@@ -270,6 +270,7 @@ int dd_definition_decode(const json_t *record, struct dd_definition *definition,
         .row_limit = DD_DEFAULT_ROW_LIMIT,
         .limit = DD_DEFAULT_LIMIT,
         .recheck_rounds = present(record, "recheck_delay_seconds") ? 1 : 0,
+        .retry_failed_seconds = DD_DEFAULT_RETRY_FAILED_SECONDS,
         .detect_stall = true,
         .settle_seconds = -1,
     };

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 #include "libcommon/record/record.h"
 #include "libcommon/time/cron.h"
 
@@ -64,7 +65,8 @@ static int decode_audit(const json_t *record, struct dd_job *job, struct dd_erro
 static int decode_window(const json_t *record, struct dd_job *job, struct dd_error *err)
 {
     if (dd_record_instant(record, "window_start", &job->window_start, err) ||
-        dd_record_instant(record, "window_end", &job->window_end, err))
+        dd_record_instant(record, "window_end", &job->window_end, err) ||
+        dd_record_instant(record, "last_stamp", &job->last_stamp, err))
         return -1;
     job->due_through = job->window_end;
     if (job->audit && job->run_id)
@@ -89,12 +91,37 @@ static int decode_part(const json_t *record, struct dd_job *job, struct dd_error
     return dd_part_read(record, &job->part, err);
 }
 
+bool dd_is_for_many_tables(const json_t *record)
+{
+    return dd_text_is(dd_json_text(record, "source_table"), "*") &&
+           dd_json_text(record, "tap_id") && !json_object_get(record, "member");
+}
+
+/* A job of the table "*" keeps its definition, which the backend holds it to, and names its member.
+ */
+static int decode_member(const json_t *record, struct dd_job *job, struct dd_error *err)
+{
+    const json_t *member = json_object_get(record, "member");
+    struct dd_table_name *name = job->definition.table;
+    if (!member)
+        return 0;
+    if (!dd_text_is(name[DD_SOURCE].table, "*"))
+        return dd_refuse(err, "member: only a check of the table \"*\" has one");
+    name[DD_SOURCE].table = dd_json_text(member, "source_table");
+    name[DD_TARGET].table = dd_json_text(member, "target_table");
+    name[DD_TARGET].schema = dd_json_text_or(member, "target_schema", name[DD_TARGET].schema);
+    if (!name[DD_SOURCE].table || !name[DD_TARGET].table)
+        return dd_refuse(err, "member: must have a source_table and a target_table");
+    return 0;
+}
+
 int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err)
 {
     job->run_id = dd_json_text(record, "run_id");
     job->audit = dd_json_flag(record, "audit");
     if (dd_definition_decode(record, &job->definition, err) == 0 &&
-        decode_window(record, job, err) == 0 && decode_part(record, job, err) == 0)
+        decode_member(record, job, err) == 0 && decode_window(record, job, err) == 0 &&
+        decode_part(record, job, err) == 0)
         return 0;
     const char *check = dd_json_text(record, "check");
     return check ? dd_wrap(err, "%s", check) : -1;

@@ -11,7 +11,8 @@ struct dd_job {
     const char *run_id; /* NULL: cannot be recorded */
     /* DD_NO_INSTANT when absent or null. No start is all history; no end is the whole table. */
     dd_instant window_start, window_end;
-    bool audit; /* planned by ddplan over the whole table, so it has no window */
+    dd_instant last_stamp; /* the window reaches back to this, if it is before its start */
+    bool audit;            /* planned by ddplan over the whole table, so it has no window */
     /* What a replica must have replayed for a recorded run to count; else DD_NO_INSTANT. */
     dd_instant due_through;
     bool is_for_part; /* it compares one part, which starts where `part` does and ends no later */
@@ -20,6 +21,8 @@ struct dd_job {
 
 /* Decodes a definition, job or result record, borrowing from it. Errors name the check. */
 int dd_job_decode(const json_t *record, struct dd_job *job, struct dd_error *err);
+/* Whether the record is for the table "*", and not yet for one of the tables that it stands for. */
+bool dd_is_for_many_tables(const json_t *record);
 /* How long a change may take to reach the copy: the greater of the grace and the window's end. */
 int64_t dd_lag_allowance(const struct dd_definition *definition);
 /* False under strict or an explicit settle, where a difference must be seen to catch up. */

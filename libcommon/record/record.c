@@ -97,6 +97,14 @@ json_t *dd_record_parse(const char *text, size_t length, struct dd_error *err)
     return check_envelope(record, length, err) ? NULL : json_incref(record);
 }
 
+/* Whoever asks for an audit would take silence for a pass. */
+static bool is_requested_audit(const json_t *result)
+{
+    const char *trigger = dd_json_text(result, "trigger");
+    return dd_json_flag(result, "audit") && !dd_json_flag(result, "covered") &&
+           (dd_text_is(trigger, "MANUAL") || dd_text_is(trigger, "REMEDIATION"));
+}
+
 enum dd_exit dd_record_exit(const json_t *record)
 {
     if (dd_record_is(record, "error"))
@@ -105,8 +113,10 @@ enum dd_exit dd_record_exit(const json_t *record)
         return DD_EXIT_DRIFT;
     if (!dd_record_is(record, "result"))
         return DD_EXIT_OK;
-    enum dd_status status = dd_status_of(record);
-    return status == DD_ERROR ? DD_EXIT_ERROR : status == DD_FAIL ? DD_EXIT_DRIFT : DD_EXIT_OK;
+    const enum dd_status status = dd_status_of(record);
+    if (status == DD_ERROR || (status == DD_SKIPPED && is_requested_audit(record)))
+        return DD_EXIT_ERROR;
+    return status == DD_FAIL ? DD_EXIT_DRIFT : DD_EXIT_OK;
 }
 
 json_t *dd_result_new(const json_t *job, enum dd_status status, const char *reason)

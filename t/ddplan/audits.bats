@@ -117,3 +117,49 @@ finish() { ddplan --all --now "$(at "$1")" | jq -c 'select(.audit)' | verdict "$
     run -2 ddrecord < <(ddplan --audit --now "$(at 10)" | verdict PASS 'del(.audit)')
     assert_contains "$output" 'window differs'
 }
+
+# cut STATUS TO [AHEAD]: records the first job that is due at 10:00, as having ended at TO.
+cut() {
+    ddplan --all --now "$(at 10)" | head -1 |
+        verdict "$1" ".part += {axis: \"id\", to: \"$2\", rows: 5, ahead: [${3-}]}" | ddrecord >/dev/null || true
+}
+parts() { ddplan --now "$(at "$1")" "${@:2}" | jq -r '"\(.part.from // "")-\(.part.to // "")"' | xargs; }
+
+@test "a table is proven when its parts cover it, as of the earliest" {
+    import orders "$AUDITS_ONLY"
+    cut PASS 10 '"20"'
+    assert_equal "$(parts 10 --all), $(parts 16 --all), $(parts 11 --audit)" '10-20 20-, 10-20 20-, 10-20 20-'
+    run -1 ddplan --coverage --now "$(at 10)"
+    assert_equal "$(field coverage .reason)" 'no audit has proven the table yet (1 of its parts done)'
+    finish 12 PASS
+    assert_equal "$(watermark), $(parts 14 --all), $(parts 15 --all)" '10 CONTIGUOUS, , -10 10-20 20-'
+}
+
+@test "a failure stays with every piece of its part, and only the last to pass ends the incident" {
+    import orders "$AUDITS_ONLY"
+    failed=$(audit 02 FAIL)
+    cut PASS 10 '"20"'
+    assert_equal "$(ddplan --blocking | jq -r .run_id)" "$failed"
+    assert_equal "$(parts 11 --run-id "$failed" --remediation-ref X)" '-10 10-20 20-'
+    assert_equal "$(finish 11 PASS | jq -r '"\(.previous_status):\(.unannounced)"' | xargs)" 'FAIL:true FAIL:null'
+    assert_equal "$(watermark)" '10 CONTIGUOUS'
+}
+
+@test "a result on another axis joins the parts, and hides no failure" {
+    import orders "$AUDITS_ONLY"
+    cut PASS 10 '"20"' && cut FAIL 20
+    ddplan --all --now "$(at 10)" | verdict PASS '.part = {axis: "other", to: "15"}' | ddrecord
+    run -1 ddplan --coverage --now "$(at 10)"
+    assert_equal "$(field coverage .blocking_status) $(parts 10 --all)" 'FAIL 15-'
+}
+
+@test "scheduled parts get a minute for each source, and yield sooner to a window" {
+    { definition a "$AUDITS_ONLY" && definition b "$AUDITS_ONLY" && definition c "$AUDITS_ONLY"' | .tap_id = "crm"'; } |
+        with_manifest | ddrecord import
+    mapfile -t jobs < <(ddplan --all --now "$(at 10)") # c, a and b
+    claim <<<"${jobs[1]}"
+    ledger "UPDATE dd_runs SET started_at = now() - interval '61s'"
+    assert_contains "$(claim <<<"${jobs[2]}")" 'have had their time'
+    assert_contains "$(jq -c ".yield_at = \"$(at 11)\"" <<<"${jobs[0]}" | claim)" 'have had their time'
+    assert_equal "$(claim <<<"${jobs[0]}") $(ddplan --all --now "$(at 10)" | claim)" 'claimed claimed'
+}

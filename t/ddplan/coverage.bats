@@ -65,11 +65,11 @@ setup() { ledger_new; }
     failed=$(job 12 --check stuck | verdict FAIL | ddrecord | jq -r .run_id)
     run -1 ddplan --coverage --format text --max-age 3h --now 2020-01-01T12:30:10Z
     assert_equal "$output" "CHECK                  STATUS      FROM                  VERIFIED THROUGH      AGE      AUDIT  UNRESOLVED  PROBLEM
-dwh/shop/public/gap    BLOCKED     2020-01-01T09:00:00Z  2020-01-01T10:00:00Z  2h30min  -      0           a gap that no finished window covers
-dwh/shop/public/late   STALE       2020-01-01T07:00:00Z  2020-01-01T08:00:00Z  4h30min  -      0           stale by 1h30min
-dwh/shop/public/neu    PENDING     -                     -                     -        -      0           no run has finished
-dwh/shop/public/stuck  BLOCKED     2020-01-01T10:00:00Z  2020-01-01T11:00:00Z  1h30min  -      1           FAIL in run $failed
-dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  30min    -      0"
+dwh/shop/public/gap    BLOCKED     2020-01-01T09:00:00Z  2020-01-01T10:00:00Z  2h30min  -      0           a gap that no finished window covers; windows only
+dwh/shop/public/late   STALE       2020-01-01T07:00:00Z  2020-01-01T08:00:00Z  4h30min  -      0           stale by 1h30min; windows only
+dwh/shop/public/neu    PENDING     -                     -                     -        -      0           no run has finished; windows only
+dwh/shop/public/stuck  BLOCKED     2020-01-01T10:00:00Z  2020-01-01T11:00:00Z  1h30min  -      1           FAIL in run $failed; windows only
+dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  30min    -      0           windows only"
 }
 
 @test "the note about a replica that cannot be judged lasts until a run is without it" {
@@ -79,7 +79,7 @@ dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  3
     run -1 ddplan --coverage --format text
     assert_contains "$output" '; grant it this'
     record 11 PASS
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$(at 11)"
     assert_equal "$(field coverage .replica_note)" null
 }
 
@@ -87,7 +87,7 @@ dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  3
     import orders '.initial_full_scan = "overlap"'
     job 10 | verdict PASS ".overlap_start = \"$(at 03)\"" | ddrecord
     record 11 PASS
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$(at 11)"
     assert_equal "$(field coverage '"\(.coverage_start) \(.verified_through)"')" "$(at 03) $(at 11)"
 }
 
@@ -106,23 +106,26 @@ dwh/shop/public/fine   CONTIGUOUS  2020-01-01T11:00:00Z  2020-01-01T12:00:00Z  3
     assert_equal "${#lines[@]}" 3
 }
 
-# What each check's slots, and its audits, have come to.
+# What each check's windows and parts have come to.
 effective_attempts() {
-    ledger "SELECT coalesce(json_object_agg(check_id || ' ' || CASE WHEN audit THEN 'audit' ELSE dd_time(scheduled_for) END,
-                to_jsonb(e) || jsonb_build_object('slot', dd_time(scheduled_for))), '{}')
+    ledger "SELECT coalesce(json_object_agg(check_id || ' ' || CASE WHEN audit THEN part_id::text ELSE dd_time(scheduled_for) END,
+                to_jsonb(e) || (
+                    SELECT jsonb_build_object('attempt', max(attempt), 'last_pending', dd_time(max(as_of) FILTER (WHERE status = 'PENDING')))
+                    FROM dd_runs r WHERE (r.check_id, r.audit, r.part_id, r.scheduled_for) = (e.check_id, e.audit, e.part_id, e.scheduled_for))), '{}')
             FROM dd_effective_attempts e JOIN dd_current_coverage USING (check_id)"
 }
 
-# One step per check, at a random hour: an attempt at that window or at an audit with a random status,
+# random_round NUMBER: one step per check. It is an attempt at a window or a part with a random status,
 # or the acceptance of a FAIL. One ddplan gives the jobs, and random-step.jq makes the steps of them.
 random_round() {
-    local statuses=(PASS PASS PASS PASS FAIL FAIL ERROR) choices=''
+    local statuses=(PASS PASS PASS PASS PENDING PENDING PENDING FAIL FAIL ERROR) choices=''
     for _ in {0..11}; do
-        choices+="{\"hour\": $((RANDOM % 8)), \"status\": \"${statuses[RANDOM % 7]}\",
-            \"audit\": $((RANDOM % 5)), \"accept\": $((RANDOM % 2))},"
+        choices+="{\"hour\": $((RANDOM % 8)), \"status\": \"${statuses[RANDOM % 10]}\",
+            \"audit\": $((RANDOM % 6)), \"part\": $((RANDOM % 6)), \"accept\": $((RANDOM % 2))},"
     done
-    ddplan --audit --now "$(at 10)" |
-        TZ=UTC jq -c --argjson latest "$(effective_attempts)" --argjson choices "[${choices%,}]" -f "$DD_ROOT/t/lib/random-step.jq" |
+    ddplan --audit --now "$(at 10)" 2>/dev/null |
+        TZ=UTC jq -cs --argjson latest "$(effective_attempts)" --argjson choices "[${choices%,}]" \
+            --arg now "$(date -ud "2020-01-02 + $1 min" +%FT%TZ)" -f "$DD_ROOT/t/lib/random-step.jq" |
         verdict PASS '.status = .wanted' | ddrecord
 }
 
@@ -139,10 +142,10 @@ random_round() {
         with_manifest <"$BATS_TEST_TMPDIR/project$trial" | ddrecord import
         for round in {1..28}; do
             if ((round == 20)); then # a new revision of every third check, which inherits
-                jq -c 'if (.source_table | tonumber) % 3 == 2 then .row_limit = 1 | .config_hash += "x" else . end' \
+                jq -c 'if (.source_table | tonumber) % 3 == 2 then .row_limit = 1 | .strict = (.source_table < "5") | .config_hash += "x" else . end' \
                     "$BATS_TEST_TMPDIR/project$trial" | with_manifest | ddrecord import
             fi
-            random_round >"$BATS_TEST_TMPDIR/recorded" || true
+            random_round $((trial * 100 + round)) >"$BATS_TEST_TMPDIR/recorded" || true
             assert_equal "$(grep -c '"coverage"' "$BATS_TEST_TMPDIR/recorded")" 12
             assert_coverage_is_naive
         done
@@ -150,4 +153,6 @@ random_round() {
     assert_equal "$(ledger "SELECT count(DISTINCT coverage_status) FROM dd_coverage_events WHERE coverage_status <> 'PENDING'")" 2
     assert_equal "$(ledger 'SELECT count(DISTINCT audit) FROM dd_remediation_history')" 2
     assert_equal "$(ledger 'SELECT count(DISTINCT audit) FROM dd_acceptances JOIN dd_runs USING (run_id)')" 2
+    assert_equal "$(ledger "SELECT count(DISTINCT audit) FROM dd_runs WHERE details ? 'proven_as_of'")" 2
+    assert_equal "$(ledger 'SELECT count(*) > 12 FROM dd_parts WHERE axis IS NOT NULL')" t
 }

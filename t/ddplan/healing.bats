@@ -128,7 +128,7 @@ retries() { plan "$@" | grep -oE '[a-z0-9:]*RETRY' | xargs; }
     assert_equal "$(watermark)" '09 BLOCKED'
 }
 
-@test "a new timeout launders nothing, even by way of another revision" {
+@test "no new revision launders a failure, whatever it compares" {
     import orders
     failed=$(record 10 FAIL)
     run -0 ddrecord import < <(definition orders '.statement_timeout_seconds = 1200' | with_manifest)
@@ -136,14 +136,14 @@ retries() { plan "$@" | grep -oE '[a-z0-9:]*RETRY' | xargs; }
     record 12 PASS
     run -1 ddplan --coverage --format text
     assert_contains "$output" "BLOCKED  $(at 11)  $(at 12)"
-    assert_contains "$output" "1           FAIL in run $failed; revision 1 compared the same things"
+    assert_contains "$output" "1           FAIL in run $failed; revision 1 has unresolved failures"
     import orders '.where = "id > 7"' && record 12 PASS
-    run -0 ddplan --coverage
+    run -1 ddplan --coverage --now "$(at 12)"
     import orders '.frequency = "0 */2 * * *" | .window_start_seconds = 7200' && record 12 PASS
-    run -1 ddplan --coverage
+    run -1 ddplan --coverage --now "$(at 12)"
     run -0 ddrecord < <(ddplan --blocking --remediation-ref X | verdict PASS)
     assert_equal "$(field result '[.revision, .coverage.coverage_status]')" '[1,"CONTIGUOUS"]'
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$(at 12)"
 }
 
 @test "an audit that passes afterwards clears what was inherited, and no other does" {
@@ -151,12 +151,12 @@ retries() { plan "$@" | grep -oE '[a-z0-9:]*RETRY' | xargs; }
     audit 09 PASS && failed=$(record 10 FAIL)
     import orders '.row_limit = 5' && record 12 PASS
     audit 12 FAIL && ddplan --run-id "$(audit 13 FAIL)" --accept --remediation-ref X | ddrecord
-    run -1 ddplan --coverage
+    run -1 ddplan --coverage --now "$(at 12)"
     audit 14 PASS
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$(at 12)"
     assert_equal "$(plan 15 --blocking --remediation-ref X)" ''
     ddplan --run-id "$failed" --remediation-ref X | verdict FAIL | ddrecord || true
-    run -1 ddplan --coverage
+    run -1 ddplan --coverage --now "$(at 12)"
 }
 
 @test "a job names the source's latest timestamp before its cutoff that the target has not reached" {

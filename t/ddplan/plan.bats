@@ -106,7 +106,7 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     run -1 ddplan --blocking
     assert_equal "$(jq -r '[.kind, .run_id, .inspect] | join(" ")' <<<"$output")" "result $failed true"
     run -1 ddplan --blocking --format text
-    assert_equal "$output" "FAIL   $(at 10) $(at 11)  #1  MANUAL       $failed  dwh/shop/public/orders: made FAIL"
+    assert_equal "$output" "FAIL     $(at 10) $(at 11)  #1  MANUAL       $failed  dwh/shop/public/orders: made FAIL"
     run -3 ddplan --blocking --tap none
 }
 
@@ -135,7 +135,7 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     import orders
     record 10 FAIL && record 11 PASS && record 12 ERROR && record 13 FAIL && record 13 PASS
     assert_equal "$(plan 20 --blocking --remediation-ref X)" '10:2:REMEDIATION 12:2:REMEDIATION'
-    import orders '.strict = true'
+    import orders '.strict = true' && audit 14 PASS
     assert_equal "$(plan 20 --blocking --remediation-ref X)" ''
     assert_equal "$(plan 20 --blocking --remediation-ref X --include-versioned)" '10:2:REMEDIATION 12:2:REMEDIATION'
 }
@@ -187,7 +187,7 @@ fail_due() { ddplan --all --now "$1" | jq -c "select(.scheduled_for == \"$(at 10
     run -0 ddplan --list
     assert_equal "$(field definition '[.revision, .current, .strict] | join(" ")')" '2 true true'
     run -0 ddplan --list --include-versioned --format text
-    assert_equal "${lines[1]}" 'dwh/shop/public/orders  1         retired  0 * * * *  -1h to -0s  row_count'
+    assert_equal "${lines[1]}" 'dwh/shop/public/orders  1         retired  0 * * * *  -1h to -0s  row_count  off'
 }
 
 @test "--history prints results as they were recorded, past one page" {

@@ -22,10 +22,15 @@ setup() { ledger_new; }
     run -2 claim --alive <<<"$first"
 }
 
-@test "a claim is abandoned after 4 timeouts and 30 minutes of silence" {
+@test "a claim is abandoned after 4 timeouts and 30 minutes of silence, or 2 minutes if its process here is gone" {
     import orders '.statement_timeout_seconds = 600'
     job 10 | claim
-    ledger "UPDATE dd_runs SET last_sign_of_life = now() - interval '69 min'"
+    run -0 ddplan --all --now "$(at 11)"
+    ledger "UPDATE dd_runs SET last_sign_of_life = now() - interval '2 min'"
+    run -2 ddplan --all --now "$(at 11)"
+    ledger "UPDATE dd_runs SET last_sign_of_life = now() - interval '69 min', claimed_by = '$HOSTNAME:$$'"
+    run -0 ddplan --all --now "$(at 11)"
+    ledger "UPDATE dd_runs SET claimed_by = 'another-$HOSTNAME:99999999'"
     run -0 ddplan --all --now "$(at 11)"
     ledger "UPDATE dd_runs SET last_sign_of_life = now() - interval '70 min'"
     run -2 ddplan --all --now "$(at 11)"

@@ -18,7 +18,13 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     assert_equal "$(watermark)" '10 CONTIGUOUS'
     assert_equal "$(ledger "SELECT relname FROM pg_class WHERE relname ~ '^dd_' AND relkind IN ('r', 'v')
         AND relowner = 'owner'::regrole ORDER BY 1" | xargs)" \
-        'dd_acceptances dd_checks dd_coverage_events dd_coverage_state dd_current_coverage dd_effective_attempts dd_fingerprints dd_inherited_failures dd_preflights dd_remediation_history dd_results dd_runs'
+        'dd_acceptances dd_announced_gates dd_checks dd_coverage_events dd_coverage_state dd_current_coverage dd_effective_attempts dd_fingerprints dd_inherited_failures dd_parts dd_preflights dd_remediation_history dd_results dd_runs dd_unread_checks'
+}
+
+@test "each function and view of the backend is defined in ddrecord/functions, once" {
+    ledger_new
+    assert_equal "$(ledger "SELECT proname FROM pg_proc WHERE proname ~ '^dd_' UNION ALL SELECT viewname FROM pg_views WHERE viewname ~ '^dd_'" | sort)" \
+        "$(grep -hoP '^CREATE OR REPLACE (FUNCTION|VIEW) \K\w+' "$DD_ROOT"/ddrecord/functions/*.sql | sort)"
 }
 
 @test "one role may do both jobs, but not without the right to create tables" {
@@ -38,7 +44,8 @@ as_role() { "$(pg_bin)/psql" -XqAt -v ON_ERROR_STOP=1 "$(url backend "$LEDGER" "
     for statement in 'CREATE TABLE mine ()' 'DROP TABLE dd_results' 'ALTER TABLE dd_runs DISABLE TRIGGER finished' \
         "UPDATE dd_coverage_state SET coverage_status = 'CONTIGUOUS'" "UPDATE dd_effective_attempts SET status = 'PASS'" \
         "UPDATE dd_runs SET status = 'PASS'" 'INSERT INTO dd_runs SELECT * FROM dd_runs' 'DELETE FROM ddtools_migrations' \
-        'TABLE dd_fingerprints' 'SELECT dd_waive(NULL, NULL, NULL)' 'SELECT dd_close(NULL, NULL, NULL)' 'SELECT dd_update_coverage(NULL, NULL)'; do
+        'TABLE dd_fingerprints' 'SELECT dd_prune(NULL)' 'SELECT dd_close(NULL, NULL, NULL)' 'SELECT dd_update_coverage(NULL, NULL, NULL)' \
+        "SET ddtools.removing = on; DELETE FROM dd_results"; do
         run ! as_role app "$statement"
         [[ $output == *'permission denied'* || $output == *'must be owner'* ]]
     done

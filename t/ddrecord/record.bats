@@ -167,3 +167,39 @@ END
     assert_equal "$output" 'ddrecord: cannot write to standard output: No space left on device'
     assert_equal "$(watermark)" '11 CONTIGUOUS'
 }
+
+@test "a result that the backend cannot take waits, without its keys, and closes the gate meanwhile" {
+    import orders '.checks += ["min_key"] | .confirm_after_seconds = 60'
+    record 09 ERROR
+    results=$(job 10 | verdict FAIL '.results[1].source = "key-4711" | .unproven_keys = ["key-4711"]' &&
+        ddplan --all --now "$(at 09)" | verdict PASS)
+    ledger 'REVOKE EXECUTE ON FUNCTION dd_finish FROM app'
+    run -2 ddrecord <<<"$results"
+    assert_contains "$output" '2 results wait for the backend'
+    refute_contains "$(cat "$DD_ALERT_SPOOL"/*/*)" key-4711
+    assert_contains "$(ddplan --coverage)" 'which waits to be stored'
+    ledger 'GRANT EXECUTE ON FUNCTION dd_finish TO app'
+    run -0 ddrecord </dev/null
+    assert_equal "$(field result '"\(.status) \(.trigger) \(.error)"') $(ls "$DD_ALERT_SPOOL")" 'PASS RETRY null '
+    assert_equal "$(watermark) $(ledger "SELECT unconfirmed FROM dd_runs WHERE status = 'FAIL'")" '09 BLOCKED f'
+}
+
+@test "prune removes old passing runs, and changes no watermark, failure, acceptance or remediation" {
+    import orders
+    record 02 PASS && audit 02 PASS && audit 03 PASS
+    ddplan --all --now "$(at 12)" | verdict PASS 'if .scheduled_for[11:13] | IN("05", "06", "10") then .status = "FAIL" else . end' | ddrecord || true
+    ddplan --blocking --accept --remediation-ref X | head -1 | ddrecord
+    ddplan --blocking --remediation-ref Y | head -1 | verdict PASS | ddrecord
+    state() { ledger 'TABLE dd_current_coverage; TABLE dd_remediation_history; TABLE dd_acceptances' && plan 13 && ddplan --blocking; }
+    before=$(state)
+    DD_BACKEND=$(url backend "$LEDGER" app) run -2 ddrecord prune --before "$(at 04)"
+    run -0 ddrecord prune --before "$(at 04)" --format text
+    assert_equal "$output" '2 runs removed'
+    run -0 ddrecord prune --before now
+    assert_equal "$(state)" "$before"
+    assert_equal "$(ddplan --history | jq -r '.scheduled_for[11:13]' | xargs)" '02 03 05 06 06 09 10 11 12'
+    assert_equal "$(ddplan --history --since "$(at 10)" | jq -r '.scheduled_for[11:13]' | xargs)" '10 11 12'
+    record 00 PASS && record 01 PASS && record 10 PASS && record 07 PASS
+    assert_equal "$(watermark)" '12 CONTIGUOUS'
+    run -3 ddrecord prune
+}

@@ -35,17 +35,17 @@ ledger() { sql backend "$LEDGER" "$@"; }
 # Everything that the backend holds, for telling whether anything changed.
 ledger_dump() {
     local table
-    for table in checks runs results preflights effective_attempts acceptances coverage_state coverage_events; do
+    for table in checks parts runs results preflights effective_attempts acceptances coverage_state coverage_events; do
         echo "SELECT t::text FROM dd_$table t ORDER BY 1;"
     done | ledger
 }
 
-# definition TABLE [JQ]: hourly, over the hour before, unless JQ changes that.
+# definition TABLE [JQ]: hourly, over the hour before, with no audits or retries, unless JQ changes that.
 definition() {
     jq -cn --arg table "$1" '{v: 1, kind: "definition", tap_id: "shop", target_id: "dwh",
         source_connection: "tap:shop", target_connection: "target:dwh", source_table: $table,
         target_table: $table, checks: ["row_count"], key_columns: ["id"], timestamp_column: "updated_at",
-        frequency: "0 * * * *", window_start_seconds: 3600} | '"${2:-.}"' |
+        frequency: "0 * * * *", window_start_seconds: 3600, audit_frequency: "off", retry_failed_seconds: 0} | '"${2:-.}"' |
         .check = "\(.target_id)/\(.tap_id)/public/\($table)" | .config_hash = (tojson | @base64)'
 }
 

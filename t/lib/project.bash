@@ -70,6 +70,8 @@ db_conn: {$(connection "$SOURCE_SERVER" "$SOURCE_DB" reader)}
 data_diff_defaults:
   frequency: "0 * * * *"
   window_start: -1h
+  audit_frequency: "off"
+  retry_failed: 0
   checks: [schema_compatibility, row_count, min_key, row_checksum]
   key_column: id
   timestamp_column: updated_at

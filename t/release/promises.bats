@@ -58,7 +58,8 @@ schema_of() { "$(pg_bin)/pg_dump" --schema-only "$(url pg "$1")" | grep -vE '^(-
 backend_opens_whole() {
     restore_backend
     diff <(schema_of ledger) <(schema_of fresh)
-    assert_equal "$(backend_contents backend-columns.txt)" "$(<backend-contents.txt)"
+    # Each fingerprint has gained 16 bytes of zeros.
+    assert_equal "$(backend_contents backend-columns.txt | sed '/^dd_fingerprints/s/0\{32\}//g')" "$(<backend-contents.txt)"
     run -1 --separate-stderr ddplan --coverage
     assert_keeps coverage.ndjson 'del(.age_seconds, .audit_age_seconds, .stale, .audit_stale, .ok)'
     run --separate-stderr ddplan --history

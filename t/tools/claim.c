@@ -9,8 +9,10 @@
 
 static int claim(json_t *job, void *backend, struct dd_error *err)
 {
-    int won = dd_backend_claim(backend, job, err);
-    return won < 0 || puts(won ? "claimed" : err->message) < 0 ? -1 : 0;
+    const enum dd_claim claim = dd_backend_claim(backend, job, err);
+    if (claim == DD_CLAIM_FAILED)
+        return -1;
+    return puts(claim == DD_CLAIM_WON ? "claimed" : err->message) < 0 ? -1 : 0;
 }
 
 static int show_life(json_t *job, void *backend, struct dd_error *err)

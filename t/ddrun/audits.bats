@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# A plain config on real tables: audits in parts, the table "*", reaching back, and PENDING.
+# shellcheck disable=SC2154 # bats sets $stderr
+load ../lib/common
+load ../lib/project
+
+setup_file() { servers_init && ledger_start; }
+setup() { ledger_new; }
+
+both() { source_sql "$1" && target_sql "$1"; }
+
+# plain SQL TABLES: a project with no defaults, whose two sides are made by that SQL.
+plain() {
+    SOURCE_DB=shop$SRANDOM TARGET_DB=dwh$SRANDOM
+    sql backend '' "CREATE DATABASE $SOURCE_DB STRATEGY file_copy; CREATE DATABASE $TARGET_DB STRATEGY file_copy"
+    both "$1; ANALYZE"
+    export DD_CONFIG=$BATS_TEST_TMPDIR/conf
+    mkdir "$DD_CONFIG"
+    echo "{id: dwh, type: target-postgres, db_conn: {$(connection backend "$TARGET_DB" postgres)}}" >"$DD_CONFIG/target_dwh.yml"
+    echo "{id: shop, type: tap-postgres, target: dwh, db_conn: {$(connection backend "$SOURCE_DB" postgres)},
+        schemas: [{source_schema: public, target_schema: public, tables: [$2]}]}" >"$DD_CONFIG/tap_shop.yml"
+    ddconf | ddrecord import >/dev/null
+}
+
+big() { plain 'CREATE TABLE big (id int PRIMARY KEY, v int); INSERT INTO big SELECT i, i FROM generate_series(1, 6000) i' \
+    '{table_name: big, data_diff: {settle: 0}}'; }
+rows_read() { ledger "SELECT sum(source_value::int) FROM dd_results WHERE check_type = 'row_count' AND status = 'PASS'"; }
+has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") >= $1)); }
+
+@test "an audit in parts is killed, resumed and shared, and each part passes once" {
+    big
+    # Claims wait for this lock from the fourth on, so the kill finds the audit under way.
+    ledger "CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+            WHILE (SELECT count(*) FROM public.dd_runs) >= 3 AND EXISTS (TABLE public.hold) LOOP PERFORM pg_sleep(0.05); END LOOP;
+            RETURN NEW; END';
+        CREATE TABLE hold AS SELECT; GRANT SELECT ON hold TO owner;
+        CREATE TRIGGER pause BEFORE INSERT ON dd_runs FOR EACH ROW EXECUTE FUNCTION pause()"
+    launch ddrun --audit --record --part-rows 300
+    wait_until 60 has_passed 1
+    kill -KILL -- "-$SESSION"
+    land
+    ledger 'DELETE FROM hold; BEGIN; LOCK dd_runs; COMMIT'
+    run -1 ddplan --coverage
+    ddplan --all --stale-after 0 | grep '"kind":"result"' | ddrecord >/dev/null || true
+    ddplan --all | head -4 | xargs -d '\n' -n1 -P2 ddrun
+    for _ in 1 2 3; do
+        ddrun --all 3>&- &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid"; done
+    run -0 ddrun --all
+    run -0 ddplan --coverage
+    assert_equal "$(rows_read) $(field coverage '.parts > 12') $(ddplan --all)" '6000 true '
+}
+
+@test "a requested audit finds damage in any part, and is not exit 0 unless it ran" {
+    big
+    run -0 ddrun --audit --record --part-rows 2000
+    target_sql 'DELETE FROM big WHERE id = 5990'
+    run -1 ddrun --audit --record
+    run -1 ddrun --inspect "$(ddplan --blocking | jq -r .run_id)" --rows
+    assert_contains "$output" 5990
+    target_sql 'INSERT INTO big VALUES (5990, 5990)'
+    run -0 ddrun --blocking --remediation-ref X
+    run -0 ddplan --coverage
+    ddplan --audit | tail -1 | claim
+    run -2 ddrun --audit --record
+    assert_contains "$output" 'is still running'
+}
+
+@test "\"*\" audits every table that is not listed, new ones too, and forgets those that are dropped" {
+    plain 'CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE ignored (id int)' \
+        '{table_name: "*", data_diff: {settle: 0}}, {table_name: ignored}'
+    source_sql 'INSERT INTO ignored VALUES (1)'
+    run -0 ddrun --all
+    run -0 ddplan --coverage
+    source_sql 'CREATE TABLE "New" (id int); INSERT INTO b VALUES (1)'
+    run -2 ddrun --audit --record
+    assert_equal "$(ddplan --blocking | jq -r '"\(.member.source_table):\(.status)"' | sort | xargs)" 'New:ERROR b:FAIL'
+    run -2 ddrun --audit
+    assert_contains "$output" 'FAIL dwh/shop/public/b'
+    source_sql 'DROP TABLE "New"; DELETE FROM b'
+    run ddrun --audit --record
+    run -0 ddplan --coverage
+    assert_equal "$(field coverage .parts)" 3
+}
