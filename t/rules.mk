@@ -40,7 +40,7 @@ coverage:
 	@$(MAKE) -s BUILD=build/gcov BIN=build/gcov/bin CFLAGS='-O0 -g --coverage -fprofile-update=atomic' test
 	@t/coverage 90 $(MEASURED)
 
-BENCH = probe schema windows ledger conf
+BENCH = probe schema windows ledger conf trips
 
 bench:
 	@t/deps test bench

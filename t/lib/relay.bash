@@ -14,10 +14,10 @@ relay_start() {
 # relay_reset NAME: forgets its counts, its recorded bytes and the cuts that are still to come.
 relay_reset() {
     rm -f "$DD_SERVERS/$1"/*.{sent,received}
-    truncate -s 0 "$DD_SERVERS/$1"/{connections,trips,cuts,orders}
+    truncate -s 0 "$DD_SERVERS/$1"/{connections,closed,trips,cuts,orders}
 }
 
-# relay_count NAME connections|trips|cuts: a trip is a client speaking first, or after an answer.
+# relay_count NAME connections|closed|trips|cuts: a trip is a client speaking first, or after an answer.
 relay_count() { wc -l <"$DD_SERVERS/$1/$2"; }
 
 # relay_saw NAME TEXT: whether it crossed in clear, in either direction. Needs --keep.
@@ -29,3 +29,11 @@ relay_cut() { kill -USR1 "$(server_pid "$1")"; }
 # relay_cut_at NAME TEXT [BYTES]: drops the next connection whose client sends TEXT, once the
 # server has answered with more than BYTES. Each call orders one cut, after those already ordered.
 relay_cut_at() { echo "${3:-0} $2" >>"$DD_SERVERS/$1/orders"; }
+
+# relay_round_trips NAME: its trips, less each connection's goodbye, for which nobody waits.
+relay_round_trips() {
+    wait_until 10 relay_is_idle "$1"
+    echo $(($(relay_count "$1" trips) - $(relay_count "$1" connections)))
+}
+
+relay_is_idle() { (($(relay_count "$1" closed) >= $(relay_count "$1" connections))); }

@@ -112,6 +112,7 @@ async def serve(client_reader, client_writer):
         link.carry(server_reader, client_writer, link.from_server),
     )
     open_links.discard(link)
+    append("closed", b"%d\n" % link.number)
 
 
 def cut_all():
