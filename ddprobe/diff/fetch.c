@@ -6,14 +6,17 @@
 #include "ddprobe/diff/fetch.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "ddprobe/scan/draft.h"
 #include "ddprobe/scan/pass.h"
 #include "ddprobe/scan/plan.h"
 
 enum {
     RECOUNTS_LIMIT = 8,
     STATEMENT_RANGES = 200,
-    STATEMENT_CELLS = 1000000, /* rows times columns */
+    STATEMENT_CELLS = 1000000,
+    SHRINK = 8,
 };
 
 /* The statements about one region's wanted buckets. They yield either rows or totals. */
@@ -28,6 +31,8 @@ struct query {
         enum dd_side side;
         size_t *buckets;
         size_t count, sent;
+        size_t in_flight;       /* of those that were sent */
+        int64_t statement_rows; /* about so many are asked for at once */
     } side[DD_SIDES];
 };
 
@@ -44,7 +49,6 @@ static void send_buckets(struct query *query, struct connection *connection,
                          const struct bucket_set *set, const struct chunk *chunk)
 {
     const enum dd_side side = connection->side;
-    const struct method *method = query->reader->method[side];
     const struct selection selection = {.in_window = true, .buckets = set, .chunk = chunk};
     if (query->matcher) {
         const struct rows_request request = {.selection = selection,
@@ -52,13 +56,13 @@ static void send_buckets(struct query *query, struct connection *connection,
                                              .values = matcher_needs_values(query->matcher),
                                              .handle = take_row,
                                              .context = &query->side[side]};
-        method->rows(query->reader, connection, &request);
+        draft_rows(query->reader, connection, &request);
     } else {
         const struct totals_request request = {.selection = selection,
                                                .layout = set->layout,
                                                .digests = query->digests,
                                                .into = &query->totals[side]};
-        method->totals(query->reader, connection, &request);
+        draft_totals(query->reader, connection, &request);
     }
 }
 
@@ -84,17 +88,35 @@ static void send_ranges(void *context, struct connection *connection)
     struct query *query = context;
     if (connection->number != 0)
         return;
-    const int64_t columns = (int64_t)query->reader->scope->pairing->compared_count;
+    struct query_side *own = &query->side[connection->side];
     struct bucket_set set = unsent_buckets(query, connection->side);
     size_t taken = 0;
-    for (int64_t ranges = 0, cells = 0;
-         taken < set.count && ranges < STATEMENT_RANGES && cells < STATEMENT_CELLS; taken++) {
+    for (int64_t ranges = 0, rows = 0;
+         taken < set.count && ranges < STATEMENT_RANGES && rows < own->statement_rows; taken++) {
         ranges += !taken || set.buckets[taken] != set.buckets[taken - 1] + 1;
-        cells += mismatch_rows(region_mismatch(query->region, set.buckets[taken])) * columns;
+        rows += mismatch_rows(region_mismatch(query->region, set.buckets[taken]));
     }
     set.count = taken;
-    query->side[connection->side].sent += taken;
+    own->sent += own->in_flight = taken;
     send_buckets(query, connection, &set, NULL);
+}
+
+static int resend_ranges(void *context, struct connection *connection, struct dd_error *err)
+{
+    struct query *query = context;
+    struct query_side *own = &query->side[connection->side];
+    own->sent -= own->in_flight;
+    if (connection->session->outcome != DD_FAILED_TIMEOUT)
+        return dd_session_recover(connection->session, err);
+    own->statement_rows =
+        MIN(own->statement_rows, (int64_t)own->in_flight * BUCKET_ROWS) / SHRINK + 1;
+    return own->in_flight > 1 && connection->session->retry_seconds ? 0 : -1;
+}
+
+static void forget_totals(void *context, enum dd_side side)
+{
+    struct query *query = context;
+    totals_clear(&query->totals[side]);
 }
 
 /* Without an index every statement rescans the table, so all buckets are read in one pass. */
@@ -107,18 +129,24 @@ static void send_chunk(void *context, struct connection *connection, const struc
 static int run_query(struct query *query, struct dd_error *err)
 {
     const struct region *region = query->region;
-    struct pass pass = {
-        .layout = &region->layout, .in_window = true, .send = send_chunk, .context = query};
+    struct pass pass = {.layout = &region->layout,
+                        .in_window = true,
+                        .send = send_chunk,
+                        .forget = query->totals ? forget_totals : NULL,
+                        .context = query};
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         struct query_side *own = &query->side[side];
         *own = (struct query_side){
             .query = query, .side = side, .buckets = dd_alloc(region->count, sizeof(size_t))};
+        own->statement_rows = extent_rows_in(
+            &(struct extent){.scope = query->reader->scope, .side = side}, STATEMENT_CELLS);
         for (size_t i = 0; i < region->count; i++)
             if (region->mismatches[i].side[side].wanted)
                 own->buckets[own->count++] = region->mismatches[i].bucket;
         pass.sides[side] = own->count && !ranges_remain(query, side);
     }
-    const struct task task = {.remains = ranges_remain, .start = send_ranges, .context = query};
+    const struct task task = {
+        .remains = ranges_remain, .start = send_ranges, .mend = resend_ranges, .context = query};
     int failed = connections_run(query->reader->connections, &task, err);
     if (!failed && (pass.sides[DD_SOURCE] || pass.sides[DD_TARGET]))
         failed = pass_run(query->reader, &pass, err);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ddprobe/scan/draft.h"
 #include "ddprobe/scan/pass.h"
 #include "ddprobe/scan/spool.h"
 
@@ -124,7 +125,7 @@ static void send_chunk(void *context, struct connection *connection, const struc
         .handle = take_row,
         .context = lookup,
     };
-    lookup->reader->method[lookup->side]->rows(lookup->reader, connection, &request);
+    draft_rows(lookup->reader, connection, &request);
 }
 
 static bool is_unsent(void *context, enum dd_side side)
@@ -140,10 +141,18 @@ static void send_whole(void *context, struct connection *connection)
     send_chunk(lookup, connection, NULL);
 }
 
+static int send_again(void *context, struct connection *connection, struct dd_error *err)
+{
+    struct lookup *lookup = context;
+    lookup->sent = false;
+    return dd_session_recover(connection->session, err);
+}
+
 /* Asks for the keys that have been gathered, and forgets them. */
 static int ask(struct lookup *lookup, struct dd_error *err)
 {
-    const struct task task = {.remains = is_unsent, .start = send_whole, .context = lookup};
+    const struct task task = {
+        .remains = is_unsent, .start = send_whole, .mend = send_again, .context = lookup};
     struct pass pass = {.send = send_chunk, .context = lookup};
     pass.sides[lookup->side] = true;
     lookup->sent = false;

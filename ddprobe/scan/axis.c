@@ -25,7 +25,10 @@ bool axis_is_possible(const struct field *field)
     if (axis_is_time(field))
         return field_is_time_axis(field);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        if (!field->rule.whole || !field_is_searchable(field, side))
+        const struct reading *reading = &field->side[side];
+        const bool is_ordered_uuid = is_uuid(field) && reading->column->type == DD_TYPE_UUID &&
+                                     reading->session->traits & DD_ORDERS_UUIDS;
+        if (!(field->rule.whole || is_ordered_uuid) || !field_is_searchable(field, side))
             return false;
     }
     return true;

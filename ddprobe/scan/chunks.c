@@ -21,13 +21,6 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-enum {
-    SMALLEST_CHUNK = 100,
-    LARGEST_CHUNK = 1000000000,
-    GROWTH_LIMIT = 10,
-    SAFE_PAGES = 4096, /* a window may prune most of the partitions that the estimate counts */
-};
-
 #define BEYOND_LAST_PAGE INT64_C(4294967295)
 
 static const struct scope_side *side_of(const struct chunker *chunker)
@@ -51,48 +44,44 @@ static bool is_dense(const struct extent *extent, const struct dd_column *column
 }
 
 static bool bind_column(struct field *field, const struct extent *extent,
-                        const struct dd_column *column)
+                        const struct dd_session *session, const struct dd_column *column)
 {
-    const struct dd_session *session = extent->scope->side[extent->side].session;
     dd_auto_free char *raw = dd_sql_name(session, column->name);
     field->side[extent->side].column = column;
     return rule_between(column, column, true, &(struct dd_definition){0}, &field->rule) &&
            field_bind(field, extent->side, session->dialect, raw);
 }
 
-/* A page of a partitioned table is that page of every partition. */
-static int64_t rows_per_page(const struct chunker *chunker)
+struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
+                            const struct dd_session *idle, const struct chunk *whole)
 {
-    return MAX(side_of(chunker)->table->rows / chunker->cut.pages, 1);
-}
-
-void chunker_init(struct chunker *chunker, const struct extent *extent, const struct cut *cut)
-{
-    *chunker = (struct chunker){
-        .extent = *extent,
-        .cut = *cut,
-        .size = extent_rows_in(extent, FIRST_CHUNK_CELLS),
-        .safe_size = extent_rows_in(extent, SAFE_CHUNK_CELLS),
-    };
-    if (cut->pages)
-        chunker->safe_size = MAX(chunker->safe_size, SAFE_PAGES * rows_per_page(chunker));
+    struct chunker *chunker = dd_alloc(1, sizeof *chunker);
+    *chunker = (struct chunker){.extent = *extent, .cut = *cut, .whole.end_page = cut->pages};
+    if (whole) {
+        chunker->whole = *whole;
+        chunker->whole.condition = whole->condition ? dd_strdup(whole->condition) : NULL;
+    }
     size_t bound = 0;
     while (bound < cut->column_count &&
-           bind_column(&chunker->positions[bound].field, extent, cut->columns[bound]))
+           bind_column(&chunker->positions[bound].field, extent, idle, cut->columns[bound]))
         bound++;
     chunker->cut.column_count = bound;
-    chunker->dense = bound && is_dense(extent, cut->columns[0]);
-    if (chunker->dense)
-        chunker->at = extent->layout->low;
+    chunker->dense = bound && !whole && is_dense(extent, cut->columns[0]);
+    chunker->at = chunker->dense ? extent->layout->low : chunker->whole.first_page;
+    return chunker;
 }
 
-void chunker_free(struct chunker *chunker)
+struct chunker *chunker_free(struct chunker *chunker)
 {
+    struct chunker *next = chunker->next;
     for (size_t i = 0; i < CUT_COLUMNS_LIMIT; i++) {
         field_free(&chunker->positions[i].field);
         free(chunker->positions[i].from);
     }
     free(chunker->border);
+    free(chunker->whole.condition);
+    free(chunker);
+    return next;
 }
 
 static bool can_descend(const struct chunker *chunker)
@@ -135,6 +124,8 @@ static char *border_query(const struct chunker *chunker)
         dd_buf_addf(&beyond, " AND (%s)", side_of(chunker)->window);
     if (chunker->extent.in_part)
         dd_buf_addf(&beyond, " AND (%s)", side_of(chunker)->part);
+    if (chunker->whole.condition)
+        dd_buf_addf(&beyond, " AND (%s)", chunker->whole.condition);
     const char *order = chunker->cut.nulls_first && !chunker->depth ? "1 NULLS FIRST" : "1";
     dd_auto_free char *is_from = can_descend(chunker)
                                      ? dd_format("CASE WHEN %s = %s THEN 1 END", column->raw, from)
@@ -156,8 +147,9 @@ static int take_border(void *context, const char *const *cells, struct dd_error 
     return 0;
 }
 
-bool chunker_ask_border(struct chunker *chunker, struct dd_session *session)
+bool chunker_prepare(struct chunker *chunker, int64_t size, struct dd_session *session)
 {
+    chunker->size = chunker->whole.size ? MIN(size, chunker->whole.size) : size;
     if (!chunker->cut.column_count || chunker->dense)
         return false;
     free(chunker->border);
@@ -219,10 +211,12 @@ static void next_dense(struct chunker *chunker, struct chunk *chunk)
 static void next_pages(struct chunker *chunker, const struct dd_session *session,
                        struct chunk *chunk)
 {
-    const int64_t pages = MAX(chunker->size / rows_per_page(chunker), 1);
+    const int64_t pages =
+        MAX(chunker->size / cut_rows_per_page(&chunker->cut, &chunker->extent), 1);
     dd_auto_free char *from = dd_format("%" PRId64, chunker->at);
-    chunker->at += pages;
-    chunker->done = chunker->at >= chunker->cut.pages;
+    chunk->first_page = chunker->at;
+    chunk->end_page = chunker->at = MIN(chunker->at + pages, chunker->whole.end_page);
+    chunker->done = chunker->at == chunker->whole.end_page;
     dd_auto_free char *to = dd_format("%" PRId64, chunker->done ? BEYOND_LAST_PAGE : chunker->at);
     chunk->condition = dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, from, to);
     chunk->fraction = (double)pages / (double)chunker->cut.pages;
@@ -274,6 +268,8 @@ bool chunker_next(struct chunker *chunker, const struct dd_session *session, str
     *chunk = (struct chunk){
         .size = chunker->size,
         .fraction = (double)chunker->size / (double)MAX(chunker->extent.rows, 1),
+        .timeouts = chunker->whole.timeouts,
+        .first_timeout_at = chunker->whole.first_timeout_at,
     };
     if (chunker->cut.pages)
         next_pages(chunker, session, chunk);
@@ -286,26 +282,12 @@ bool chunker_next(struct chunker *chunker, const struct dd_session *session, str
     if (chunker->done)
         chunk->fraction = fmax(1 - chunker->fraction, 0);
     chunker->fraction += chunk->fraction;
+    if (chunker->whole.size)
+        chunk->fraction = 0; /* The whole has been counted. */
+    if (chunker->whole.condition) {
+        dd_auto_free char *own = chunk->condition;
+        chunk->condition =
+            dd_format("(%s) AND (%s)", chunker->whole.condition, own ? own : "1 = 1");
+    }
     return true;
-}
-
-int64_t chunker_adapt(int64_t size, double seconds, int64_t timeout_seconds)
-{
-    const double aim = fmin((double)timeout_seconds / 4, 1);
-    const double growth = seconds * GROWTH_LIMIT < aim ? GROWTH_LIMIT : aim / seconds;
-    return (int64_t)fmax(SMALLEST_CHUNK, fmin((double)size * growth, LARGEST_CHUNK));
-}
-
-/* Gaps, empty pages and rows that a filter drops are quick to read, but the next chunk may be full.
- */
-void chunker_learn(struct chunker *chunker, const struct chunk *chunk, int64_t rows, double seconds)
-{
-    const int64_t size =
-        chunker_adapt(chunk->size, seconds, side_of(chunker)->session->timeout_seconds);
-    if (rows >= chunk->size / 4)
-        chunker->size = size;
-    else if (chunker->dense && rows >= 0)
-        chunker->dense = false;
-    else
-        chunker->size = MIN(size, MAX(chunker->size, MIN(2 * chunk->size, chunker->safe_size)));
 }

@@ -6,6 +6,7 @@
 #define DDPROBE_CHUNKS_H
 
 #include "ddprobe/scan/cut.h"
+#include "ddprobe/scan/sizer.h"
 
 struct chunk {
     char *condition; /* the caller frees it; NULL for everything */
@@ -13,6 +14,9 @@ struct chunk {
     int64_t low, high;
     int64_t size;    /* the rows that it was meant to hold */
     double fraction; /* of the pass */
+    int64_t first_page, end_page;
+    int timeouts; /* of the larger chunks that it was cut from */
+    double first_timeout_at;
 };
 
 /* How far the chunks have got along one column of the index. */
@@ -23,6 +27,8 @@ struct position {
 };
 
 struct chunker {
+    struct chunker *next;
+    struct chunk whole; /* what it cuts up; with no size, that is the whole pass */
     struct extent extent;
     struct cut cut;
     struct position positions[CUT_COLUMNS_LIMIT];
@@ -30,25 +36,21 @@ struct chunker {
     char *border;        /* the wire text of the last one found; NULL if there was none */
     bool border_is_from; /* by the column's own collation */
     int64_t size;        /* of the next chunk, in rows */
-    int64_t safe_size;   /* what `size` may reach on the word of chunks that were far from full */
     bool dense;          /* unique integers with few gaps: borders need no query */
     int64_t at;          /* the next dense value, or the next page */
     double fraction;     /* of the pass, that has been dealt out */
     bool done;
 };
 
-void chunker_init(struct chunker *chunker, const struct extent *extent, const struct cut *cut);
-void chunker_free(struct chunker *chunker);
+/* It deals the whole pass, or else cuts `whole` into chunks of at most its `size`. */
+struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
+                            const struct dd_session *idle, const struct chunk *whole);
+/* Returns the next one. */
+struct chunker *chunker_free(struct chunker *chunker);
 
-/* Sends the query that finds the next chunk's end, unless none is needed. Returns whether it did.
- */
-bool chunker_ask_border(struct chunker *chunker, struct dd_session *session);
+/* Sets the next chunk's size, and sends the query for its end if it takes one. Says whether. */
+bool chunker_prepare(struct chunker *chunker, int64_t size, struct dd_session *session);
 /* The next chunk, once that is answered. False if it takes another border to find one. */
 bool chunker_next(struct chunker *chunker, const struct dd_session *session, struct chunk *chunk);
-/* Hears how a chunk went. `rows` is what it held, or -1 if that is not known. */
-void chunker_learn(struct chunker *chunker, const struct chunk *chunk, int64_t rows,
-                   double seconds);
-/* The size for the next chunk, after one of `size` rows took so long. */
-int64_t chunker_adapt(int64_t size, double seconds, int64_t timeout_seconds);
 
 #endif

@@ -62,10 +62,19 @@ static double dispatch(struct connections *connections, const struct task *task)
     return wake_at;
 }
 
+static int settle(struct connection *connection, struct draft **place, bool counts,
+                  struct dd_error *err)
+{
+    struct draft *draft = *place;
+    *place = NULL;
+    return draft ? draft->settle(draft, connection, counts, err) : 0;
+}
+
 /* Returns the rows that the statement accounted for. */
 static int64_t close_statement(struct connection *connection, bool completed)
 {
     struct statement *statement = connection->statement;
+    connection->awaited = false;
     if (!statement)
         return 0;
     const int64_t rows = statement->rows;
@@ -74,64 +83,111 @@ static int64_t close_statement(struct connection *connection, bool completed)
     return rows;
 }
 
-static void finish(const struct connections *connections, const struct task *task,
-                   struct connection *connection)
+static void discard(struct connection *connection)
+{
+    (void)close_statement(connection, false);
+    (void)settle(connection, &connection->draft, false, NULL); /* Only using it can fail. */
+}
+
+int connection_end_deferral(struct connection *connection, struct dd_error *err)
+{
+    connection->defers = false;
+    return settle(connection, &connection->deferred, true, err);
+}
+
+void connection_drop(struct connection *connection)
+{
+    if (dd_session_busy(connection->session) || connection->session->holding)
+        dd_session_disconnect(connection->session);
+    connection->session->holding = connection->defers = false;
+    discard(connection);
+    (void)settle(connection, &connection->deferred, false, NULL);
+}
+
+static int finish(const struct connections *connections, const struct task *task,
+                  struct connection *connection, struct dd_error *err)
 {
     const double seconds = connection->session->idle_since - connection->session->sent_at;
     const double duty = (double)connections->duty;
     connection->rest_until =
         fmax(connection->rest_until, dd_clock()) + seconds * (100 - duty) / duty;
     const int64_t rows = close_statement(connection, true);
-    if (task->finish)
-        task->finish(task->context, connection, rows, seconds);
+    if (settle(connection, &connection->draft, true, err))
+        return -1;
+    return task->finish ? task->finish(task->context, connection, rows, seconds, err) : 0;
+}
+
+static int mend(const struct task *task, struct connection *connection, struct dd_error *err)
+{
+    discard(connection);
+    return task->mend ? task->mend(task->context, connection, err) : -1;
 }
 
 /* Shows the servers that idle holders are alive, and brings `wake_at` forward to the next time. */
-static int keep_holding(const struct connections *connections, double *wake_at,
+static int keep_holding(struct connections *connections, const struct task *task, double *wake_at,
                         struct dd_error *err)
 {
     for (size_t i = 0; i < connections->count; i++) {
         struct dd_session *session = connections->each[i].session;
-        if (!connections->each[i].holding || dd_session_busy(session) || !session->worker)
+        if (!session->holding || dd_session_busy(session) || !session->worker)
             continue;
         const double patience = fmin((double)session->timeout_seconds / 3, IDLE_SECONDS);
         if (dd_clock() >= session->idle_since + patience &&
-            dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_NOTHING}, err) < 0)
-            return -1;
+            dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_NOTHING}, err) < 0) {
+            *wake_at = dd_clock();
+            return session->worker ? -1 : mend(task, &connections->each[i], err);
+        }
         if (*wake_at == 0 || session->idle_since + patience < *wake_at)
             *wake_at = session->idle_since + patience;
     }
     return 0;
 }
 
-/* Leaves nothing running. */
+/* Cancels all before waiting for any, so that one hung server delays no other. */
 static int give_up(struct connections *connections)
 {
-    for (size_t i = 0; i < connections->count; i++) {
+    for (size_t i = 0; i < connections->count; i++)
         if (dd_session_busy(connections->each[i].session))
-            dd_session_disconnect(connections->each[i].session);
-        (void)close_statement(&connections->each[i], false);
-    }
+            dd_worker_cancel(connections->each[i].session->worker);
+    for (size_t i = 0; i < connections->count; i++)
+        connection_drop(&connections->each[i]);
     return -1;
+}
+
+/* Waits for news, and tells the task. A failure goes first, since it may void other answers. */
+static int attend(struct connections *connections, const struct task *task, double wake_at,
+                  struct dd_error *err)
+{
+    const struct sessions sessions = sessions_of(connections);
+    struct dd_session *failed = NULL;
+    if (keep_holding(connections, task, &wake_at, err) ||
+        (dd_sessions_watch(sessions.each, connections->count, wake_at, &failed, err) && !failed))
+        return -1;
+    for (size_t i = 0; i < connections->count; i++)
+        if (sessions.each[i] == failed && mend(task, &connections->each[i], err))
+            return -1;
+    for (size_t i = 0; i < connections->count; i++)
+        if (connections->each[i].awaited && !dd_session_busy(sessions.each[i]) &&
+            finish(connections, task, &connections->each[i], err))
+            return -1;
+    return 0;
 }
 
 int connections_run(struct connections *connections, const struct task *task, struct dd_error *err)
 {
-    const struct sessions sessions = sessions_of(connections);
     for (;;) {
-        double wake_at = dispatch(connections, task);
-        bool was_busy[DD_COUNT(sessions.each)] = {false};
+        const double wake_at = dispatch(connections, task);
         bool any_busy = false;
-        for (size_t i = 0; i < connections->count; i++)
-            any_busy |= was_busy[i] = dd_session_busy(sessions.each[i]);
+        for (struct connection *each = connections->each;
+             each < connections->each + connections->count; each++)
+            any_busy |= each->awaited = dd_session_busy(each->session);
         if (!any_busy && wake_at == 0)
             break;
-        if (keep_holding(connections, &wake_at, err) ||
-            dd_sessions_wait_any(sessions.each, connections->count, wake_at, err))
+        struct dd_error failure = {0}; /* One that is overcome must leave no hint behind. */
+        if (attend(connections, task, wake_at, &failure)) {
+            *err = failure;
             return give_up(connections);
-        for (size_t i = 0; i < connections->count; i++)
-            if (was_busy[i] && !dd_session_busy(sessions.each[i]))
-                finish(connections, task, &connections->each[i]);
+        }
     }
     if (task->remains(task->context, DD_SOURCE) || task->remains(task->context, DD_TARGET))
         return dd_fail(err, "internal error: a statement was never sent");
@@ -147,8 +203,7 @@ int connections_pause(struct connections *connections, double seconds, struct dd
     if (dd_sessions_wait_any(sessions.each, connections->count, dd_clock() + seconds, err))
         return -1;
     for (size_t i = 0; i < connections->count; i++)
-        if (dd_session_connect(sessions.each[i], err) ||
-            dd_sessions_wait_all(&sessions.each[i], 1, err))
+        if (dd_session_revive(sessions.each[i], err))
             return -1;
     return 0;
 }

@@ -18,11 +18,14 @@
  */
 #include "ddprobe/scan/cut.h"
 
+#include <sys/param.h>
+
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 
 enum {
-    SMALLEST_CHUNK_ROWS = 100
+    CELL_BYTES = 64,   /* so many cost about as much to read and hash as one small value does */
+    SAFE_PAGES = 4096, /* a window may prune most of the partitions that the estimate counts */
 };
 
 static const struct scope_side *side_of(const struct extent *extent)
@@ -32,7 +35,21 @@ static const struct scope_side *side_of(const struct extent *extent)
 
 int64_t extent_rows_in(const struct extent *extent, int64_t cells)
 {
-    return cells / (int64_t)(extent->scope->pairing->compared_count + 1) + SMALLEST_CHUNK_ROWS;
+    const struct dd_table *table = side_of(extent)->table;
+    const int64_t by_bytes = table->rows > 0 ? table->bytes / table->rows / CELL_BYTES : 1;
+    return cells / MAX(MAX((int64_t)extent->scope->pairing->compared_count + 1, by_bytes), 1) + 1;
+}
+
+int64_t cut_rows_per_page(const struct cut *cut, const struct extent *extent)
+{
+    return MAX(side_of(extent)->table->rows / cut->pages, 1);
+}
+
+int64_t cut_safe_size(const struct cut *cut, const struct extent *extent)
+{
+    const int64_t size = extent_rows_in(extent, SAFE_CHUNK_CELLS);
+    return cut->pages && extent->in_window ? MAX(size, SAFE_PAGES * cut_rows_per_page(cut, extent))
+                                           : size;
 }
 
 static const struct field *key_field(const struct extent *extent, const struct dd_column *column)
@@ -125,7 +142,7 @@ static bool window_has_index(const struct extent *extent, struct cut *cut)
 /* An engine with no advice on indexes reads a table quickest in one piece. */
 static bool is_large(const struct extent *extent)
 {
-    return extent->rows > extent_rows_in(extent, SAFE_CHUNK_CELLS) &&
+    return (extent->is_slow || extent->rows > extent_rows_in(extent, SAFE_CHUNK_CELLS)) &&
            dd_sql_has(side_of(extent)->session->dialect, DD_SQL_CREATE_INDEX, NULL);
 }
 
@@ -162,7 +179,7 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
                struct dd_error *err)
 {
     *cut = (struct cut){0};
-    if (extent->rows <= extent_rows_in(extent, FIRST_CHUNK_CELLS) ||
+    if ((extent->rows <= extent_rows_in(extent, FIRST_CHUNK_CELLS) && !extent->is_slow) ||
         side_of(extent)->session->traits & DD_BILLS_SCANS)
         return 0;
     if (extent->in_part) {

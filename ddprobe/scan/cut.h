@@ -8,7 +8,7 @@
 
 enum {
     CUT_COLUMNS_LIMIT = 4,
-    /* Sizes in cells, which are rows times columns. */
+    /* Sizes in cells, which are rows times columns. A wide row counts for more. */
     FIRST_CHUNK_CELLS = 250000,
     SAFE_CHUNK_CELLS = 4000000, /* what a server can be counted on to hash in about two seconds */
 };
@@ -22,6 +22,7 @@ struct extent {
     bool in_window;              /* it reads only a window that has a start */
     bool in_part;                /* it reads only the scope's part */
     bool narrowed;               /* it reads only some ranges of an index */
+    bool is_slow;                /* it timed out in one piece, whatever its size */
 };
 
 /* With neither columns nor pages, the pass is one statement. */
@@ -34,6 +35,10 @@ struct cut {
 
 /* So many cells, in rows of this extent. */
 int64_t extent_rows_in(const struct extent *extent, int64_t cells);
+/* The rows that a chunk may be meant to hold, however full it proves. */
+int64_t cut_safe_size(const struct cut *cut, const struct extent *extent);
+/* A page of a partitioned table is that page of every partition. */
+int64_t cut_rows_per_page(const struct cut *cut, const struct extent *extent);
 /* Leaves the snapshot held if the cut is right only while it is. */
 int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
                struct dd_error *err);

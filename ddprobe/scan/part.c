@@ -115,6 +115,7 @@ static int step(struct walk *walk, int64_t entries, bool backwards, struct dd_er
         .types = &walk->axis->rule.side[side].cell_type,
         .handle_cells = take_position,
         .context = walk,
+        .repeatable = true,
     };
     walk->found = false;
     return dd_session_run(walk->session, &query, err);

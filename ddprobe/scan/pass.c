@@ -1,45 +1,156 @@
 /*
  * Each idle connection takes its side's next chunk, after finding where that ends if need be. A
  * side that is read under a snapshot lets go of it as soon as its own last chunk is done.
+ *
+ * A statement that fails has left nothing behind (see draft.h), so a blip costs only this much:
+ *
+ *  - After a lost link or a lock wait, the same chunk is sent again.
+ *  - After a timeout, a chunker of its own cuts that chunk into smaller ones.
+ *  - If the link held a snapshot, the chunks of that side are right only together. They are all
+ *    forgotten, and the side starts again. So is a side that timed out in one uncut statement.
  */
 #include "ddprobe/scan/pass.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ddprobe/scan/plan.h"
+#include "libcommon/time/instant.h"
+
+enum {
+    SHRINK = 8,
+    TRIES = 3, /* smaller chunks or new snapshots, however long each takes to fail */
+};
 
 struct side_work {
+    struct extent extent;
+    struct cut cut;
     struct snapshot snapshot;
-    struct chunker chunker;
+    struct sizer sizer;
+    struct chunker *chunkers;                /* the first one deals the next chunk */
     const struct connection *finding_border; /* the one that is, if any */
-    double border_seconds;
+    struct chunker *border_of;
+    double border_seconds, fraction_done;
     struct chunk chunks[CONNECTIONS_LIMIT]; /* the one that each connection is reading */
     size_t under_way;
+    bool is_indelible; /* some chunk's rows were used at once, so it cannot start again */
+    int restarts;
+    double first_restart_at;
 };
 
 struct work {
+    const struct reader *reader;
     const struct pass *pass;
     struct side_work side[DD_SIDES];
-    bool failed;
-    struct dd_error error;
 };
+
+#define each_of_side(connection, connections, side)                                                \
+    for (struct connection * (connection) = &(connections)->each[side];                            \
+         (connection) < (connections)->each + (connections)->count; (connection) += DD_SIDES)
+
+/* The chunker that has chunks left, if any does. */
+static struct chunker *dealer(struct side_work *side)
+{
+    while (side->chunkers && side->chunkers->done)
+        side->chunkers = chunker_free(side->chunkers);
+    return side->chunkers;
+}
 
 static bool chunks_remain(void *context, enum dd_side side)
 {
-    const struct work *work = context;
-    return work->pass->sides[side] && !work->side[side].chunker.done && !work->failed;
+    struct work *work = context;
+    return dealer(&work->side[side]);
+}
+
+static int begin_side(struct work *work, enum dd_side which, struct dd_error *err)
+{
+    struct side_work *side = &work->side[which];
+    struct connections *connections = work->reader->connections;
+    side->snapshot = (struct snapshot){
+        .connections = connections, .side = which, .table = work->reader->scope->side[which].table};
+    if (cut_choose(&side->cut, &side->extent, &side->snapshot, err))
+        return -1;
+    side->sizer.safe_size = cut_safe_size(&side->cut, &side->extent);
+    side->chunkers = chunker_new(&side->extent, &side->cut, connections->each[which].session, NULL);
+    each_of_side(connection, connections, which) connection->defers = side->snapshot.held;
+    return 0;
+}
+
+/* Leaves nothing of the side running, held or deferred. */
+static void drop_side(struct work *work, enum dd_side which)
+{
+    struct side_work *side = &work->side[which];
+    each_of_side(connection, work->reader->connections, which) connection_drop(connection);
+    while (side->chunkers)
+        side->chunkers = chunker_free(side->chunkers);
+    for (size_t i = 0; i < CONNECTIONS_LIMIT; i++) {
+        free(side->chunks[i].condition);
+        side->chunks[i].condition = NULL;
+    }
+    side->finding_border = NULL;
+    side->under_way = 0;
+    side->fraction_done = 0;
+}
+
+static bool has_tried_enough(const struct dd_session *session, int tries, double since)
+{
+    return !session->retry_seconds ||
+           (tries >= TRIES && dd_clock() > since + (double)session->retry_seconds);
+}
+
+/* Whether the side failed by losing the link that held its snapshot. */
+static bool lost_snapshot(const struct work *work, enum dd_side which)
+{
+    each_of_side(connection, work->reader->connections,
+                 which) if (connection->session->holding &&
+                            connection->session->outcome == DD_FAILED_LINK) return true;
+    return false;
+}
+
+/* `err` says why, and stands if the side cannot start again. */
+static int restart_side(struct work *work, enum dd_side which, struct dd_error *err)
+{
+    struct side_work *side = &work->side[which];
+    struct connections *connections = work->reader->connections;
+    do {
+        if (!side->restarts)
+            side->first_restart_at = dd_clock();
+        if (side->is_indelible || has_tried_enough(connections->each[which].session,
+                                                   side->restarts++, side->first_restart_at))
+            return -1;
+        drop_side(work, which);
+        if (work->pass->forget)
+            work->pass->forget(work->pass->context, which);
+        struct dd_error failure = {0};
+        each_of_side(connection, connections, which) if (!failure.exit)(void)
+            dd_session_revive(connection->session, &failure); /* which sets `exit` */
+        if (!failure.exit && begin_side(work, which, &failure) == 0)
+            return 0;
+        *err = failure;
+    } while (lost_snapshot(work, which));
+    return -1;
+}
+
+static int end_side(struct work *work, enum dd_side which, struct dd_error *err)
+{
+    if (snapshot_release(&work->side[which].snapshot, err))
+        return lost_snapshot(work, which) ? restart_side(work, which, err) : -1;
+    each_of_side(connection, work->reader->connections,
+                 which) if (connection_end_deferral(connection, err)) return -1;
+    return 0;
 }
 
 /* False if the chunker wants another border first. */
-static bool send_chunk(struct work *work, struct connection *connection)
+static bool send_chunk(struct work *work, struct chunker *chunker, struct connection *connection)
 {
     struct side_work *side = &work->side[connection->side];
     struct chunk *chunk = &side->chunks[connection->number];
     free(chunk->condition);
-    if (!chunker_next(&side->chunker, connection->session, chunk))
+    if (!chunker_next(chunker, connection->session, chunk))
         return false;
     side->under_way++;
     work->pass->send(work->pass->context, connection, chunk);
+    side->is_indelible |= !connection->draft && !work->pass->forget;
     return true;
 }
 
@@ -47,47 +158,106 @@ static void start_chunk(void *context, struct connection *connection)
 {
     struct work *work = context;
     struct side_work *side = &work->side[connection->side];
-    if (side->finding_border || (side->snapshot.held && !connection->holding))
+    struct chunker *chunker = dealer(side);
+    if (side->finding_border || (side->snapshot.held && !connection->session->holding))
         return;
-    if (chunker_ask_border(&side->chunker, connection->session))
+    if (chunker_prepare(chunker, side->sizer.size, connection->session)) {
         side->finding_border = connection;
-    else
-        (void)send_chunk(work, connection); /* only a border can ask for another */
+        side->border_of = chunker;
+    } else {
+        (void)send_chunk(work, chunker, connection); /* only a border can ask for another */
+    }
 }
 
 static int finish_chunk(struct work *work, struct connection *connection, int64_t rows,
-                        double seconds)
+                        double seconds, struct dd_error *err)
 {
     const struct pass *pass = work->pass;
     struct side_work *side = &work->side[connection->side];
     const struct chunk *chunk = &side->chunks[connection->number];
-    const struct chunk_outcome outcome = {.rows = rows, .seconds = seconds + side->border_seconds};
+    const struct chunk_outcome outcome = {.rows = rows,
+                                          .seconds = seconds + side->border_seconds,
+                                          .fraction_done = side->fraction_done + chunk->fraction};
     side->border_seconds = 0;
-    if (pass->finish && pass->finish(pass->context, connection, chunk, outcome, &work->error))
+    if (pass->finish && pass->finish(pass->context, connection, chunk, outcome, err))
         return -1;
     if (dd_session_busy(connection->session))
         return 0;
-    chunker_learn(&side->chunker, chunk, pass->finish ? rows : -1, seconds);
+    side->fraction_done = outcome.fraction_done;
     side->under_way--;
-    return side->chunker.done && !side->under_way ? snapshot_release(&side->snapshot, &work->error)
-                                                  : 0;
+    struct chunker *chunker = dealer(side);
+    if (chunker && chunker->dense && pass->finish && rows < chunk->size / 4)
+        chunker->dense = false;
+    else
+        sizer_learn(&side->sizer, chunk->size, pass->finish ? rows : -1, seconds);
+    return chunker || side->under_way ? 0 : end_side(work, connection->side, err);
 }
 
-static void finish_statement(void *context, struct connection *connection, int64_t rows,
-                             double seconds)
+static int finish_statement(void *context, struct connection *connection, int64_t rows,
+                            double seconds, struct dd_error *err)
 {
     struct work *work = context;
     struct side_work *side = &work->side[connection->side];
-    if (work->failed)
-        return;
-    if (side->finding_border != connection) {
-        work->failed = finish_chunk(work, connection, rows, seconds) != 0;
-        return;
-    }
+    if (side->finding_border != connection)
+        return finish_chunk(work, connection, rows, seconds, err);
     side->finding_border = NULL;
     side->border_seconds += seconds;
-    if (!send_chunk(work, connection))
+    if (!send_chunk(work, side->border_of, connection))
         start_chunk(work, connection);
+    return 0;
+}
+
+static int shrink_chunk(struct work *work, struct connection *connection, struct dd_error *err)
+{
+    struct side_work *side = &work->side[connection->side];
+    struct chunk *chunk = &side->chunks[connection->number];
+    const int64_t size = MIN(chunk->size, MAX(side->extent.rows, 2));
+    if (!chunk->timeouts)
+        chunk->first_timeout_at = dd_clock();
+    if (size == 1 ||
+        has_tried_enough(connection->session, chunk->timeouts, chunk->first_timeout_at))
+        return -1;
+    side->sizer.size = MIN(side->sizer.size, MAX(size / SHRINK, 1));
+    if (!side->cut.column_count && !side->cut.pages) {
+        if (side->extent.is_slow || connection->session->traits & DD_BILLS_SCANS)
+            return -1;
+        side->extent.is_slow = true;
+        if (restart_side(work, connection->side, err))
+            return -1;
+        return side->cut.column_count || side->cut.pages ? 0 : -1;
+    }
+    chunk->size = MAX(size / SHRINK, 1);
+    chunk->timeouts++;
+    struct chunker *finer = chunker_new(&side->extent, &side->cut, connection->session, chunk);
+    finer->next = side->chunkers;
+    side->chunkers = finer;
+    side->fraction_done += chunk->fraction;
+    side->under_way--;
+    return 0;
+}
+
+static int mend(void *context, struct connection *connection, struct dd_error *err)
+{
+    struct work *work = context;
+    struct side_work *side = &work->side[connection->side];
+    struct dd_session *session = connection->session;
+    if (lost_snapshot(work, connection->side))
+        return restart_side(work, connection->side, err);
+    if (side->finding_border == connection) {
+        side->finding_border = NULL;
+        if (session->outcome != DD_FAILED_TIMEOUT)
+            return dd_session_recover(session, err);
+        side->sizer.size /= SHRINK;
+        return side->sizer.size && session->retry_seconds ? 0 : -1;
+    }
+    if (side->is_indelible && session->has_answered)
+        return -1;
+    if (session->outcome == DD_FAILED_TIMEOUT)
+        return shrink_chunk(work, connection, err);
+    if (dd_session_recover(session, err))
+        return -1;
+    work->pass->send(work->pass->context, connection, &side->chunks[connection->number]);
+    return 0;
 }
 
 static bool is_narrowed(const struct scope *scope, const struct bucket_set *set, enum dd_side side)
@@ -98,54 +268,53 @@ static bool is_narrowed(const struct scope *scope, const struct bucket_set *set,
     return false;
 }
 
-static int plan_side(struct work *work, const struct scope *scope, enum dd_side side,
-                     struct dd_error *err)
+static int plan_side(struct work *work, enum dd_side which, struct dd_error *err)
 {
     const struct pass *pass = work->pass;
-    const bool narrowed = is_narrowed(scope, pass->within, side);
+    const struct scope *scope = work->reader->scope;
+    const struct dd_session *session = scope->side[which].session;
+    const bool narrowed = is_narrowed(scope, pass->within, which);
     const int64_t rows = pass->in_window ? plan_expected_rows(scope) : plan_table_rows(scope);
-    const struct extent extent = {
+    struct side_work *side = &work->side[which];
+    side->extent = (struct extent){
         .scope = scope,
-        .side = side,
+        .side = which,
         .layout = pass->layout,
         .rows = narrowed ? pass->rows_within : rows,
         .in_part = pass->in_window && scope->part.name,
         .in_window = pass->in_window && scope_is_windowed(scope),
         .narrowed = narrowed,
     };
-    struct cut cut;
-    if (cut_choose(&cut, &extent, &work->side[side].snapshot, err))
-        return -1;
-    chunker_init(&work->side[side].chunker, &extent, &cut);
-    return 0;
+    side->sizer = (struct sizer){
+        .size = extent_rows_in(&side->extent, FIRST_CHUNK_CELLS),
+        .fixed_seconds = session->quickest_seconds,
+        .timeout_seconds = (double)session->timeout_seconds,
+    };
+    if (begin_side(work, which, err) == 0)
+        return 0;
+    return lost_snapshot(work, which) ? restart_side(work, which, err) : -1;
 }
 
 static void work_free(struct work *work)
 {
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        snapshot_abandon(&work->side[side].snapshot);
-        chunker_free(&work->side[side].chunker);
-        for (size_t i = 0; i < CONNECTIONS_LIMIT; i++)
-            free(work->side[side].chunks[i].condition);
-    }
+    drop_side(work, DD_SOURCE);
+    drop_side(work, DD_TARGET);
 }
 
 int pass_run(const struct reader *reader, const struct pass *pass, struct dd_error *err)
 {
-    struct work work DD_CLEANUP(work_free) = {.pass = pass};
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        work.side[side].snapshot = (struct snapshot){.connections = reader->connections,
-                                                     .side = side,
-                                                     .table = reader->scope->side[side].table};
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        if (pass->sides[side] && plan_side(&work, reader->scope, side, err))
-            return -1;
+    struct work work DD_CLEANUP(work_free) = {.reader = reader, .pass = pass};
+    struct dd_error failure = {0}; /* One that is overcome must leave no hint behind. */
+    int failed = 0;
+    for (enum dd_side side = 0; side < DD_SIDES && !failed; side++)
+        failed = pass->sides[side] && plan_side(&work, side, &failure);
     const struct task task = {.remains = chunks_remain,
                               .start = start_chunk,
                               .finish = finish_statement,
+                              .mend = mend,
                               .context = &work};
-    const int failed = connections_run(reader->connections, &task, err);
-    if (work.failed)
-        *err = work.error;
-    return work.failed ? -1 : failed;
+    if (!failed)
+        return connections_run(reader->connections, &task, err);
+    *err = failure;
+    return -1;
 }

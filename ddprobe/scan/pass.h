@@ -7,7 +7,8 @@
 /* How one statement for a chunk went. */
 struct chunk_outcome {
     int64_t rows;
-    double seconds; /* with those that it took to find the chunk's border */
+    double seconds;       /* with those that it took to find the chunk's border */
+    double fraction_done; /* of that side, with this chunk */
 };
 
 struct pass {
@@ -18,7 +19,7 @@ struct pass {
     const struct bucket_set *within;
     int64_t rows_within;
 
-    /* Sends the statement for one chunk. */
+    /* Sends the statement for one chunk. To be sent again after a blip, it needs a draft. */
     void (*send)(void *context, struct connection *connection, const struct chunk *chunk);
     /*
      * For a pass whose statements account for every row of their chunks; else NULL. It hears how
@@ -26,6 +27,8 @@ struct pass {
      */
     int (*finish)(void *context, struct connection *connection, const struct chunk *chunk,
                   struct chunk_outcome outcome, struct dd_error *err);
+    /* For a pass that gathers totals: forgets a side's, since it is to be read again. */
+    void (*forget)(void *context, enum dd_side side);
     void *context;
 };
 

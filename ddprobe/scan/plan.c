@@ -93,6 +93,7 @@ static int measure(const struct reader *reader, const struct field *axis, struct
         .types = (const enum dd_type[]){type, type},
         .handle_cells = take_ends,
         .context = &measuring,
+        .repeatable = true,
     };
     const int failed = dd_session_run(session, &query, err);
     *span = measuring.span;

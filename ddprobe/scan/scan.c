@@ -7,6 +7,7 @@
 
 #include <sys/param.h>
 
+#include "ddprobe/scan/draft.h"
 #include "ddprobe/scan/pass.h"
 #include "ddprobe/scan/reader.h"
 #include "libcommon/core/text.h"
@@ -70,7 +71,7 @@ static void read_chunk(struct work *work, struct connection *connection, const s
     own->readings++;
     own->counting = false;
     const struct totals_request request = request_for(work->scan, connection->side, chunk);
-    work->reader->method[connection->side]->totals(work->reader, connection, &request);
+    draft_totals(work->reader, connection, &request);
 }
 
 static int take_count(void *context, const char *const *cells, struct dd_error *err)
@@ -150,9 +151,15 @@ static int finish_chunk(void *context, struct connection *connection, const stru
     if (dd_session_busy(connection->session))
         return 0;
     side->last_was_empty = !outcome.rows;
-    side->fraction_done += chunk->fraction;
+    side->fraction_done = outcome.fraction_done;
     show_progress(work);
     return 0;
+}
+
+static void forget_side(void *context, enum dd_side side)
+{
+    struct work *work = context;
+    totals_clear(&work->scan->totals[side]);
 }
 
 int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err)
@@ -168,6 +175,7 @@ int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *er
         .rows_within = scan->expected_rows,
         .send = send_chunk,
         .finish = finish_chunk,
+        .forget = forget_side,
         .context = &work,
     };
     progress_begin(reader->connections->progress, "scanning");

@@ -38,7 +38,7 @@ static int hold(const struct snapshot *snapshot, struct connection *connection, 
         .topic = DD_ASK_HOLD, .text = name, .sink = take_answer, .context = answer};
     struct dd_error refusal = {0};
     const int status = dd_ask(connection->session, snapshot->table, question, &refusal);
-    connection->holding = status == 0 && answer->given;
+    connection->session->holding = status == 0 && answer->given;
     if (connection->session->worker)
         return 0;
     *err = refusal;
@@ -51,7 +51,7 @@ int snapshot_take(struct snapshot *snapshot, struct dd_error *err)
     struct answer answer = {0};
     if (hold(snapshot, first, NULL, &answer, err))
         return -1;
-    snapshot->held = first->holding;
+    snapshot->held = first->session->holding;
     (void)snprintf(snapshot->name, sizeof snapshot->name, "%s", answer.name);
     snapshot->fragile = answer.fragile;
     return 0;
@@ -104,23 +104,13 @@ int snapshot_release(struct snapshot *snapshot, struct dd_error *err)
     if (snapshot->held && snapshot->pages && check_storage(snapshot, err))
         return -1;
     for (size_t i = snapshot->side; i < connections->count; i += DD_SIDES) {
-        struct connection *connection = &connections->each[i];
-        if (connection->holding && dd_ask(connection->session, NULL,
-                                          (struct dd_question){.topic = DD_ASK_RELEASE}, err) < 0)
+        struct dd_session *session = connections->each[i].session;
+        const bool was_holding = session->holding;
+        session->holding = false; /* From here on, a new link would do as well. */
+        if (was_holding &&
+            dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_RELEASE}, err) < 0)
             return -1;
-        connection->holding = false;
     }
     snapshot->held = false;
     return 0;
-}
-
-void snapshot_abandon(struct snapshot *snapshot)
-{
-    for (size_t i = snapshot->side; i < snapshot->connections->count; i += DD_SIDES) {
-        struct connection *connection = &snapshot->connections->each[i];
-        if (connection->holding)
-            dd_session_disconnect(connection->session);
-        connection->holding = false;
-    }
-    snapshot->held = false;
 }

@@ -21,11 +21,9 @@ struct snapshot {
 /* These need the side's connections idle. A server that cannot oblige is no error. */
 int snapshot_take(struct snapshot *snapshot, struct dd_error *err);
 int snapshot_count_pages(struct snapshot *snapshot, struct dd_error *err);
-/* Sets `holding` in each further connection that could join it. */
+/* Sets `holding` in each further connection's session that could join it. */
 int snapshot_share(const struct snapshot *snapshot, struct dd_error *err);
 /* Fails if the pages that were counted have been replaced since. */
 int snapshot_release(struct snapshot *snapshot, struct dd_error *err);
-/* After a failure: disconnects whatever still holds it. */
-void snapshot_abandon(struct snapshot *snapshot);
 
 #endif

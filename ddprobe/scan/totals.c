@@ -1,6 +1,7 @@
 #include "ddprobe/scan/totals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ddprobe/columns/value.h"
 
@@ -24,9 +25,43 @@ void totals_free(struct totals *totals)
         free(totals->greatest[i]);
     }
     grouper_free(&totals->uncounted);
+    dd_buf_free(&totals->void_drafts);
     free(totals->buckets);
     free(totals->least);
     free(totals->greatest);
+}
+
+void totals_clear(struct totals *totals)
+{
+    struct totals empty = totals_make(totals->pairing, totals->bucket_count);
+    empty.seconds = totals->seconds;
+    totals_free(totals);
+    *totals = empty;
+}
+
+/* Keys are too many to keep apart. They go straight to the totals, marked with their draft. */
+struct totals totals_draft_for(struct totals *totals)
+{
+    struct totals draft = totals_make(totals->pairing, totals->bucket_count);
+    grouper_free(&draft.uncounted);
+    draft.uncounted = totals->uncounted;
+    draft.drafts = ++totals->drafts;
+    return draft;
+}
+
+void totals_settle(struct totals *totals, struct totals *draft, bool counts)
+{
+    for (size_t i = 0; counts && i < draft->bucket_count; i++)
+        if (draft->buckets[i].rows)
+            totals_add_bucket(totals, i, draft->buckets[i]);
+    for (size_t i = 0; counts && i < draft->pairing->key_count; i++)
+        totals_add_extremes(totals, i, draft->least[i], draft->greatest[i]);
+    if (counts)
+        totals_add_keys(totals, draft->null_keys, draft->distinct_keys);
+    else
+        dd_buf_add_bytes(&totals->void_drafts, &draft->drafts, sizeof draft->drafts);
+    draft->uncounted = NULL;
+    totals_free(draft);
 }
 
 /* Neither can fail on a default mutex that is used properly. */
@@ -67,22 +102,36 @@ void totals_add_keys(struct totals *totals, int64_t null_keys, int64_t distinct_
 
 int totals_add_key(struct totals *totals, const char *identity, struct dd_error *err)
 {
-    return grouper_add(totals->uncounted, identity, DD_SOURCE, "", 0, err);
+    return grouper_add(totals->uncounted, identity, DD_SOURCE, &totals->drafts,
+                       sizeof totals->drafts, err);
+}
+
+static void keep_unless_void(void *context, enum dd_side side, struct dd_buf *kept,
+                             const char *draft, size_t size)
+{
+    (void)side;
+    const struct totals *totals = context;
+    for (size_t at = 0; at < totals->void_drafts.length; at += size)
+        if (memcmp(totals->void_drafts.data + at, draft, size) == 0)
+            return;
+    if (!kept->length)
+        dd_buf_add_char(kept, 1);
 }
 
 static int count_key(void *context, const struct group *group, struct dd_error *err)
 {
-    (void)group;
     (void)err;
     struct totals *totals = context;
-    totals->distinct_keys++;
+    totals->distinct_keys += !totals->void_drafts.length || group->kept[DD_SOURCE].length;
     return 0;
 }
 
 int totals_count_keys(struct totals *totals, struct connections *connections, struct dd_error *err)
 {
-    const struct grouping grouping = {
-        .visit = count_key, .context = totals, .connections = connections};
+    const struct grouping grouping = {.fold = totals->void_drafts.length ? keep_unless_void : NULL,
+                                      .visit = count_key,
+                                      .context = totals,
+                                      .connections = connections};
     const int failed = grouper_each(totals->uncounted, &grouping, err);
     grouper_free(&totals->uncounted);
     return failed;

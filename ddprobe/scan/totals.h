@@ -24,6 +24,8 @@ struct totals {
     struct bucket all;
     int64_t null_keys, distinct_keys;
     struct grouper *uncounted; /* keys that totals_count_keys() has yet to count, or NULL */
+    uint64_t drafts;           /* how many have been made; in a draft, its own number */
+    struct dd_buf void_drafts; /* the numbers of those whose keys do not count */
     const struct pairing *pairing;
     char **least, **greatest; /* wire text for each key column; NULL when there is no value */
     double seconds;
@@ -32,6 +34,13 @@ struct totals {
 
 struct totals totals_make(const struct pairing *pairing, size_t bucket_count);
 void totals_free(struct totals *totals);
+/* Empties them, to start again. */
+void totals_clear(struct totals *totals);
+
+/* Empty totals for one statement to add to. */
+struct totals totals_draft_for(struct totals *totals);
+/* Frees the draft, after adding it to the totals if it counts. */
+void totals_settle(struct totals *totals, struct totals *draft, bool counts);
 
 /* These may be called from any thread. */
 void totals_add_bucket(struct totals *totals, size_t bucket, struct bucket part);

@@ -40,8 +40,13 @@ int dd_ask(struct dd_session *session, const struct dd_table *table, struct dd_q
     question.table_count = table != NULL;
     if (!question.sink)
         question.sink = drop_fact;
-    dd_ask_send(session, &question);
-    return dd_ask_wait(session, err);
+    struct dd_error failure = {0};
+    if (dd_session_run(session, &(struct dd_query){.question = &question}, &failure) == 0)
+        return 0;
+    if (session->outcome == DD_FAILED_UNANSWERED)
+        return DD_UNANSWERED;
+    *err = failure;
+    return -1;
 }
 
 struct answer {
@@ -54,7 +59,12 @@ static int gather(struct dd_session *session, const struct dd_table *table,
 {
     struct answer answer = {.value = value};
     question.context = &answer;
-    const int status = dd_ask(session, table, question, err);
+    json_auto_t *before = json_copy(value);
+    int status = 0;
+    while ((status = dd_ask(session, table, question, err)) < 0 && session->has_answered &&
+           dd_session_recover(session, err) == 0)
+        if (json_is_array(value) && (json_array_clear(value) || json_array_extend(value, before)))
+            dd_out_of_memory();
     if (status == 0 && answer.garbled)
         return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
     return status;

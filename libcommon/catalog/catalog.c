@@ -199,8 +199,12 @@ static int await_answer(struct reading *reading, struct dd_error *err)
 static int ask_alone(struct reading *reading, enum dd_folding folding, struct dd_error *err)
 {
     reading->count = 1;
-    send_question(reading, folding);
-    return await_answer(reading, err);
+    do {
+        send_question(reading, folding);
+        if (await_answer(reading, err) == 0)
+            return 0;
+    } while (dd_session_recover(reading->session, err) == 0);
+    return -1;
 }
 
 /*
@@ -212,7 +216,9 @@ static int finish_reading(struct reading *reading, struct dd_table *table, struc
     struct dd_session *session = reading->session;
     struct dd_error failure = {0};
     int failed = await_answer(reading, &failure);
-    if (reading->count > 1 && session->worker && (failed || !reading->tables->column_count))
+    const bool blames_batch =
+        reading->count > 1 && session->worker && (failed || !reading->tables->column_count);
+    if (blames_batch || (failed && dd_session_recover(session, &failure) == 0))
         failed = ask_alone(reading, DD_FOLD_NONE, &failure);
     if (!failed && !reading->tables->column_count && session->dialect->folding != DD_FOLD_NONE)
         failed = ask_alone(reading, session->dialect->folding, &failure);

@@ -63,10 +63,26 @@ static struct dd_session *lend(struct dd_pool *pool, const char *connection, str
     }
     entry->next = pool->entries;
     entry->lent = true;
+    entry->session->retry_seconds = pool->retry_seconds;
     pool->entries = entry;
     if (dd_clock() - entry->session->idle_since > FRESH_SECONDS)
         dd_session_disconnect(entry->session);
     return entry->session;
+}
+
+/* A server that was never reached is more likely a mistake than a blip, and fails at once. */
+static int outlast_outage(struct dd_pool *pool, const char *const *connections, size_t count,
+                          struct dd_session **sessions, struct dd_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (sessions[i]->outcome != DD_FAILED_LINK)
+            continue;
+        if (json_object_get(pool->reached, connections[i]) && !dd_session_recover(sessions[i], err))
+            return 0;
+        dd_json_set(pool->settings, connections[i], json_null());
+        break;
+    }
+    return -1;
 }
 
 int dd_pool_take(struct dd_pool *pool, const char *const *connections, size_t count,
@@ -75,15 +91,28 @@ int dd_pool_take(struct dd_pool *pool, const char *const *connections, size_t co
     for (size_t i = 0; i < count; i++)
         if (!(sessions[i] = lend(pool, connections[i], err)))
             return -1;
-    for (size_t i = 0; i < count; i++)
-        if (dd_session_connect(sessions[i], err))
+    for (struct dd_error failure = {0};;) {
+        for (size_t i = 0; i < count; i++)
+            if (dd_session_connect(sessions[i], err))
+                return -1;
+        if (dd_sessions_wait_all(sessions, count, &failure) == 0)
+            break;
+        if (outlast_outage(pool, connections, count, sessions, &failure)) {
+            *err = failure;
             return -1;
-    if (dd_sessions_wait_all(sessions, count, err) == 0)
-        return 0;
+        }
+    }
+    if (!pool->reached)
+        pool->reached = json_object();
     for (size_t i = 0; i < count; i++)
-        if (sessions[i]->outcome == DD_FAILED_LINK)
-            dd_json_set(pool->settings, connections[i], json_null());
-    return -1;
+        dd_json_set(pool->reached, connections[i], json_true());
+    return 0;
+}
+
+void dd_pool_copy_memory(struct dd_pool *pool, const struct dd_pool *from)
+{
+    pool->settings = json_deep_copy(from->settings);
+    pool->reached = json_deep_copy(from->reached);
 }
 
 static void drop(struct dd_pool_entry **place)
@@ -101,6 +130,8 @@ void dd_pool_return(struct dd_pool *pool)
     for (struct dd_pool_entry **place = &pool->entries; *place;) {
         const struct dd_session *session = (*place)->session;
         spare += !(*place)->lent;
+        if (session->gave_up) /* It was waited for once, and that is enough. */
+            dd_json_remove(pool->reached, (*place)->connection);
         if (!session->worker || dd_session_busy(session) ||
             (session->connector->exclusive && !pool->keep_exclusive) || spare > SPARE_SESSIONS) {
             drop(place);
@@ -116,5 +147,6 @@ void dd_pool_free(struct dd_pool *pool)
     while (pool->entries)
         drop(&pool->entries);
     json_decref(pool->settings);
-    pool->settings = NULL;
+    json_decref(pool->reached);
+    pool->settings = pool->reached = NULL;
 }

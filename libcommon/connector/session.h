@@ -1,6 +1,10 @@
 /*
  * A session is one connection to a source or target, with a deadline on everything it does.
  * Several can be busy at once. Errors name the connection.
+ *
+ * A blip is a failure that may not recur: a lost link, a lock wait, a conflict with replay, or a
+ * statement that somebody stopped. dd_session_run() outlasts blips by itself. Whoever sends and
+ * waits calls dd_session_recover(), since only they can undo half an answer.
  */
 #ifndef DD_SESSION_H
 #define DD_SESSION_H
@@ -31,6 +35,8 @@ struct dd_session {
     const struct dd_connector *connector;
     const struct dd_watch *watch;
     int64_t timeout_seconds; /* for each query; set it at will */
+    int64_t retry_seconds;   /* for how long blips are retried; 0 unless it is set */
+    bool holding;            /* set while the link holds a snapshot, which a new link would not */
 
     struct dd_worker *worker;         /* NULL when disconnected */
     const struct dd_dialect *dialect; /* NULL until first connected */
@@ -38,7 +44,15 @@ struct dd_session {
     json_t *notes; /* an array of sentences for the result: what the link could not promise */
     enum dd_outcome outcome; /* of the last thing sent */
     double sent_at, deadline, idle_since;
+    double quickest_seconds; /* that anything sent has taken, which is about a round trip */
     bool connecting;
+    bool has_answered;  /* some of the last answer was handed over, even if it then failed */
+    int64_t links;      /* how many have been made; a later one may have reached another server */
+    struct dd_trouble { /* the blips since the last success */
+        int count, losses;
+        double since;
+    } trouble;
+    bool gave_up; /* on reaching the server again */
     struct dd_self_test self_test;
     int64_t primary_at; /* the instant at which this link last showed that it is no replica; or 0 */
 };
@@ -52,10 +66,18 @@ int dd_session_connect(struct dd_session *session, struct dd_error *err);
 /* Cancels whatever is running, and closes the link. */
 void dd_session_disconnect(struct dd_session *session);
 
+/* Connects an idle session again unless it is connected, and waits out an outage. */
+int dd_session_revive(struct dd_session *session, struct dd_error *err);
+/*
+ * Call it after a failure, which `err` describes. If that was a blip and there is time left, it
+ * waits a little, connects again if need be, clears `err` and returns 0: send the same again.
+ */
+int dd_session_recover(struct dd_session *session, struct dd_error *err);
+
 /* The session must be connected and not busy. */
 void dd_session_send(struct dd_session *session, const struct dd_query *query);
 bool dd_session_busy(const struct dd_session *session);
-/* Sends and waits. */
+/* Sends and waits. After a blip it sends again, unless its handler would hear a row twice. */
 int dd_session_run(struct dd_session *session, const struct dd_query *query, struct dd_error *err);
 /* Runs a query and copies its first row into `cells`, which start NULL and the caller frees. */
 int dd_session_row(struct dd_session *session, const char *sql, char **cells, size_t width,
@@ -67,6 +89,12 @@ int dd_session_row(struct dd_session *session, const char *sql, char **cells, si
  */
 int dd_sessions_wait_any(struct dd_session *const *sessions, size_t count, double until,
                          struct dd_error *err);
+/*
+ * The same, but if a session fails the others go on, and it is put in `failed`. That is NULL if the
+ * wait itself was ended.
+ */
+int dd_sessions_watch(struct dd_session *const *sessions, size_t count, double until,
+                      struct dd_session **failed, struct dd_error *err);
 int dd_sessions_wait_all(struct dd_session *const *sessions, size_t count, struct dd_error *err);
 
 #endif

@@ -35,7 +35,7 @@ struct dd_worker {
     long timeout_seconds;
     enum dd_outcome outcome;
     struct dd_error error;
-    bool rows_refused, cancelling, retiring, abandoned, finished;
+    bool has_answered, rows_refused, cancelling, retiring, abandoned, finished;
 };
 
 /* None of these can fail on a default mutex and an eventfd that are used properly. */
@@ -98,6 +98,7 @@ static void keep_query(struct dd_worker *worker, const struct dd_query *query)
         worker->query.question = &worker->question;
     }
     worker->pending = true;
+    worker->has_answered = false;
 }
 
 static void forget_query(struct dd_worker *worker)
@@ -183,6 +184,7 @@ static void take_fact(void *context, const struct dd_fact *fact)
 {
     struct dd_worker *worker = context;
     lock(worker);
+    worker->has_answered = true;
     if (wants_rows(worker))
         worker->question.sink(worker->question.context, fact);
     unlock(worker);
@@ -192,6 +194,7 @@ static void take_cells(void *context, struct dd_cell *cells, size_t count)
 {
     struct dd_worker *worker = context;
     lock(worker);
+    worker->has_answered = true;
     if (wants_rows(worker) && hand_over_cells(worker, cells, count))
         refuse_rows(worker);
     unlock(worker);
@@ -357,11 +360,19 @@ enum dd_outcome dd_worker_poll(struct dd_worker *worker, struct dd_error *err)
     eventfd_t count = 0;
     (void)eventfd_read(worker->news, &count); /* fails only when there is no news */
     lock(worker);
-    enum dd_outcome outcome = worker->rows_refused ? DD_FAILED_LINK : worker->outcome;
+    enum dd_outcome outcome = worker->rows_refused ? DD_FAILED_REFUSED : worker->outcome;
     if (outcome > DD_DONE)
         *err = worker->error;
     unlock(worker);
     return outcome;
+}
+
+bool dd_worker_has_answered(struct dd_worker *worker)
+{
+    lock(worker);
+    const bool has_answered = worker->has_answered;
+    unlock(worker);
+    return has_answered;
 }
 
 const struct dd_engine *dd_worker_engine(const struct dd_worker *worker)

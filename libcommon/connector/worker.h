@@ -33,6 +33,8 @@ struct dd_query {
 
     bool bulk; /* see struct dd_statement */
 
+    bool repeatable; /* its handler may hear a row twice, so it can be sent again at any point */
+
     const struct dd_question *question; /* in place of all the above */
 };
 
@@ -44,7 +46,8 @@ enum dd_outcome {
     DD_FAILED_UNANSWERED, /* the connector does not answer such a question */
     DD_FAILED_BUSY,       /* these two as in struct dd_fault */
     DD_FAILED_TIMEOUT,
-    DD_FAILED_LINK, /* nothing more can be sent */
+    DD_FAILED_LINK,    /* nothing more can be sent */
+    DD_FAILED_REFUSED, /* likewise, since a handler failed and the rest of the answer is unread */
 };
 
 /* Starts connecting; the outcome is polled like a query's. */
@@ -54,6 +57,8 @@ void dd_worker_send(struct dd_worker *worker, const struct dd_query *query, long
 /* Readable when dd_worker_poll() may have news. */
 int dd_worker_fd(const struct dd_worker *worker);
 enum dd_outcome dd_worker_poll(struct dd_worker *worker, struct dd_error *err);
+/* Whether the last query's handler or sink has been called. */
+bool dd_worker_has_answered(struct dd_worker *worker);
 const struct dd_engine *dd_worker_engine(const struct dd_worker *worker);
 /* For quoting, while the worker is connected and idle. */
 void *dd_worker_link(const struct dd_worker *worker);

@@ -49,13 +49,44 @@ static void buckets_are_bounded(void)
     EXPECT_INT((int64_t)layout_buckets_for(INT64_MAX), BUCKETS_LIMIT);
 }
 
+static int64_t size_after(int64_t size, int64_t rows, double seconds, double timeout)
+{
+    struct sizer sizer = {.size = size, .safe_size = 150000, .timeout_seconds = timeout};
+    sizer_learn(&sizer, size, rows, seconds);
+    return sizer.size;
+}
+
 static void chunks_adapt_towards_a_second(void)
 {
-    EXPECT_INT(chunker_adapt(100000, 0.5, 300), 200000);
-    EXPECT_INT(chunker_adapt(100000, 4, 300), 25000);
-    EXPECT_INT(chunker_adapt(100000, 0, 300), 1000000);
-    EXPECT_INT(chunker_adapt(100000, 0.5, 1), 50000);
-    EXPECT_INT(chunker_adapt(150, 60, 300), 100);
+    EXPECT_INT(size_after(100000, 100000, 0.5, 300), 200000);
+    EXPECT_INT(size_after(100000, 100000, 4, 300), 25000);
+    EXPECT_INT(size_after(100000, 100000, 0, 300), 1000000);
+    EXPECT_INT(size_after(100000, 100000, 0.5, 1), 50000);
+    EXPECT_INT(size_after(10, 10, 60, 300), 1);
+    EXPECT_INT(size_after(100000, 10, 0, 300), 150000);
+}
+
+/* How long three million rows take, at a microsecond each. */
+static double seconds_to_scan(double fixed, double known)
+{
+    struct sizer sizer = {.size = 25000, .fixed_seconds = known, .timeout_seconds = 300};
+    double total = 0;
+    for (int64_t left = 3000000; left > 0;) {
+        const double seconds = fixed + (double)sizer.size / 1e6;
+        left -= sizer.size;
+        total += seconds;
+        sizer_learn(&sizer, sizer.size, sizer.size, seconds);
+    }
+    return total;
+}
+
+static void a_fixed_cost_makes_chunks_larger_and_not_smaller(void)
+{
+    EXPECT(seconds_to_scan(0.001, 0.001) < 4);
+    EXPECT(seconds_to_scan(1.2, 1.2) < 15);
+    EXPECT(seconds_to_scan(1.2, 0.001) < 25);
+    EXPECT(seconds_to_scan(1.0, 0.001) < 40);
+    EXPECT(seconds_to_scan(3, 0.001) < 50);
 }
 
 int main(void)
@@ -64,5 +95,6 @@ int main(void)
     RUN(labels_off_the_grid_are_refused);
     RUN(buckets_are_bounded);
     RUN(chunks_adapt_towards_a_second);
+    RUN(a_fixed_cost_makes_chunks_larger_and_not_smaller);
     return DONE;
 }
