@@ -75,7 +75,7 @@ definitions() { ddconf | jq -c "select(.kind == \"definition\" and .source_table
     done
     suggest
     assert_equal "$(definitions 'select(.source_table != .target_table or .timestamp_column != "updated " + .source_table)')" ""
-    assert_equal "$(run_unedited)" '18 PASS'
+    assert_equal "$(run_unedited)" '19 PASS'
 }
 
 @test "the options of the comparison go into the blocks that they concern" {
