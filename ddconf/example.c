@@ -208,11 +208,16 @@ static const char *usual_schema(const struct part *part)
     }
 }
 
+static const char *source_schema(const struct example *example, const struct part *tap)
+{
+    return example->schema ? example->schema : usual_schema(tap);
+}
+
 /* Without a target_schema, the schemas pair as they do for ddprobe --schema. */
 static int add_schema(struct part *tap, const struct part *target, const struct example *example,
                       struct dd_error *err)
 {
-    const char *schema = example->schema ? example->schema : usual_schema(tap);
+    const char *schema = source_schema(example, tap);
     if (!schema)
         return dd_refuse(err, "--source names no schema; give --schema");
     const char *target_schema = example->target_schema;
@@ -292,7 +297,9 @@ int example_write(const struct example *example, struct dd_error *err)
         return -1;
     if (unset.length)
         dd_say("no secret was written; put them in these variables:%s", unset.data);
-    dd_say("wrote a project in %s; %s: ddconf -C %s | ddrecord -C %s import", folder,
-           urls ? "next" : "edit it, then run", folder, folder);
+    dd_say("wrote a project in %s that checks the schema %s, and no other", folder,
+           source_schema(example, &tap));
+    dd_say("%s: ddconf -C %s | ddrecord -C %s import", urls ? "next" : "edit it, then run", folder,
+           folder);
     return 0;
 }

@@ -85,6 +85,7 @@ logins() { grep -sahc 'user=canary_user\|Connect.canary_user' "$DD_SERVERS/$serv
 # outcome ENGINE OFFER [QUERY]: clear, tls, or refused before any login.
 outcome() {
     local before status=0
+    trap - DEBUG # in a subshell, so bats need not trace it
     aim "$@"
     before=$(logins)
     "$client" >"$HOME/said" 2>&1 || status=$?
@@ -132,7 +133,24 @@ END
 }
 
 @test "every mode against every offer, for a PostgreSQL source and target" { every_mode pg; }
-@test "every mode against every offer, for a MySQL source and target" { every_mode my; }
+
+# MySQL proper makes its own certificate, for no name.
+self_made_certificate() {
+    need_tool mysql
+    inside_shell mysql_start proper general-log general-log-file=logins
+    inside_shell relay_start to-proper proper --keep --listen "$NAMED"
+    sql proper '' "CREATE USER canary_user IDENTIFIED BY 'canary-password'; GRANT SELECT ON *.* TO canary_user;
+        CREATE DATABASE shop; CREATE TABLE shop.t (id int PRIMARY KEY); CREATE TABLE shop.u (id int PRIMARY KEY)"
+    expect proper '' right=refused
+    expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem" right=refused
+    expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem&sslmode=verify-ca" right=tls
+    expect proper "ssl_ca=$CERTS/server.crt&sslmode=verify-ca" right=refused
+}
+
+@test "every mode against every offer, for a MySQL source and target" {
+    every_mode my
+    [[ -z ${DD_THOROUGH:-} ]] || self_made_certificate
+}
 
 @test "the backend has the same modes" {
     client=migrate
@@ -279,6 +297,19 @@ cancelled() {
     done
 }
 
+@test "behind PgBouncer, which makes up the session's number, a query still ends" {
+    local dir=$DD_SERVERS/bouncer
+    server_new bouncer postgres
+    printf '%s\n' '[databases]' "shop = host=127.0.0.1 port=$(server_port pg) user=postgres" '[pgbouncer]' \
+        "listen_addr=$NAMED" "listen_port=$(server_port bouncer)" unix_socket_dir= auth_type=any pool_mode=transaction \
+        client_tls_sslmode=require "client_tls_cert_file=$CERTS/server.crt" "client_tls_key_file=$CERTS/server.key" \
+        "pidfile=$dir/pid" "logfile=$dir/log" >"$dir/ini"
+    PATH=$PATH:/usr/sbin inside_shell as_server_user pgbouncer -qd "$dir/ini" 3>&-
+    wait_until 30 "${inside[@]}" "$(pg_bin)/pg_isready" -qh "$NAMED" -p "$(server_port bouncer)"
+    cancelled pg right "port=$(server_port bouncer)"
+    wait_until 60 sleepers_are 0
+}
+
 @test "a cancel does not log in to a server that can no longer be verified" {
     distrust() { before=$(logins) && cp "$CERTS/stranger.crt" ~/ca.crt; }
     for engine in pg my; do
@@ -288,18 +319,6 @@ cancelled() {
         run -1 relay_saw "to-$engine" canary
         wait_until 60 sleepers_are 0
     done
-}
-
-@test "MySQL's self-made certificate is verified by its own authority" {
-    need_tool mysql
-    inside_shell mysql_start proper general-log general-log-file=logins
-    inside_shell relay_start to-proper proper --keep --listen "$NAMED"
-    sql proper '' "CREATE USER canary_user IDENTIFIED BY 'canary-password'; GRANT SELECT ON *.* TO canary_user;
-        CREATE DATABASE shop; CREATE TABLE shop.t (id int PRIMARY KEY); CREATE TABLE shop.u (id int PRIMARY KEY)"
-    expect proper '' right=refused
-    expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem" right=refused
-    expect proper "ssl_ca=$DD_SERVERS/proper/data/ca.pem&sslmode=verify-ca" right=tls
-    expect proper "ssl_ca=$CERTS/server.crt&sslmode=verify-ca" right=refused
 }
 
 @test "ODBC's drivers for PostgreSQL and MariaDB get the default, unless the string sets TLS" {
