@@ -1,10 +1,13 @@
 /* ddprobe: compares a source table with its copy, and finds the rows that differ. */
+#include <stdlib.h>
+
 #include "ddprobe/output/text.h"
 #include "ddprobe/run.h"
 #include "libcommon/command/options.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
 #include "libcommon/record/output.h"
+#include "libcommon/time/duration.h"
 
 static int parse_options(struct request *r, int argc, char **argv, struct dd_error *err)
 {
@@ -87,6 +90,8 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .number = &r->jobs},
         {"duty", "PERCENT", "rest between statements, to work only this share", .number = &r->duty},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
+        {"retry", "DURATION", "keep trying this long after a blip (default 1min)",
+         .seconds = &r->retry},
         {"part-rows", "N", "rows in each part of a large table (default: a minute's)",
          .number = &r->part_rows},
         {"resume", "FILE", "skip the tables and parts that passed in this output",
@@ -114,6 +119,9 @@ static int run(struct request *request, int argc, char **argv, struct dd_error *
 {
     if (dd_output_choose(NULL, err))
         return -1;
+    const char *retry = getenv("DD_RETRY");
+    if (retry && *retry && dd_duration_parse(retry, &request->retry, err))
+        return dd_wrap(err, "DD_RETRY");
     const int first = parse_options(request, argc, argv, err);
     /* SQL and YAML have no room for records, so errors then go to standard error alone. */
     const bool prints_code = request->repair_sql || request->suggest;
@@ -139,6 +147,7 @@ int main(int argc, char **argv)
     struct dd_error err = {0};
     struct request request DD_CLEANUP(request_free) = {
         .duty = 100,
+        .retry = 60,
         .jobs = UNSET,
         .connections = UNSET,
         .settle = UNSET,

@@ -22,7 +22,8 @@ void probe_init(struct probe *probe, const struct request *request, const struct
 {
     *probe = (struct probe){
         .request = request,
-        .pool = {request->config, watch, .keep_exclusive = request_is_whole(request)},
+        .pool = {request->config, watch, .keep_exclusive = request_is_whole(request),
+                 .retry_seconds = request->retry},
         .claims = {.config = request->config},
         .fitted = json_object(),
         .suggestion = {.changes = request->changes,

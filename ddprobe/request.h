@@ -13,7 +13,7 @@ enum {
 struct request {
     const char *config, *format, *resume;
     bool claim, explain, rows, values, repair_sql, suggest;
-    int64_t jobs, connections, duty;
+    int64_t jobs, connections, duty, retry;
     size_t workers;          /* tables at a time; set by request_digest() */
     struct dd_choice choice; /* among the tables of a whole schema */
 

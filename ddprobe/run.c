@@ -244,7 +244,7 @@ static void work_together(struct crew *crew)
     for (; started < wanted; started++) {
         struct worker *worker = &crew->workers[started];
         /* A named connection is resolved by running ddconf, and once is enough. */
-        worker->probe.pool.settings = json_deep_copy(crew->workers[0].probe.pool.settings);
+        dd_pool_copy_memory(&worker->probe.pool, &crew->workers[0].probe.pool);
         const int failure = pthread_create(&worker->thread, NULL, work, worker);
         if (failure) {
             dd_say("warning: only %zu tables at a time: %s", started, strerror(failure));

@@ -10,6 +10,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/servers.bash"
 export PATH=$DD_BIN:$PATH TZ=Pacific/Chatham
 # No test may leave alerts in the real home folder, or find another test's.
 export DD_ALERT_SPOOL=${BATS_TEST_TMPDIR:-${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}}/alert-spool
+# Most tests that break a connection want to see the error, and not to wait a minute for it.
+export DD_RETRY=0
 unset DD_CONFIG DD_BACKEND DD_VAULT_PASSWORD_FILE PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD
 
 teardown_file() { servers_stop; }
