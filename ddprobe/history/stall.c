@@ -14,6 +14,7 @@ struct look {
     const struct scope *scope;
     struct dd_session *const *sessions;
     dd_instant target_from; /* how far back the target has been searched */
+    bool has_read_source;
 };
 
 int stall_decode(struct stall *stall, const json_t *record, struct dd_error *err)
@@ -23,6 +24,8 @@ int stall_decode(struct stall *stall, const json_t *record, struct dd_error *err
         .newest = {DD_NO_INSTANT, DD_NO_INSTANT},
     };
     if (dd_record_instant(record, "source_seen", &stall->source_seen, err) ||
+        dd_record_instant(record, "window_start", &stall->window_start, err) ||
+        dd_record_instant(record, "last_stamp", &stall->last_stamp, err) ||
         dd_record_instant(record, "target_seen", &stall->target_seen, err))
         return -1;
     return dd_record_instant(record, "planned_at", &stall->planned_at, err);
@@ -77,6 +80,7 @@ static dd_instant horizon(const struct look *look)
 static int read_source(struct look *look, struct dd_error *err)
 {
     const dd_instant from = earlier(look->scope->start, look->stall->source_seen);
+    look->has_read_source = true;
     return read_newest(look, DD_SOURCE, from, horizon(look), err);
 }
 
@@ -193,6 +197,25 @@ static int test_for_stall(struct look *look, struct verdict *verdict, struct dd_
     return 0;
 }
 
+/*
+ * Stamps may all lie before the window, as dates and local times do, so the first look has no lower
+ * bound. A window that found rows in its own span needs no pass over a table that has no index.
+ */
+static void find_last_stamp(struct look *look, const struct verdict *verdict)
+{
+    const struct stall *stall = look->stall;
+    const struct scope *scope = look->scope;
+    const bool is_first = stall->last_stamp == DD_NO_INSTANT;
+    if (stall->newest[DD_SOURCE] != DD_NO_INSTANT || (look->has_read_source && !is_first))
+        return;
+    if (!is_indexed(scope, DD_SOURCE) && verdict->rows[DD_SOURCE] &&
+        scope->start >= stall->window_start)
+        return;
+    struct dd_error ignored = {0}; /* the next window then reaches as far back as this one */
+    (void)read_newest(look, DD_SOURCE, is_first ? DD_NO_INSTANT : scope->start, horizon(look),
+                      &ignored);
+}
+
 int stall_judge(struct stall *stall, const struct scope *scope,
                 struct dd_session *const sessions[DD_SIDES], struct verdict *verdict,
                 struct dd_error *err)
@@ -209,8 +232,10 @@ int stall_judge(struct stall *stall, const struct scope *scope,
         (is_scheduled || (is_indexed(scope, DD_SOURCE) && is_indexed(scope, DD_TARGET))))
         explain_failure(&look, verdict);
     if ((status == DD_PASS || status == DD_PENDING) && is_scheduled &&
-        scope->definition->detect_stall)
-        return test_for_stall(&look, verdict, err);
+        scope->definition->detect_stall && test_for_stall(&look, verdict, err))
+        return -1;
+    if (stall->is_recorded && status != DD_ERROR && !scope->audit)
+        find_last_stamp(&look, verdict);
     return 0;
 }
 

@@ -11,6 +11,8 @@
  * The timestamps are read from the window's start on, which spares the partitions of the past.
  * Without an index that would be a pass over the table, so such a side is asked only when the
  * window has not itself shown the copy to be moving.
+ *
+ * The source's newest timestamp also tells ddplan how far the next window must reach back.
  */
 #ifndef DDPROBE_STALL_H
 #define DDPROBE_STALL_H
@@ -21,7 +23,7 @@
 /* Each time is DD_NO_INSTANT where it is not known. */
 struct stall {
     bool is_recorded;
-    dd_instant source_seen, target_seen, planned_at; /* from the job */
+    dd_instant source_seen, target_seen, planned_at, window_start, last_stamp; /* from the job */
     dd_instant newest[DD_SIDES];
     bool has_reached;       /* source_seen needs no more watching */
     int64_t behind_seconds; /* 0 unless the run fails, and the copy is behind */

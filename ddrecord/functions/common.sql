@@ -49,7 +49,8 @@ $$;
 -- How long a change may take to reach the copy.
 CREATE OR REPLACE FUNCTION dd_allowance(revision dd_checks) RETURNS interval LANGUAGE sql IMMUTABLE AS $$
     SELECT greatest(dd_seconds(revision.definition->>'grace_seconds'),
-                    dd_seconds(revision.definition->>'window_end_seconds'))
+                    dd_seconds(revision.definition->>'window_end_seconds'),
+                    dd_seconds((revision.definition || revision.operating)->>'allowance_seconds'))
 $$;
 
 CREATE OR REPLACE FUNCTION dd_retry_failed(revision dd_checks) RETURNS interval LANGUAGE sql IMMUTABLE AS $$

@@ -274,6 +274,7 @@ DECLARE
     revision dd_checks;
     run dd_runs;
     latest dd_runs;
+    compared jsonb;
     answer jsonb;
 BEGIN
     SELECT * INTO revision FROM dd_checks
@@ -287,13 +288,15 @@ BEGIN
     answer := dd_failures_before(revision);
     SELECT * INTO STRICT run FROM dd_runs WHERE run_id = wanted;
     latest := dd_latest_attempt(run);
+    compared := nullif(coalesce(run.details->'part', '{}') - 'rows', '{}');
     IF coalesce(btrim(acceptance->>'remediation_reference'), '') = '' THEN
         PERFORM dd_refuse('an acceptance needs a reference');
     ELSIF run.status <> 'FAIL' THEN
         PERFORM dd_refuse(format('it is %s, and only a FAIL can be accepted', run.status));
     END IF;
 
-    -- The pieces that were left over from its part share its FAIL.
+    -- The pieces that were left over from its part share its FAIL. A part that has been joined with
+    -- others holds rows that the run never read, so that one is not proven, but due.
     WITH waived AS (
         UPDATE dd_effective_attempts
         SET accepted = true, failing_since = NULL, last_failed_at = NULL, unconfirmed_run_id = NULL,
@@ -302,9 +305,15 @@ BEGIN
           AND status <> 'PASS' AND NOT accepted
         RETURNING part_id
     ), proven AS (
-        UPDATE dd_parts p SET proven_at = run.as_of FROM dd_coverage_state s
+        UPDATE dd_parts p
+        SET (proven_at, is_due) = (
+            SELECT CASE WHEN holds THEN run.as_of END, p.is_due OR NOT holds
+            FROM dd_coverage_state s, coalesce(
+                run.started_at >= coalesce(s.moved_at, '-infinity')
+                AND (compared IS NULL OR p.axis = compared->>'axis'
+                     AND p.span <@ int8range((compared->>'from')::bigint, (compared->>'to')::bigint)), false) holds
+            WHERE s.check_id = run.check_id)
         WHERE run.audit AND p.check_id = run.check_id AND p.part_id IN (TABLE waived)
-          AND s.check_id = run.check_id AND run.started_at >= coalesce(s.moved_at, '-infinity')
     )
     INSERT INTO dd_acceptances (run_id, check_id, remediation_reference, accepted_by)
     SELECT wanted, run.check_id, acceptance->>'remediation_reference', acceptance->>'accepted_by' FROM waived LIMIT 1;

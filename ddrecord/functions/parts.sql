@@ -47,7 +47,8 @@ BEGIN
 END $$;
 
 -- Makes one part of all those of the run's table, under the run's own number. It keeps the worst
--- failure, and a proof only if each had one. Returns false if one of them failed while the run was
+-- failure, and a proof only if each had one and none has failed.
+-- Returns false if one of them failed while the run was
 -- at work, since the run may then have come too early to see why.
 CREATE OR REPLACE FUNCTION dd_join_parts(run dd_runs, names jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -63,6 +64,11 @@ BEGIN
     SELECT * INTO worst FROM dd_effective_attempts
     WHERE check_id = run.check_id AND audit AND part_id = ANY (ids) AND failing_since IS NOT NULL
     ORDER BY status = 'FAIL' DESC, last_failed_at DESC LIMIT 1;
+
+    IF worst.run_id IS NOT NULL THEN
+        joined.proven_at := NULL;
+        joined.passed_at := NULL;
+    END IF;
 
     PERFORM dd_remove_parts(run.check_id, ids);
     INSERT INTO dd_parts (check_id, part_id, member, is_due, run_id, proven_at, passed_at)

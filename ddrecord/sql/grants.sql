@@ -7,7 +7,7 @@ SELECT to_json(format($$
     GRANT SELECT ON ddtools_migrations, dd_checks, dd_runs, dd_preflights, dd_results, dd_parts,
         dd_effective_attempts, dd_acceptances, dd_coverage_state, dd_coverage_events, dd_unread_checks,
         dd_announced_gates, dd_current_coverage, dd_inherited_failures, dd_remediation_history TO %1$I;
-    GRANT EXECUTE ON FUNCTION dd_import, dd_claim, dd_sign_of_life, dd_finish, dd_accept, dd_list_members,
+    GRANT EXECUTE ON FUNCTION dd_time, dd_import, dd_claim, dd_sign_of_life, dd_finish, dd_accept, dd_list_members,
         dd_announce_gate, dd_recall_fingerprints, dd_store_fingerprints, dd_expect_version, dd_seconds,
         dd_allowance, dd_retry_failed, dd_is_selected, dd_selected, dd_unresolved, dd_clock, dd_audit_periods,
         dd_gates, dd_latest_run_id, dd_part_fields, dd_revision_fields, dd_attempt_fields, dd_outcome_fields,

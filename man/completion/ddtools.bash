@@ -21,7 +21,7 @@ _ddtools_candidates() {
     *:--tap | *:--target) _ddtools_defined "$1" "${2#--}_id" ;;
     *:--check | *:--only) _ddtools_defined "$1" check ;;
     *:--format) "$1" --help | grep -e --format | grep -oE 'json|text|prometheus' ;;
-    ddrecord:*) printf '%s\n' import migrate && _ddtools_options "$1" ;;
+    ddrecord:*) printf '%s\n' import migrate prune && _ddtools_options "$1" ;;
     *) [[ $3 != -* ]] || _ddtools_options "$1" ;;
     esac
 }

@@ -151,6 +151,9 @@ parts() { ddplan --now "$(at "$1")" "${@:2}" | jq -r '"\(.part.from // "")-\(.pa
     ddplan --all --now "$(at 10)" | verdict PASS '.part = {axis: "other", to: "15"}' | ddrecord
     run -1 ddplan --coverage --now "$(at 10)"
     assert_equal "$(field coverage .blocking_status) $(parts 10 --all)" 'FAIL 15-'
+    ddplan --blocking --accept --remediation-ref X | ddrecord
+    run -1 ddplan --coverage --now "$(at 10)"
+    assert_equal "$(field coverage .blocking_status) $(parts 10 --all)" 'null 15-'
 }
 
 @test "scheduled parts get a minute for each source, and yield sooner to a window" {

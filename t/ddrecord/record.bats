@@ -188,9 +188,9 @@ END
     import orders
     record 02 PASS && audit 02 PASS && audit 03 PASS
     ddplan --all --now "$(at 12)" | verdict PASS 'if .scheduled_for[11:13] | IN("05", "06", "10") then .status = "FAIL" else . end' | ddrecord || true
-    ddplan --blocking --accept --remediation-ref X | head -1 | ddrecord
-    ddplan --blocking --remediation-ref Y | head -1 | verdict PASS | ddrecord
-    state() { ledger 'TABLE dd_current_coverage; TABLE dd_remediation_history; TABLE dd_acceptances' && plan 13 && ddplan --blocking; }
+    ddplan --blocking --accept --remediation-ref X | sed -n 1p | ddrecord
+    ddplan --blocking --remediation-ref Y | sed -n 1p | verdict PASS | ddrecord
+    state() { ledger 'TABLE dd_current_coverage; TABLE dd_remediation_history; TABLE dd_acceptances' && plan 13 && { ddplan --blocking || (($? == 1)); }; }
     before=$(state)
     DD_BACKEND=$(url backend "$LEDGER" app) run -2 ddrecord prune --before "$(at 04)"
     run -0 ddrecord prune --before "$(at 04)" --format text

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets $stderr
 load ../lib/common
 load ../lib/project
+load ../lib/relay
 
 setup_file() { servers_init && ledger_start; }
 setup() { ledger_new; }
@@ -83,4 +84,31 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     run ddrun --audit --record
     run -0 ddplan --coverage
     assert_equal "$(field coverage .parts)" 3
+}
+
+@test "a delete on its way is PENDING, pages nobody, and is proven once it has arrived" {
+    plain 'CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 50)' \
+        '{table_name: t, data_diff: {grace: 1h, settle: 0}}'
+    source_sql 'DELETE FROM t WHERE id = 1'
+    run -0 ddrun --all
+    assert_equal "$output$(statuses) $(ddplan --all)" 'PENDING '
+    run -1 ddplan --coverage
+    target_sql 'DELETE FROM t WHERE id = 1' && source_sql 'DELETE FROM t WHERE id = 2'
+    run -0 ddrun --all --now "$(date -ud '61 min' +%FT%TZ)"
+    run -0 ddplan --coverage
+    assert_equal "$(statuses) $(ledger 'SELECT proven_at = (SELECT min(as_of) FROM dd_runs) FROM dd_coverage_state')" 'PENDING PENDING t'
+}
+
+@test "a scheduled window costs at most 10 round trips to the backend, and a lost answer loses nothing" {
+    plain "$(pg_orders orders)" '{table_name: orders, data_diff: {frequency: "0 * * * *", window_start: -1h, timestamp_column: updated_at}}'
+    ddrun --all --now "$(at 01)"
+    relay_start far backend
+    DD_BACKEND=$(url far "$LEDGER" app)
+    export DD_BACKEND
+    run -0 ddrun --all --now "$(at 02)"
+    trips=$(($(relay_count far trips) - $(relay_count far connections))) # nothing answers a goodbye
+    ((trips <= 10)) || fail "$trips round trips"
+    relay_cut_at far 'dd_claim(' 1 && relay_cut_at far 'dd_finish(' 1
+    run -0 ddrun --all --now "$(at 03)"
+    assert_equal "$(relay_count far cuts) $(statuses) $(watermark)" '2 PASS PASS PASS PASS 03 CONTIGUOUS'
 }

@@ -158,7 +158,7 @@ ddprobe <-C> <one.yml> <--schema> <s> <--suggest> <--source> <source> <--target>
 @test "usage errors are exit 3, and run nothing" {
     for arguments in '--all --nope' '--all -j0' '--all -j x' '--all --tap' '--all=yes' '--all {}' \
         '--audit --force' '--all --only x' '--all --record' '--audit --record --strict' \
-        '--all --repair-sql' '--all --report a.md' '--tap shop --schema s' '--blocking --accept --where x'; do
+        '--all --repair-sql' '--all --report a.md' '--target dwh --schema s' '--blocking --accept --where x'; do
         # shellcheck disable=SC2086 # split into words
         run -3 ./ddrun $arguments
     done

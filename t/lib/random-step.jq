@@ -9,7 +9,7 @@ $latest["\($id) \(if $audit then .part_id // 0 else $slot | todate end)"] as $be
 if $audit then
     ($choice.hour * 10) as $cut |
     if $choice.status == "ERROR" then .
-    elif $choice.part == 0 and $choice.hour == 0 then del(.part)
+    elif $choice.status == "PASS" and $choice.hour == 0 then del(.part)
     elif $cut > (.part.from // 0 | tonumber) and $cut + 10 < (.part.to // 90 | tonumber)
     then .part += {axis: "id", to: "\($cut)", ahead: ["\($cut + 10)"]}
     else . end

@@ -42,7 +42,9 @@ assert_keeps() {
     assert_equal "$lost" ''
 }
 
-TIMINGS='del(.started_at, .results[]?.source_seconds, .results[]?.target_seconds)'
+# A digest means something only beside the other side's.
+INCIDENTAL='del(.started_at, .cutoff, .version, .results[]?.source_seconds, .results[]?.target_seconds,
+    (.results[]? | select(.type == "row_checksum") | .source, .target))'
 
 configs_keep_their_hashes() {
     run -0 --separate-stderr ddconf
@@ -79,8 +81,10 @@ same_config_plans_the_same() {
     ddrecord import <definitions.ndjson
     ddconf | ddrecord import
     assert_equal "$(sql pg ledger 'SELECT count(*) FROM dd_checks')" "$revisions"
-    # A check that had no audits gains one, after the windows.
-    run -0 --separate-stderr bash -c "ddplan --all --now $(at 06) | ddpreflight | grep '\"job\"' | head -n $(wc -l <jobs.ndjson)"
+    # Audits and retries that are now on by default come beside them.
+    run -0 --separate-stderr bash -c "ddplan --all --now $(at 06) | ddpreflight"
+    output=$(jq -c --slurpfile old jobs.ndjson \
+        'select([.check, .audit, .scheduled_for] | IN($old[] | [.check, .audit, .scheduled_for]))' <<<"$output")
     assert_keeps jobs.ndjson 'del(.run_id, .planned_at, .preflight.checked_at)'
 }
 
@@ -88,9 +92,9 @@ same_config_plans_the_same() {
 
 saved_records_run() {
     run -0 --separate-stderr ddprobe <jobs.ndjson
-    assert_keeps results.ndjson "$TIMINGS | del(.cutoff, .version)"
+    assert_keeps results.ndjson "$INCIDENTAL"
     run -1 --separate-stderr ddprobe --values <definitions.ndjson
-    assert_keeps failure.ndjson "$TIMINGS | del(.cutoff, .version)"
+    assert_keeps failure.ndjson "$INCIDENTAL"
 }
 
 @test "saved jobs and definitions run, with the same answers" { each_release saved_records_run; }
