@@ -11,10 +11,6 @@
 #include "libcommon/value/decimal.h"
 #include "libcommon/value/floats.h"
 
-enum {
-    UUID_BYTES = 16
-};
-
 void workspace_free(struct workspace *workspace)
 {
     dd_buf_free(&workspace->text);
@@ -26,46 +22,38 @@ void workspace_free(struct workspace *workspace)
     *workspace = (struct workspace){0};
 }
 
-static bool convert_uuid(const struct conversion *how, struct dd_cell *cell)
+static struct conversion conversion_for(const struct rule *rule, enum dd_side side,
+                                        struct workspace *workspace)
 {
-    if (cell->type == DD_TYPE_BINARY && cell->length == UUID_BYTES) {
-        cell->type = DD_TYPE_UUID;
-    } else if (cell->type == DD_TYPE_TEXT && cell->length == 2 * (size_t)UUID_BYTES) {
-        dd_cell_convert(cell, DD_TYPE_BINARY, &how->workspace->text);
-        if (cell->type == DD_TYPE_BINARY)
-            cell->type = DD_TYPE_UUID;
-    } else if (cell->type == DD_TYPE_TEXT) {
-        dd_cell_convert(cell, DD_TYPE_UUID, &how->workspace->text);
-    }
-    return cell->type != DD_TYPE_TEXT;
+    return (struct conversion){
+        .rule = rule,
+        .side = side,
+        .own = &rule->side[side],
+        .other = &rule->side[side == DD_SOURCE ? DD_TARGET : DD_SOURCE],
+        .workspace = workspace,
+    };
 }
 
-static bool convert_hex(const struct conversion *how, struct dd_cell *cell)
+/* What spells no value must equal none, and must not put just any character on the wire. */
+static void mark_unreadable(struct dd_cell *cell, struct workspace *workspace)
 {
-    struct dd_buf *text = emptied(&how->workspace->text);
-    dd_cell_print(text, cell);
-    for (size_t at = 0; cell->type == DD_TYPE_TEXT && at < text->length; at++)
-        if (text->data[at] >= 'A' && text->data[at] <= 'F')
-            text->data[at] += 'a' - 'A';
+    struct dd_buf *original = emptied(&workspace->scratch);
+    dd_cell_print(original, cell);
+    struct dd_buf *text = emptied(&workspace->text);
+    dd_buf_add_char(text, VALUE_UNREADABLE);
+    dd_hex_encode(text, dd_buf_text(original), original->length);
     *cell = cell_of_buffer(DD_TYPE_TEXT, text);
-    return true;
 }
 
-static bool convert_bytes(const struct conversion *how, struct dd_cell *cell)
+static bool convert_scalar(const struct conversion *how, struct dd_cell *cell)
 {
-    if (how->rule->spelling == SPELLED_HEX || how->rule->as == DD_TYPE_JSON)
-        return convert_hex(how, cell);
-    cell->type = DD_TYPE_BINARY;
-    return true;
-}
-
-static bool convert_scalar(const struct conversion *how, enum dd_type as, struct dd_cell *cell)
-{
+    const enum dd_type as = how->rule->as;
     static bool (*const converters[DD_TYPE_NULL])(const struct conversion *, struct dd_cell *) = {
-        [DD_TYPE_DECIMAL] = convert_number, [DD_TYPE_FLOAT] = convert_float,
-        [DD_TYPE_BOOLEAN] = convert_truth,  [DD_TYPE_TIMESTAMP] = convert_moment,
-        [DD_TYPE_TIME] = convert_time,      [DD_TYPE_INTERVAL] = convert_interval,
-        [DD_TYPE_UUID] = convert_uuid,      [DD_TYPE_BINARY] = convert_bytes,
+        [DD_TYPE_DECIMAL] = convert_number,  [DD_TYPE_FLOAT] = convert_float,
+        [DD_TYPE_BOOLEAN] = convert_truth,   [DD_TYPE_TIMESTAMP] = convert_moment,
+        [DD_TYPE_TIME] = convert_time,       [DD_TYPE_INTERVAL] = convert_interval,
+        [DD_TYPE_UUID] = convert_uuid,       [DD_TYPE_BINARY] = convert_bytes,
+        [DD_TYPE_SPATIAL] = convert_spatial,
     };
     return !converters[as] || converters[as](how, cell);
 }
@@ -86,7 +74,7 @@ static enum scalar_type json_type_for(enum dd_type as)
 /* Writes a canonical cell as JSON would have it, so that people can read the document. */
 static struct scalar scalar_of(const struct conversion *how, const struct dd_cell *cell)
 {
-    const enum dd_type as = how->rule->elements_as;
+    const enum dd_type as = how->rule->as;
     const bool is_integer = cell->type == DD_TYPE_INTEGER;
     struct dd_buf *text = emptied(&how->workspace->scratch);
     enum scalar_type type = SCALAR_STRING;
@@ -105,45 +93,107 @@ static struct scalar scalar_of(const struct conversion *how, const struct dd_cel
     return (struct scalar){.type = type, .text = dd_buf_text(text), .length = text->length};
 }
 
-/* JSON has types of its own, so there "1" is no number and 1 is no text. */
-static void rewrite_element(void *context, struct scalar *element)
+/* A member's bytes come in hex, which may follow \x, or in loose JSON as ASCII with escapes. */
+static void make_bare_hex(const struct conversion *how, struct dd_cell *cell)
 {
-    const struct conversion *how = context;
-    const enum dd_type as = how->rule->elements_as;
-    if (how->own->is_json && element->type != SCALAR_UNTYPED && element->type != json_type_for(as))
-        return;
-    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = element->text, .length = element->length};
-    if (how->own->trims)
-        trim_spaces(&cell);
-    const bool is_hex = as == DD_TYPE_BINARY || how->own->type == DD_TYPE_BINARY;
-    if (is_hex && cell.length >= 2 && memcmp(cell.bytes, "\\x", 2) == 0) {
-        cell.bytes += 2;
-        cell.length -= 2;
+    const char *end = cell->bytes + cell->length;
+    if (how->own->loose_json && how->own->type == DD_TYPE_BINARY) {
+        struct dd_buf *hex = emptied(&how->workspace->scratch);
+        for (const char *at = cell->bytes; at < end; at++) {
+            if (*at != '\\' || end - at < 4) {
+                dd_hex_encode(hex, at, 1);
+                continue;
+            }
+            dd_buf_add_bytes(hex, at + 2, 2);
+            at += 3;
+        }
+        *cell = cell_of_buffer(DD_TYPE_TEXT, hex);
+    } else if (cell->length >= 2 && memcmp(cell->bytes, "\\x", 2) == 0) {
+        cell->bytes += 2;
+        cell->length -= 2;
     }
-    if (convert_scalar(how, as, &cell))
-        *element = scalar_of(how, &cell);
+}
+
+static bool convert_document(const struct conversion *how, struct dd_cell *cell);
+
+/* In an engine's own text of a document, one that lies within it is quoted like any text. */
+static void rewrite_inner_document(const struct conversion *how, struct scalar *scalar)
+{
+    const enum dd_type type = how->own->type;
+    const bool is_quoted = type == DD_TYPE_COMPOSITE || type == DD_TYPE_ARRAY;
+    if (scalar->type != SCALAR_UNTYPED && !(scalar->type == SCALAR_STRING && is_quoted))
+        return;
+    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = scalar->text, .length = scalar->length};
+    /* JSON's null would pass for SQL's NULL there. */
+    if (!convert_document(how, &cell) || dd_text_is(cell.bytes, "null"))
+        mark_unreadable(&cell, how->workspace);
+    *scalar = (struct scalar){.type = SCALAR_WRITTEN, .text = cell.bytes, .length = cell.length};
+}
+
+/* JSON has types of its own, so there "1" is no number and 1 is no text. */
+static void rewrite_member(void *context, const void *rule, struct scalar *scalar)
+{
+    const struct conversion *outer = context;
+    const struct conversion how = conversion_for(rule, outer->side, outer->workspace->elements);
+    const enum dd_type as = how.rule->as;
+    if (as == DD_TYPE_JSON) {
+        rewrite_inner_document(&how, scalar);
+        return;
+    }
+    const bool is_typed = how.own->in_json && scalar->type != SCALAR_UNTYPED;
+    if (as == DD_TYPE_OTHER || (is_typed && scalar->type != json_type_for(as)))
+        return;
+    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = scalar->text, .length = scalar->length};
+    if (scalar->type == SCALAR_NUMBER && json_type_for(as) == SCALAR_NUMBER)
+        cell.type = DD_TYPE_DECIMAL;
+    if (how.own->trims)
+        trim_spaces(&cell);
+    if (as == DD_TYPE_BINARY || how.own->type == DD_TYPE_BINARY)
+        make_bare_hex(&how, &cell);
+    if (convert_scalar(&how, &cell))
+        *scalar = scalar_of(&how, &cell);
+}
+
+/* The shape of a place in a document is its rule. An element's rule serves every dimension. */
+static const void *rule_within(const void *shape, const char *key, size_t length)
+{
+    const struct rule *rule = shape;
+    if (!key)
+        return rule->is_array ? rule->members : rule;
+    for (size_t i = 0; i < rule->member_count; i++) {
+        const char *field = rule->members[i].field;
+        if (field && strlen(field) == length && memcmp(field, key, length) == 0)
+            return &rule->members[i];
+    }
+    return NULL;
 }
 
 /* Text that does not parse stays as it is, and so equals only the same bytes. */
-static void convert_document(const struct conversion *how, struct dd_cell *cell)
+static bool convert_document(const struct conversion *how, struct dd_cell *cell)
 {
     struct workspace *workspace = how->workspace;
     if (!workspace->documents) {
         workspace->documents = document_writer_new();
         workspace->elements = dd_alloc(1, sizeof *workspace->elements);
     }
-    struct conversion of_elements = *how;
-    of_elements.workspace = workspace->elements;
-    const enum dd_type as = how->rule->elements_as;
+    struct conversion outer = *how;
     const struct document_options options = {
         .notation = how->own->notation,
         .any_order = how->rule->any_order,
-        .rewrite = as == DD_TYPE_OTHER || as == DD_TYPE_JSON ? NULL : rewrite_element,
-        .context = &of_elements,
+        .is_array = how->rule->is_array,
+        .drops_repeats = how->rule->drops_repeats,
+        .loose_json = how->own->loose_json,
+        .record = how->own->record,
+        .shape = how->rule->members ? how->rule : NULL,
+        .inner = rule_within,
+        .rewrite = rewrite_member,
+        .context = &outer,
     };
-    if (document_add(workspace->documents, emptied(&workspace->text), cell->bytes, cell->length,
-                     &options))
-        *cell = cell_of_buffer(DD_TYPE_TEXT, &workspace->text);
+    if (!document_add(workspace->documents, emptied(&workspace->text), cell->bytes, cell->length,
+                      &options))
+        return false;
+    *cell = cell_of_buffer(DD_TYPE_TEXT, &workspace->text);
+    return true;
 }
 
 static bool has_length(const struct dd_cell *cell, int characters)
@@ -153,28 +203,12 @@ static bool has_length(const struct dd_cell *cell, int characters)
     return characters == 0;
 }
 
-/* What spells no value must equal none, and must not put just any character on the wire. */
-static void mark_unreadable(struct dd_cell *cell, struct workspace *workspace)
-{
-    struct dd_buf *original = emptied(&workspace->scratch);
-    dd_cell_print(original, cell);
-    struct dd_buf *text = emptied(&workspace->text);
-    dd_buf_add_char(text, VALUE_UNREADABLE);
-    dd_hex_encode(text, dd_buf_text(original), original->length);
-    *cell = cell_of_buffer(DD_TYPE_TEXT, text);
-}
-
 void canonical_convert(const struct rule *rule, enum dd_side side, struct dd_cell *cell,
                        struct workspace *workspace)
 {
-    const struct conversion how = {
-        .rule = rule,
-        .own = &rule->side[side],
-        .other = &rule->side[side == DD_SOURCE ? DD_TARGET : DD_SOURCE],
-        .workspace = workspace,
-    };
+    const struct conversion how = conversion_for(rule, side, workspace);
     const struct rule_side *own = how.own;
-    if (cell->type == DD_TYPE_BINARY && (own->type == DD_TYPE_TEXT || rule->as == DD_TYPE_JSON))
+    if (cell->type == DD_TYPE_BINARY && own->type == DD_TYPE_TEXT)
         cell->type = DD_TYPE_TEXT; /* it is text in no declared encoding */
     const bool is_string = cell->type == DD_TYPE_TEXT || cell->type == DD_TYPE_BINARY;
     if (is_string && rule->as != DD_TYPE_JSON &&
@@ -185,9 +219,9 @@ void canonical_convert(const struct rule *rule, enum dd_side side, struct dd_cel
 
     if (cell->type == DD_TYPE_NULL)
         return;
-    if (rule->as == DD_TYPE_JSON)
-        convert_document(&how, cell);
-    else if (!convert_scalar(&how, rule->as, cell) && rule->form != DD_TYPE_TEXT)
+    if (rule->as == DD_TYPE_JSON && !own->only_nulls)
+        (void)convert_document(&how, cell);
+    else if (own->only_nulls || (!convert_scalar(&how, cell) && rule->form != DD_TYPE_TEXT))
         mark_unreadable(cell, workspace);
 }
 

@@ -2,8 +2,22 @@
 
 #include <string.h>
 
+#include "libcommon/catalog/twins.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+
+json_t *names_pair(const struct dd_table tables[DD_SIDES],
+                   struct dd_session *const sessions[DD_SIDES])
+{
+    json_auto_t *source = json_array();
+    json_auto_t *target = json_array();
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        for (size_t i = 0; i < tables[side].column_count; i++)
+            dd_json_append(side == DD_SOURCE ? source : target,
+                           dd_json_string(tables[side].columns[i].name));
+    return dd_twins_find((struct dd_names){source, sessions[DD_SOURCE]->dialect->name_limit},
+                         (struct dd_names){target, sessions[DD_TARGET]->dialect->name_limit});
+}
 
 const char *names_resolve(const struct catalogs *in, const char *name)
 {
@@ -54,15 +68,23 @@ const char *names_expression(const struct catalogs *in, enum dd_side side, const
 
 const struct dd_column *names_column(const struct catalogs *in, enum dd_side side, const char *name)
 {
-    const json_t *mapped =
-        side == DD_TARGET ? member_for(in, in->definition->column_map, name) : NULL;
-    const struct dd_column *column =
-        dd_table_column(&in->tables[side], mapped ? json_string_value(mapped) : name);
-    if (!column || mapped || side == DD_SOURCE)
-        return column;
-    /* If the source has both "id" and "ID", a lone "id" in the target stands for only one. */
-    const struct dd_column *owner = dd_table_column(&in->tables[DD_SOURCE], column->name);
-    return !owner || dd_text_is(owner->name, name) ? column : NULL;
+    const struct dd_column *source = dd_table_column(&in->tables[DD_SOURCE], name);
+    if (side == DD_SOURCE)
+        return source;
+    const json_t *twin = member_for(in, in->definition->column_map, name);
+    if (!twin && source && !(twin = json_object_get(in->twins, source->name)))
+        return NULL;
+    return dd_table_column(&in->tables[DD_TARGET], twin ? json_string_value(twin) : name);
+}
+
+static bool is_taken(const struct catalogs *in, const char *target)
+{
+    const char *source = NULL;
+    json_t *twin = NULL;
+    json_object_foreach((json_t *)in->twins, source, twin)
+        if (dd_text_is(json_string_value(twin), target))
+            return true;
+    return false;
 }
 
 /* Why the definition leaves the column out, or NULL. */
@@ -78,7 +100,8 @@ static void add_all(json_t *names, const struct catalogs *in)
 {
     const struct dd_table *source = &in->tables[DD_SOURCE];
     for (size_t i = 0; i < source->column_count; i++)
-        dd_json_append(names, dd_json_string(source->columns[i].name));
+        if (!source->columns[i].incidental || names_column(in, DD_TARGET, source->columns[i].name))
+            dd_json_append(names, dd_json_string(source->columns[i].name));
     const char *name = NULL;
     json_t *rule = NULL;
     json_object_foreach((json_t *)in->definition->column_rules, name, rule)
@@ -144,7 +167,6 @@ static char *letters_of(const char *name)
     return dd_buf_detach(&letters);
 }
 
-/* A column of the target is free if the source has none of its name. */
 static const char *nearest(const struct catalogs *in, enum dd_side side, const char *name)
 {
     dd_auto_free char *wanted = letters_of(name);
@@ -155,8 +177,7 @@ static const char *nearest(const struct catalogs *in, enum dd_side side, const c
         const char *candidate = table->columns[i].name;
         dd_auto_free char *letters = letters_of(candidate);
         const size_t distance = dd_text_distance(wanted, letters);
-        if (distance < least &&
-            (side == DD_SOURCE || !dd_table_column(&in->tables[DD_SOURCE], candidate))) {
+        if (distance < least && (side == DD_SOURCE || !is_taken(in, candidate))) {
             least = distance;
             best = candidate;
         }

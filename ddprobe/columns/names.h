@@ -9,7 +9,12 @@
 struct catalogs {
     const struct dd_definition *definition;
     const struct dd_table *tables; /* one for each side */
+    const json_t *twins;           /* from names_pair() */
 };
+
+/* A new object, from each of the source's columns that has a twin in the target to its name. */
+json_t *names_pair(const struct dd_table tables[DD_SIDES],
+                   struct dd_session *const sessions[DD_SIDES]);
 
 /* A name as the source spells it, or as given if the source lacks it. */
 const char *names_resolve(const struct catalogs *in, const char *name);

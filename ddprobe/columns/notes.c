@@ -16,24 +16,20 @@ static bool has_target_expression(const struct column_pair *pair)
     return pair->expression[DD_TARGET];
 }
 
-static bool takes_empty_as_null(const struct column_pair *pair)
-{
-    return pair->rule.side[DD_SOURCE].empty_as_null || pair->rule.side[DD_TARGET].empty_as_null;
-}
-
-static bool takes_zero_date_as_null(const struct column_pair *pair)
-{
-    return pair->rule.zero_date_as_null;
-}
-
-static bool cuts_to_milliseconds(const struct column_pair *pair)
-{
-    return pair->rule.milliseconds;
-}
-
 static bool rounds_digits(const struct column_pair *pair)
 {
-    return pair->rule.float_digits;
+    const struct rule *rule = &pair->rule;
+    bool rounds = rule->float_digits;
+    for (size_t i = 0; i < rule->member_count; i++)
+        rounds |= rounds_digits(&(struct column_pair){.rule = rule->members[i]});
+    return rounds;
+}
+
+static void add_note(struct pairing *pairing, const char *what, const struct dd_buf *names)
+{
+    dd_auto_free char *note = dd_format("%s: %s", what, dd_buf_text(names));
+    if (names->length)
+        dd_json_append(pairing->notes, dd_json_string(note));
 }
 
 /* Adds "what: a, b", if the test holds for any compared column. */
@@ -46,9 +42,30 @@ static void note_columns(struct pairing *pairing, const char *what, pair_test *t
             dd_buf_add(&names, pairing->pairs[i].name);
         }
     }
-    dd_auto_free char *note = dd_format("%s: %s", what, dd_buf_text(&names));
-    if (names.length)
-        dd_json_append(pairing->notes, dd_json_string(note));
+    add_note(pairing, what, &names);
+}
+
+static void note_tolerances(struct pairing *pairing)
+{
+    static const char *const effects[] = {
+        [DD_TOLERATE_EMPTY_AS_NULL] = "an empty value counts as NULL",
+        [DD_TOLERATE_ZERO_DATE_AS_NULL] = "a zero date counts as NULL",
+        [DD_TOLERATE_MILLISECONDS] = "compared to the millisecond",
+        [DD_TOLERATE_MICROSECONDS] = "compared to the microsecond",
+        [DD_TOLERATE_FLOAT_ROUNDING] = "compared as the nearest float",
+        [DD_TOLERATE_TRUTHY] = "any number but 0 counts as true",
+    };
+    for (size_t loss = 0; loss < DD_COUNT(effects); loss++) {
+        dd_auto_buf names = {0};
+        for (size_t i = 0; i < pairing->compared_count; i++) {
+            const struct column_pair *pair = &pairing->pairs[i];
+            if (pair->inputs.tolerate[loss] && pair->rule.tolerable >> loss & 1) {
+                dd_buf_separate(&names, ", ");
+                dd_buf_add(&names, pair->name);
+            }
+        }
+        add_note(pairing, effects[loss], &names);
+    }
 }
 
 static void note_amounts(struct pairing *pairing)
@@ -63,10 +80,18 @@ static void note_amounts(struct pairing *pairing)
     }
 }
 
+static bool uses_zone(const struct rule *rule, enum dd_side side)
+{
+    bool uses = rule->side[side].zone;
+    for (size_t i = 0; i < rule->member_count; i++)
+        uses |= uses_zone(&rule->members[i], side);
+    return uses;
+}
+
 static void warn_of_idle_zone(struct pairing *pairing, enum dd_side side)
 {
     for (size_t i = 0; i < pairing->count; i++)
-        if (pairing->pairs[i].rule.side[side].zone)
+        if (uses_zone(&pairing->pairs[i].rule, side))
             return;
     dd_auto_free char *warning =
         dd_format("--%s-zone is not used, as no compared column of the %s is a zoneless timestamp",
@@ -80,9 +105,7 @@ void notes_on_rules(struct pairing *pairing, const struct dd_definition *definit
         dd_format("rounded to %" PRId64 " significant digits", definition->float_digits);
     note_columns(pairing, "read through an expression on the source", has_source_expression);
     note_columns(pairing, "read through an expression on the target", has_target_expression);
-    note_columns(pairing, "an empty value counts as NULL", takes_empty_as_null);
-    note_columns(pairing, "a zero date counts as NULL", takes_zero_date_as_null);
-    note_columns(pairing, "compared to the millisecond", cuts_to_milliseconds);
+    note_tolerances(pairing);
     note_columns(pairing, digits, rounds_digits);
     note_amounts(pairing);
     for (enum dd_side side = 0; side < DD_SIDES; side++)

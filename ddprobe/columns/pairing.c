@@ -39,7 +39,6 @@ static int describe_expression(const struct draft *draft, struct column_pair *pa
     }
     result->columns->not_null = false;
     pair->column[side] = result->columns;
-
     return 0;
 }
 
@@ -51,7 +50,6 @@ static int find_columns(const struct draft *draft, struct column_pair *pair, siz
         struct dd_table *result = &draft->pairing->results[index * DD_SIDES + side];
         pair->expression[side] = names_expression(&draft->in, side, pair->name);
         pair->column[side] = names_column(&draft->in, side, pair->name);
-
         if (pair->expression[side] && describe_expression(draft, pair, side, result, err))
             return -1;
         draft->pairing->faults.found[side] += pair->column[side] != NULL;
@@ -75,7 +73,6 @@ static struct operand operand_of(const struct draft *draft, const struct column_
     const struct dd_column *column = pair->column[side];
     return (struct operand){
         .column = column,
-
         .zone = draft->zones[side],
         .loads_through_text = dd_sql_has(session->dialect, DD_SQL_LOADED_DOUBLE, column),
         .reads_uuids = dd_sql_has(session->dialect, DD_SQL_UUID_TEXT, column),
@@ -93,12 +90,12 @@ static bool choose_rule(const struct draft *draft, struct column_pair *pair)
 {
     const struct dd_definition *definition = draft->in.definition;
     const json_t *tolerated = json_object_get(names_rule(&draft->in, pair->name), "tolerate");
-
     struct rule_inputs inputs = {
         .same_engine =
             draft->sessions[DD_SOURCE]->connector == draft->sessions[DD_TARGET]->connector,
         .float_digits = definition->float_digits,
         .is_timestamp = dd_text_is(pair->name, draft->timestamp),
+        .spelling = SPELLED_HEX,
     };
     inputs.unit = inputs.is_timestamp ? microseconds_in(definition->timestamp_unit) : 0;
     for (enum dd_tolerance each = 0; each < DD_TOLERANCE_COUNT; each++)
@@ -109,17 +106,14 @@ static bool choose_rule(const struct draft *draft, struct column_pair *pair)
         if (!is_readable(draft->sessions[side], pair, side))
             return false;
     }
+    pair->inputs = inputs;
     return rule_choose(&inputs, &pair->rule);
 }
 
-void pairing_spell_as_bytes(struct column_pair *pair)
+void pairing_respell(struct column_pair *pair, enum spelling spelling)
 {
-    const struct rule_side *sides = pair->rule.side;
-    struct rule_inputs inputs = {.text_is_bytes = true};
-    inputs.tolerate[DD_TOLERATE_EMPTY_AS_NULL] = sides[DD_SOURCE].empty_as_null;
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        inputs.side[side] = (struct operand){.column = pair->column[side]};
-    (void)rule_choose(&inputs, &pair->rule); /* the table has this pair */
+    pair->inputs.spelling = spelling;
+    (void)rule_choose(&pair->inputs, &pair->rule); /* the table has this pair */
 }
 
 /* Rows are paired by their keys, so those must be equal outright. */
@@ -177,6 +171,13 @@ static int complete_pair(const struct draft *draft, struct column_pair *pair, si
         note_incomparable(pairing, pair);
         return 1;
     }
+    if (pair->rule.is_blind) {
+        dd_buf_addf(add_fault(pairing, &pairing->faults.incompatible, pair->name, "incomparable"),
+                    "column %s has nanoseconds that its connector cannot read (--tolerate "
+                    "microseconds compares the rest)",
+                    pair->name);
+        return 1;
+    }
     dd_auto_buf why = {0};
     int outcome = allow_amount(draft, pair, index, err);
     for (enum dd_side side = 0; side < DD_SIDES && !outcome; side++)
@@ -198,6 +199,7 @@ static int add_pair(const struct draft *draft, size_t index, struct dd_error *er
     const int outcome = complete_pair(draft, pair, index, err);
     faults->selected++;
     if (outcome) {
+        rule_free(&pair->rule);
         faults->in_timestamp |= is_timestamp;
         faults->in_key |= index < draft->key_names && !pairing->key_is_row;
         faults->in_values = true;
@@ -241,6 +243,17 @@ static bool key_is_unique(const struct pairing *pairing, const struct dd_table *
     return dd_table_is_unique_on(table, names);
 }
 
+/* Two keys that the source tells apart can be equal to the rule, as 1.5 and 1.50 are as text. */
+static bool keys_may_collapse(const struct pairing *pairing, const struct dd_table *source)
+{
+    json_auto_t *names = json_array();
+    for (size_t i = 0; i < pairing->key_count; i++)
+        if (!pairing->pairs[i].expression[DD_SOURCE])
+            dd_json_append(names, dd_json_string(pairing->pairs[i].column[DD_SOURCE]->name));
+    return !pairing->key_is_unique[DD_SOURCE] && !pairing->key_is_unique[DD_TARGET] &&
+           dd_table_is_unique_on(source, names);
+}
+
 static void conclude(const struct draft *draft)
 {
     struct pairing *pairing = draft->pairing;
@@ -250,6 +263,8 @@ static void conclude(const struct draft *draft)
         pairing->key_count = 0;
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         pairing->key_is_unique[side] = key_is_unique(pairing, &draft->in.tables[side], side);
+    pairing->keys_may_collapse = draft->in.definition->checks[DD_CHECK_CHECKSUM] &&
+                                 keys_may_collapse(pairing, &draft->in.tables[DD_SOURCE]);
     if (faults->incompatible.length)
         dd_buf_add(&faults->incompatible, "; use --exclude, or convert it with --source-expr");
     if (faults->unhashable.length)
@@ -265,9 +280,10 @@ int pairing_make(struct pairing *pairing, const struct dd_definition *definition
 {
     *pairing =
         (struct pairing){.skipped = json_object(), .notes = json_array(), .warnings = json_array()};
+    json_auto_t *twins = names_pair(tables, sessions);
     struct draft draft = {
         .pairing = pairing,
-        .in = {.definition = definition, .tables = tables},
+        .in = {.definition = definition, .tables = tables, .twins = twins},
         .sessions = sessions,
         .vet = definition->hash == DD_HASH_SERVER ? vet : NULL,
     };
@@ -293,6 +309,8 @@ void pairing_free(struct pairing *pairing)
 {
     for (size_t i = 0; pairing->results && i < json_array_size(pairing->names) * DD_SIDES; i++)
         dd_table_free(&pairing->results[i]);
+    for (size_t i = 0; i < pairing->count; i++)
+        rule_free(&pairing->pairs[i].rule);
     free(pairing->results);
     free(pairing->pairs);
     dd_buf_free(&pairing->faults.absent);

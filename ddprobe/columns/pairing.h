@@ -9,6 +9,7 @@
 struct column_pair {
     const char *name; /* as the source spells it */
     struct rule rule;
+    struct rule_inputs inputs; /* from which the rule was chosen */
     /* Where a side has an expression, these describe its result, and belong to no table. */
     const struct dd_column *column[DD_SIDES];
     const char *expression[DD_SIDES]; /* NULL for the column itself */
@@ -30,6 +31,8 @@ struct pairing {
     const struct column_pair *timestamp;
     bool key_is_row;              /* the table has no key, so a row is known only by its values */
     bool key_is_unique[DD_SIDES]; /* by an index */
+    bool keys_may_collapse; /* two of the source's keys may be one to the rule, and repeat in the
+                               target */
     struct schema_faults faults;
 
     /* An object: for each column that is left out, one of "excluded", "masked", "not selected",
@@ -55,8 +58,8 @@ int pairing_make(struct pairing *pairing, const struct dd_definition *definition
                  struct dd_session *const sessions[DD_SIDES], pair_vet *vet, struct dd_error *err);
 void pairing_free(struct pairing *pairing);
 
-/* Gives a pair of binary and text the rule by which the text holds the bytes, and not their hex. */
-void pairing_spell_as_bytes(struct column_pair *pair);
+/* Gives a pair of binary and text the rule for that spelling. */
+void pairing_respell(struct column_pair *pair, enum spelling spelling);
 /* That side's type as its owner declared it. */
 const char *pairing_type_name(const struct column_pair *pair, enum dd_side side);
 

@@ -1,5 +1,6 @@
 #include "ddprobe/columns/recipe.h"
 
+#include <float.h>
 #include <string.h>
 
 /* One side of a rule, and its recipe so far. */
@@ -29,12 +30,21 @@ static void make_narrow(struct draft *draft)
     draft->recipe.plain = false;
 }
 
+static bool types_alike(const struct dd_column *one, const struct dd_column *other)
+{
+    bool alike = one->type == other->type && strcmp(one->type_name, other->type_name) == 0 &&
+                 one->member_count == other->member_count && one->duration == other->duration;
+    for (size_t i = 0; alike && one->type == DD_TYPE_COMPOSITE && i < one->member_count; i++)
+        alike = strcmp(one->members[i].name, other->members[i].name) == 0;
+    for (size_t i = 0; alike && i < one->member_count; i++)
+        alike = types_alike(&one->members[i], &other->members[i]);
+    return alike;
+}
+
 bool recipe_sides_alike(const struct rule_inputs *inputs)
 {
-    const struct dd_column *source = inputs->side[DD_SOURCE].column;
-    const struct dd_column *target = inputs->side[DD_TARGET].column;
-    return inputs->same_engine && source->type == target->type &&
-           strcmp(source->type_name, target->type_name) == 0;
+    return inputs->same_engine &&
+           types_alike(inputs->side[DD_SOURCE].column, inputs->side[DD_TARGET].column);
 }
 
 /* No SQL here parses anything: text that spells a number or a time is left to C. */
@@ -57,7 +67,8 @@ static void plan_number(struct draft *draft)
 
 /*
  * SQL can neither round to four bytes nor try two spellings. So it widens a four-byte float in the
- * way that the other side most likely holds it, and leaves the rest to C.
+ * way that the other side most likely holds it, and leaves the rest to C. Nor can it tell
+ * whether a double keeps a number of over 15 digits, so it leaves those to C too.
  */
 static void plan_float(struct draft *draft)
 {
@@ -72,6 +83,13 @@ static void plan_float(struct draft *draft)
         draft->own->single &&
         (draft->rule->float_digits ? draft->rule->through_text : was_loaded || has_fractions);
     add_lossy_step(draft, through_text ? STEP_LOADED_FLOAT_TOKEN : STEP_FLOAT_TOKEN);
+    const int precision = draft->own->precision;
+    if (draft->own->type != DD_TYPE_FLOAT &&
+        (!precision || precision > DBL_DIG || draft->own->scale > -DBL_MIN_10_EXP) &&
+        !draft->rule->float_digits) {
+        draft->recipe.guards_digits = !draft->rule->rounded;
+        make_narrow(draft);
+    }
     const bool has_single = sides[DD_SOURCE].single || sides[DD_TARGET].single;
     if ((has_single && (through_text || !draft->own->single)) || sides[DD_SOURCE].places >= 0 ||
         sides[DD_TARGET].places >= 0)
@@ -88,8 +106,10 @@ static void plan_time(struct draft *draft)
         return;
     if (type == DD_TYPE_DATE)
         add_step(draft, rule->dates ? STEP_TEXT : STEP_MIDNIGHT_TEXT);
-    else if (rule->milliseconds)
+    else if (rule->cuts_to > 1)
         add_lossy_step(draft, STEP_MILLIS_TEXT);
+    else if (rule->cuts_to && draft->own->scale > 6)
+        add_lossy_step(draft, STEP_MICROS_TEXT);
     else
         add_step(draft, STEP_TEXT);
     if (rule->zero_date_as_null)
@@ -131,6 +151,8 @@ static void plan_uuid(struct draft *draft)
 
 static void plan_binary(struct draft *draft)
 {
+    if (needs_parsing(draft->own) && draft->rule->spelling > SPELLED_HEX)
+        return;
     plan_text(draft);
     if (draft->own->type == DD_TYPE_TEXT && draft->rule->spelling == SPELLED_HEX)
         add_lossy_step(draft, STEP_LOWER);
@@ -146,7 +168,9 @@ static void plan_document(struct draft *draft)
     if (!(both_text || recipe_sides_alike(draft->inputs)) || rule_converts_zones(rule) ||
         rule->side[DD_SOURCE].notation != rule->side[DD_TARGET].notation)
         return;
-    add_step(draft, STEP_TEXT);
+    /* An engine's own text of JSON may drop a repeated key. */
+    add_step(draft,
+             draft->own->type == DD_TYPE_JSON && !rule->drops_repeats ? STEP_KIND_TEXT : STEP_TEXT);
     if (draft->traits->empty_as_null)
         add_step(draft, STEP_EMPTY_AS_NULL);
     make_narrow(draft);
@@ -155,7 +179,7 @@ static void plan_document(struct draft *draft)
 struct recipe recipe_for(const struct rule *rule, const struct rule_inputs *inputs,
                          enum dd_side side)
 {
-    static void (*const planners[])(struct draft *) = {
+    static void (*const planners[DD_TYPE_NULL])(struct draft *) = {
         [DD_TYPE_DECIMAL] = plan_number,    [DD_TYPE_BOOLEAN] = plan_number,
         [DD_TYPE_FLOAT] = plan_float,       [DD_TYPE_TIMESTAMP] = plan_time,
         [DD_TYPE_TIME] = plan_time,         [DD_TYPE_UUID] = plan_uuid,
@@ -171,7 +195,7 @@ struct recipe recipe_for(const struct rule *rule, const struct rule_inputs *inpu
         .own = inputs->side[side].column,
         .other = inputs->side[side == DD_SOURCE ? DD_TARGET : DD_SOURCE].column,
     };
-    if (rule->as != DD_TYPE_OTHER)
+    if (planners[rule->as])
         planners[rule->as](&draft);
     draft.recipe.plain &= draft.recipe.step_count > 0;
     draft.recipe.makes_null = draft.traits->empty_as_null || rule->zero_date_as_null;

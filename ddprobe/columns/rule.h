@@ -13,12 +13,7 @@
 #include "libcommon/record/definition.h"
 #include "libcommon/time/zone.h"
 #include "libcommon/value/document.h"
-
-/* How a text holds the bytes of a binary value. */
-enum spelling {
-    SPELLED_AS_BYTES,
-    SPELLED_HEX,
-};
+#include "libcommon/value/spelling.h"
 
 /* Each stands for the connector's phrase of the like name. */
 enum step {
@@ -26,6 +21,7 @@ enum step {
     STEP_KIND_TEXT, /* DD_SQL_PORTABLE_TEXT, or else DD_SQL_TEXT */
     STEP_MIDNIGHT_TEXT,
     STEP_MILLIS_TEXT,
+    STEP_MICROS_TEXT,
     STEP_TRUTH_TEXT,
     STEP_FLOAT_TOKEN,        /* DD_SQL_DOUBLE, then its bits or its digits */
     STEP_LOADED_FLOAT_TOKEN, /* likewise from DD_SQL_LOADED_DOUBLE */
@@ -43,32 +39,38 @@ struct recipe {
     enum step steps[5];
     size_t step_count;
     bool narrow;
-    bool plain;      /* no two values share a text, so the column's own = and indexes will do */
-    bool makes_null; /* a tolerance turns some value into NULL */
+    bool plain;         /* no two values share a text, so the column's own = and indexes will do */
+    bool guards_digits; /* a number with more digits than a double keeps gets no token */
+    bool makes_null;    /* a tolerance turns some value into NULL */
 };
 
-/* What C must know of one side. Of a document, the members from `type` on describe its elements. */
+/* What C must know of one side. */
 struct rule_side {
     enum dd_type cell_type; /* to ask of a stream */
     enum dd_type as_is;     /* cells of this type are canonical already */
-    enum notation notation;
-    bool trims;        /* trailing spaces are padding */
-    int padded_length; /* they are padding in a text of exactly so many characters; or 0 */
+    bool trims;             /* trailing spaces are padding */
+    int padded_length;      /* they are padding in a text of exactly so many characters; or 0 */
     bool empty_as_null;
+    bool only_nulls; /* its type is not the other side's, so nothing but NULL can be equal */
+
+    enum notation notation;
+    const struct dd_column *record; /* names the fields of NOTATION_RECORD_TEXT */
+    bool loose_json;
+    bool in_json; /* it is a member of JSON, which has types of its own */
 
     enum dd_type type;
-    bool is_json; /* its elements keep JSON's own types */
     bool is_bits; /* a number written as 0s and 1s */
     bool flag;    /* any number but 0 is true */
     bool single;  /* it holds a four-byte float, or is rounded to one */
     int places;   /* the d of FLOAT(m,d) or DOUBLE(m,d); else -1 */
+    int duration; /* as in struct dd_column */
     const struct dd_zone *zone;
 };
 
 struct rule {
     /* DECIMAL stands for every exact number, TIMESTAMP for dates too, and JSON for every document.
        OTHER is for two columns that cannot be compared. */
-    enum dd_type as, elements_as;
+    enum dd_type as;
     /* What the canonical text looks like. Only BINARY and TEXT can be empty or long, and only TEXT
        can hold any character. */
     enum dd_type form;
@@ -82,15 +84,24 @@ struct rule {
     bool through_text;    /* a four-byte float stands for the double of its shortest text */
     bool dates;           /* neither side has a time of day */
     bool keeps_clock;     /* both sides are in one zone, so their readings are not converted */
-    bool milliseconds, zero_date_as_null;
+    int64_t cuts_to;      /* a time is cut to so many microseconds; 0 keeps every digit */
+    bool is_blind;        /* digits count that one side cannot read, so it can prove nothing */
+    bool zero_date_as_null;
+    unsigned tolerable; /* a bit for each tolerance that would make a difference to it */
+
+    /* Of a document. The members are the rule of an array's elements, or one for each field. */
+    bool is_array, drops_repeats;
     bool any_order; /* the outermost array is a set */
+    struct rule *members;
+    size_t member_count;
+    const char *field; /* the name of the field that this is the rule of */
 
     const char *within;          /* the amount by which values may differ, or NULL */
     int64_t within_microseconds; /* the same, for times */
 
     bool wide;    /* equal values may hash differently: a recipe is narrow, or `within` is set */
     bool whole;   /* both sides are plain whole numbers */
-    bool rounded; /* an exact number is compared as its nearest float */
+    bool rounded; /* an exact number or a text is compared as its nearest float */
 };
 
 /* One side's column, and what is known of its engine. */
@@ -98,6 +109,7 @@ struct operand {
     const struct dd_column *column;
     const struct dd_zone *zone; /* of its zoneless times; NULL for UTC */
     bool loads_through_text;    /* it has DD_SQL_LOADED_DOUBLE */
+    bool in_json, loose_json;   /* of the document that it is a member of */
     bool reads_uuids;           /* it has DD_SQL_UUID_TEXT */
 };
 
@@ -107,15 +119,20 @@ struct rule_inputs {
     bool tolerate[DD_TOLERANCE_COUNT];
     int64_t float_digits;
     bool is_timestamp;
-    int64_t unit;       /* as in struct rule */
-    bool text_is_bytes; /* against binary, a text holds the same bytes and not their hex */
+    bool is_member;         /* of a document */
+    int64_t unit;           /* as in struct rule */
+    enum spelling spelling; /* for binary against text */
 };
 
-/* False when the two cannot be compared. */
+/* False when the two cannot be compared. The rule borrows the columns; free it either way. */
 bool rule_choose(const struct rule_inputs *inputs, struct rule *rule);
-/* The same for two columns of which no more is known. Only the tolerances of `definition` count. */
+/*
+ * The same for two columns of which no more is known. Only the tolerances of `definition` count. A
+ * document's rule comes without its members, and so needs no freeing.
+ */
 bool rule_between(const struct dd_column *source, const struct dd_column *target, bool same_engine,
                   const struct dd_definition *definition, struct rule *rule);
+void rule_free(struct rule *rule);
 /* The power of ten that `unit` is. */
 int rule_unit_digits(const struct rule *rule);
 bool rule_converts_zones(const struct rule *rule);

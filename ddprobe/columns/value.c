@@ -14,8 +14,6 @@ enum {
     AMOUNT_PADDING_LIMIT = 400
 };
 
-static const char decimal_digits[] = "0123456789";
-
 bool value_is_decimal(const char *text)
 {
     return decimal_is_plain(text, strlen(text));
@@ -61,8 +59,8 @@ dd_instant value_instant(const char *wire)
     dd_instant instant = DD_NO_INSTANT;
     if (!wire || dd_instant_parse(wire, &instant, &ignored) == 0)
         return instant;
-    return strcmp(wire, "infinity") == 0 || strspn(wire, decimal_digits) > 4 ? INT64_MAX
-                                                                             : DD_NO_INSTANT;
+    return strcmp(wire, "infinity") == 0 || strspn(wire, "0123456789") > 4 ? INT64_MAX
+                                                                           : DD_NO_INSTANT;
 }
 
 dd_instant rule_instant_of_timestamp(const struct rule *rule, int64_t microseconds)
@@ -124,15 +122,17 @@ static bool numbers_within(const struct rule *rule, const char *const wires[DD_S
            decimal_within(&numbers[DD_SOURCE], &numbers[DD_TARGET], &amount);
 }
 
-static bool read_time(const struct rule *rule, const char *wire, int64_t *microseconds)
+static bool read_time(const struct rule *rule, const char *wire, struct span *time)
 {
-    struct span span;
-    if (rule->as == DD_TYPE_TIME && span_read(wire, strlen(wire), &span)) {
-        *microseconds = span.microseconds;
-        return true;
-    }
-    *microseconds = value_instant(wire);
-    return *microseconds != DD_NO_INSTANT && *microseconds != INT64_MAX;
+    if (rule->as == DD_TYPE_TIME)
+        return span_read(wire, strlen(wire), time);
+    struct moment moment;
+    const dd_instant instant = value_instant(wire);
+    if (instant == DD_NO_INSTANT || instant == INT64_MAX ||
+        !moment_read(wire, strlen(wire), &moment))
+        return false;
+    *time = (struct span){.microseconds = instant, .finer = moment.time.finer};
+    return true;
 }
 
 bool rule_equal(const struct rule *rule, const char *source, const char *target)
@@ -143,10 +143,13 @@ bool rule_equal(const struct rule *rule, const char *source, const char *target)
         return false;
     if (rule->as == DD_TYPE_DECIMAL || rule->as == DD_TYPE_FLOAT)
         return numbers_within(rule, (const char *const[]){source, target});
-    int64_t one = 0;
-    int64_t other = 0;
-    return read_time(rule, source, &one) && read_time(rule, target, &other) &&
-           llabs(one - other) <= rule->within_microseconds;
+    struct span one, other;
+    if (!read_time(rule, source, &one) || !read_time(rule, target, &other))
+        return false;
+    const int64_t apart = one.microseconds - other.microseconds;
+    const int64_t finer = one.finer - other.finer;
+    const bool is_further = (finer > 0 && apart >= 0) || (finer < 0 && apart <= 0);
+    return llabs(apart) + is_further <= rule->within_microseconds;
 }
 
 static bool read_amount(const char *text, size_t length, struct decimal *amount)
@@ -191,28 +194,44 @@ int rule_set_within(struct rule *rule, const char *amount, struct dd_error *err)
 /* Bytes that are compared with a text are shown as that text, where they make one. */
 static bool add_bytes_as_text(struct dd_buf *out, const struct rule *rule, const char *wire)
 {
-    if (rule->as != DD_TYPE_BINARY || rule->spelling == SPELLED_HEX ||
-        rule->side[DD_SOURCE].type == rule->side[DD_TARGET].type)
+    dd_auto_buf bytes = {0};
+    if (rule->as != DD_TYPE_BINARY || rule->side[DD_SOURCE].type == rule->side[DD_TARGET].type ||
+        !dd_hex_decode(&bytes, wire, strlen(wire)))
         return false;
-    if (dd_hex_decode(out, wire, strlen(wire)) && dd_utf8_valid(dd_buf_text(out), out->length))
+    spelling_add(rule->spelling, out, dd_buf_text(&bytes), bytes.length);
+    if (dd_utf8_valid(dd_buf_text(out), out->length))
         return true;
     dd_buf_truncate(out, 0);
     return false;
 }
 
-static void add_display(struct dd_buf *out, const struct rule *rule, const char *wire)
+/* As records write an instant, with all of its digits. */
+static bool add_instant(struct dd_buf *out, const struct rule *rule, const char *wire)
 {
     const dd_instant instant = rule->form == DD_TYPE_TIMESTAMP && strchr(wire, ':')
                                    ? rule_instant(rule, wire)
                                    : DD_NO_INSTANT;
+    if (instant == DD_NO_INSTANT || instant == INT64_MAX)
+        return false;
+    const char *fraction = strchr(wire, '.');
+    dd_buf_addf(out, "%.*s%sZ", (int)strlen("2026-07-29T10:00:00"), dd_instant_text(instant).text,
+                fraction ? fraction : "");
+    return true;
+}
+
+static void add_display(struct dd_buf *out, const struct rule *rule, const char *wire)
+{
+    const struct rule_side *sides = rule->side;
     const char *hex = wire + (*wire == VALUE_UNREADABLE);
-    const bool single = rule->side[DD_SOURCE].single != rule->side[DD_TARGET].single ||
-                        (rule->rounded && has_single(rule));
+    const bool single = has_single(rule) && (sides[DD_SOURCE].single != sides[DD_TARGET].single ||
+                                             sides[DD_SOURCE].type != sides[DD_TARGET].type);
+    struct decimal number;
     if (rule->form == DD_TYPE_TEXT || hex != wire)
         (void)dd_hex_decode(out, hex, strlen(hex)); /* what it could read is all there is */
-    else if (instant != DD_NO_INSTANT && instant != INT64_MAX)
-        dd_buf_add(out, dd_instant_text(instant).text);
-    else if (!add_float(out, rule, wire, single) && !add_bytes_as_text(out, rule, wire))
+    else if (rule->form == DD_TYPE_FLOAT && strchr(wire, 'e') && read_wire(wire, &number))
+        decimal_add(out, &number, 0);
+    else if (!add_instant(out, rule, wire) && !add_float(out, rule, wire, single) &&
+             !add_bytes_as_text(out, rule, wire))
         dd_buf_add(out, wire);
 }
 

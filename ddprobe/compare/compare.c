@@ -65,13 +65,23 @@ struct dd_session *run_session(const struct run *run, enum dd_side side)
     return run->connections->each[side].session;
 }
 
+static int ignore_row(void *context, const char *const *cells, struct dd_error *err)
+{
+    (void)context, (void)cells, (void)err;
+    return 0;
+}
+
 /* A catalog may hide the columns that a role cannot read, and "all" must mean all. */
 static int check_nothing_hidden(const struct run *run, struct dd_error *err)
 {
     struct dd_session *source = run_session(run, DD_SOURCE);
-    dd_auto_free char *sql =
-        dd_sql(source->dialect, DD_SQL_EVERY_COLUMN, NULL, run->tables[DD_SOURCE].sql);
-    if (!sql || !run->job->definition.all_columns || dd_session_row(source, sql, NULL, 0, err) == 0)
+    const struct dd_table *table = &run->tables[DD_SOURCE];
+    const bool as_whole =
+        table->kind == DD_BASE_TABLE && dd_sql_has(source->dialect, DD_SQL_WHOLE_TABLE, NULL);
+    dd_auto_free char *sql = dd_sql(
+        source->dialect, as_whole ? DD_SQL_WHOLE_TABLE : DD_SQL_EVERY_COLUMN, NULL, table->sql);
+    const struct dd_query query = {.sql = sql, .width = 2, .handle = ignore_row};
+    if (!sql || !run->job->definition.all_columns || dd_session_run(source, &query, err) == 0)
         return 0;
     if (source->worker)
         dd_hint(err, "grant SELECT on the whole table, or list the columns to compare");

@@ -77,6 +77,9 @@ static int count(struct tally *tally, const struct difference *difference, struc
         return TALLY_FULL;
     }
     findings->found[finding]++;
+    if (finding_is_drift(finding))
+        findings->uncured |=
+            ~(finding == FOUND_EXTRA ? 1U << DD_TOLERATE_EXTRA_ROWS : difference->cures);
     if (finding == FOUND_UNPROVEN && findings->found[finding] <= UNPROVEN_KEYS_LIMIT) {
         if (!tally->unproven_keys)
             tally->unproven_keys = json_array();

@@ -75,14 +75,6 @@ static void decide(struct check_verdict *check, enum dd_status status, const cha
     check->decided = true;
 }
 
-static void add_rounding_note(struct dd_buf *note, const struct pairing *pairing)
-{
-    for (size_t i = 0; i < pairing->count; i++)
-        if (pairing->pairs[i].rule.rounded)
-            dd_buf_addf(note, "%s%s", note->length ? ", " : "compared as the nearest double: ",
-                        pairing->pairs[i].name);
-}
-
 static void record_columns(struct verdict *verdict, const struct pairing *pairing)
 {
     verdict->compared_columns = json_array();
@@ -118,8 +110,6 @@ void verdict_on_schema(struct verdict *verdict, const struct pairing *pairing)
         verdict->digests_are_narrow |= pairing->pairs[i].rule.wide;
 
     struct check_verdict *schema = &verdict->checks[DD_CHECK_SCHEMA];
-    if (!words.length)
-        add_rounding_note(&words, pairing);
     if (faults->incompatible.length || !faults->selected)
         decide(schema, DD_ERROR, words.data);
     else
@@ -168,15 +158,12 @@ static bool all_buckets_agree(const struct totals totals[DD_SIDES])
     return true;
 }
 
-static void judge_checksum(struct check_verdict *check, const struct pairing *pairing,
-                           const struct totals totals[DD_SIDES])
+static void judge_checksum(struct check_verdict *check, const struct totals totals[DD_SIDES])
 {
     const bool same = all_buckets_agree(totals);
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         check->value[side] = dd_format("%" PRIu64, totals[side].all.digest);
-    dd_auto_buf note = {0};
-    add_rounding_note(&note, pairing);
-    decide(check, same ? DD_PASS : DD_FAIL, same ? note.data : "the digests differ");
+    decide(check, same ? DD_PASS : DD_FAIL, same ? NULL : "the digests differ");
 }
 
 static bool must_be_zero(enum dd_check check)
@@ -210,6 +197,12 @@ void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SI
     const struct pairing *pairing = totals->pairing;
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         verdict->rows[side] = totals[side].all.rows;
+    /* Under keys that have collapsed, both sides look alike, and no search would find them. */
+    if (pairing->keys_may_collapse && count_for(DD_CHECK_DUPLICATE_KEYS, &totals[DD_TARGET]) > 0 &&
+        !verdict->headline) {
+        verdict->headline = dd_strdup("keys that are unique in the source repeat in the target");
+        verdict->must_fail = true;
+    }
     for (enum dd_check which = DD_CHECK_ROW_COUNT; which < DD_CHECK_COUNT; which++) {
         struct check_verdict *check = &verdict->checks[which];
         if (!verdict_is_open(verdict, which))
@@ -219,7 +212,7 @@ void verdict_on_totals(struct verdict *verdict, const struct totals totals[DD_SI
         else if (which == DD_CHECK_MAX_KEY)
             judge_extreme(check, pairing, totals[DD_SOURCE].greatest, totals[DD_TARGET].greatest);
         else if (which == DD_CHECK_CHECKSUM)
-            judge_checksum(check, pairing, totals);
+            judge_checksum(check, totals);
         else
             judge_count(check, which, totals);
         check->differed = check->status == DD_FAIL && !must_be_zero(which);

@@ -13,6 +13,7 @@
 
 #include <string.h>
 
+#include "ddprobe/columns/cures.h"
 #include "ddprobe/diff/fetch.h"
 #include "ddprobe/scan/reader.h"
 
@@ -36,13 +37,41 @@ void watch_free(struct watch *watch)
     sightings_free(&watch->sightings);
 }
 
+static bool listener_wants_values(const struct watch *watch)
+{
+    return watch->tally->listener && watch->tally->listener->values;
+}
+
 static size_t value_limit(const struct watch *watch)
 {
-    const struct listener *listener = watch->tally->listener;
-    if (!listener || !listener->values)
+    if (listener_wants_values(watch) && watch->tally->listener->whole_values)
+        return SIZE_MAX;
+    if (listener_wants_values(watch) || watch->may_be_cured)
+        return wire_display_limit(watch->tally->pairing->compared_count);
+    return 0;
+}
+
+/* The tolerances under which the row would agree. Without its values, those under which it might.
+ */
+static unsigned cures_for(const struct pairing *pairing, const struct match *match)
+{
+    if (match->agrees || match->version[DD_SOURCE].rows != 1 || match->version[DD_TARGET].rows != 1)
         return 0;
-    return listener->whole_values ? SIZE_MAX
-                                  : wire_display_limit(watch->tally->pairing->compared_count);
+    unsigned cures = ~0U;
+    for (size_t i = pairing->key_count; cures && i < pairing->compared_count; i++) {
+        if (!match->changed[i])
+            continue;
+        const struct column_pair *pair = &pairing->pairs[i];
+        const size_t at = i - pairing->key_count;
+        cures &=
+            cures_possible(pair, !match->digests[DD_SOURCE][at] || !match->digests[DD_TARGET][at]);
+        if (match->values[DD_SOURCE] && match->values[DD_TARGET])
+            cures = cures_of(
+                pair,
+                (const char *const[]){match->values[DD_SOURCE][i], match->values[DD_TARGET][i]},
+                cures);
+    }
+    return cures;
 }
 
 static bool same_version(const struct version *one, const struct version *other)
@@ -70,8 +99,12 @@ static int conclude(struct watch *watch, const struct match *match, const struct
                                     .changed = match->changed};
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         difference.version[side] = fate.by[side];
-        if (value_limit(watch) && same_version(&fate.by[side], &match->version[side]))
+        if (listener_wants_values(watch) && same_version(&fate.by[side], &match->version[side]))
             difference.values[side] = match->values[side];
+    }
+    if (fate.finding == FOUND_CHANGED && ~findings->uncured) {
+        difference.cures = cures_for(difference.pairing, match);
+        findings->cures_unsure |= !match->values[DD_SOURCE];
     }
     if (fate.finding == FOUND_IN_FLIGHT || fate.finding == FOUND_RECONCILED)
         note_age(findings, evidence);
@@ -323,7 +356,7 @@ int watch_to_the_end(struct watch *watch, struct region *regions, struct dd_erro
 static bool needs_no_look(const struct watch *watch, const struct match *match)
 {
     const struct pairing *pairing = watch->tally->pairing;
-    if (findings_drift(watch->tally->findings) < DENSE_DRIFT || value_limit(watch) ||
+    if (findings_drift(watch->tally->findings) < DENSE_DRIFT || listener_wants_values(watch) ||
         patience_expects_lag(watch->patience))
         return false;
     if (match->version[DD_SOURCE].rows && match->version[DD_TARGET].rows)
@@ -349,6 +382,7 @@ int watch_take(void *context, const struct match *match, struct dd_error *err)
         const struct fate fate = lag_judge(&suspect.evidence, &watch->terms);
         return conclude(watch, match, &suspect.evidence, fate, err);
     }
+    watch->may_be_cured = watch->may_be_cured || cures_for(watch->tally->pairing, match);
     if (noted_keys_add(&watch->suspects, match->key, &suspect, sizeof suspect, err))
         return -1;
     return lookup_is_due(watch->reader->scope, &watch->suspects) ? watch_if_crowded(watch, err) : 0;

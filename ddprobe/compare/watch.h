@@ -20,7 +20,8 @@ struct watch {
     struct noted_keys suspects; /* to be looked up */
     struct noted_keys vanished; /* to be recounted */
     struct sightings sightings;
-    int64_t watches; /* so far */
+    bool may_be_cured; /* a tolerance might excuse some suspect, which only its values can tell */
+    int64_t watches;   /* so far */
 };
 
 /* These return -1 on failure, and TALLY_FULL once the limit is exceeded. */

@@ -29,6 +29,8 @@ struct findings {
     int64_t fetched[DD_SIDES];
     dd_instant oldest_excused; /* the earliest stamp on an excused row's copy, or DD_NO_INSTANT */
     bool truncated;            /* the limit ended the search */
+    unsigned uncured;  /* the tolerances that some of the drift would outlast; see cures.h */
+    bool cures_unsure; /* some of the drift was not tried with them */
 };
 
 #define NO_FINDINGS ((struct findings){.oldest_excused = DD_NO_INSTANT})
@@ -46,6 +48,7 @@ struct difference {
     const struct pairing *pairing;
     const char *key;     /* see key_split(), which may give a long part cut short */
     const bool *changed; /* for each compared column */
+    unsigned cures;      /* the tolerances under which a changed row would agree; see cures.h */
     struct version version[DD_SIDES];
     /* If asked for, the wire text of each compared column. NULL where no row was to be had. */
     const char *const *values[DD_SIDES];

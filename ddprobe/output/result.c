@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "ddprobe/columns/cures.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
@@ -13,6 +14,17 @@
 #include "libcommon/wording/result.h"
 
 #define BUSY_ADVICE "the table is busy, so if its copy is only slow, wait longer with --settle"
+
+/* A sentence that names the tolerance under which no row would differ, or NULL. */
+static char *cure_advice(const struct findings *findings)
+{
+    const char *name = findings_drift(findings) ? cures_mildest(~findings->uncured) : NULL;
+    if (!name)
+        return NULL;
+    const bool is_sure = !findings->truncated && !findings->cures_unsure;
+    return dd_format("--tolerate %s would excuse %s", name,
+                     is_sure ? "these differences" : "the differences that were examined");
+}
 
 static json_t *check_record(const struct check_verdict *check, enum dd_check which)
 {
@@ -143,6 +155,9 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
         dd_buf_addf(&reason, "%s%s", verdict->headline, reasons.length ? "; " : "");
     if (reasons.length)
         dd_buf_add(&reason, reasons.data);
+    dd_auto_free char *cure = status == DD_FAIL ? cure_advice(&verdict->findings) : NULL;
+    if (cure)
+        dd_buf_addf(&reason, "; %s", cure);
     if (status == DD_FAIL && verdict->was_busy)
         dd_buf_addf(&reason, "; %s", BUSY_ADVICE);
     if (status == DD_PASS && verdict->searched)
@@ -153,6 +168,8 @@ json_t *result_record(const struct verdict *verdict, const json_t *record)
     if (verdict->searched)
         dd_json_set(result, "rows", rows_record(&verdict->findings));
     set_extent(result, verdict);
+    if (cure)
+        result_add_sentence(result, "notes", cure);
     if (status == DD_FAIL && verdict->was_busy)
         result_add_sentence(result, "notes", BUSY_ADVICE);
     if (verdict->headline && status == DD_FAIL)

@@ -10,6 +10,7 @@
  */
 #include "ddprobe/repair/values.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -67,6 +68,15 @@ static bool as_text(struct dd_buf *out, const struct column_pair *pair, const st
     if (cell->type != DD_TYPE_BINARY || !dd_utf8_valid(cell->bytes, cell->length))
         return false;
     dd_buf_add_bytes(out, cell->bytes, cell->length);
+    return true;
+}
+
+static bool as_spelled(struct dd_buf *out, const struct column_pair *pair,
+                       const struct dd_cell *cell)
+{
+    if (cell->type != DD_TYPE_BINARY || pair->rule.spelling <= SPELLED_HEX)
+        return false;
+    spelling_add(pair->rule.spelling, out, cell->bytes, cell->length);
     return true;
 }
 
@@ -149,6 +159,24 @@ static bool is_document(const struct dd_cell *cell)
     return parses;
 }
 
+/* The digits after the point in a time that is held as text, zeros at the end aside. */
+static int fraction_digits(const struct dd_cell *cell)
+{
+    const char *point = memchr(cell->bytes, '.', cell->length);
+    int digits = 0;
+    for (int at = 1;
+         point && point + at < cell->bytes + cell->length && isdigit((unsigned char)point[at]);
+         at++)
+        if (point[at] != '0')
+            digits = at;
+    return digits;
+}
+
+static bool has_bounds(const struct dd_cell *cell)
+{
+    return document_bounds_length(cell->bytes, cell->length) > 0;
+}
+
 /* Whether the column would keep the cell as it is. A server refuses most other things by itself. */
 static bool fits(const struct column_pair *pair, const struct dd_cell *cell, bool same_engine)
 {
@@ -164,8 +192,20 @@ static bool fits(const struct column_pair *pair, const struct dd_cell *cell, boo
     }
     if (cell->type != DD_TYPE_TEXT)
         return true;
+    if (source->unassigned &&
+        memmem(cell->bytes, cell->length, DD_UNASSIGNED, strlen(DD_UNASSIGNED)))
+        return false;
+    const int places = fraction_digits(cell);
+    if ((wanted == DD_TYPE_TIME || wanted == DD_TYPE_TIMESTAMP) && places > 6)
+        return places <= column->scale;
     if (wanted != DD_TYPE_TEXT)
-        return same_engine && column->type == pair->column[DD_SOURCE]->type;
+        return same_engine && column->type == source->type;
+    if (column->type == DD_TYPE_INTERVAL && places > 6)
+        return false;
+    if (column->type == DD_TYPE_COMPOSITE)
+        return cell->length && *cell->bytes == '(';
+    if (column->type == DD_TYPE_ARRAY && has_bounds(cell))
+        return same_engine && source->type == DD_TYPE_ARRAY;
     if (pair->rule.side[DD_TARGET].is_bits)
         return !column->length || cell->length == (size_t)column->length;
     if (column->json || column->type == DD_TYPE_JSON || column->type == DD_TYPE_ARRAY ||
@@ -226,8 +266,8 @@ static bool try_spelling(const struct search *search, speller *spell, const stru
 
 static bool try_cell(const struct search *search, const struct dd_cell *cell)
 {
-    static speller *const spellers[] = {as_printed, as_target_time, as_bits,
-                                        as_members, as_hex,         as_text};
+    static speller *const spellers[] = {as_printed, as_target_time, as_bits,   as_members,
+                                        as_hex,     as_text,        as_spelled};
     if (cell->type == DD_TYPE_NULL)
         return try_null(search);
     for (size_t i = 0; i < DD_COUNT(spellers); i++)
@@ -244,12 +284,13 @@ static bool try_canonical(const struct search *search, const struct rule *rule, 
     return rule->as != DD_TYPE_FLOAT && try_cell(search, &cell);
 }
 
-static struct rule without_tolerances(struct rule rule)
+static struct rule without_tolerances(const struct column_pair *pair)
 {
-    rule.float_digits = 0;
-    rule.milliseconds = rule.zero_date_as_null = rule.through_text = false;
-    for (enum dd_side side = 0; side < DD_SIDES; side++)
-        rule.side[side].empty_as_null = false;
+    struct rule_inputs inputs = pair->inputs;
+    struct rule rule;
+    inputs.float_digits = 0;
+    memset(inputs.tolerate, 0, sizeof inputs.tolerate);
+    (void)rule_choose(&inputs, &rule); /* tolerances have no say in that */
     return rule;
 }
 
@@ -264,7 +305,7 @@ static bool needs_respelling(const struct column_pair *pair)
 bool translate_cell(const struct column_pair *pair, const struct dd_cell *source, bool same_engine,
                     struct dd_cell *target, struct dd_buf *room)
 {
-    const struct rule exact = without_tolerances(pair->rule);
+    struct rule exact DD_CLEANUP(rule_free) = without_tolerances(pair);
     dd_auto_free char *wanted = wire_of_cell(&pair->rule, DD_SOURCE, *source);
     const struct search search = {
         .pair = pair,

@@ -1,5 +1,6 @@
 #include "ddprobe/scan/field.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,18 @@ static char *guard_range(const struct reading *reading, const char *input, char 
                      inside);
 }
 
+/* A longer number may not be what its double prints. Its hex is no token, so C will judge it. */
+static char *guard_digits(const struct reading *reading, const char *input, char *token)
+{
+    dd_auto_free char *inside = token;
+    dd_auto_free char *text = phrase(reading, DD_SQL_TEXT, input);
+    dd_auto_free char *digits = phrase(reading, DD_SQL_DIGITS, text);
+    dd_auto_free char *hex = phrase(reading, DD_SQL_HEX, text);
+    if (!inside || !digits || !hex)
+        return NULL;
+    return dd_format("(CASE WHEN %s > %d THEN %s ELSE %s END)", digits, DBL_DIG, hex, inside);
+}
+
 static char *float_token_of(const struct rule *rule, const struct reading *reading, bool as_loaded,
                             const char *input)
 {
@@ -51,6 +64,7 @@ static char *apply_step(const struct rule *rule, const struct reading *reading, 
         [STEP_TEXT] = DD_SQL_TEXT,
         [STEP_MIDNIGHT_TEXT] = DD_SQL_MIDNIGHT_TEXT,
         [STEP_MILLIS_TEXT] = DD_SQL_MILLIS_TEXT,
+        [STEP_MICROS_TEXT] = DD_SQL_MICROS_TEXT,
         [STEP_TRUTH_TEXT] = DD_SQL_TRUTH_TEXT,
         [STEP_TRIM_ZEROS] = DD_SQL_TRIM_ZEROS,
         [STEP_TRIM_SPACES] = DD_SQL_TRIM_SPACES,
@@ -76,7 +90,7 @@ static char *apply_step(const struct rule *rule, const struct reading *reading, 
     }
 }
 
-static char *text_of(const struct field *field, enum dd_side side, const char *value)
+char *field_text_of(const struct field *field, enum dd_side side, const char *value)
 {
     const struct recipe *recipe = &field->rule.recipe[side];
     char *sql = recipe->step_count ? dd_strdup(value) : NULL;
@@ -84,14 +98,14 @@ static char *text_of(const struct field *field, enum dd_side side, const char *v
         dd_auto_free char *input = sql;
         sql = apply_step(&field->rule, &field->side[side], recipe->steps[i], input);
     }
-    return sql;
+    return recipe->guards_digits ? guard_digits(&field->side[side], value, sql) : sql;
 }
 
 char *field_wire_of(const struct field *field, enum dd_side side, const char *value)
 {
     if (field->rule.form != DD_TYPE_TEXT)
-        return text_of(field, side, value);
-    dd_auto_free char *text = text_of(field, side, value);
+        return field_text_of(field, side, value);
+    dd_auto_free char *text = field_text_of(field, side, value);
     return dd_sql(field->side[side].dialect, DD_SQL_HEX, NULL, text);
 }
 
@@ -102,7 +116,7 @@ bool field_bind(struct field *field, enum dd_side side, const struct dd_dialect 
     reading->dialect = dialect;
     reading->raw = dd_strdup(raw);
     char *wire = field_wire_of(field, side, raw);
-    reading->text = wire ? text_of(field, side, raw) : NULL;
+    reading->text = wire ? field_text_of(field, side, raw) : NULL;
     if (field->rule.recipe[side].narrow)
         free(wire);
     else
@@ -140,7 +154,11 @@ void field_free(struct field *field)
 
 const char *field_nullness(const struct field *field, enum dd_side side)
 {
-    return field->rule.recipe[side].makes_null ? field->side[side].text : field->side[side].raw;
+    /* To SQL, a composite whose fields are all NULL "is NULL" itself. */
+    const struct reading *reading = &field->side[side];
+    if (field->rule.recipe[side].makes_null || reading->column->type == DD_TYPE_COMPOSITE)
+        return reading->text;
+    return reading->raw;
 }
 
 static bool trusts_literals(const struct dd_session *session, const struct dd_column *column)

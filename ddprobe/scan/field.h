@@ -43,6 +43,8 @@ bool field_is_time_axis(const struct field *field);
 
 /* These return SQL that the caller frees. */
 
+/* What the recipe makes of another expression of the column's type; or NULL. */
+char *field_text_of(const struct field *field, enum dd_side side, const char *value);
 /* The wire text, even if narrow, of another expression of the column's type; or NULL. */
 char *field_wire_of(const struct field *field, enum dd_side side, const char *value);
 /*

@@ -12,7 +12,11 @@ static const struct known_mark {
     {.name = "_fivetran_deleted", .live = LIVE_FALSE},
     {.name = "_fivetran_active", .live = LIVE_TRUE}, /* history mode */
     {.name = "_peerdb_is_deleted", .live = LIVE_FALSE},
-    {.name = "__deleted", .live = LIVE_FALSE}, /* Debezium */
+    {.name = "__deleted", .live = LIVE_FALSE},          /* Debezium */
+    {.name = "_dlt_valid_to", .live = LIVE_OPEN_ENDED}, /* dlt's scd2 */
+    {.name = "_sling_deleted_at", .live = LIVE_NULL},
+    {.name = "_sling_synced_op", .live = LIVE_UNLESS_D}, /* its change capture */
+    {.name = "__artie_delete", .live = LIVE_FALSE},
 };
 
 /* Between two copies, both of which have the mark, it is a column like any other. */
@@ -25,10 +29,15 @@ static bool is_compared(const struct dd_definition *definition, const struct pai
     return false;
 }
 
-static bool can_hold_truth(const struct dd_column *column)
+static bool can_hold(const struct dd_column *column, enum live_value live)
 {
-    return column->type == DD_TYPE_BOOLEAN || column->type == DD_TYPE_TEXT ||
-           column->type == DD_TYPE_INTEGER || column->type == DD_TYPE_DECIMAL;
+    const enum dd_type type = column->type;
+    if (live == LIVE_NULL || type == DD_TYPE_TEXT)
+        return true;
+    if (live == LIVE_OPEN_ENDED)
+        return type == DD_TYPE_TIMESTAMP || type == DD_TYPE_DATE;
+    return live != LIVE_UNLESS_D &&
+           (type == DD_TYPE_BOOLEAN || type == DD_TYPE_INTEGER || type == DD_TYPE_DECIMAL);
 }
 
 struct marks marks_find(const struct dd_definition *definition, const struct pairing *pairing,
@@ -38,7 +47,7 @@ struct marks marks_find(const struct dd_definition *definition, const struct pai
     struct marks marks = {0};
     for (const struct known_mark *each = known; each < known + MARKS_LIMIT; each++) {
         const struct dd_column *column = dd_table_column(target, each->name);
-        if (column && (each->live == LIVE_NULL || can_hold_truth(column)) &&
+        if (column && can_hold(column, each->live) &&
             (each->overwritten || !dd_table_column(&tables[DD_SOURCE], each->name)) &&
             !is_compared(definition, pairing, column))
             marks.each[marks.count++] = (struct mark){
@@ -50,6 +59,14 @@ struct marks marks_find(const struct dd_definition *definition, const struct pai
     return marks;
 }
 
+static char *open_end(const struct mark *mark, const struct dd_session *session)
+{
+    dd_auto_free char *year = dd_sql_text(session, mark->in_words ? "9999" : "9999-01-01 00:00:00");
+    if (mark->in_words)
+        return dd_strdup(year);
+    return dd_sql(session->dialect, DD_SQL_MOMENT, mark->column, year);
+}
+
 /* Not every engine has TRUE and FALSE, but each reads '1' and '0' as a boolean. */
 char *mark_condition(const struct mark *mark, const struct dd_session *session)
 {
@@ -58,6 +75,12 @@ char *mark_condition(const struct mark *mark, const struct dd_session *session)
     const bool is_true = mark->live == LIVE_TRUE;
     if (mark->live == LIVE_NULL)
         return dd_format(mark->in_words ? "COALESCE(%s, '') = ''" : "%s IS NULL", name);
+    if (mark->live == LIVE_UNLESS_D)
+        return dd_format("(%s IS NULL OR %s <> 'D')", name, name);
+    if (mark->live == LIVE_OPEN_ENDED) {
+        dd_auto_free char *end = open_end(mark, session);
+        return dd_format("(%s IS NULL OR %s >= %s)", name, name, end);
+    }
     if (mark->in_words)
         return dd_format("(%s IS NULL OR LOWER(%s) NOT IN (%s))", name, name,
                          is_true ? "'false', 'f', '0'" : "'true', 't', '1'");
@@ -67,8 +90,11 @@ char *mark_condition(const struct mark *mark, const struct dd_session *session)
 
 char *mark_note(const struct mark *mark)
 {
-    static const char *const dead[] = {
-        [LIVE_NULL] = "set", [LIVE_FALSE] = "true", [LIVE_TRUE] = "false"};
+    static const char *const dead[] = {[LIVE_NULL] = "set",
+                                       [LIVE_FALSE] = "true",
+                                       [LIVE_TRUE] = "false",
+                                       [LIVE_OPEN_ENDED] = "before the year 9999",
+                                       [LIVE_UNLESS_D] = "D"};
     return dd_format("target rows whose %s is %s count as deleted", mark->column->name,
                      dead[mark->live]);
 }

@@ -9,6 +9,8 @@ enum live_value {
     LIVE_NULL,
     LIVE_FALSE,
     LIVE_TRUE,
+    LIVE_OPEN_ENDED, /* NULL, or a time in the year 9999 */
+    LIVE_UNLESS_D,   /* anything but D, for delete */
 };
 
 struct mark {
@@ -18,7 +20,7 @@ struct mark {
 };
 
 enum {
-    MARKS_LIMIT = 6
+    MARKS_LIMIT = 10
 };
 
 struct marks {

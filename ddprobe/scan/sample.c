@@ -1,6 +1,7 @@
 #include "ddprobe/scan/sample.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/columns/value.h"
@@ -11,7 +12,8 @@
 
 enum {
     SAMPLE_ROWS = 100,
-    KEPT_BYTES = 256, /* of a value: enough to tell how it is spelled */
+    HEAD_ROWS = 10000, /* among which a sample is looked for outside the window */
+    KEPT_BYTES = 256,  /* of a value: enough to tell how it is spelled */
 };
 
 static void add_condition(struct dd_buf *sql, const char *condition)
@@ -48,17 +50,43 @@ static int stream(const struct field *field, enum dd_side side, struct dd_sessio
 
 /* The evidence for each spelling. The binary side is read first, and then the text. */
 struct votes {
+    const struct scope *scope;
+    const struct field *field;
+    struct dd_session *const *sessions;
+    enum dd_side order[DD_SIDES];
+    bool in_window;
+
     json_t *binaries; /* a set: the hashes, or the first bytes in hex, of the binary values */
-    int64_t for_hex, for_bytes;
-    int64_t rows[2], layers[2]; /* of binary values and of texts; see hex_layers() */
+    int64_t matches[SPELLING_COUNT];
+    int64_t rows[2], layers[2][SPELLING_COUNT]; /* of binary values and of texts */
 };
 
-static void vote(struct votes *votes, const char *as_hex, const char *as_bytes)
+/* " FROM …" for the rows to sample, in which `*value`, which the caller frees, is not NULL. */
+static char *sampled_rows(const struct votes *votes, enum dd_side side, char **value)
 {
-    const bool is_hex = as_hex && json_object_get(votes->binaries, as_hex);
-    const bool is_bytes = as_bytes && json_object_get(votes->binaries, as_bytes);
-    votes->for_hex += is_hex && !is_bytes;
-    votes->for_bytes += is_bytes && !is_hex;
+    const struct scope_side *own = &votes->scope->side[side];
+    const char *raw = votes->field->side[side].raw;
+    if (votes->in_window || own->session->traits & DD_PLAIN_SQL) {
+        *value = dd_strdup(raw);
+        return rows_with(votes->scope, votes->field, side, votes->in_window ? own->window : NULL);
+    }
+    *value = dd_strdup("dd_value");
+    return dd_format(" FROM (SELECT %s AS dd_value FROM %s WHERE %s LIMIT %d) AS dd_head"
+                     " WHERE dd_value IS NOT NULL",
+                     raw, own->table->sql, own->filter ? own->filter : "1 = 1", HEAD_ROWS);
+}
+
+/* The spelling with the most matches, or SPELLING_COUNT if there is no such one. */
+static enum spelling best_match(const struct votes *votes)
+{
+    enum spelling best = SPELLING_COUNT;
+    int64_t most = 0;
+    for (enum spelling each = 0; each < SPELLING_COUNT; each++) {
+        if (votes->matches[each] >= most)
+            best = votes->matches[each] > most ? each : SPELLING_COUNT;
+        most = MAX(most, votes->matches[each]);
+    }
+    return best;
 }
 
 static int take_binary_hash(void *context, const char *const *cells, struct dd_error *err)
@@ -73,140 +101,159 @@ static int take_binary_hash(void *context, const char *const *cells, struct dd_e
 static int take_text_hashes(void *context, const char *const *cells, struct dd_error *err)
 {
     (void)err;
-    vote(context, cells[0], cells[1]);
+    struct votes *votes = context;
+    votes->rows[true]++;
+    votes->matches[SPELLED_HEX] += cells[0] && json_object_get(votes->binaries, cells[0]);
+    votes->matches[SPELLED_AS_BYTES] += cells[1] && json_object_get(votes->binaries, cells[1]);
     return 0;
 }
 
 /* Hashes of the hex, so that no value need leave a server. NULL if that side cannot hash. */
-static char *hashes_query(const struct scope *scope, const struct field *field, enum dd_side side)
+static char *hashes_query(const struct votes *votes, enum dd_side side)
 {
-    const struct reading *reading = &field->side[side];
-    dd_auto_free char *text = dd_sql(reading->dialect, DD_SQL_TEXT, reading->column, reading->raw);
+    const struct reading *reading = &votes->field->side[side];
+    dd_auto_free char *value = NULL;
+    dd_auto_free char *rows = sampled_rows(votes, side, &value);
+    dd_auto_free char *text = dd_sql(reading->dialect, DD_SQL_TEXT, reading->column, value);
+    dd_auto_free char *hex = field_text_of(votes->field, side, value);
     dd_auto_free char *bytes = dd_sql(reading->dialect, DD_SQL_HEX, NULL, text);
-    dd_auto_free char *as_hex = dd_sql(reading->dialect, DD_SQL_HASH, NULL, reading->text);
+    dd_auto_free char *as_hex = dd_sql(reading->dialect, DD_SQL_HASH, NULL, hex);
     dd_auto_free char *as_bytes = dd_sql(reading->dialect, DD_SQL_HASH, NULL, bytes);
-    dd_auto_free char *rows = rows_with(scope, field, side, scope->side[side].window);
     if (!as_hex || !as_bytes || reading->session->traits & DD_PLAIN_SQL)
         return NULL;
     return dd_format("SELECT %s, %s%s LIMIT %d", as_hex,
                      reading->column->type == DD_TYPE_TEXT ? as_bytes : "0", rows, SAMPLE_ROWS);
 }
 
-/* How often it can be decoded as hex. Bytes may be hex themselves; their hex has a layer more. */
-static int hex_layers(const char *bytes, size_t length)
+/* SQL knows only two of the spellings, so this settles nothing unless most texts match in one. */
+static int vote_by_hashes(struct votes *votes, struct dd_error *err)
+{
+    dd_auto_free char *of_binary = hashes_query(votes, votes->order[0]);
+    dd_auto_free char *of_text = hashes_query(votes, votes->order[1]);
+    if (!of_binary || !of_text)
+        return 0;
+    struct dd_query query = {
+        .sql = of_binary, .width = 2, .handle = take_binary_hash, .context = votes};
+    if (dd_session_run(votes->sessions[votes->order[0]], &query, err))
+        return -1;
+    query.sql = of_text;
+    query.handle = take_text_hashes;
+    if (dd_session_run(votes->sessions[votes->order[1]], &query, err))
+        return -1;
+    const enum spelling best = best_match(votes);
+    if (best == SPELLING_COUNT || votes->matches[best] * 2 <= votes->rows[true]) {
+        memset(votes->matches, 0, sizeof votes->matches);
+        votes->rows[true] = 0;
+    }
+    return 0;
+}
+
+/* How often it can be decoded. Bytes may be hex themselves; their hex has a layer more. */
+static int layers_of(enum spelling spelling, const char *bytes, size_t length)
 {
     dd_auto_buf decoded = {0};
-    if (!length || !dd_hex_decode(&decoded, bytes, length))
+    if (!length || spelling == SPELLED_AS_BYTES ||
+        !spelling_read(spelling, &decoded, bytes, length))
         return 0;
-    return 1 + hex_layers(decoded.data, decoded.length);
+    return 1 + layers_of(spelling, decoded.data, decoded.length);
 }
 
-static char *first_bytes_in_hex(const struct dd_cell *cell)
+static char *first_bytes_in_hex(const char *bytes, size_t length)
 {
     struct dd_buf hex = {0};
-    dd_hex_encode(&hex, cell->bytes, cell->length < KEPT_BYTES ? cell->length : KEPT_BYTES);
+    dd_hex_encode(&hex, bytes, MIN(length, KEPT_BYTES));
     return dd_buf_detach(&hex);
-}
-
-static void count_layers(struct votes *votes, bool is_text, const struct dd_cell *cell)
-{
-    votes->rows[is_text] += cell->length > 0;
-    votes->layers[is_text] +=
-        hex_layers(cell->bytes, cell->length < KEPT_BYTES ? cell->length : KEPT_BYTES);
 }
 
 static int take_binary(void *context, const struct dd_cell *cell, struct dd_error *err)
 {
     (void)err;
     struct votes *votes = context;
-    if (cell->type == DD_TYPE_NULL)
+    if (cell->type == DD_TYPE_NULL || !cell->length)
         return 0;
-    dd_auto_free char *hex = first_bytes_in_hex(cell);
+    dd_auto_free char *hex = first_bytes_in_hex(cell->bytes, cell->length);
     dd_json_set(votes->binaries, hex, json_true());
-    count_layers(votes, false, cell);
+    votes->rows[false]++;
+    for (enum spelling each = 0; each < SPELLING_COUNT; each++)
+        votes->layers[false][each] += layers_of(each, cell->bytes, cell->length);
     return 0;
 }
 
-static int take_text(void *context, const struct dd_cell *cells, struct dd_error *err)
+static int take_text(void *context, const struct dd_cell *cell, struct dd_error *err)
 {
     (void)err;
-    struct dd_cell cell = *cells;
-    if (cell.type == DD_TYPE_NULL)
+    struct votes *votes = context;
+    if (cell->type == DD_TYPE_NULL || !cell->length)
         return 0;
-    while (cell.length && cell.bytes[cell.length - 1] == ' ')
-        cell.length--;
-    dd_auto_buf decoded = {0};
-    dd_auto_free char *as_bytes = first_bytes_in_hex(cells);
-    dd_auto_free char *as_hex = NULL;
-    if (dd_hex_decode(&decoded, cell.bytes,
-                      cell.length < 2 * KEPT_BYTES ? cell.length : 2 * KEPT_BYTES))
-        as_hex =
-            first_bytes_in_hex(&(struct dd_cell){.bytes = decoded.data, .length = decoded.length});
-    vote(context, as_hex, as_bytes);
-    count_layers(context, true, &cell);
+    size_t unpadded = cell->length;
+    while (unpadded && cell->bytes[unpadded - 1] == ' ')
+        unpadded--;
+    votes->rows[true]++;
+    for (enum spelling each = 0; each < SPELLING_COUNT; each++) {
+        const size_t length = each == SPELLED_AS_BYTES ? cell->length : unpadded;
+        dd_auto_buf bytes = {0};
+        if (!spelling_read(each, &bytes, cell->bytes, length))
+            continue;
+        dd_auto_free char *hex = first_bytes_in_hex(dd_buf_text(&bytes), bytes.length);
+        votes->matches[each] += json_object_get(votes->binaries, hex) != NULL;
+        votes->layers[true][each] += layers_of(each, cell->bytes, length);
+    }
     return 0;
 }
 
-/* Returns 1 if the hashes are all that can be learned, 0 if they did not settle it, or -1. */
-static int vote_by_hashes(const struct scope *scope, const struct field *field,
-                          struct dd_session *const sessions[DD_SIDES], enum dd_side binary,
-                          struct votes *votes, struct dd_error *err)
+static int vote_by_values(struct votes *votes, struct dd_error *err)
 {
-    const enum dd_side text = binary == DD_SOURCE ? DD_TARGET : DD_SOURCE;
-    dd_auto_free char *of_binary = hashes_query(scope, field, binary);
-    dd_auto_free char *of_text = hashes_query(scope, field, text);
-    if (!of_binary || !of_text)
-        return 0;
-    struct dd_query query = {
-        .sql = of_binary, .width = 2, .handle = take_binary_hash, .context = votes};
-    if (dd_session_run(sessions[binary], &query, err))
-        return -1;
-    if (!json_object_size(votes->binaries))
-        return 1;
-    query.sql = of_text;
-    query.handle = take_text_hashes;
-    return dd_session_run(sessions[text], &query, err) ? -1 : votes->for_hex != votes->for_bytes;
-}
-
-static int vote_by_values(const struct scope *scope, const struct field *field,
-                          struct dd_session *const sessions[DD_SIDES], enum dd_side binary,
-                          struct votes *votes, struct dd_error *err)
-{
-    const enum dd_side order[] = {binary, binary == DD_SOURCE ? DD_TARGET : DD_SOURCE};
-    for (size_t i = 0; i < DD_COUNT(order); i++) {
-        const enum dd_side side = order[i];
-        dd_auto_free char *rows = rows_with(scope, field, side, scope->side[side].window);
-        dd_auto_free char *sql = dd_format("SELECT %s%s", field->side[side].cell, rows);
-        if (stream(field, side, sessions[side], sql, side == binary ? take_binary : take_text,
+    for (size_t i = 0; i < DD_SIDES; i++) {
+        const enum dd_side side = votes->order[i];
+        const struct reading *reading = &votes->field->side[side];
+        dd_auto_free char *value = NULL;
+        dd_auto_free char *rows = sampled_rows(votes, side, &value);
+        dd_auto_free char *cell = dd_sql(reading->dialect, DD_SQL_CELL, reading->column, value);
+        dd_auto_free char *sql = dd_format("SELECT %s%s", cell, rows);
+        if (stream(votes->field, side, votes->sessions[side], sql, i ? take_text : take_binary,
                    votes, err))
             return -1;
     }
     return 0;
 }
 
-/* With no value common to both samples, the texts are hex if on average they have a layer more. */
-static bool votes_say_bytes(const struct votes *votes)
+/* With no value common to both samples, it is the first in which the texts have a layer more. */
+static enum spelling best_guess(const struct votes *votes)
 {
-    if (votes->for_hex != votes->for_bytes)
-        return votes->for_bytes > votes->for_hex;
-    return votes->rows[false] && votes->rows[true] &&
-           (double)votes->layers[true] / (double)votes->rows[true] <
-               (double)votes->layers[false] / (double)votes->rows[false] + 0.5;
+    if (!votes->rows[true])
+        return SPELLED_HEX;
+    for (enum spelling each = SPELLED_HEX; each < SPELLING_COUNT; each++)
+        if ((double)votes->layers[true][each] / (double)votes->rows[true] >=
+            (double)votes->layers[false][each] / (double)MAX(votes->rows[false], 1) + 0.5)
+            return each;
+    return SPELLED_AS_BYTES;
 }
 
 int sample_spelling(const struct scope *scope, const struct field *field,
-                    struct dd_session *const sessions[DD_SIDES], bool *is_bytes,
+                    struct dd_session *const sessions[DD_SIDES], enum spelling *spelling,
                     struct dd_error *err)
 {
-    const enum dd_side binary =
-        field->side[DD_SOURCE].column->type == DD_TYPE_BINARY ? DD_SOURCE : DD_TARGET;
-    json_auto_t *binaries = json_object();
-    struct votes votes = {.binaries = binaries};
-    int outcome = vote_by_hashes(scope, field, sessions, binary, &votes, err);
-    if (!outcome)
-        outcome = vote_by_values(scope, field, sessions, binary, &votes, err);
-    *is_bytes = votes_say_bytes(&votes);
-    return outcome < 0 ? -1 : 0;
+    const bool source_is_binary = field->side[DD_SOURCE].column->type == DD_TYPE_BINARY;
+    for (int in_window = 0; in_window < 2; in_window++) {
+        json_auto_t *binaries = json_object();
+        struct votes votes = {
+            .scope = scope,
+            .field = field,
+            .sessions = sessions,
+            .order = {source_is_binary ? DD_SOURCE : DD_TARGET,
+                      source_is_binary ? DD_TARGET : DD_SOURCE},
+            .in_window = in_window,
+            .binaries = binaries,
+        };
+        if (vote_by_hashes(&votes, err) ||
+            (best_match(&votes) == SPELLING_COUNT && vote_by_values(&votes, err)))
+            return -1;
+        const enum spelling matched = best_match(&votes);
+        *spelling = matched == SPELLING_COUNT ? best_guess(&votes) : matched;
+        if (matched != SPELLING_COUNT || votes.rows[true])
+            break;
+    }
+    return 0;
 }
 
 struct times {

@@ -5,11 +5,12 @@
 #include "ddprobe/scan/scope.h"
 
 /*
- * For a field of binary against text: whether the text holds the bytes themselves, and not their
- * hex. The answer is then held against the whole column, so a wrong one can only make it differ.
+ * For a field of binary against text: how the text spells the bytes. The answer is then held
+ * against the whole column, so a wrong one can only make it differ. It comes from the first rows of
+ * the table, so that it is the same in every window, unless those are all NULL.
  */
 int sample_spelling(const struct scope *scope, const struct field *field,
-                    struct dd_session *const sessions[DD_SIDES], bool *is_bytes,
+                    struct dd_session *const sessions[DD_SIDES], enum spelling *spelling,
                     struct dd_error *err);
 /* Fails if the timestamp is text that mostly spells no time: each window would be empty, and pass.
  */

@@ -205,6 +205,8 @@ bool scope_is_windowed(const struct scope *scope)
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side)
 {
     const bool *checks = scope->definition->checks;
+    if (side == DD_TARGET && scope->pairing->keys_may_collapse)
+        return true;
     return (checks[DD_CHECK_DISTINCT_KEYS] || checks[DD_CHECK_DUPLICATE_KEYS]) &&
            scope->pairing->key_count && !scope->pairing->key_is_unique[side];
 }

@@ -6,19 +6,22 @@
 static int choose_spellings(struct scope *scope, struct dd_session *const sessions[DD_SIDES],
                             struct dd_error *err)
 {
+    static const char *const spelled[SPELLING_COUNT] = {
+        [SPELLED_AS_BYTES] = "the same bytes, and not as their hex",
+        [SPELLED_ESCAPED] = "bytes written as \\x and hex",
+        [SPELLED_BASE64] = "bytes written in base64",
+    };
     for (size_t i = 0; i < scope->pairing->compared_count; i++) {
         struct column_pair *pair = &scope->pairing->pairs[i];
-        bool is_bytes = false;
+        enum spelling spelling = SPELLED_HEX;
         if (pair->rule.spelling == SPELLED_HEX &&
-            sample_spelling(scope, &scope->fields[i], sessions, &is_bytes, err))
+            sample_spelling(scope, &scope->fields[i], sessions, &spelling, err))
             return -1;
-        if (is_bytes) {
-            pairing_spell_as_bytes(pair);
-            scope_word_field(scope, i);
-            scope_add_note(
-                scope,
-                dd_format("%s is compared as the same bytes, and not as their hex", pair->name));
-        }
+        if (spelling == SPELLED_HEX)
+            continue;
+        pairing_respell(pair, spelling);
+        scope_word_field(scope, i);
+        scope_add_note(scope, dd_format("%s is compared as %s", pair->name, spelled[spelling]));
     }
     return 0;
 }

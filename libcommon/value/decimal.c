@@ -106,7 +106,7 @@ bool decimal_is_plain(const char *text, size_t length)
            (whole == text || (point < end && skip_zeros(point + 1, end) != end));
 }
 
-static int64_t digit_count(const struct decimal *number)
+int64_t decimal_digits(const struct decimal *number)
 {
     return (int64_t)(number->head_length + number->tail_length);
 }
@@ -114,11 +114,21 @@ static int64_t digit_count(const struct decimal *number)
 /* Positions count from the first significant digit; all around the digits lie zeros. */
 static char digit_at(const struct decimal *number, int64_t position)
 {
-    if (position < 0 || position >= digit_count(number))
+    if (position < 0 || position >= decimal_digits(number))
         return '0';
     if ((size_t)position < number->head_length)
         return number->head[position];
     return number->tail[(size_t)position - number->head_length];
+}
+
+bool decimal_equal(const struct decimal *one, const struct decimal *other)
+{
+    const int64_t count = decimal_digits(one);
+    int64_t same = 0;
+    while (same < count && digit_at(one, same) == digit_at(other, same))
+        same++;
+    return same == count && count == decimal_digits(other) && one->point == other->point &&
+           one->negative == other->negative;
 }
 
 static void add_digits(struct dd_buf *out, const struct decimal *number, int64_t from, int64_t to)
@@ -136,12 +146,12 @@ int64_t decimal_padding(const struct decimal *number)
 {
     if (number->point < 0)
         return -number->point;
-    return number->point > digit_count(number) ? number->point - digit_count(number) : 0;
+    return number->point > decimal_digits(number) ? number->point - decimal_digits(number) : 0;
 }
 
 bool decimal_is_whole(const struct decimal *number)
 {
-    return number->point >= digit_count(number);
+    return number->point >= decimal_digits(number);
 }
 
 void decimal_add(struct dd_buf *out, const struct decimal *number, int scale)
@@ -153,8 +163,8 @@ void decimal_add(struct dd_buf *out, const struct decimal *number, int scale)
     else
         dd_buf_add_char(out, '0');
     int64_t end = number->point + scale;
-    if (end < digit_count(number))
-        end = digit_count(number);
+    if (end < decimal_digits(number))
+        end = decimal_digits(number);
     if (end > number->point) {
         dd_buf_add_char(out, '.');
         add_digits(out, number, number->point, end);
@@ -163,7 +173,7 @@ void decimal_add(struct dd_buf *out, const struct decimal *number, int scale)
 
 void decimal_add_scientific(struct dd_buf *out, const struct decimal *number)
 {
-    const int64_t count = digit_count(number) ? digit_count(number) : 1;
+    const int64_t count = decimal_digits(number) ? decimal_digits(number) : 1;
     if (number->negative)
         dd_buf_add_char(out, '-');
     add_digits(out, number, 0, count);
@@ -179,7 +189,7 @@ bool decimal_floor(const struct decimal *number, int shift, int64_t *value)
             __builtin_sub_overflow(negated, digit_at(number, position) - '0', &negated))
             return false;
     if (number->negative)
-        return !__builtin_sub_overflow(negated, end < digit_count(number), value);
+        return !__builtin_sub_overflow(negated, end < decimal_digits(number), value);
     return !__builtin_mul_overflow(negated, -1, value);
 }
 
@@ -213,8 +223,8 @@ bool decimal_within(const struct decimal *one, const struct decimal *other,
     const struct decimal *const all[] = {one, other, amount};
     int64_t scale = 0;
     for (size_t i = 0; i < DD_COUNT(all); i++)
-        if (digit_count(all[i]) - all[i]->point > scale)
-            scale = digit_count(all[i]) - all[i]->point;
+        if (decimal_digits(all[i]) - all[i]->point > scale)
+            scale = decimal_digits(all[i]) - all[i]->point;
     auto_bignum difference = scaled(one, scale);
     auto_bignum subtrahend = scaled(other, scale);
     auto_bignum limit = scaled(amount, scale);

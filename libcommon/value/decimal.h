@@ -26,6 +26,8 @@ struct decimal {
 bool decimal_read(const char *text, size_t length, struct decimal *number);
 /* Whether it is written as a number prints: no +, exponent or bare point, no 007 and no -0. */
 bool decimal_is_plain(const char *text, size_t length);
+int64_t decimal_digits(const struct decimal *number);
+bool decimal_equal(const struct decimal *one, const struct decimal *other);
 /* How many zeros writing it without an exponent would add to its digits. */
 int64_t decimal_padding(const struct decimal *number);
 /* Appends it as -0.5, with no exponent, and with at least `scale` digits after the point. */

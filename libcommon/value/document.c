@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <yajl/yajl_parse.h>
 
+#include "libcommon/value/floats.h"
 #include "libcommon/value/writer.h"
 
 struct document_writer {
@@ -54,9 +55,17 @@ static int on_boolean(void *writer, int truth)
     return add_scalar(writer, SCALAR_BOOLEAN, word, strlen(word));
 }
 
-static int on_number(void *writer, const char *text, size_t length)
+/* A double that was printed to 16 digits stands for its shortest text. */
+static int on_number(void *context, const char *text, size_t length)
 {
-    return add_scalar(writer, SCALAR_NUMBER, text, length);
+    struct writer *writer = context;
+    const char *exponent = writer->options->loose_json ? memchr(text, 'e', length) : NULL;
+    if (!exponent || (size_t)(exponent - text) != strlen("1.500000000000000") + (*text == '-'))
+        return add_scalar(writer, SCALAR_NUMBER, text, length);
+    dd_auto_free char *printed = dd_strndup(text, length);
+    dd_auto_buf shortest = {0};
+    float_add(&shortest, strtod(printed, NULL), false);
+    return add_scalar(writer, SCALAR_NUMBER, shortest.data, shortest.length);
 }
 
 static int on_string(void *writer, const unsigned char *text, size_t length)
@@ -226,25 +235,99 @@ static bool read_map(struct document_writer *self, const char *at, const char *e
     return true;
 }
 
+/* Within quotes, a quote is doubled or follows a backslash. An empty field is NULL. */
+static bool read_field(struct document_writer *self, const char **at, const char *end)
+{
+    const char *start = *at;
+    struct dd_buf *unquoted = &self->unquoted;
+    dd_buf_truncate(unquoted, 0);
+    for (bool quoted = false; *at < end && (quoted || (**at != ',' && **at != ')'));) {
+        if (quoted && skip(at, end, "\"\""))
+            dd_buf_add_char(unquoted, '"');
+        else if (skip(at, end, "\""))
+            quoted = !quoted;
+        else if (!skip(at, end, "\\") || *at < end)
+            dd_buf_add_char(unquoted, *(*at)++);
+    }
+    if (*at > start)
+        return add_scalar(&self->writer, SCALAR_UNTYPED, dd_buf_text(unquoted), unquoted->length);
+    writer_null(&self->writer);
+    return true;
+}
+
+static bool read_record(struct document_writer *self, const char *at, const char *end)
+{
+    const struct dd_column *record = self->writer.options->record;
+    if (!writer_open(&self->writer, true))
+        return false;
+    for (size_t i = 0; i < record->member_count; i++) {
+        writer_key(&self->writer, record->members[i].name, strlen(record->members[i].name));
+        if (!skip(&at, end, i ? "," : "(") || !read_field(self, &at, end))
+            return false;
+    }
+    writer_close(&self->writer);
+    return skip(&at, end, ")") && at == end;
+}
+
+/* NaN and the infinities become strings, as other engines write them, and undefined null. */
+static bool read_loose_json(struct document_writer *self, const char *at, const char *end)
+{
+    struct dd_buf *strict = &self->unquoted;
+    dd_buf_truncate(strict, 0);
+    for (bool quoted = false; at < end;) {
+        const char *start = at;
+        if (!quoted && skip(&at, end, "undefined")) {
+            dd_buf_add(strict, "null");
+        } else if (!quoted && (skip(&at, end, "NaN") || skip(&at, end, "Infinity") ||
+                               skip(&at, end, "-Infinity"))) {
+            dd_buf_addf(strict, "\"%.*s\"", (int)(at - start), start);
+        } else {
+            quoted ^= *at == '"';
+            at += *at == '\\' && at + 1 < end ? 2 : 1;
+            dd_buf_add_bytes(strict, start, (size_t)(at - start));
+        }
+    }
+    return read_json(self, dd_buf_text(strict), strict->length);
+}
+
 static bool read_document(struct document_writer *self, const char *text, size_t length,
-                          enum notation notation)
+                          const struct document_options *options)
 {
     const char *end = text + length;
+    const enum notation notation = options->notation;
     if (notation == NOTATION_SET)
         return read_set(&self->writer, text, end);
     if (notation == NOTATION_ARRAY_TEXT && length && *text == '{')
         return read_array(self, &text, end) && text == end;
     if (notation == NOTATION_MAP_TEXT && (!length || *text == '"'))
         return read_map(self, text, end);
-    return read_json(self, text, length);
+    if (notation == NOTATION_RECORD_TEXT && length && *text == '(')
+        return read_record(self, text, end);
+    /* Few documents need mending, so it is tried only on those that fail. */
+    const size_t start = self->writer.out->length;
+    if (read_json(self, text, length))
+        return true;
+    dd_buf_truncate(self->writer.out, start);
+    writer_begin(&self->writer, self->writer.out, options);
+    return options->loose_json && read_loose_json(self, text, end);
+}
+
+size_t document_bounds_length(const char *text, size_t length)
+{
+    size_t at = 0;
+    while (at < length && text[at] && strchr("[]:-0123456789", text[at]))
+        at++;
+    return at && at < length && text[at] == '=' ? at + 1 : 0;
 }
 
 bool document_add(struct document_writer *writer, struct dd_buf *out, const char *text,
                   size_t length, const struct document_options *options)
 {
     const size_t start = out->length;
+    const size_t bounds = options->is_array ? document_bounds_length(text, length) : 0;
+    dd_buf_add_bytes(out, text, bounds);
     writer_begin(&writer->writer, out, options);
-    if (read_document(writer, text, length, options->notation))
+    if (read_document(writer, text + bounds, length - bounds, options))
         return true;
     dd_buf_truncate(out, start);
     return false;

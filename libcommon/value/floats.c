@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    LEAST_DECADE = -307
+    LEAST_DECADE = -307,
+    EXACT_DIGITS = 767, /* the most that a double has */
 };
 
 /* The powers of ten that a double holds exactly. */
@@ -127,6 +128,68 @@ double float_undo_places(double value, int decimals)
 {
     const float single = (float)value;
     return value == to_places(single, decimals) ? single : value;
+}
+
+static bool prints_as(long double value, int digits, const struct decimal *number)
+{
+    char text[EXACT_DIGITS + 16];
+    const int length = snprintf(text, sizeof text, "%.*Le", digits - 1, value);
+    struct decimal printed;
+    return decimal_read(text, (size_t)length, &printed) && decimal_equal(&printed, number);
+}
+
+/* Whether the number has the fewest digits that read back as the double, and is nearest to it. */
+static bool is_shortest(double value, const struct decimal *number)
+{
+    const int digits = (int)decimal_digits(number);
+    if (digits > DBL_DECIMAL_DIG ||
+        (digits > 1 && to_significant_digits(value, digits - 1) == value))
+        return false;
+    /* Above a power of two the gap is twice as wide, so a farther text there may still read back.
+     */
+    int exponent = 0;
+    return prints_as(value, digits, number) ||
+           (fabs(frexp(value, &exponent)) == 0.5 && to_significant_digits(value, digits) != value &&
+            prints_as(value * (1 + DBL_EPSILON / 8.0L), digits, number));
+}
+
+static double nearest_double(const struct decimal *number)
+{
+    dd_auto_buf text = {0};
+    decimal_add_scientific(&text, number);
+    return strtod(text.data, NULL);
+}
+
+bool float_keeps(double value, bool single, int places, const struct decimal *number)
+{
+    const int64_t digits = decimal_digits(number);
+    const bool prints_places = single && places >= 0;
+    /* No two decimals of so few digits share a float. */
+    if (!digits || (!single && digits <= DBL_DIG && isnormal(value)) ||
+        (single && !prints_places && digits <= FLT_DIG && isnormal((float)value)))
+        return true;
+    if (!single)
+        return is_shortest(value, number) || prints_as(value, EXACT_DIGITS, number);
+    const double nearest = nearest_double(number);
+    const double printed =
+        prints_places ? to_places(value, places) : float_through_text((float)value);
+    return (digits <= DBL_DIG && nearest == printed) ||
+           (nearest == value && float_keeps(value, false, -1, number));
+}
+
+bool float_rounds_to(double value, const struct decimal *number)
+{
+    const int64_t digits = decimal_digits(number);
+    if (!digits || digits > EXACT_DIGITS)
+        return !digits;
+    if (prints_as(value, (int)digits, number) || is_shortest(value, number))
+        return true;
+    /* Not every engine rounds a half to even, as printf() does. */
+    char text[EXACT_DIGITS + 16];
+    const int length = snprintf(text, sizeof text, "%.*e", EXACT_DIGITS - 1, value);
+    const struct decimal half = {.head = "5", .head_length = 1, .point = number->point - digits};
+    struct decimal exact;
+    return decimal_read(text, (size_t)length, &exact) && decimal_within(&exact, number, &half);
 }
 
 void float_add(struct dd_buf *out, double value, bool single)

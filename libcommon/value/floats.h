@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "libcommon/core/buf.h"
+#include "libcommon/value/decimal.h"
 
 /* False for NaN, and for an infinity unless `digits` is 0: those are compared as words. */
 bool float_token(double value, int64_t digits, int64_t *token);
@@ -28,6 +28,16 @@ double float_undo_text(double value);
 double float_as_printed(double value, int decimals);
 /* The four-byte float, widened, that prints as `value` to `decimals` places; else `value`. */
 double float_undo_places(double value, int decimals);
+
+/*
+ * In these two, `value` is the finite float that is nearest to `number`, with `single` of four
+ * bytes. `places` is the d of a column that is FLOAT(m,d), or else -1.
+ */
+
+/* Whether the number can be had back: it is the float's exact value, or the text that it prints. */
+bool float_keeps(double value, bool single, int places, const struct decimal *number);
+/* Whether the number is the float, correctly rounded to as many digits as the number has. */
+bool float_rounds_to(double value, const struct decimal *number);
 
 /* Appends a short text that reads back as the value; with `single`, as a four-byte float. */
 void float_add(struct dd_buf *out, double value, bool single);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "libcommon/time/instant.h"
 
@@ -155,22 +156,34 @@ bool moment_read(const char *text, size_t length, struct moment *moment)
 {
     struct cursor cursor = {.at = text, .end = text + length};
     *moment = (struct moment){.is_real = true};
-    const bool negative = skip(&cursor, "-");
-    if (skip(&cursor, "infinity")) {
-        moment->days = negative ? INT64_MIN : INT64_MAX;
-        return at_end(&cursor);
+    const int sign = read_sign(&cursor);
+    const bool is_signed = cursor.at != text;
+    if (length == strlen("infinity") + is_signed &&
+        strncasecmp(cursor.at, "infinity", strlen("infinity")) == 0) {
+        moment->days = sign < 0 ? INT64_MIN : INT64_MAX;
+        return true;
     }
     struct date *date = &moment->date;
-    if (negative || !read_digits(&cursor, 4, 7, &date->year) || !skip(&cursor, "-") ||
+    if (!read_digits(&cursor, 4, 7, &date->year) || !skip(&cursor, "-") ||
         !read_digits(&cursor, 2, 2, &date->month) || !skip(&cursor, "-") ||
         !read_digits(&cursor, 2, 2, &date->day) || !read_time_of_moment(&cursor, moment))
         return false;
-    const bool has_year = date->year != 0;
-    const bool before_christ = skip(&cursor, " BC");
-    if (before_christ)
-        date->year = 1 - date->year;
+    /* Only with a sign is there a year 0. Without one, it belongs to a zero date. */
+    const bool has_year = is_signed || date->year != 0;
+    const bool before_christ = !is_signed && skip(&cursor, " BC");
+    date->year = before_christ ? 1 - date->year : sign * date->year;
     moment->is_real = has_year && date_to_days(*date, &moment->days);
-    return at_end(&cursor) && (moment->is_real || !(before_christ || moment->has_offset));
+    return at_end(&cursor) &&
+           (moment->is_real || !(is_signed || before_christ || moment->has_offset));
+}
+
+struct moment moment_at(int64_t timestamp)
+{
+    if (timestamp == INT64_MAX || timestamp == INT64_MIN)
+        return (struct moment){.is_real = true, .days = timestamp};
+    return (struct moment){.is_real = true,
+                           .days = timestamp_day(timestamp),
+                           .time.microseconds = timestamp_time(timestamp)};
 }
 
 bool moment_to_timestamp(const struct moment *moment, int64_t *timestamp)
@@ -266,6 +279,14 @@ bool interval_read(const char *text, size_t length, struct interval *interval)
     return valid && at_end(&cursor) && interval->time.microseconds != INT64_MIN &&
            interval->months == (int32_t)interval->months &&
            interval->days == (int32_t)interval->days;
+}
+
+bool interval_fold_days(struct interval *interval)
+{
+    struct span days = {0};
+    const bool fits = add_units(&days.microseconds, interval->days, DD_DAY_MICROSECONDS);
+    interval->days = 0;
+    return fits && add_span(&interval->time, days, 1);
 }
 
 void interval_add(struct dd_buf *out, const struct interval *interval)

@@ -15,10 +15,11 @@ struct moment {
 };
 
 /*
- * Takes the extended format of ISO 8601, with T or a space before the time and with any offset,
- * and also the canonical text of a date or a timestamp.
+ * Takes the extended format of ISO 8601, with T or a space before the time and with any offset
+ * or a signed year, and also the canonical text of a date or a timestamp.
  */
 bool moment_read(const char *text, size_t length, struct moment *moment);
+struct moment moment_at(int64_t timestamp);
 /* The integer of its cell, without the finer digits. False if it is not real, or out of range. */
 bool moment_to_timestamp(const struct moment *moment, int64_t *timestamp);
 /* Appends the canonical text of a finite one: in UTC, and with `as_date` a midnight as its date. */
@@ -35,6 +36,8 @@ struct interval {
 
 /* Takes "1 year 2 mons -3 days +04:05:06.5", "2 months", "3 days, 4:05:06" and "P1Y2M3DT4H5M6S". */
 bool interval_read(const char *text, size_t length, struct interval *interval);
+/* Turns its days into 24 hours each; false if that overflows. */
+bool interval_fold_days(struct interval *interval);
 /* Appends it in the first of those forms. */
 void interval_add(struct dd_buf *out, const struct interval *interval);
 

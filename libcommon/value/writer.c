@@ -22,7 +22,6 @@ void writer_begin(struct writer *writer, struct dd_buf *out, const struct docume
     writer->options = options;
     writer->values = 0;
     writer->depth = 0;
-    writer->open_objects = 0;
     writer->member_count = 0;
 }
 
@@ -119,15 +118,20 @@ static bool add_number(struct dd_buf *out, const char *text, size_t length)
     return true;
 }
 
+static const void *next_shape(const struct writer *writer)
+{
+    return writer->depth ? writer->levels[writer->depth - 1].inner_shape : writer->options->shape;
+}
+
 bool writer_scalar(struct writer *writer, struct scalar scalar)
 {
     const struct document_options *options = writer->options;
     begin_value(writer);
-    if (options->rewrite && writer->depth && !writer->open_objects)
-        options->rewrite(options->context, &scalar);
+    if (writer->depth && next_shape(writer))
+        options->rewrite(options->context, next_shape(writer), &scalar);
     if (scalar.type == SCALAR_NUMBER)
         return add_number(writer->out, scalar.text, scalar.length);
-    if (scalar.type == SCALAR_BOOLEAN)
+    if (scalar.type == SCALAR_BOOLEAN || scalar.type == SCALAR_WRITTEN)
         dd_buf_add_bytes(writer->out, scalar.text, scalar.length);
     else
         add_string(writer->out, scalar.text, scalar.length);
@@ -142,6 +146,9 @@ void writer_null(struct writer *writer)
 
 void writer_key(struct writer *writer, const char *key, size_t length)
 {
+    struct level *level = &writer->levels[writer->depth - 1];
+    if (level->shape)
+        level->inner_shape = writer->options->inner(level->shape, key, length);
     begin_member(writer);
     add_string(writer->out, key, length);
     writer->members[writer->member_count - 1].key_end = writer->out->length;
@@ -153,12 +160,14 @@ bool writer_open(struct writer *writer, bool is_object)
     if (writer->depth == DOCUMENT_DEPTH_LIMIT)
         return false;
     begin_value(writer);
+    const void *shape = next_shape(writer);
     writer->levels[writer->depth++] = (struct level){
+        .shape = shape,
+        .inner_shape = shape && !is_object ? writer->options->inner(shape, NULL, 0) : NULL,
         .is_object = is_object,
         .is_empty = true,
         .first_member = writer->member_count,
     };
-    writer->open_objects += is_object;
     dd_buf_add_char(writer->out, is_object ? '{' : '[');
     return true;
 }
@@ -172,7 +181,7 @@ static int compare_keys(const struct member *one, const struct member *other, co
     return memcmp(text + one->start, text + other->start, length);
 }
 
-/* Members with the same key keep their order, so that the last can win. */
+/* Members with the same key keep their order, so that it counts or the last can win. */
 static int compare_members(const void *left, const void *right, void *text)
 {
     const struct member *one = left;
@@ -182,7 +191,7 @@ static int compare_members(const void *left, const void *right, void *text)
 }
 
 static void sort_members(struct writer *writer, struct member *members, size_t count,
-                         bool is_object)
+                         bool drops_repeats)
 {
     struct dd_buf *out = writer->out;
     size_t in_order = 1;
@@ -197,7 +206,8 @@ static void sort_members(struct writer *writer, struct member *members, size_t c
     struct dd_buf *sorted = &writer->sorted;
     dd_buf_truncate(sorted, 0);
     for (size_t i = 0; i < count; i++) {
-        if (is_object && i + 1 < count && !compare_keys(&members[i], &members[i + 1], out->data))
+        if (drops_repeats && i + 1 < count &&
+            !compare_keys(&members[i], &members[i + 1], out->data))
             continue;
         dd_buf_separate(sorted, separator);
         dd_buf_add_bytes(sorted, out->data + members[i].start, members[i].end - members[i].start);
@@ -212,10 +222,10 @@ void writer_close(struct writer *writer)
     if (!level->is_empty && is_sorted_level(writer)) {
         end_member(writer);
         sort_members(writer, writer->members + level->first_member,
-                     writer->member_count - level->first_member, level->is_object);
+                     writer->member_count - level->first_member,
+                     level->is_object && writer->options->drops_repeats);
     }
     dd_buf_add_char(writer->out, level->is_object ? '}' : ']');
     writer->member_count = level->first_member;
-    writer->open_objects -= level->is_object;
     writer->depth--;
 }

@@ -17,13 +17,14 @@ struct member {
 struct level {
     bool is_object, is_empty;
     size_t first_member;
+    const void *shape, *inner_shape; /* its own, and that of the value that comes next in it */
 };
 
 struct writer {
     struct dd_buf *out;
     const struct document_options *options;
     size_t values; /* begun at the top level; a document has exactly one */
-    size_t depth, open_objects;
+    size_t depth;
     struct level levels[DOCUMENT_DEPTH_LIMIT];
     struct member *members; /* of all open levels that may have to be sorted */
     size_t member_count, member_capacity;

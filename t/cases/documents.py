@@ -13,12 +13,14 @@ NEARLY_SAME_JSON = [
     ('["a b"]', '["ab"]'), ("[]", "{}"), ('{"a": {"b": 1}}', '{"a": {"B": 1}}'), ("[true]", "[1]"),
     ('["\\"1.0]", 2.0]', '["\\"1]", 2.0]'), ('["\\\\", "1.50", 2.0]', '["\\\\", "1.5", 2.0]'), ('["v1.0x", 2.0]', '["v1x", 2.0]'),
 ]  # fmt: skip
+FIELDS = '{"label": "a \\"b\\", c", "amount": 1.50, "ratio": 0.1, "at": "2026-03-01 10:00:00.5", "list": [1, 2], "raw": "00ff"}'
+NULL_FIELDS = '{"label": null, "amount": null, "ratio": null, "at": null, "list": null, "raw": null}'
 
 CASES = [
     *pairs("json-against-json", ("json", "json"), SAME_JSON, NEARLY_SAME_JSON, both_ways=False, wide=True),
     *pairs(
         "json-against-text", ("json", "text"),
-        equal=[*SAME_JSON, ('{"a": 2}', '{"a": 1, "a": 2}')],
+        equal=SAME_JSON,
         differ=[*NEARLY_SAME_JSON, ('"a"', "a"), ("[1]", "[1] [1]"), ("[1]", "[1,]"), ('["?"]', '["\\ud800"]'), ("null", "")],
         wide=True,
     ),
@@ -41,6 +43,32 @@ CASES = [
     Case(
         "unhashable-is-compatible", values("int", 1), values("text", "1"),
         "--hash server --checks schema_compatibility,row_count",
+    ),
+    *pairs(
+        "repeated-keys", ("rawjson", "rawjson"),
+        equal=[('{"a": 1, "b": 0, "a": 2}', '{"b":0,"a":1,"a":2}')],
+        differ=[('{"a": 2}', '{"a": 1, "a": 2}'), ('{"a": 1, "a": 2}', '{"a": 2, "a": 1}'), ('[{"a": 1, "a": 2}]', '[{"a": 3, "a": 2}]')], wide=True,
+    ),
+    *pairs(
+        "repeats-that-a-type-drops", ("json", "text"), [('{"a": 2}', '{"a": 1, "a": 2}')], [('{"a": 1}', '{"a": 1, "a": 2}')],
+        wide=True, only=lambda *kinds: set(kinds) <= {"postgres", "mysql", "snowflake"},
+    ),
+    *pairs("array-bounds", ("ints", "ints"), [("[0:1]=[1, 2]",) * 2], [("[0:1]=[1, 2]", "[1, 2]"), ("[0:1]=[1, 2]", "[2:3]=[1, 2]")]),
+    *pairs("array-bounds-against-json", ("ints", "json"), [("[1:2]=[1, 2]", "[1, 2]")], [("[0:1]=[1, 2]", "[1, 2]"), ("[1:1][10:10]=[[1]]", "[[1]]")]),
+    *pairs("array-bounds-against-text", ("ints", "text"), [("[-1:0]=[1, 2]", "[-1:0]={1,2}")], [("[0:1]=[1, 2]", "{1,2}"), ("[1, 2]", "[0:1]={1,2}")]),
+    *pairs(
+        "composite-against-json", ("composite", "json"),
+        equal=[(FIELDS, FIELDS.replace(" 10:00:00.5", "T11:00:00.500+01:00").replace("1.50", "1.5")), (NULL_FIELDS, NULL_FIELDS)],
+        differ=[(NULL_FIELDS, None), (NULL_FIELDS, "{}"), (FIELDS, FIELDS.replace("1.50", '"1.50"')), (FIELDS, FIELDS.replace("[1, 2]", "[2, 1]")), (FIELDS, FIELDS.replace("00.5", "00.6"))],
+    ),
+    *pairs(
+        "composite-against-text", ("composite", "text"),
+        equal=[(NULL_FIELDS, "(,,,,,)"), (FIELDS, '("a ""b"", c",1.5,0.1,"2026-03-01 10:00:00.5","{1,2}","\\\\x00ff")')],
+        differ=[(NULL_FIELDS, None), (NULL_FIELDS, '("",,,,,)'), (NULL_FIELDS, "(,,,,)"), (NULL_FIELDS, "(,,,,,,)")],
+    ),
+    *pairs(
+        "composites", ("composite", "composite"), [(FIELDS, FIELDS), (NULL_FIELDS, NULL_FIELDS)],
+        [(NULL_FIELDS, None), (FIELDS, FIELDS.replace("0.1", "0.10000001")), (FIELDS, FIELDS.replace("00ff", "00fe"))], both_ways=False,
     ),
     Case("two-texts-are-no-json", values("text", "[1]"), values("text", "[ 1]"), changed=[1]),
     *pairs(

@@ -12,7 +12,13 @@ MARKS = [
     ("_peerdb_is_deleted", "int", 0, 1),
     ("_ab_cdc_deleted_at", "zoned", None, "2026-03-01 10:00:00"),
     ("__deleted", "varchar", "false", "true"),
+    ("_dlt_valid_to", "timestamp", "9999-12-31 00:00:00", "2026-03-01 10:00:00"),
+    ("_dlt_valid_to", "varchar", "9999-12-31T00:00:00Z", "2026-03-01T10:00:00Z"),
+    ("_sling_deleted_at", "zoned", None, "2026-03-01 10:00:00"),
+    ("_sling_synced_op", "varchar", "U", "D"),
+    ("__artie_delete", "boolean", 0, 1),
 ]
+LONG = "n" * 62
 
 
 def unique(column, not_null):
@@ -45,9 +51,23 @@ CASES = [
     Case(
         "other-columns-are-still-compared",
         Table("id int; order_total int; v int", [(1, 1, 1), (2, 1, 1)]),
-        Table("id int; OrderTotal int; v int", [(1, 9, 1), (2, 1, 2)]),
-        exit=2, changed=[2], reason="did you mean --map order_total=OrderTotal?",
+        Table("id int; OrderTotl int; v int", [(1, 9, 1), (2, 1, 2)]),
+        exit=2, changed=[2], reason="did you mean --map order_total=OrderTotl?",
     ),
+    *(
+        Case(
+            f"names-in-snake-case-{key}", Table(f"{key} int; {price} int", [(1, 5), (2, 6)], key=key),
+            Table(f"{other_key} int; {other_price} int", [(1, 5), (2, 7)], key=other_key), f"--key {key}", changed=[2],
+        )
+        for key, price, other_key, other_price in (("ItemId", "unitPrice", "item_id", "unit_price"), ("item_id", "unit_price", "ItemId", "unitPrice"))
+    ),
+    Case("names-in-doubt", Table("id int; abc int", [(1, 1)]), Table("id int; a_bc int; ab_c int", [(1, 1, 1)]), exit=2, reason="abc is absent"),
+    Case(
+        "name-cut-by-the-target", Table(f"id int; {LONG}xy int", [(1, 1), (2, 2)]), Table(f"id int; {LONG}x int", [(1, 1), (2, 3)]),
+        changed=[2], only=lambda source, target: target == "postgres",
+    ),
+    Case("name-that-no-limit-cut", Table(f"id int; {LONG}x int", [(1, 1)]), Table(f"id int; {LONG} int", [(1, 1)]), exit=2, reason="is absent"),
+    Case("only-extra-rows", values("int", 1), values("int", 1, 2), extra=[2], reason="--tolerate extra-rows would excuse these"),
     Case(
         "absent-column-fails-the-schema",
         values("int", 1), Table("id int", [(1,)]),

@@ -144,6 +144,22 @@ CASES = [
         equal=[(hexed("c0ffee"), hexed("c0ffee")), ("00ff", "00FF")], differ=[(hexed("cd"), "cd"), ("0a", "a")],
         hashed="server",
     ),
+    *pairs(
+        "bytes-kept-as-base64", ("binary", "varchar"),
+        equal=[("c0000201", "wAACAQ=="), ("fbfffe", "+//+"), ("", ""), ("d76df8", "1234")],
+        differ=[("00ff", "AP4="), ("00ff", "AP9="), ("00ff", "AP8"), ("abcd", "abcd")], says="in base64",
+    ),
+    *pairs(
+        "bytes-kept-with-an-escape", ("binary", "varchar"),
+        equal=[("c0ffee", "\\xc0ffee"), ("", "\\x"), ("0a", "\\x0A")], differ=[("00ff", "\\x00fe"), ("00ff", "00ff"), ("", "")], says="as \\x and hex",
+    ),
+    Case(
+        "one-spelling-in-every-window",
+        Table("id int; v binary; ts timestamp", [(1, "00ff", "2026-03-01 10:00:00"), (2, "0aff", "2026-03-01 10:00:00"), (3, "0bff", "2026-03-02 10:00:00")]),
+        Table("id int; v varchar; ts timestamp", [(1, "AP8=", "2026-03-01 10:00:00"), (2, "Cv8=", "2026-03-01 10:00:00"), (3, "0bff", "2026-03-02 10:00:00")]),
+        "--timestamp ts --from 2026-03-02 --to 2026-03-03", changed=[3],
+    ),
+    Case("empty-as-null-is-named", values("text", "", "a"), values("text", None, "a"), changed=[1], reason="--tolerate empty-as-null would"),
     Case(
         "spelling-with-no-value-in-common",
         values("binary", *[hexed(f"only {n}") for n in range(100)], hexed("x")),

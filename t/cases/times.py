@@ -155,6 +155,29 @@ CASES = [
         differ=[("2026-03-01 10:00:00", "2026-03-01T10:00:00+01:00"), ("2026-03-02 00:00:00", "2026-02-30"), ("2026-03-01 00:00:00", "03/01/2026"), (None, "")],
         hashed="client", only=has_real_dates,
     ),
+    *pairs(
+        "nanoseconds", ("nanos", "text"),
+        equal=[("1969-12-31 23:59:59.999999999", "1970-01-01T00:59:59.9999999990+01:00"), ("2026-03-01 10:00:00", "2026-03-01 10:00")],
+        differ=[("2026-03-01 10:00:00.000000001", "2026-03-01 10:00:00.000000002"), ("2026-03-01 10:00:00", "2026-03-01 10:00:00.0000000001")],
+    ),
+    *(
+        Case(
+            f"nanoseconds-cut-from-{kind}", values(kind, "1969-12-31 23:59:59.999999001", "2026-03-01 10:00:00.000001"),
+            values("timestamp", "1969-12-31 23:59:59.999999", "2026-03-01 10:00:00.000001"), options, only=has_real_dates, **answer,
+        )
+        for kind in ("nanos", "text")
+        for options, answer in (("", {"changed": [1], "reason": "--tolerate microseconds would"}), ("--tolerate microseconds", {"says": "to the microsecond: v"}))
+    ),
+    *pairs("nanoseconds-on-both-sides", ("nanos", "nanos"), [("2026-03-01 10:00:00.123456789",) * 2], [("2026-03-01 10:00:00.123456789", "2026-03-01 10:00:00.123456788")], hashed="server", both_ways=False),
+    *pairs("time-with-nanoseconds", ("time", "text"), [("10:00:00.5", "10:00:00.500000000")], [("10:00:00.5", "10:00:00.500000001")]),
+    *pairs("interval-with-nanoseconds", ("interval", "text"), [("1 second", "PT1.000000000S")], [("1 second", "PT1.000000001S")]),
+    Case("milliseconds-are-named", values("timestamp", "2026-03-01 10:00:00.0015"), values("timestamp", "2026-03-01 10:00:00.001"), changed=[1], reason="--tolerate milliseconds would", only=has_real_dates),
+    *pairs(
+        "far-dates-against-text", ("date", "text"),
+        equal=[("infinity", "Infinity"), ("-infinity", "-INFINITY"), ("0044-03-15 BC", "-0043-03-15"), ("10000-01-01", "+10000-01-01")],
+        differ=[("infinity", "-Infinity"), ("0044-03-15 BC", "-0044-03-15"), ("infinity", "9999-12-31")],
+        only=has_real_dates,
+    ),
     *pairs("date-against-text", ("date", "text"), [("2026-03-01", "2026-03-01T00:00:00Z")], [("2026-03-01", "2026-03-01 00:00:01")], only=has_real_dates),
     *pairs("zero-date-against-text", ("date", "text"), [("0000-00-00", "0000-00-00")], [("0000-00-00", None)], as_key=False),
     *pairs("time-against-text", ("time", "text"), [("09:05:00", "09:05"), ("09:05:00.25", "09:05:00.250")], [("09:05:00", "21:05")]),

@@ -16,8 +16,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!size)
         return 0;
     const char *text = (const char *)data + 1;
-    const struct document_options options = {.notation = NOTATION_JSON + data[0] % 4,
-                                             .any_order = data[0] & 4};
+    static const struct dd_column fields[] = {{.name = "b"}, {.name = "a"}};
+    static const struct dd_column record = {.members = fields, .member_count = DD_COUNT(fields)};
+    const struct document_options options = {
+        .notation = data[0] & 8 ? NOTATION_RECORD_TEXT : NOTATION_JSON + data[0] % 4,
+        .any_order = data[0] & 4,
+        .drops_repeats = data[0] & 16,
+        .loose_json = data[0] & 32,
+        .record = &record,
+    };
     const struct document_options as_json = {.notation = NOTATION_JSON,
                                              .any_order = options.any_order};
     struct document_writer *writer = document_writer_new();
@@ -33,7 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     document_writer_free(writer);
 
     json_auto_t *before =
-        options.notation == NOTATION_JSON && !options.any_order ? load(text, size - 1) : NULL;
+        options.notation == NOTATION_JSON && !options.any_order && !options.loose_json
+            ? load(text, size - 1)
+            : NULL;
     json_auto_t *after = before && is_read ? load(once.data, once.length) : NULL;
     REQUIRE(!before || !is_read || json_equal(before, after));
     return 0;

@@ -62,8 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             .side[DD_SOURCE] = {.column = &others[i / 2]},
             .side[DD_TARGET] = {.column = &text, .zone = lenient ? zone : NULL},
             .tolerate = {lenient, lenient, lenient},
+            .spelling = SPELLED_HEX,
         };
-        struct rule rule;
+        struct rule rule DD_CLEANUP(rule_free);
         REQUIRE(rule_choose(&inputs, &rule));
         try_rule(&rule, data, size);
     }

@@ -18,6 +18,8 @@ class Engine(engines.Engine):
         "zoned": "TIMESTAMPTZ", "json": "JSON", "rawjson": "JSON", "interval": "INTERVAL",
         "varbits": "BIT", "texts": "VARCHAR[]", "ints": "BIGINT[]", "reals": "FLOAT[]",
         "stamps": "TIMESTAMPTZ[]", "uuids": "UUID[]", "booleans": "BOOLEAN[]",
+        "nanos": "TIMESTAMP_NS",
+        "composite": 'STRUCT(label VARCHAR, amount DECIMAL(9, 2), ratio FLOAT, "at" TIMESTAMP, list INTEGER[], raw BLOB)',
     }  # fmt: skip
 
     def __init__(self, path):
@@ -38,7 +40,14 @@ class Engine(engines.Engine):
             if re.search("-00|-02-3", value):
                 raise engines.Unsupported(value)
             value = re.sub(r"(\S+)(.*) BC", r"\1 (BC)\2", value)
+        if kind == "composite":
+            fields = json.loads(value, parse_float=str)
+            fields["raw"] = fields["raw"] and re.sub("..", r"\\x\g<0>", fields["raw"])
+            parts = (f"'{name}': {'NULL' if each is None else self.text(str(each))}" for name, each in fields.items())
+            return f"{{{', '.join(parts)}}}::{self.types[kind]}"
         if self.types[kind].endswith("[]"):
+            if "]=" in value:
+                raise engines.Unsupported(value)
             elements = json.loads(value, parse_float=str)
             if any(isinstance(each, list) for each in elements):
                 raise engines.Unsupported(value)

@@ -18,7 +18,7 @@ class Engine(engines.Engine):
         "decimal": "NUMBER", "double": "FLOAT", "text": "VARCHAR", "varchar": "VARCHAR",
         "uuid": "VARCHAR(36)", "folding": "VARCHAR COLLATE 'en-ci-ai'", "binary": "BINARY",
         "boolean": "BOOLEAN", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP_NTZ",
-        "zoned": "TIMESTAMP_TZ(6)", "json": "VARIANT",
+        "zoned": "TIMESTAMP_TZ(6)", "json": "VARIANT", "nanos": "TIMESTAMP_NTZ(9)",
     }  # fmt: skip
 
     def __init__(self, schema):

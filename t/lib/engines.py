@@ -1,7 +1,8 @@
 """Tables described once, and loaded into any engine.
 
 A column is "NAME TYPE", with a type from Engine.types. A value is None or its text: hex for
-binary, 0 or 1 for a boolean, ISO 8601 in UTC for a time, JSON for an array.
+binary, 0 or 1 for a boolean, ISO 8601 in UTC for a time, JSON for an array (after any bounds, as in
+[0:1]=) or a composite.
 An engine is named on a command line as KIND:ARGUMENT; the kinds that are not in this file are the
 class Engine in engine_KIND.py.
 """
@@ -131,9 +132,11 @@ class Postgres(Server):
         "interval": "interval", "timetz": "timetz", "inet": "inet", "range": "int4range", "xml": "xml",
         "map": "hstore", "texts": "text[]", "ints": "bigint[]", "decimals": "numeric[]",
         "reals": "real[]", "stamps": "timestamptz[]", "uuids": "uuid[]", "booleans": "boolean[]",
-        "blobs": "bytea[]",
+        "blobs": "bytea[]", "composite": "fields",
     }  # fmt: skip
-    preamble = "CREATE EXTENSION IF NOT EXISTS hstore;"
+    preamble = """CREATE EXTENSION IF NOT EXISTS hstore;
+        DO $$BEGIN CREATE TYPE fields AS (label text, amount numeric, ratio real, at timestamp, list int[], raw bytea);
+        EXCEPTION WHEN duplicate_object THEN END$$;"""
 
     def array(self, value):
         if isinstance(value, list):
@@ -144,7 +147,11 @@ class Postgres(Server):
         if "\0" in value or (kind in ("date", "timestamp") and re.search("-00|-02-3", value)):
             raise Unsupported(value)
         if self.types[kind].endswith("[]"):
-            return self.text(self.array(json.loads(value, parse_float=str)))
+            bounds, elements = re.fullmatch(r"([][:\d-]+=)?(.*)", value, re.DOTALL).groups("")
+            return self.text(bounds + self.array(json.loads(elements, parse_float=str)))
+        if kind == "composite":
+            fields = self.text(value.replace('"raw": "', '"raw": "\\\\x'))
+            return f"json_populate_record(NULL::fields, {fields})"
         return self.text("\\x" + value if kind == "binary" else value)
 
 

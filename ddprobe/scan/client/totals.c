@@ -44,8 +44,9 @@ static struct needs needs_of(const struct scope *scope, enum dd_side side,
     const bool keys = request->key_checks;
     return (struct needs){
         .digests = request->digests,
-        .null_keys = keys && (checks[DD_CHECK_NULL_KEYS] || checks[DD_CHECK_DISTINCT_KEYS] ||
-                              checks[DD_CHECK_DUPLICATE_KEYS]),
+        .null_keys =
+            keys && (checks[DD_CHECK_NULL_KEYS] || checks[DD_CHECK_DISTINCT_KEYS] ||
+                     checks[DD_CHECK_DUPLICATE_KEYS] || scope_counts_distinct(scope, side)),
         .distinct_keys = keys && scope_counts_distinct(scope, side),
         .extremes = keys && (checks[DD_CHECK_MIN_KEY] || checks[DD_CHECK_MAX_KEY]),
     };

@@ -55,8 +55,10 @@ const struct sample samples[] = {
     {"timestamp on the second", "2026-03-29 01:30:00", "2026-03-29 01:30:00", .column = TIMESTAMP},
     {"timestamp with a zone", "1970-01-01 05:44:59.5+05:45", "1969-12-31 23:59:59.5",
      .column = A(TIMESTAMP, .scale = 6, .zoned = true)},
-    {"timestamp with nanoseconds", "1969-12-31 23:59:59.999990999", "1969-12-31 23:59:59.99999",
+    {"timestamp with nanoseconds", "1969-12-31 23:59:59.999990999", "1969-12-31 23:59:59.999990999",
      .column = A(TIMESTAMP, .scale = 9)},
+    {"timestamp to microseconds", "1969-12-31 23:59:59.999990999", "1969-12-31 23:59:59.99999",
+     A(TIMESTAMP, .scale = 9), .tolerant = true},
     {"timestamp to milliseconds", "1969-12-31 23:59:59.120999", "1969-12-31 23:59:59.12", TIMESTAMP,
      .tolerant = true},
 };
@@ -66,12 +68,15 @@ _Static_assert(DD_COUNT(samples) <= 64, "struct dd_self_test has a bit for each"
 
 struct rule sample_rule(const struct sample *sample)
 {
-
     const struct dd_column *other = sample->other.name ? &sample->other : &sample->column;
     const struct rule_inputs inputs = {
         .side[DD_SOURCE] = {.column = &sample->column, .reads_uuids = true},
         .side[DD_TARGET] = {.column = other},
-        .tolerate = {sample->tolerant, sample->tolerant, sample->tolerant},
+        .tolerate[DD_TOLERATE_EMPTY_AS_NULL] = sample->tolerant,
+        .tolerate[DD_TOLERATE_ZERO_DATE_AS_NULL] = sample->tolerant,
+        .tolerate[DD_TOLERATE_MILLISECONDS] = sample->tolerant && sample->column.scale <= 6,
+        .tolerate[DD_TOLERATE_MICROSECONDS] = sample->tolerant,
+        .spelling = SPELLED_HEX,
         .float_digits = sample->float_digits,
     };
     struct rule rule;

@@ -78,7 +78,7 @@ static char *key_identity(const struct totals_statement *own)
 static void add_key_counts(struct dd_buf *sql, const struct totals_statement *own)
 {
     dd_auto_buf is_null = {0};
-    if (wants(own, DD_CHECK_NULL_KEYS, DD_CHECK_NULL_KEYS) ||
+    if (wants(own, DD_CHECK_NULL_KEYS, DD_CHECK_NULL_KEYS) || counts_distinct(own) ||
         wants(own, DD_CHECK_DISTINCT_KEYS, DD_CHECK_DUPLICATE_KEYS))
         add_null_test(&is_null, own);
     if (is_null.length)

@@ -120,14 +120,25 @@ static int ask(const struct duck_session *session, const struct dd_question *que
                                       : failed;
 }
 
+/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
 static bool read_column(const struct dd_question *question, const char *const *cells, size_t count)
 {
-    struct dd_column column = {0};
-    struct dd_column element = {0};
-    if (duck_read_column(cells, count, &column, &element))
+    char *type =
+        count == 5 && cells[1] && cells[2] && cells[3] && cells[4] ? strdup(cells[1]) : NULL;
+    if (!type)
         return false;
-    dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
-    return true;
+    struct dd_column column = {
+        .name = cells[0],
+        .generated = strcmp(cells[2], "true") == 0,
+        .required = strcmp(cells[3], "true") == 0,
+        .no_default = strcmp(cells[4], "true") == 0,
+    };
+    const bool is_read = duck_read_type(type, &column);
+    if (is_read)
+        dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
+    duck_free_members(&column);
+    free(type);
+    return is_read;
 }
 
 static bool read_key_part(const struct dd_question *question, const char *const *cells,

@@ -23,7 +23,7 @@ static bool has_nanoseconds(const struct dd_column *column)
 static const char *text_of(const struct dd_column *column)
 {
     if (has_nanoseconds(column))
-        return CUT("($1)::VARCHAR", "5");
+        return column->zoned ? "replace(($1)::VARCHAR, '+00', '')" : "($1)::VARCHAR";
     switch (column->type) {
     case DD_TYPE_DECIMAL:
         return column->variant == DUCK_FRACTION
@@ -46,6 +46,7 @@ static const char *text_of(const struct dd_column *column)
     case DD_TYPE_OTHER:
     case DD_TYPE_JSON:
     case DD_TYPE_ARRAY:
+    case DD_TYPE_COMPOSITE:
     case DD_TYPE_BITS:
     case DD_TYPE_SPATIAL:
     case DD_TYPE_INTERVAL:
@@ -59,7 +60,7 @@ static const char *text_of(const struct dd_column *column)
 /* A constant beyond the years that nanoseconds can count would be an error. */
 static const char *moment_for(const struct dd_column *column)
 {
-    if (has_nanoseconds(column))
+    if (has_nanoseconds(column) && !column->zoned)
         return "greatest(TIMESTAMP '1677-09-22', least(TIMESTAMP '2262-04-11 23:47:16.854775',"
                " ($1)::TIMESTAMP))::TIMESTAMP_NS";
     return column->zoned ? "($1)::TIMESTAMPTZ" : "($1)::TIMESTAMP";
@@ -173,6 +174,8 @@ static const char *portable_text(const struct dd_column *column, char scratch[DD
     switch (column->type) {
     case DD_TYPE_JSON:
         return is_named(column, "JSON") ? "($1)::VARCHAR" : "to_json($1)::VARCHAR";
+    case DD_TYPE_COMPOSITE:
+        return "to_json($1)::VARCHAR";
     case DD_TYPE_ARRAY:
         return list_text(column, scratch);
     case DD_TYPE_SPATIAL:
@@ -203,6 +206,8 @@ static const char *cell_of(const struct dd_column *column, char scratch[DD_SCRAT
     case DD_TYPE_TIME:
         return has_nanoseconds(column) ? text_of(column) : "$1";
     case DD_TYPE_TIMESTAMP:
+        if (has_nanoseconds(column))
+            return text_of(column);
         return column->scale < 6 ? "($1)::TIMESTAMP" : "$1";
     case DD_TYPE_FLOAT:
     case DD_TYPE_UUID:
@@ -235,7 +240,7 @@ static const char *constant_for(const struct dd_column *column)
         return list_constant(column);
     if (column->type == DD_TYPE_SPATIAL)
         return "st_geomfromwkb(unhex(substr($1, 9)))";
-    if (column->type == DD_TYPE_JSON)
+    if (column->type == DD_TYPE_JSON || column->type == DD_TYPE_COMPOSITE)
         return is_named(column, "JSON") ? "$1" : NULL;
     switch (column->type) {
     case DD_TYPE_BINARY:
@@ -251,8 +256,6 @@ static const char *constant_for(const struct dd_column *column)
 /* DuckDB's = follows a collation, and takes a month for 30 days; a value's text does neither. */
 static const char *identical_for(const struct dd_column *column)
 {
-    if (has_nanoseconds(column))
-        return "(" CUT("($1)::VARCHAR", "5") " = cast_to_type($2, $1)::VARCHAR)";
     if (column->type == DD_TYPE_TEXT || !dd_is_scalar(column->type))
         return "(encode(($1)::VARCHAR) = encode(cast_to_type($2, $1)::VARCHAR))";
     return "($1 = cast_to_type($2, $1))";
@@ -268,6 +271,7 @@ static const char *const fixed_phrases[] = {
         " ELSE (sign($1) * ((" TENS "::BIGINT + 307) * 9 * $2"
         " + floor(abs($1) / pow(10, " TENS ") * $2 + 0.500001e0)::BIGINT))::VARCHAR END)",
     [DD_SQL_TRIM_ZEROS] = "rtrim(rtrim($1, '0'), '.')",
+    [DD_SQL_DIGITS] = "strlen(trim(replace(replace($1, '-', ''), '.', ''), '0'))",
     [DD_SQL_TRIM_SPACES] = "rtrim($1, ' ')",
     [DD_SQL_LOWER] = "lower($1)",
     [DD_SQL_EMPTY_AS_NULL] = "nullif($1, '')",
@@ -302,9 +306,11 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:
+    case DD_SQL_MICROS_TEXT:
         if (!text_of(column))
             return NULL;
-        (void)snprintf(scratch, DD_SCRATCH_SIZE, CUT("%s", "2"), text_of(column));
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, CUT("%s", "%d"), text_of(column),
+                       phrase == DD_SQL_MILLIS_TEXT ? 2 : 5);
         return scratch;
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1)::DOUBLE" : "($1)::VARCHAR::DOUBLE";

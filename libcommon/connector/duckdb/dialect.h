@@ -18,10 +18,10 @@ enum duck_variant {
 char *duck_enclose(const char *text, char quote);
 
 /*
- * From a column's name and type, and whether it is generated, is NOT NULL and has no default. It
- * fills in zeroed structures, which borrow from `cells`; -1 rejects.
+ * Fills in a zeroed column from its type as DESCRIBE gives it, which is overwritten and borrowed.
+ * False when out of memory. Free the members either way.
  */
-int duck_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                     struct dd_column *element);
+bool duck_read_type(char *type, struct dd_column *column);
+void duck_free_members(const struct dd_column *column);
 
 #endif

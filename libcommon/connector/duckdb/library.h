@@ -31,7 +31,6 @@ enum duck_type {
     DUCK_TIME = 14,
     DUCK_VARCHAR = 17,
     DUCK_BLOB = 18,
-    DUCK_TIMESTAMP_NS = 22,
     DUCK_UUID = 27,
     DUCK_TIMESTAMP_TZ = 31,
 };

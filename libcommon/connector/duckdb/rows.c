@@ -59,14 +59,6 @@ static struct dd_cell moment_cell(enum dd_type type, int64_t value, int64_t infi
     return integer_cell(type, value == -infinity ? INT64_MIN : value);
 }
 
-/* Digits are cut from the clock's reading, so a time before 1970 goes down too. */
-static struct dd_cell nanoseconds_cell(int64_t value)
-{
-    if (value != INT64_MAX && value != -INT64_MAX)
-        value = value / 1000 - (value % 1000 < 0);
-    return moment_cell(DD_TYPE_TIMESTAMP, value, INT64_MAX);
-}
-
 /* It is a 128-bit number, low half first, with its top bit flipped so that it sorts as text. */
 static struct dd_cell uuid_cell(struct column *column, uint64_t row)
 {
@@ -102,8 +94,6 @@ static struct dd_cell cell_at(struct column *column, uint64_t row)
     case DUCK_TIMESTAMP:
     case DUCK_TIMESTAMP_TZ:
         return moment_cell(DD_TYPE_TIMESTAMP, longs[row], INT64_MAX);
-    case DUCK_TIMESTAMP_NS:
-        return nanoseconds_cell(longs[row]);
     case DUCK_UUID:
         return uuid_cell(column, row);
     case DUCK_BLOB:
@@ -125,7 +115,6 @@ static bool is_readable(enum duck_type type)
     case DUCK_TIME:
     case DUCK_VARCHAR:
     case DUCK_BLOB:
-    case DUCK_TIMESTAMP_NS:
     case DUCK_UUID:
     case DUCK_TIMESTAMP_TZ:
         return true;

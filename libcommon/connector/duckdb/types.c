@@ -34,6 +34,7 @@ static const struct {
     {"TIMESTAMP", DD_TYPE_TIMESTAMP, 6},
     {"TIMESTAMP_NS", DD_TYPE_TIMESTAMP, 9},
     {"TIMESTAMP WITH TIME ZONE", DD_TYPE_TIMESTAMP, 6},
+    {"TIMESTAMPTZ_NS", DD_TYPE_TIMESTAMP, 9},
     {"BIT", DD_TYPE_BITS, 0},
     {"GEOMETRY", DD_TYPE_SPATIAL, 0},
     {"INTERVAL", DD_TYPE_INTERVAL, 0},
@@ -61,13 +62,16 @@ static void read_other_type(const char *type, struct dd_column *column)
     } else if (parameters_of(type, "ENUM")) {
         column->type = DD_TYPE_TEXT;
         column->variant = DUCK_ENUM;
+    } else if (parameters_of(type, "STRUCT")) {
+        column->type = DD_TYPE_COMPOSITE;
+        column->loose_json = true;
     } else if (strstr(type, "JSON") || strstr(type, "UNION(") || strstr(type, "VARIANT")) {
-        /* Inside a struct or a map, to_json() would round JSON's numbers and drop a union's type.
-         */
+        /* Inside a map, to_json() would round JSON's numbers and drop a union's type. */
         column->type = strcmp(type, "JSON") == 0 ? DD_TYPE_JSON : DD_TYPE_OTHER;
         column->variant = DUCK_OPAQUE;
-    } else if (parameters_of(type, "STRUCT") || parameters_of(type, "MAP")) {
+    } else if (parameters_of(type, "MAP")) {
         column->type = DD_TYPE_JSON;
+        column->loose_json = true;
     }
 }
 
@@ -104,41 +108,100 @@ static void read_type(const char *type, struct dd_column *column)
                    column->variant == DUCK_ENUM ? "ENUM" : type);
     read_limits(type, column);
     column->single = strcmp(type, "FLOAT") == 0;
-    column->zoned = strcmp(type, "TIMESTAMP WITH TIME ZONE") == 0;
+    column->zoned =
+        strcmp(type, "TIMESTAMP WITH TIME ZONE") == 0 || strcmp(type, "TIMESTAMPTZ_NS") == 0;
     column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
 }
 
-/* A list's type is its element's, followed by [] or [SIZE] for each level of nesting. */
-static void read_list(char *type, struct dd_column *column, struct dd_column *element)
+static void make_opaque(struct dd_column *column)
 {
-    int depth = 0;
-    for (char *open = NULL; (open = strrchr(type, '[')) && type[strlen(type) - 1] == ']'; depth++)
-        *open = '\0';
-    if (!depth)
-        return;
-    read_type(type, element);
-    if (element->variant == DUCK_OPAQUE && element->type != DD_TYPE_JSON)
-        return;
-    column->type = DD_TYPE_ARRAY;
-    column->members = element;
-    column->member_count = 1;
-    column->dimensions = depth;
+    column->type = DD_TYPE_OTHER;
+    column->variant = DUCK_OPAQUE;
 }
 
-/* No column is marked not_null: DESCRIBE says so even of a view's outer join. */
-int duck_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                     struct dd_column *element)
+/* NULL when out of memory. */
+static struct dd_column *add_member(struct dd_column *column, const char *name)
 {
-    char *type =
-        count == 5 && cells[1] && cells[2] && cells[3] && cells[4] ? strdup(cells[1]) : NULL;
-    if (!type)
-        return -1;
-    column->name = cells[0];
-    column->generated = strcmp(cells[2], "true") == 0;
-    column->required = strcmp(cells[3], "true") == 0;
-    column->no_default = strcmp(cells[4], "true") == 0;
+    struct dd_column *members =
+        realloc((void *)column->members, (column->member_count + 1) * sizeof *members);
+    if (!members)
+        return NULL;
+    column->members = members;
+    members[column->member_count] = (struct dd_column){.name = name};
+    return &members[column->member_count++];
+}
+
+/* Ends the text at the first `stop` that is outside quotes and parentheses; returns what follows.
+ */
+static char *cut_at(char *text, char stop)
+{
+    char quote = 0;
+    for (int depth = 0; *text; text++) {
+        if (quote || *text == '"' || *text == '\'') {
+            if (!quote || quote == *text)
+                quote ^= *text;
+        } else if (*text == stop && !depth) {
+            *text = '\0';
+            return text + 1 + (text[1] == ' ');
+        } else {
+            depth += (*text == '(') - (*text == ')');
+        }
+    }
+    return text;
+}
+
+static char *unquoted(char *name)
+{
+    if (*name != '"')
+        return name;
+    char *out = name;
+    for (const char *at = name + 1; *at && (*at != '"' || *++at == '"'); at++)
+        *out++ = *at;
+    *out = '\0';
+    return name;
+}
+
+/* As inside a map, JSON or a union among the fields would not come out exactly. */
+static bool read_fields(char *fields, struct dd_column *column)
+{
+    fields[strlen(fields) - 1] = '\0';
+    for (char *next = NULL; *fields; fields = next) {
+        next = cut_at(fields, ',');
+        char *type = cut_at(fields, ' ');
+        struct dd_column *field = add_member(column, unquoted(fields));
+        if (!field || !duck_read_type(type, field))
+            return false;
+        if (field->variant == DUCK_OPAQUE)
+            make_opaque(column);
+    }
+    return true;
+}
+
+/* A list's type is its element's, followed by [] or [SIZE] for each level of nesting. */
+bool duck_read_type(char *type, struct dd_column *column)
+{
     read_type(type, column);
-    read_list(type, column, element);
-    free(type);
-    return 0;
+    if (column->type == DD_TYPE_COMPOSITE)
+        return read_fields(type + strlen("STRUCT("), column);
+    for (char *open = NULL; (open = strrchr(type, '[')) && type[strlen(type) - 1] == ']';
+         column->dimensions++)
+        *open = '\0';
+    if (!column->dimensions)
+        return true;
+    struct dd_column *element = add_member(column, "");
+    if (!element || !duck_read_type(type, element))
+        return false;
+    column->type = DD_TYPE_ARRAY;
+    column->variant = element->variant == DUCK_OPAQUE ? DUCK_OPAQUE : DUCK_PLAIN;
+    column->loose_json = element->loose_json;
+    if (element->variant == DUCK_OPAQUE && element->type != DD_TYPE_JSON)
+        make_opaque(column);
+    return true;
+}
+
+void duck_free_members(const struct dd_column *column)
+{
+    for (size_t i = 0; i < column->member_count; i++)
+        duck_free_members(&column->members[i]);
+    free((void *)column->members);
 }

@@ -9,8 +9,17 @@
 #define FULL_TIMESTAMP "CONCAT(CAST($1 AS DATETIME(6)))"
 #define TO_MILLISECONDS(full) WITHOUT_ZEROS("LEFT(" full ", LENGTH(" full ") - 3)")
 
+/* CONVERT makes a ? of what a charset leaves unassigned, and so leaves fewer other characters. */
+#define CONVERTED "CONVERT($1 USING utf8mb4)"
+static const char checked_text[] =
+    "IF(LOCATE('?', " CONVERTED ") > 0"
+    " AND CHAR_LENGTH(REPLACE(" CONVERTED ", '?', '')) < CHAR_LENGTH(REPLACE($1, '?', '')),"
+    " CONVERT(UNHEX(CONCAT('EFBFBF', HEX(HEX($1)))) USING utf8mb4), " CONVERTED ")";
+
 static const char *text_of(const struct dd_column *column)
 {
+    if (column->unassigned)
+        return checked_text;
     switch (column->type) {
     case DD_TYPE_INTEGER:
     case DD_TYPE_DECIMAL:
@@ -26,7 +35,7 @@ static const char *text_of(const struct dd_column *column)
         return column->type == DD_TYPE_TIME ? WITHOUT_ZEROS(FULL_TIME)
                                             : WITHOUT_ZEROS(FULL_TIMESTAMP);
     default:
-        return column->variant == MY_BYTES ? "HEX($1)" : "CONVERT($1 USING utf8mb4)";
+        return column->variant == MY_BYTES ? "HEX($1)" : CONVERTED;
     }
 }
 
@@ -63,7 +72,7 @@ static const char *cell_of(const struct dd_column *column)
 {
     if (column->type == DD_TYPE_FLOAT)
         return "($1 * 1e0)";
-    if (column->variant == MY_PLAIN || column->type == DD_TYPE_BINARY ||
+    if ((column->variant == MY_PLAIN && !column->unassigned) || column->type == DD_TYPE_BINARY ||
         column->type == DD_TYPE_SPATIAL)
         return "$1";
     return text_of(column);
@@ -88,8 +97,13 @@ static const char *constant_of(const struct dd_column *column, char scratch[DD_S
     }
 }
 
-static const char *identical(const struct dd_column *column)
+static const char *identical(const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
+    if (column->unassigned) {
+        (void)snprintf(scratch, DD_SCRATCH_SIZE, "(CAST(%s AS BINARY) = CAST($2 AS BINARY))",
+                       checked_text);
+        return scratch;
+    }
     if (column->type == DD_TYPE_TEXT)
         return "(CAST(CONVERT($1 USING utf8mb4) AS BINARY) = CAST($2 AS BINARY))";
     if (column->type == DD_TYPE_FLOAT)
@@ -132,6 +146,7 @@ static const char *const fixed_phrases[] = {
         ("IF($1 = 0, '0', CONCAT(SIGN($1) * (CAST(" TENS " + 307 AS SIGNED) * 9 * $2"
          " + CAST(FLOOR(ABS($1) / POW(10, " TENS ") * $2 + 0.500001e0) AS SIGNED))))"),
     [DD_SQL_TRIM_ZEROS] = (WITHOUT_ZEROS("$1")),
+    [DD_SQL_DIGITS] = "LENGTH(TRIM(BOTH '0' FROM REPLACE(REPLACE($1, '-', ''), '.', '')))",
     [DD_SQL_TRIM_SPACES] = "RTRIM($1)",
     [DD_SQL_LOWER] = "LOWER($1)",
     [DD_SQL_EMPTY_AS_NULL] = "IF(LENGTH($1) = 0, NULL, $1)",
@@ -161,6 +176,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
                              const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
+    case DD_SQL_WHOLE_TABLE: /* SELECT * passes over an INVISIBLE column, which MariaDB checks */
+        return dialect == &dd_mysql_dialect ? "SHOW CREATE TABLE $1" : NULL;
     case DD_SQL_CELL:
         return cell_of(column);
     case DD_SQL_PORTABLE_TEXT:
@@ -168,7 +185,7 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_CONSTANT:
         return constant_of(column, scratch);
     case DD_SQL_IDENTICAL:
-        return identical(column);
+        return identical(column, scratch);
     case DD_SQL_TEXT:
         return text_of(column);
     case DD_SQL_MILLIS_TEXT:

@@ -145,8 +145,9 @@ static int end_result(const struct my_link *link, MYSQL_RES *result, struct dd_e
 
 static bool is_harmless(int64_t warning)
 {
-    /* Deprecations, loose comparisons in a filter, and plans that the optimizer gave up. */
-    static const int64_t harmless[] = {1287, 1292, 1681, 1739, 3170, 3719, 3778};
+    /* Deprecations, loose comparisons in a filter, plans that the optimizer gave up, and bytes
+       that no character has, which the dialect looks out for. */
+    static const int64_t harmless[] = {1287, 1292, 1681, 1739, 1977, 3170, 3719, 3778};
     for (size_t i = 0; i < DD_COUNT(harmless); i++)
         if (warning == harmless[i])
             return true;

@@ -38,6 +38,7 @@ static bool is_one_of(const char *name, const char *names)
 /* Comparing a column with a constant that its charset lacks is an error. */
 static void read_charset(struct dd_column *column, const char *charset)
 {
+    column->unassigned = !charset || !is_one_of(charset, " utf8mb4 utf8mb3 utf8 latin1 ");
     if (!charset || dd_text_is(charset, "utf8mb4"))
         return;
     if (is_one_of(charset, " utf8 utf8mb3 "))
@@ -75,7 +76,6 @@ static void read_limits(struct dd_column *column, const char *type, const char *
 
 int my_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
-
     int64_t scale = 0;
     if (count != MY_CELL_COUNT || !cells[MY_CELL_TYPE] || !cells[MY_CELL_DECLARED] ||
         !dd_text_integer(cells[MY_CELL_SCALE], &scale))
@@ -104,6 +104,7 @@ int my_read_column(const char *const *cells, size_t count, struct dd_column *col
     (void)snprintf(column->declared, sizeof column->declared, "%.*s",
                    (int)dd_text_prefix(declared, sizeof column->declared - 1), declared);
     column->json = column->type == DD_TYPE_TEXT && dd_text_is(cells[MY_CELL_IS_JSON], "1");
+    column->drops_repeats = column->type == DD_TYPE_JSON;
     column->set = dd_text_is(type, "set");
     column->bit_field = dd_text_is(type, "bit");
     column->zoneless = dd_text_is(type, "datetime");

@@ -108,9 +108,8 @@ int pg_ask_schema(struct pg_link *link, const struct dd_question *question,
 static bool read_column(const struct dd_question *question, size_t table, const char *const *cells,
                         size_t count)
 {
-    struct dd_column column = {0};
-    struct dd_column element = {0};
-    if (pg_read_column(cells, count, &column, &element))
+    struct dd_column column DD_CLEANUP(pg_free_members) = {0};
+    if (pg_read_column(cells, count, &column))
         return false;
     dd_tell(question, (struct dd_fact){DD_FACT_COLUMN, table, .column = &column});
     return true;

@@ -130,20 +130,23 @@ static const char geometry_text[] =
     " || translate(substr(($1)::text, 9, 1), '26AE', '048C') || substr(($1)::text, 10, 1)"
     " || substr(($1)::text, 19) ELSE '00000000' || ($1)::text END COLLATE \"C\")";
 
+/* JSON has no bounds. They come before it, unless they all start at 1. */
+#define BOUNDS "CASE WHEN array_dims($1) ~ '\\[(?!1:)' THEN array_dims($1) || '=' ELSE '' END"
+
 /* In JSON, SQL's NULL would pass for null, and a dimension for an element that is an array. */
 static const char json_array_text[] =
     "(CASE WHEN array_ndims($1) > 1 THEN ($1)::text"
     " WHEN array_position(($1)::text[], NULL) IS NOT NULL THEN ($1)::text"
-    " ELSE to_json($1)::text END)";
+    " ELSE " BOUNDS " || to_json($1)::text END)";
 
 /* An element that JSON has no form for goes by its text, since its own cast to JSON may round. */
 static const char *array_text(const struct dd_column *column)
 {
     if (column->members->type == DD_TYPE_JSON)
         return json_array_text;
-    const bool in_json =
-        dd_is_scalar(column->members->type) || column->members->type == DD_TYPE_MAP;
-    return in_json ? "to_json($1)::text" : "to_json(($1)::text::text[])::text";
+    if (dd_is_scalar(column->members->type) || column->members->type == DD_TYPE_MAP)
+        return "(" BOUNDS " || to_json($1)::text)";
+    return "(" BOUNDS " || to_json(($1)::text::text[])::text)";
 }
 
 static const char *portable_text(const struct dd_column *column)
@@ -203,10 +206,12 @@ static const char *constant_of(const struct dd_column *column, char scratch[DD_S
         /* The type's name goes into a phrase, where these would be taken for something else. */
         if (strpbrk(column->declared, "$'\"") || column->members->type == DD_TYPE_MAP)
             return NULL;
-        (void)snprintf(
-            scratch, DD_SCRATCH_SIZE,
-            "(SELECT v FROM json_to_record(json_build_object('v', ($1)::json)) AS r (v %s))",
-            column->declared);
+        /* The elements come from the JSON, and then its bounds go before their text. */
+        (void)snprintf(scratch, DD_SCRATCH_SIZE,
+                       "(SELECT (COALESCE(substring(t FROM '^[][:0-9-]+='), '') || v::text)::%s"
+                       " FROM (SELECT ($1)::text) AS s (t), json_to_record(json_build_object('v',"
+                       " regexp_replace(t, '^[][:0-9-]+=', '')::json)) AS r (v %s))",
+                       column->declared, column->declared);
         return scratch;
     case DD_TYPE_MAP:
         return "(SELECT hstore(COALESCE(array_agg(key), '{}'), COALESCE(array_agg(value), '{}'))"
@@ -276,6 +281,9 @@ static const char *const fixed_phrases[] = {
         ") * ($2)::float8 + 0.500001::float8)::bigint))::text"
         " END)",
     [DD_SQL_TRIM_ZEROS] = "rtrim(rtrim($1, '0'), '.')",
+    /* A double keeps fewer digits of the very smallest numbers. */
+    [DD_SQL_DIGITS] = ("(CASE WHEN length($1) > 300 THEN 300"
+                       " ELSE length(btrim(translate($1, '-.', ''), '0')) END)"),
     [DD_SQL_TRIM_SPACES] = "rtrim($1, ' ')",
     [DD_SQL_LOWER] = "translate($1, 'ABCDEF', 'abcdef')",
     [DD_SQL_EMPTY_AS_NULL] = "NULLIF($1, '')",

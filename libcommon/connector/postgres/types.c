@@ -2,9 +2,11 @@
 
 #include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
 enum {
@@ -16,7 +18,7 @@ enum {
     CELL_DECLARED,
     CELL_GENERATED,
     CELL_IDENTITY,
-    CELL_ELEMENT,
+    CELL_MEMBERS,
     CELL_ENCODING,
     CELL_NO_DEFAULT,
     CELL_REQUIRED,
@@ -57,6 +59,7 @@ static const struct known_type {
     {.name = "json", .type = DD_TYPE_JSON, .variant = PG_JSON},
     {.name = "jsonb", .type = DD_TYPE_JSON, .variant = PG_JSONB},
     {.name = "array", .type = DD_TYPE_ARRAY},
+    {.name = "composite", .type = DD_TYPE_COMPOSITE},
     {.name = "hstore", .type = DD_TYPE_MAP},
     {.name = "bit", .type = DD_TYPE_BITS},
     {.name = "varbit", .type = DD_TYPE_BITS},
@@ -128,6 +131,7 @@ static void set_type(struct dd_column *column, const char *type, int64_t modifie
     else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
         column->scale = modifier < 0 ? 6 : (int)modifier;
     set_limits(column, type, modifier);
+    column->drops_repeats = known.variant == PG_JSONB;
     column->padded = dd_text_is(type, "bpchar");
     column->single = dd_text_is(type, "float4");
     column->zoned = dd_text_is(type, "timestamptz");
@@ -136,17 +140,47 @@ static void set_type(struct dd_column *column, const char *type, int64_t modifie
         column->variant = PG_HUGE;
 }
 
-/* An element reaches us in JSON, where money and shapes are only the text that they print. */
-static void read_element(struct dd_column *element, const char *type, int64_t modifier)
+/* A member reaches us inside a text, where money and shapes are only what they print. */
+static void read_member(struct dd_column *member, const json_t *listed)
 {
+    const char *type = dd_json_text_or(listed, "type", "");
     const struct known_type known = find_type(type);
-    (void)snprintf(element->type_name, sizeof element->type_name, "%s", type ? type : "");
-    if (known.variant != PG_MONEY && known.type != DD_TYPE_SPATIAL && known.type != DD_TYPE_ARRAY)
-        set_type(element, type, modifier);
+    member->name = dd_strdup(dd_json_text_or(listed, "name", ""));
+    (void)snprintf(member->type_name, sizeof member->type_name, "%s", type);
+    if (known.variant != PG_MONEY && known.type != DD_TYPE_SPATIAL)
+        set_type(member, type, dd_json_integer(listed, "modifier", -1));
 }
 
-int pg_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                   struct dd_column *element)
+/* The list has each member before its own members, and gives its depth. `*at` moves along it. */
+static void read_members(struct dd_column *column, const json_t *list, size_t *at, int64_t depth)
+{
+    struct dd_column *members = NULL;
+    size_t count = 0;
+    while (dd_json_integer(json_array_get(list, *at), "depth", 0) == depth) {
+        members = dd_resize(members, count + 1, sizeof *members);
+        members[count] = (struct dd_column){0};
+        read_member(&members[count], json_array_get(list, (*at)++));
+        read_members(&members[count++], list, at, depth + 1);
+    }
+    column->members = members;
+    column->member_count = count;
+    if (!count && (column->type == DD_TYPE_ARRAY || column->type == DD_TYPE_COMPOSITE))
+        column->type = DD_TYPE_OTHER;
+    else if (column->type == DD_TYPE_ARRAY)
+        column->drops_repeats = members->drops_repeats;
+}
+
+void pg_free_members(struct dd_column *column)
+{
+    struct dd_column *members = (struct dd_column *)column->members;
+    for (size_t i = 0; i < column->member_count; i++) {
+        pg_free_members(&members[i]);
+        free((char *)members[i].name);
+    }
+    free(members);
+}
+
+int pg_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
     int64_t modifier = 0;
     if (count != CELL_COUNT || !cells[CELL_TYPE_NAME] || !cells[CELL_DECLARED] ||
@@ -159,11 +193,8 @@ int pg_read_column(const char *const *cells, size_t count, struct dd_column *col
         column->variant = PG_BIT;
         column->bit_field = true;
     }
-    if (column->type == DD_TYPE_ARRAY) {
-        read_element(element, cells[CELL_ELEMENT], modifier);
-        column->members = element;
-        column->member_count = 1;
-    }
+    json_auto_t *members = cells[CELL_MEMBERS] ? json_loads(cells[CELL_MEMBERS], 0, NULL) : NULL;
+    read_members(column, members, &(size_t){0}, 1);
     if (column->padded && modifier > MODIFIER_OFFSET)
         column->length = (int)modifier - MODIFIER_OFFSET;
     else if (dd_text_is(type, "bit") && modifier > 0)

@@ -17,7 +17,8 @@ enum postgres_variant {
     PG_HUGE, /* a numeric that can be too large or too small for a double */
 };
 
-int pg_read_column(const char *const *cells, size_t count, struct dd_column *column,
-                   struct dd_column *element);
+/* Fills in a zeroed column from a row of columns.sql. Free its members even after a -1. */
+int pg_read_column(const char *const *cells, size_t count, struct dd_column *column);
+void pg_free_members(struct dd_column *column);
 
 #endif

@@ -59,6 +59,7 @@ static int read_type(const char *name, int64_t scale, struct dd_column *column)
     column->scale = (int)scale;
     column->variant = dd_text_is(name, "TIMESTAMP_LTZ") ? SF_LOCAL_ZONE : SF_PLAIN;
     column->zoned = column->variant == SF_LOCAL_ZONE || dd_text_is(name, "TIMESTAMP_TZ");
+    column->drops_repeats = column->loose_json = column->type == DD_TYPE_JSON;
     column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
     return 0;
 }

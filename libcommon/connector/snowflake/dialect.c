@@ -14,6 +14,13 @@
     WITH_ERA(WITHOUT_ZEROS("TO_CHAR(" value ", 'YYYY-MM-DD HH24:MI:SS.FF" digits "')"), value)
 #define IN_UTC "CONVERT_TIMEZONE('UTC', $1)"
 
+static const char *nanoseconds_text(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_TIME)
+        return TIME_TEXT("9");
+    return column->zoned ? STAMP_TEXT(IN_UTC, "9") : STAMP_TEXT("$1", "9");
+}
+
 static const char *microseconds_text(const struct dd_column *column)
 {
     if (column->type == DD_TYPE_TIME)
@@ -46,7 +53,7 @@ static const char *text_of(const struct dd_column *column)
         return WITH_ERA("TO_CHAR($1, 'YYYY-MM-DD')", "$1");
     case DD_TYPE_TIME:
     case DD_TYPE_TIMESTAMP:
-        return microseconds_text(column);
+        return nanoseconds_text(column);
     default: /* the order of an object's keys is unpredictable */
         return NULL;
     }
@@ -73,7 +80,7 @@ static const char *literal_for(const struct dd_column *column, char scratch[DD_S
     case DD_TYPE_BINARY:
         return "TO_BINARY($1, 'HEX')";
     case DD_TYPE_DATE:
-    case DD_TYPE_TIMESTAMP: /* the canonical text has no nanoseconds to match */
+    case DD_TYPE_TIMESTAMP: /* constants are made to the microsecond */
         return column->scale > 6 ? NULL : moment_for(column);
     default:
         return NULL;
@@ -157,21 +164,6 @@ static const char *constant_for(const struct dd_column *column, char scratch[DD_
     }
 }
 
-/* A constant has only the microseconds of a time that may have nanoseconds. */
-static const char *identical_for(const struct dd_column *column)
-{
-    switch (column->type) {
-    case DD_TYPE_TEXT:
-        return "(COLLATE($1, 'utf8') = $2)";
-    case DD_TYPE_TIME:
-        return "(TO_CHAR($1, 'HH24:MI:SS.FF6') = TO_CHAR($2, 'HH24:MI:SS.FF6'))";
-    case DD_TYPE_TIMESTAMP:
-        return "($1 >= $2 AND $1 < DATEADD(MICROSECOND, 1, $2))";
-    default:
-        return "($1 = $2)";
-    }
-}
-
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
  * a ratio on either side of 1, and the ratios below 1 lie twice as densely. The 52 bits become a
@@ -206,6 +198,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_DOUBLE_BITS] = double_bits,
     [DD_SQL_DOUBLE_DIGITS] = double_digits,
     [DD_SQL_TRIM_ZEROS] = WITHOUT_ZEROS("$1"),
+    [DD_SQL_DIGITS] = "LENGTH(LTRIM(RTRIM(REPLACE($1, '.', ''), '0'), '-0'))",
     [DD_SQL_TRIM_SPACES] = "RTRIM($1, ' ')",
     [DD_SQL_LOWER] = "LOWER($1)",
     [DD_SQL_EMPTY_AS_NULL] = "NULLIF($1, '')",
@@ -237,9 +230,11 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_CONSTANT:
         return constant_for(column, scratch);
     case DD_SQL_IDENTICAL:
-        return identical_for(column);
+        return column->type == DD_TYPE_TEXT ? "(COLLATE($1, 'utf8') = $2)" : "($1 = $2)";
     case DD_SQL_TEXT:
         return text_of(column);
+    case DD_SQL_MICROS_TEXT:
+        return microseconds_text(column);
     case DD_SQL_MILLIS_TEXT:
         return milliseconds_text(column);
     case DD_SQL_DOUBLE: /* from text, since a NUMBER's own conversion need not be the nearest */
