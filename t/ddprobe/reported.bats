@@ -25,7 +25,7 @@ load_side() {
     for case in "$DD_ROOT"/t/cases/reported/*.sql; do
         echo "$case"
         read -ra options < <(stated options)
-        probe=(ddprobe --source "$(load_side source)" --target "$(load_side target)" --table t "${options[@]}")
+        probe=(ddprobe --source "$(load_side source)" --target "$(load_side target)" --table t --settle 0 "${options[@]}")
         run "-$(stated exit)" "${probe[@]}"
         for hash in auto client; do
             run "-$(stated exit)" "${probe[@]}" --rows --hash "$hash"

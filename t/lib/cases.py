@@ -118,7 +118,7 @@ def all_cases():
 
 
 def definition(case, source, target, options):
-    record = {"v": 1, "kind": "definition", "check": case.name, "compare_columns": "*"}
+    record = {"v": 1, "kind": "definition", "check": case.name, "compare_columns": "*", "settle_seconds": 0}
     record["checks"] = ["schema_compatibility", "row_count", "row_checksum"]
     for side, database in (("source", source), ("target", target)):
         record[f"{side}_connection"] = database.place_of(case.name).url()

@@ -204,7 +204,7 @@ def engine(spec):
 
 def probe(source, target, source_table, target_table, *options):
     """Runs ddprobe. Returns its exit status, its row records and its result."""
-    command = ["ddprobe", "--source", source.url(), "--target", target.url()]
+    command = ["ddprobe", "--source", source.url(), "--target", target.url(), "--settle", "0"]
     command += ["--table", source_table, "--target-table", target_table, *options]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     records = [json.loads(line) for line in done.stdout.splitlines()]
