@@ -12,6 +12,11 @@ setup_file() {
     sql plain '' "CREATE DATABASE copy"
     orders plain shop t 2000
     orders plain copy u 2000
+    # Tables without a key, of several chunks. The first page has room, into which a row can move.
+    for db in shop copy; do
+        sql plain $db "CREATE TABLE keyless (n int $(printf ', c%d int' {1..60})) WITH (autovacuum_enabled = off);
+            INSERT INTO keyless SELECT generate_series(1, 12000); DELETE FROM keyless WHERE n < 50; VACUUM ANALYZE keyless"
+    done
 }
 
 setup() { TARGET=$(url plain copy); }
@@ -29,6 +34,7 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
     wait_until 30 "$(pg_bin)/pg_isready" -qd "$SOURCE"
     run -0 ddpreflight "$(definition)"
     run -0 probe -j2
+    run -0 timeout 60 ddprobe --source "$SOURCE" --target "$TARGET" --table keyless --connections 4
     run -1 probe --rows --map amount=id --limit 1
     assert_equal "$("$(pg_bin)/psql" -XAt "$SOURCE" -c "SELECT current_setting('statement_timeout'),
         current_setting('row_security'), current_setting('transaction_read_only')")" '0|on|off'

@@ -46,3 +46,17 @@ statements() { tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -cE "$1"; }
     assert_equal "$(field row '[.source.c7, .target.c7, .source.c1500, .target.c1500]' | paste -sd' ')" \
         '["~",null,null,"0|~"] ["",null,null,"0|~"]'
 }
+
+@test "TimescaleDB's chunks are never cut by pages, and Citus is asked to pass the settings on" {
+    q "CREATE TABLE t (id int $(printf ', c%d int' {1..60})); CREATE TABLE chunk () INHERITS (t);
+        INSERT INTO chunk SELECT generate_series(1, 5000); CREATE VIEW u AS TABLE t; ANALYZE t, chunk"
+    run -0 probe
+    by_pages=$(statements 'ctid >=')
+    assert_equal "$((by_pages > 0)) $(statements 'SET LOCAL')" '1 0'
+    q "INSERT INTO pg_extension VALUES (4000000000, 'timescaledb', 10, 2200, false, '2');
+        ALTER DATABASE $db SET citus.propagate_set_commands = none"
+    run -0 probe
+    assert_equal "$(statements 'ctid >=')" "$by_pages"
+    assert_contains "$(tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -o 'SET LOCAL.*' | head -n 4 | paste -sd' ')" \
+        "propagate_set_commands = 'local' SET LOCAL lock_timeout = '2s' SET LOCAL row_security = 'off' SET LOCAL TimeZone = 'UTC'"
+}

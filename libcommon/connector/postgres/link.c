@@ -31,20 +31,20 @@ enum {
  * The planner expects a group per row, for which it would sort and compile; there are far fewer,
  * and they fit in this work_mem.
  */
-static const char *const fixed_settings[][2] = {
-    {"lock_timeout", DD_LOCK_TIMEOUT_SECONDS "s"},
-    {"row_security", "off"},
-    {"TimeZone", "UTC"},
-    {"DateStyle", "ISO, YMD"},
-    {"IntervalStyle", "postgres"},
-    {"extra_float_digits", "3"},
-    {"bytea_output", "hex"},
-    {"standard_conforming_strings", "on"},
-    {"max_parallel_workers_per_gather", "0"},
-    {"jit", "off"},
-    {"enable_sort", "off"},
-    {"work_mem", "16MB"},
-};
+#define FIXED_SETTINGS(each)                                                                       \
+    each("lock_timeout", DD_LOCK_TIMEOUT_SECONDS "s") each("row_security", "off")                  \
+        each("TimeZone", "UTC") each("DateStyle", "ISO, YMD") each("IntervalStyle", "postgres")    \
+            each("extra_float_digits", "3") each("bytea_output", "hex")                            \
+                each("standard_conforming_strings", "on")                                          \
+                    each("max_parallel_workers_per_gather", "0") each("jit", "off")                \
+                        each("enable_sort", "off") each("work_mem", "16MB")
+
+#define AS_CALL(name, value) ", pg_catalog.set_config('" name "', '" value "', true)"
+#define AS_STEP(name, value) {.sql = "SET LOCAL " name " = '" value "'"},
+
+/* Citus tells its workers of a setting only if asked to, and only of one that SET LOCAL makes. */
+static const struct pg_step distributed_settings[] = {
+    AS_STEP("citus.propagate_set_commands", "local") FIXED_SETTINGS(AS_STEP)};
 
 /* Ends a query whose client has died. A server on Windows refuses it. */
 #define CONNECTION_CHECK "pg_catalog.set_config('client_connection_check_interval', '1s', true)"
@@ -143,11 +143,12 @@ static char *settings_query(const struct pg_link *link, long timeout_seconds)
                 milliseconds(timeout_seconds));
     dd_buf_addf(&sql, add_number, "tcp_user_timeout", limit);
     dd_buf_addf(&sql, add_number, "idle_in_transaction_session_timeout", limit);
-    if (PQserverVersion(link->connection) >= WITH_TRANSACTION_TIMEOUT)
+    /* The role's own limit is already running, and only 0 stops it. */
+    if (PQserverVersion(link->connection) >= WITH_TRANSACTION_TIMEOUT) {
+        dd_buf_addf(&sql, add_number, "transaction_timeout", 0L);
         dd_buf_addf(&sql, add_number, "transaction_timeout", link->holding ? 0 : limit);
-    for (size_t i = 0; i < DD_COUNT(fixed_settings); i++)
-        dd_buf_addf(&sql, ", pg_catalog.set_config('%s', '%s', true)", fixed_settings[i][0],
-                    fixed_settings[i][1]);
+    }
+    dd_buf_add(&sql, FIXED_SETTINGS(AS_CALL));
     dd_buf_add(&sql, link->settings ? link->settings : "");
     return sql.data;
 }
@@ -165,16 +166,27 @@ int pg_abort(struct pg_link *link, struct dd_fault *fault)
     return -1;
 }
 
+/* Adds the steps that follow BEGIN. Returns how many steps there are then. */
+static size_t add_opening(const struct pg_link *link, const char *settings, struct pg_step *steps,
+                          size_t used)
+{
+    steps[used++].sql = settings;
+    for (size_t i = 0; link->distributed && i < DD_COUNT(distributed_settings); i++)
+        steps[used++] = distributed_settings[i];
+    steps[used++].sql = "SAVEPOINT dd";
+    return used;
+}
+
 static int transact(struct pg_link *link, long timeout_seconds, const struct pg_step *steps,
                     size_t count, bool ends, struct dd_fault *fault)
 {
     dd_auto_free char *settings = settings_query(link, timeout_seconds);
-    dd_auto_free struct pg_step *all = dd_alloc(count + 4, sizeof *all);
+    dd_auto_free struct pg_step *all =
+        dd_alloc(count + 4 + DD_COUNT(distributed_settings), sizeof *all);
     size_t used = 0;
     if (!link->holding) {
         all[used++].sql = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY";
-        all[used++].sql = settings;
-        all[used++].sql = "SAVEPOINT dd";
+        used = add_opening(link, settings, all, used);
     }
     for (size_t i = 0; i < count; i++)
         all[used++] = steps[i];
@@ -237,16 +249,16 @@ int pg_hold(struct pg_link *link, const struct dd_question *question, struct dd_
     dd_auto_free char *import = dd_format("SET TRANSACTION SNAPSHOT %s", name ? name : "''");
     dd_auto_free char *settings = settings_query(link, question->timeout_seconds);
     char *exported[2] = {NULL};
-    const struct pg_step steps[] = {
+    struct pg_step steps[4 + DD_COUNT(distributed_settings)] = {
         {.sql = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
         question->text
             ? (struct pg_step){.sql = import}
             : (struct pg_step){.sql = export_snapshot, .read = keep_row, .context = exported},
-        {.sql = settings},
-        {.sql = "SAVEPOINT dd"},
     };
-    link->holding = exchange(link, steps, DD_COUNT(steps), fault) == 0;
-    const struct dd_snapshot snapshot = {.name = question->text ? question->text : exported[0],
+    link->holding = exchange(link, steps, add_opening(link, settings, steps, 2), fault) == 0;
+    /* Each link that shared it would pin one of a pooler's few servers. */
+    const char *shared = link->pooled ? NULL : exported[0];
+    const struct dd_snapshot snapshot = {.name = question->text ? question->text : shared,
                                          .fragile = dd_text_is(exported[1], "1")};
     if (link->holding)
         dd_tell(question, (struct dd_fact){DD_FACT_SNAPSHOT, .snapshot = snapshot});
@@ -308,7 +320,8 @@ static int pin_search_path(struct pg_link *link, const char *schemas, const char
 static const char path_and_instance[] =
     "SELECT pg_catalog.current_schemas(true), pg_catalog.current_setting('search_path'),"
     " pg_catalog.concat_ws(' ', pg_catalog.pg_postmaster_start_time(),"
-    " pg_catalog.current_setting('port'), pg_catalog.current_database())";
+    " pg_catalog.current_setting('port'), pg_catalog.current_database()),"
+    " pg_catalog.pg_backend_pid(), pg_catalog.current_setting('citus.propagate_set_commands', true)";
 static const char origin[] = "SELECT pg_catalog.concat_ws(' ', system_identifier, oid)"
                              " FROM pg_catalog.pg_control_system(), pg_catalog.pg_database"
                              " WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database()";
@@ -316,7 +329,7 @@ static const char origin[] = "SELECT pg_catalog.concat_ws(' ', system_identifier
 /* A server may refuse either of the last two steps, and the link does without. */
 static int set_up(struct pg_link *link, struct dd_fault *fault)
 {
-    char *found[3] = {NULL};
+    char *found[5] = {NULL};
     dd_auto_free char *checks = NULL;
     const struct pg_step steps[] = {
         {.sql = path_and_instance, .read = keep_row, .context = found},
@@ -328,6 +341,10 @@ static int set_up(struct pg_link *link, struct dd_fault *fault)
     dd_auto_free char *schemas = found[0];
     dd_auto_free char *path = found[1];
     link->instance = found[2];
+    link->pooled = found[3] && strtol(found[3], NULL, 10) != PQbackendPID(link->connection);
+    link->distributed = found[4] && *found[4];
+    free(found[3]);
+    free(found[4]);
     if (!link->instance || fault->cause == DD_FAULT_CONNECTION)
         return status ? -1 : dd_fault_garbled(fault);
     *fault = (struct dd_fault){0};

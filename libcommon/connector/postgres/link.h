@@ -11,6 +11,8 @@ struct pg_link {
     struct dd_pq_cancel *cancel;
     char *settings;          /* the calls of set_config() that depend on the server */
     bool shadowed;           /* its search_path had to be changed */
+    bool pooled;             /* a pooler stands between it and the server */
+    bool distributed;        /* Citus may pass its statements on to other servers */
     bool holding;            /* a snapshot is kept between statements */
     char *instance, *origin; /* as in struct dd_identity */
 };
