@@ -1,10 +1,12 @@
 #include "ddprobe/probe.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "ddprobe/columns/fitting.h"
+#include "ddprobe/compare/source.h"
 #include "ddprobe/history/history.h"
 #include "ddprobe/history/overlap.h"
 #include "ddprobe/output/result.h"
@@ -17,6 +19,10 @@
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
+
+enum {
+    LATE_SECONDS = 300 /* after a window's end, a source that is behind is worth an alert */
+};
 
 void probe_init(struct probe *probe, const struct request *request, const struct dd_watch *watch)
 {
@@ -40,7 +46,6 @@ void probe_free(struct probe *probe)
     dd_table_free(&probe->tables[DD_SOURCE]);
     dd_table_free(&probe->tables[DD_TARGET]);
     claims_free(&probe->claims);
-    standbys_free(&probe->standbys);
     json_decref(probe->fitted);
 }
 
@@ -50,20 +55,33 @@ bool probe_is_down(const struct probe *probe, const char *const connections[DD_S
            dd_pool_is_down(&probe->pool, connections[DD_TARGET]);
 }
 
-/* Returns 1 to scan, 0 to skip with the reason in `err`, or -1. A standby is reported once. */
+static bool is_by_hand(const json_t *record)
+{
+    const char *trigger = dd_json_text(record, "trigger");
+    return dd_text_is(trigger, "REMEDIATION") || dd_text_is(trigger, "MANUAL");
+}
+
+/*
+ * Returns 1 to scan, 0 to skip with the reason in `err`, or -1. A job that is to be recorded is not
+ * claimed until its source is fresh, so that it stays due. Such a source is reported once.
+ */
 static int win_turn(struct probe *probe, const json_t *record, const struct run *run,
                     struct dd_error *err)
 {
     const struct dd_job *job = run->job;
-    const char *source = job->definition.connection[DD_SOURCE];
-    const enum readiness readiness = standby_readiness(&probe->standbys, run, err);
-    if (readiness == READY)
-        return probe->request->claim && job->run_id
-                   ? claim_take(&probe->claims, record, job->run_id, err)
-                   : 1;
-    if (readiness == READY_LATE && standby_first_report(&probe->standbys, source))
+    if (!job->run_id)
+        return 1;
+    const enum freshness freshness = source_await(run, err);
+    if (freshness == SOURCE_FRESH)
+        return probe->request->claim ? claim_take(&probe->claims, record, job->run_id, err) : 1;
+    if (is_by_hand(record))
         return -1;
-    return readiness == READINESS_UNKNOWN ? -1 : 0;
+    struct dd_standing *standing = &run_session(run, DD_SOURCE)->standing;
+    const bool is_late = job->due_through < dd_now() - LATE_SECONDS * DD_SECOND;
+    if (standing->reported || (freshness == SOURCE_BEHIND && !is_late))
+        return 0;
+    standing->reported = true;
+    return -1;
 }
 
 static int explain(const struct run *run, struct dd_error *err)
@@ -86,9 +104,7 @@ static int explain(const struct run *run, struct dd_error *err)
 
 static void add_remarks(json_t *result, const struct run *run)
 {
-    dd_auto_free char *same_table = remark_on_same_table(run);
     dd_auto_free char *counters = remark_on_counters(run);
-    result_add_sentence(result, "warnings", same_table);
     result_add_sentence(result, "notes", counters);
 }
 
@@ -124,6 +140,25 @@ static void add_part(json_t *result, const struct comparison *comparison)
         dd_json_remove(result, "part");
 }
 
+/*
+ * The gate closes when a side turns out to be another database than it was. Replicas take turns
+ * behind one address, so they give no name.
+ */
+static void add_servers(json_t *result, const struct comparison *comparison)
+{
+    static const char *const fields[DD_SIDES] = {"source_server", "target_server"};
+    if (comparison->is_one_table)
+        dd_json_set(result, "exit", json_integer(DD_EXIT_USAGE));
+    for (enum dd_side side = 0; comparison->has_scope && side < DD_SIDES; side++) {
+        const char *origin = comparison->run.tables[side].origin;
+        if (!origin || !comparison->run.job->run_id ||
+            run_session(&comparison->run, side)->standing.is_replica)
+            continue;
+        dd_auto_free char *digest = dd_format("%016" PRIx64, key_hash(origin));
+        dd_json_set_text(result, fields[side], digest);
+    }
+}
+
 static json_t *compare_to_result(struct probe *probe, const json_t *record, struct run run)
 {
     const dd_instant started_at = dd_now();
@@ -132,10 +167,22 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     run.has_ledger = backend && probe->claims.run_id;
 
     struct comparison comparison DD_CLEANUP(comparison_free) = {0};
-    struct overlap overlap;
+    struct overlap overlap = {0};
     struct history history = {0};
-    overlap_open(&overlap, &comparison, &run);
+    struct dd_error stale = {0};
+    const bool is_fresh = run.job->run_id || source_await(&run, &stale) == SOURCE_FRESH;
+    if (is_fresh)
+        overlap_open(&overlap, &comparison, &run);
+    else
+        comparison_refuse(&comparison, &run, &stale);
+    const int64_t links = run_session(&run, DD_SOURCE)->links;
     compare(&comparison);
+    /* A link that was made anew may have reached another server. */
+    if (comparison.has_scope && run_session(&run, DD_SOURCE)->links != links &&
+        source_await(&run, &stale) != SOURCE_FRESH) {
+        verdict_on_doubt(&comparison.verdict, &stale);
+        comparison.has_scope = false;
+    }
     history_judge(&history, &comparison, record, backend);
     comparison_close(&comparison);
     overlap_explain_failure(&comparison);
@@ -143,6 +190,7 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     json_t *result = result_record(&comparison.verdict, record);
     result_stamp(result, started_at);
     history_annotate(&history, result);
+    add_servers(result, &comparison);
     overlap_annotate(&overlap, result);
     add_part(result, &comparison);
     return result;
@@ -203,7 +251,6 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
 
     struct whole_table table = {probe, record, run, &outcome->rows};
     json_t *result = outcome->result = compare_table(&table, passed);
-    standby_annotate(&probe->standbys, result);
     if (dd_status_of(result) != DD_ERROR)
         add_remarks(result, &run);
     dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
@@ -213,8 +260,7 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
 static json_t *skip(const json_t *record, const char *why, bool is_covered)
 {
     /* Cron wants silence, but a person would take it for a pass. */
-    const char *trigger = dd_json_text(record, "trigger");
-    if (dd_text_is(trigger, "REMEDIATION") || dd_text_is(trigger, "MANUAL"))
+    if (is_by_hand(record))
         dd_say("%s: skipped: %s", dd_json_text(record, "check"), why);
     json_t *result = dd_result_new(record, DD_SKIPPED, why);
     if (is_covered)

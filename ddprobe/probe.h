@@ -3,7 +3,7 @@
 #define DDPROBE_PROBE_H
 
 #include "ddprobe/claim.h"
-#include "ddprobe/compare/standby.h"
+#include "ddprobe/compare/compare.h"
 #include "ddprobe/output/rows.h"
 #include "ddprobe/repair/repair.h"
 #include "ddprobe/request.h"
@@ -16,7 +16,6 @@ struct probe {
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];
     struct progress progress;
-    struct standbys standbys;
     struct claims claims;
     json_t *fitted; /* see fit_definition() */
     struct suggestion suggestion;

@@ -1,9 +1,9 @@
 /*
  * The comparison of one table with its copy.
  *
- * 1. Read both catalogs, pair the columns, and test the servers.
- * 2. Wait for a fresh source (source.c). A stale replica agrees with a stale copy, so nothing is
+ * 1. Wait for a fresh source (source.c). A stale replica agrees with a stale copy, so nothing is
  *    compared with a source that is known to be behind.
+ * 2. Read both catalogs, pair the columns, and test the servers. No table is compared with itself.
  * 3. Scan both sides once. Each row falls into a bucket, the same on both sides, and each bucket
  *    yields a count and a digest. If all of them agree, so do the tables.
  * 4. Otherwise fetch the rows of the buckets that differ, and match them by key. Each key that
@@ -54,6 +54,7 @@
 #include "ddprobe/scan/server/server.h"
 #include "ddprobe/scan/survey.h"
 #include "libcommon/connector/sql.h"
+#include "libcommon/core/text.h"
 
 enum {
     READ_ALL_ROWS = 1000000, /* so few are fetched all at once, so that none can slip away */
@@ -88,6 +89,29 @@ static int check_nothing_hidden(const struct run *run, struct dd_error *err)
     return -1;
 }
 
+static bool are_alike(const char *one, const char *other)
+{
+    return one == other || (one && dd_text_is(other, one));
+}
+
+/* Both sides would read the very same values, and so could only pass. */
+static bool compares_with_itself(const struct comparison *self,
+                                 struct dd_session *const sessions[DD_SIDES])
+{
+    const struct dd_definition *definition = &self->run.job->definition;
+    if (!dd_tables_are_one(self->run.tables, sessions) ||
+        !are_alike(definition->side_where[DD_SOURCE], definition->side_where[DD_TARGET]) ||
+        !are_alike(definition->zone[DD_SOURCE], definition->zone[DD_TARGET]))
+        return false;
+    for (size_t i = 0; i < self->pairing.count; i++) {
+        const struct column_pair *pair = &self->pairing.pairs[i];
+        if (!are_alike(pair->expression[DD_SOURCE], pair->expression[DD_TARGET]) ||
+            !are_alike(pair->column[DD_SOURCE]->name, pair->column[DD_TARGET]->name))
+            return false;
+    }
+    return true;
+}
+
 static int open_scope(struct comparison *self, struct dd_error *err)
 {
     const struct run *run = &self->run;
@@ -99,6 +123,11 @@ static int open_scope(struct comparison *self, struct dd_error *err)
         check_nothing_hidden(run, err) ||
         pairing_make(&self->pairing, definition, run->tables, sessions, server_vet, err))
         return -1;
+    self->is_one_table = compares_with_itself(self, sessions);
+    if (self->is_one_table) {
+        dd_hint(err, "point one side at the copy");
+        return dd_refuse(err, "the source and the target are the same table, on the same server");
+    }
     verdict_add(verdict->notes, self->pairing.notes);
     verdict_add(verdict->warnings, self->pairing.warnings);
     verdict_on_schema(verdict, &self->pairing);
@@ -122,6 +151,13 @@ void comparison_open(struct comparison *self, const struct run *run)
     struct dd_error err = {0};
     if (open_scope(self, &err))
         verdict_on_error(&self->verdict, &err);
+}
+
+void comparison_refuse(struct comparison *self, const struct run *run, const struct dd_error *why)
+{
+    self->run = *run;
+    verdict_init(&self->verdict, &run->job->definition);
+    verdict_on_error(&self->verdict, why);
 }
 
 /*
@@ -336,10 +372,11 @@ static int compare_rows(struct comparison *self, struct dd_error *err)
                                  .listener = self->run.listener,
                                  .limit = self->run.job->definition.limit,
                                  .keeps = self->run.keeps_differences};
-    struct patience patience = patience_make(&self->reader);
+    struct patience patience DD_CLEANUP(patience_free) = patience_make(&self->reader);
     if (search(self, &scan, SEARCH_FIRST, &patience, err) ||
         (is_inconclusive(self) && search_without_key(self, &scan, &patience, err)))
         return -1;
+    verdict->target_may_deliver = patience.target_may_deliver;
     verdict->was_busy = patience.saw_life;
     verdict->unproven_keys = json_incref(self->tally.unproven_keys);
     verdict_on_search(verdict, &self->pairing, self->run.job->definition.strict);

@@ -23,7 +23,8 @@ struct comparison {
     double began; /* by dd_clock() */
     struct verdict verdict;
     struct pairing pairing;
-    bool has_scope; /* the schema left rows to compare, and nothing has failed */
+    bool is_one_table; /* on both sides, which is a mistake in usage */
+    bool has_scope;    /* the schema left rows to compare, and nothing has failed */
     struct scope scope;
     struct reader reader;
     struct tally tally;
@@ -33,6 +34,8 @@ struct comparison {
 
 /* Reads the catalogs, and settles what is to be read. */
 void comparison_open(struct comparison *self, const struct run *run);
+/* In its place, for a run that must not begin. */
+void comparison_refuse(struct comparison *self, const struct run *run, const struct dd_error *why);
 void compare(struct comparison *self);
 /* Lets the listener finish, and gathers the links' notes. */
 void comparison_close(struct comparison *self);

@@ -3,20 +3,25 @@
 #define DDPROBE_PATIENCE_H
 
 #include "ddprobe/scan/method.h"
+#include "libcommon/catalog/ask.h"
+
+#define QUIET_SECONDS 1.0
 
 enum sign {
     SIGN_SOURCE_CHANGED,
     SIGN_TARGET_CHANGED,
     SIGN_RECENT_STAMP,
+    SIGN_REPLICA_AT_WORK,
 };
 
-/* Times are by dd_clock(). */
+/* Each time that is a double is by dd_clock(). */
 struct patience {
     const struct reader *reader;
     double seconds;   /* that a watch may last; 0 for a single look */
     bool needs_signs; /* of life, or it ends early; the user named no length */
     bool saw_life;    /* at any time in this comparison */
 
+    dd_instant began_at; /* when this watch did; its suspects had been read by then */
     double deadline, last_sign;
     int64_t looks;    /* that this watch has finished */
     double looked_at; /* when the latest began */
@@ -25,9 +30,16 @@ struct patience {
 
     /* If the source is a replica that is behind: what it has replayed. Else DD_NO_INSTANT. */
     dd_instant source_through;
+    struct dd_replication source;   /* with the position that the target is to apply */
+    bool source_has_moved_on;       /* since that position was taken */
+    const char *target_may_deliver; /* why more may come from its replication, or NULL */
 };
 
+/* The longest that the definition lets anything be watched. */
+double patience_seconds(const struct dd_definition *definition);
+
 struct patience patience_make(const struct reader *reader);
+void patience_free(struct patience *patience);
 /* Starts a watch, whose first look follows at once. */
 int patience_begin(struct patience *patience, struct dd_error *err);
 void patience_saw(struct patience *patience, enum sign sign);

@@ -26,7 +26,8 @@ struct verdict {
     dd_instant cutoff;     /* where the window ended, or DD_NO_INSTANT */
     struct dd_error error; /* the first that cut the run short; its `exit` is 0 without one */
     bool was_busy;         /* the watch saw a sign of life */
-    json_t *unproven_keys; /* a few of them, or NULL */
+    const char *target_may_deliver; /* why its replication may yet bring rows, or NULL */
+    json_t *unproven_keys;          /* a few of them, or NULL */
 
     char *headline; /* what a FAIL says before anything else; free of row values, or NULL */
     bool must_fail; /* for the headline's reason, even if every check passes */

@@ -15,15 +15,6 @@ static struct dd_session *session_of(const struct run *run, enum dd_side side)
     return run->connections->each[side].session;
 }
 
-char *remark_on_same_table(const struct run *run)
-{
-    struct dd_session *const sessions[] = {session_of(run, DD_SOURCE), session_of(run, DD_TARGET)};
-    if (!dd_tables_are_one(run->tables, sessions))
-        return NULL;
-    return dd_strdup(
-        "The source and the target are the same table, so it was compared with itself.");
-}
-
 /* Through an index the greatest value costs next to nothing, and otherwise a pass. */
 static bool has_cheap_maximum(const struct dd_table *table, const struct dd_column *column)
 {

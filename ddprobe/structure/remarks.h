@@ -7,8 +7,6 @@
 
 /* Call both after a compare() that ended in no ERROR. Each returns a sentence to free, or NULL. */
 
-/* Whether both sides name one table, which always passes. */
-char *remark_on_same_table(const struct run *run);
 /* Whether a sequence or auto-increment of the target would give out a value that is taken. */
 char *remark_on_counters(const struct run *run);
 

@@ -163,6 +163,8 @@ void dd_replication_free(struct dd_replication *answer)
 {
     free((char *)answer->grant);
     free((char *)answer->position);
+    free((char *)answer->activity);
+    answer->grant = answer->position = answer->activity = NULL;
 }
 
 static void take_replication(void *context, const struct dd_fact *fact)
@@ -174,6 +176,7 @@ static void take_replication(void *context, const struct dd_fact *fact)
     *answer = fact->replication;
     answer->grant = answer->grant ? dd_strdup(answer->grant) : NULL;
     answer->position = answer->position ? dd_strdup(answer->position) : NULL;
+    answer->activity = answer->activity ? dd_strdup(answer->activity) : NULL;
 }
 
 int dd_ask_replication(struct dd_session *session, const struct dd_table *table,

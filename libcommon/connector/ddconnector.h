@@ -357,6 +357,7 @@ struct dd_replication {
     const char *grant;       /* that would let the role see more, or NULL */
     const char *position;    /* how far its own log has gone, if that was wanted; or NULL */
     enum dd_applied applied; /* whether it has reached the position in the question */
+    const char *activity;    /* any text that changes with every write to the server; or NULL */
 };
 
 struct dd_snapshot {

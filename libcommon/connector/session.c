@@ -68,7 +68,7 @@ int dd_session_connect(struct dd_session *session, struct dd_error *err)
         return -1;
     session->connecting = true;
     session->self_test = (struct dd_self_test){0};
-    session->primary_at = 0;
+    session->standing.fresh_through = 0;
     begin(session, CONNECT_SECONDS);
     return 0;
 }

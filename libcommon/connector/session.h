@@ -29,6 +29,16 @@ struct dd_self_test {
     char native_hash[32];     /* of some constants; empty if it has none */
 };
 
+/* Where ddprobe keeps what it has learned of a source, for the other jobs of a run. */
+struct dd_standing {
+    int64_t fresh_through; /* the instant up to which it holds every change; or 0 */
+    bool is_replica;
+    bool waited_in_vain; /* for it to catch up */
+    bool reported;       /* as being behind */
+    uint64_t activity;   /* a hash of that member of dd_replication */
+    double idle_since;   /* when it was first seen to be so */
+};
+
 struct dd_session {
     char *label;
     json_t *settings;
@@ -54,7 +64,7 @@ struct dd_session {
     } trouble;
     bool gave_up; /* on reaching the server again */
     struct dd_self_test self_test;
-    int64_t primary_at; /* the instant at which this link last showed that it is no replica; or 0 */
+    struct dd_standing standing;
 };
 
 struct dd_session *dd_session_new(const char *label, json_t *settings, const struct dd_watch *watch,

@@ -107,15 +107,16 @@ static bool is_requested_audit(const json_t *result)
 
 enum dd_exit dd_record_exit(const json_t *record)
 {
+    const bool is_misuse = dd_json_integer(record, "exit", 0) == DD_EXIT_USAGE;
     if (dd_record_is(record, "error"))
-        return dd_json_integer(record, "exit", 0) == DD_EXIT_USAGE ? DD_EXIT_USAGE : DD_EXIT_ERROR;
+        return is_misuse ? DD_EXIT_USAGE : DD_EXIT_ERROR;
     if (dd_record_is(record, "row"))
         return DD_EXIT_DRIFT;
     if (!dd_record_is(record, "result"))
         return DD_EXIT_OK;
     const enum dd_status status = dd_status_of(record);
     if (status == DD_ERROR || (status == DD_SKIPPED && is_requested_audit(record)))
-        return DD_EXIT_ERROR;
+        return is_misuse ? DD_EXIT_USAGE : DD_EXIT_ERROR;
     return status == DD_FAIL ? DD_EXIT_DRIFT : DD_EXIT_OK;
 }
 

@@ -16,9 +16,9 @@ setup_file() {
     sql source '' 'CREATE DATABASE shop'
     sql source shop "$(churn_tables 'datetime(6)') $(churn_rows) ANALYZE TABLE keyed, keyless" >/dev/null
     wait_until 60 has_rows
-    sql replica shop "$(churn_damage) UPDATE keyless SET v = -1 WHERE lane = 5;
+    sql replica shop "$(churn_damage) UPDATE keyless SET v = -1 WHERE lane IN (5, 7);
         CREATE TRIGGER frozen BEFORE UPDATE ON keyed FOR EACH ROW
-            SET NEW.v = IF(OLD.lane = 5, OLD.v, NEW.v), NEW.ts = IF(OLD.lane = 5, OLD.ts, NEW.ts)"
+            SET NEW.v = CASE OLD.lane WHEN 5 THEN OLD.v WHEN 7 THEN -NEW.v ELSE NEW.v END, NEW.ts = IF(OLD.lane = 5, OLD.ts, NEW.ts)"
     churn_write 'now(6)' sleep
     wait_until 60 churn_has_begun
 }

@@ -21,7 +21,10 @@ setup_file() {
     sql replica shop "$(churn_damage) ANALYZE;
         CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
         CREATE TRIGGER frozen BEFORE UPDATE ON keyed FOR EACH ROW WHEN (OLD.lane = 5) EXECUTE FUNCTION nothing();
-        ALTER TABLE keyed ENABLE ALWAYS TRIGGER frozen; UPDATE keyless SET v = -1 WHERE lane = 5"
+        CREATE FUNCTION negate() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = -NEW.v; RETURN NEW; END';
+        CREATE TRIGGER negated BEFORE UPDATE ON keyed FOR EACH ROW WHEN (OLD.lane = 7) EXECUTE FUNCTION negate();
+        ALTER TABLE keyed ENABLE ALWAYS TRIGGER frozen, ENABLE ALWAYS TRIGGER negated;
+        UPDATE keyless SET v = -1 WHERE lane IN (5, 7)"
     churn_write 'now()' pg_sleep
     wait_until 60 churn_has_begun
 }

@@ -100,6 +100,26 @@ probe_while_catching_up() {
     assert_equal "$status $(field result .rows.reconciled)" '0 1'
 }
 
+@test "with no option, a row is waited for as long as the subscriber is at work on it" {
+    sql replica "$db" "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(3); RETURN NULL; END';
+        CREATE TRIGGER slow AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION slow(); ALTER TABLE t ENABLE REPLICA TRIGGER slow"
+    sql source "$db" "DELETE FROM t WHERE id = 5"
+    run -0 probe
+    sql replica "$db" "UPDATE t SET amount = -1 WHERE id = 1"
+    run -1 probe
+    refute_contains "$output" --settle
+}
+
+@test "a subscriber that has stopped is a stale source, for the tables that it fills" {
+    sql replica "$db" "CREATE TABLE copy AS TABLE t; CREATE TABLE own AS TABLE t"
+    from_replica() { ddprobe --source "$TARGET" --target "$TARGET" --target-table copy --table "$@"; }
+    run -0 from_replica t
+    pause
+    run -2 from_replica t
+    assert_contains "$(field result .reason)" 'it has stopped'
+    run -0 from_replica own
+}
+
 @test "more lagging rows than the limit are still only lag" {
     pause
     sql source "$db" "UPDATE t SET amount = 0"

@@ -27,7 +27,6 @@ setup_file() {
 on_replica() { sql "$SOURCE_SERVER-replica" '' "$1"; }
 has_rows() { [[ $(on_replica "SELECT COUNT(*) FROM $SOURCE_DB.orders" 2>&1) == "$1" ]]; }
 grant() { source_sql "GRANT $1 ON *.* TO reader@'127.0.0.1'"; }
-note() { ddplan --coverage | jq -r '.replica_note // ""'; }
 
 # follow ENGINE [alone]: the tap reads the replica, and names its primary unless it is alone.
 follow() {
@@ -69,7 +68,7 @@ assert_stays_due() {
 @test "MariaDB: with SELECT alone, the primary's position tells an idle primary from a stopped replica" {
     follow mariadb
     run_safely -0 ddrun --all --now "$(at 05)"
-    assert_equal "$(watermark) $(note)" '05 CONTIGUOUS '
+    assert_equal "$(watermark)" '05 CONTIGUOUS'
     stop_and_write
     assert_stays_due 07 05
     on_replica 'START REPLICA'
@@ -87,15 +86,37 @@ assert_stays_due() {
     assert_stays_due 07 03
 }
 
-@test "MariaDB: a role that cannot tell gets a note that names the grant" {
+@test "MariaDB: a role that cannot tell gets an error that names the grant, unless a later row shows it" {
     follow mariadb alone
     run_safely -0 ddrun --all --now "$(at 03)"
-    assert_equal "$(note)" ''
-    run_safely -0 ddrun --all --now "$(at 05)"
-    assert_contains "$(note)" 'Grant REPLICA MONITOR'
+    for _ in running stopped; do
+        run_safely -2 ddrun --all --now "$(at 05)"
+        assert_contains "$stderr" 'grant REPLICA MONITOR'
+        assert_equal "$(watermark)" '03 CONTIGUOUS'
+        on_replica 'STOP REPLICA'
+    done
 }
 
-@test "MySQL: a replica is held against its primary's log, or the note names the grant" {
+@test "MariaDB: a primary that is merely read-only is no replica" {
+    follow mariadb
+    source_sql 'SET GLOBAL read_only = 1'
+    run ddprobe --source "$(url mariadb "$SOURCE_DB" "reader:$CANARY")" --target "$(url mariadb-replica "$SOURCE_DB")" --table orders
+    source_sql 'SET GLOBAL read_only = 0'
+    assert_equal "$status" 0
+}
+
+@test "MariaDB: a row on its way to a delayed replica is waited for, and one that is lost is not" {
+    follow mariadb
+    on_replica 'STOP REPLICA; CHANGE MASTER TO MASTER_DELAY = 3; START REPLICA'
+    source_sql "INSERT INTO orders VALUES (99, 1, 'new', '2020-01-01 05:30')"
+    pair=(--source "$(url mariadb "$SOURCE_DB" "reader:$CANARY")" --target "$(url mariadb-replica "$SOURCE_DB" "reader:$CANARY")")
+    run -0 ddprobe "${pair[@]}" --table orders
+    on_replica "STOP REPLICA; CHANGE MASTER TO MASTER_DELAY = 0; START REPLICA; DELETE FROM $SOURCE_DB.orders WHERE id = 99"
+    run -1 ddprobe "${pair[@]}" --table orders
+    refute_contains "$output" --settle
+}
+
+@test "MySQL: a replica is held against its primary's log, or the error names the grant" {
     need_tool mysql
     maria_orders() {
         echo "CREATE TABLE orders (id int PRIMARY KEY, amount decimal(10,2), status text, updated_at datetime, KEY (updated_at));
@@ -103,13 +124,14 @@ assert_stays_due() {
             SELECT n, n * 1.25, 'paid', '2020-01-01' + INTERVAL n * 20 - 10 MINUTE FROM s;"
     }
     follow mysql
-    run_safely -0 ddrun --all --now "$(at 04)"
-    assert_contains "$(note)" 'Grant REPLICATION CLIENT'
+    on_replica 'SET GLOBAL read_only = 1'
+    run_safely -2 ddrun --all --now "$(at 04)"
+    assert_contains "$stderr" 'grant REPLICATION CLIENT'
     grant 'REPLICATION CLIENT'
     source_sql "INSERT INTO orders VALUES (97, 1, '', '2019-01-01')"
     wait_until 30 has_rows 13
     run_safely -0 ddrun --all --now "$(at 05)"
-    assert_equal "$(watermark) $(note)" '05 CONTIGUOUS '
+    assert_equal "$(watermark)" '05 CONTIGUOUS'
     stop_and_write
     assert_stays_due 07 05
 }

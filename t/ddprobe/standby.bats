@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A source that is a standby must not vouch for a window that it has not replayed.
+# A source that is a standby must not vouch for anything that it has not replayed.
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common
 load ../lib/project
@@ -63,9 +63,50 @@ forget_commits() {
     assert_equal "$(statuses)" 'PASS PASS PASS'
 
     job=$(ddplan --all --force --now "$(minute 5)" | ddpreflight)
-    run_safely -0 ddprobe --claim "$job"
+    run_safely -2 ddprobe --claim "$job"
+    run_safely -0 ddprobe --claim "$(jq -c '.trigger = "SCHEDULED"' <<<"$job")"
     assert_contains "$(field result '"\(.status) \(.reason)"')" 'SKIPPED tap:shop is a standby that is behind'
     assert_equal "$(statuses)" 'PASS PASS PASS'
+}
+
+@test "by hand, a standby that is behind passes nothing and writes no repair, unless that is tolerated" {
+    follow
+    source_sql 'CREATE TABLE copy (LIKE orders INCLUDING ALL); INSERT INTO copy TABLE orders; GRANT SELECT ON copy TO reader'
+    wait_until 30 is_current
+    by_hand() {
+        ddprobe --source "$(url "$standby" "$SOURCE_DB" "reader:$CANARY")" --target "$(url "$SOURCE_SERVER" "$SOURCE_DB" "reader:$CANARY")" \
+            --table orders "$@"
+    }
+    run -0 by_hand
+    sql "$standby" '' 'SELECT FROM pg_wal_replay_pause()'
+    source_sql "INSERT INTO orders VALUES (999, 1, 'new', now())"
+    wait_until 30 has_backlog
+    run -2 by_hand --target-table copy
+    assert_contains "$(field result .reason)" 'is a standby that is behind: it has stopped'
+    run -2 by_hand --repair-sql
+    refute_contains "$output" DELETE
+    run -0 by_hand --target-table copy --tolerate stale-source
+    assert_equal "$(field result .partial)" true
+
+    # It has replayed this window, but may lack what the copy shows since.
+    window=(--timestamp updated_at --from 2020-01-01 --to 2020-01-02)
+    source_sql "UPDATE orders SET amount = -1, updated_at = now() AT TIME ZONE 'UTC' WHERE id = 7"
+    run -0 by_hand "${window[@]}"
+    assert_equal "$(field result .rows.in_flight)" 1
+    source_sql 'DELETE FROM orders WHERE id = 8'
+    run -2 by_hand "${window[@]}" --rows
+    assert_equal "$(field row '"\(.diff) \(.key[0])"')" 'unproven 8'
+}
+
+@test "one table on both sides is a mistake, however the URLs are spelled" {
+    project_new
+    source=$(url "$SOURCE_SERVER" "$SOURCE_DB" "reader:$CANARY")
+    itself() { ddprobe --source "$source" --target "${source/127.0.0.1/localhost}?connect_timeout=5" "$@"; }
+    run -3 itself --table orders --target-table public.orders
+    assert_contains "$(field result .reason)" 'the same table'
+    run -3 itself --schema public
+    run -1 itself --table orders --target-where 'id > 1' --settle 0
+    run -0 itself --table orders --source-expr 'status=lower(status)'
 }
 
 @test "a standby that is cut off is one alert, and the work is done once it streams again" {
@@ -89,8 +130,8 @@ try_now() {
     local now
     now=$(date -u +%FT%T.%6NZ)
     [[ ${job:-} ]] || job=$(ddplan --all --force --now "$(minute -2)")
-    run_safely -0 ddprobe "$(jq -c --arg now "$now" '.window_end = $now' <<<"$job")"
-    output=$(field result '"\(.status) \(.replica_note // .reason // "")"')
+    run_safely -0 ddprobe --settle 0 "$(jq -c --arg now "$now" '.window_end = $now | .trigger = "SCHEDULED"' <<<"$job")"
+    output=$(field result '"\(.status) \(.reason // "")"')
 }
 
 is_streaming() { [[ $(sql "$1" '' 'SELECT status FROM pg_stat_wal_receiver') == streaming ]]; }
@@ -105,8 +146,8 @@ is_streaming() { [[ $(sql "$1" '' 'SELECT status FROM pg_stat_wal_receiver') == 
     read_from leaf
     wait_until 30 is_streaming leaf
     try_now
-    assert_contains "$output" 'PASS The source is a replica, and nothing shows'
-    assert_contains "$output" 'Grant pg_read_all_stats'
+    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind: it has not heard'
+    run -0 ddprobe "$job"
 
     source_sql 'GRANT pg_read_all_stats TO reader'
     wait_until 30 is_current
@@ -124,7 +165,7 @@ is_streaming() { [[ $(sql "$1" '' 'SELECT status FROM pg_stat_wal_receiver') == 
     wait_until 30 eval "! is_streaming $middle"
     source_sql "INSERT INTO orders VALUES (999, 1, 'new', now())"
     try_now
-    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind: it has replayed only through'
+    assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind: it has not applied all that its primary'
     server_down idle
     try_now
     assert_contains "$output" 'SKIPPED tap:shop is a standby that is behind'

@@ -5,10 +5,12 @@
 #
 #   0  nothing more     1  a row is missing     2  a row is extra     3  a row is changed
 #   4  a hot row is missing     5  a hot row's copy is frozen     6  rows are updated, and healthy
+#   7  a hot row's copy moves, but holds the negative of every value
 #
 # DD_CHURN_RUNS sets the comparisons for each state of the replica, and DD_SEED the writes and options.
+# With no option, a fault that shows life is watched for a minute, so only a long run does that.
 
-: "${DD_SEED:=1}" "${DD_CHURN_RUNS:=14}"
+: "${DD_SEED:=1}" "${DD_CHURN_RUNS:=16}"
 
 # churn_tables TIMESTAMP-TYPE
 churn_tables() {
@@ -20,7 +22,7 @@ churn_rows() {
     awk 'BEGIN {
         printf "INSERT INTO keyed VALUES (0, 0, 0, NULL)"
         for (id = 1; id <= 3000; id++)
-            printf ", (%d, %d, 0, \0472025-01-01 %02d:%02d:00\047)", id, id < 7 ? id : 0, id / 200, id % 60
+            printf ", (%d, %d, 0, \0472025-01-01 %02d:%02d:00\047)", id, id < 8 ? id : 0, id / 200, id % 60
         print "; INSERT INTO keyless SELECT * FROM keyed WHERE id < 1500;"
     }'
 }
@@ -40,7 +42,7 @@ churn_write() {
         for (id = 10000; ; id++) {
             set = "SET v = v + 1, ts = " now " WHERE "
             print "INSERT INTO keyed VALUES (" id ", 0, 0, " now ");"
-            print "UPDATE keyed " set "id IN (4, 5, 6, " 7 + int(rand() * 5) ", " 100 + int(rand() * 900) ");"
+            print "UPDATE keyed " set "id IN (4, 5, 6, 7, " 8 + int(rand() * 5) ", " 100 + int(rand() * 900) ");"
             print "DELETE FROM keyed WHERE id = " (rand() < 0.05 ? 1000 + int(rand() * 2000) : id - int(rand() * 50)) ";"
             print "UPDATE keyless " set "lane > 3;"
             if (rand() < 0.1)
@@ -55,25 +57,21 @@ churn_plan() {
     awk -v seed="$DD_SEED" -v state="$1" -v runs="$DD_CHURN_RUNS" 'BEGIN {
         srand(seed + length(state))
         for (run = 0; run < runs; run++) {
-            lane = run % 7
-            keyed = run % 14 < 7 || rand() < 0.4
-            healthy = lane == 0 || lane == 6
+            lane = run % 8
+            keyed = run % 16 < 8 || rand() < 0.4
+            healthy = (lane == 0 || lane == 6) && state != "stopped"
             stamped = rand() < 0.5
-            settles = rand() < 0.6 || (!stamped && healthy) || (stamped && lane > 3)
             options = stamped ? " --timestamp ts" : ""
-            if (settles)
-                options = options " --settle " (healthy && state != "stopped" && (keyed || !lane) ? "60s" : "3s")
-            else if (healthy)
-                options = options " --grace 1h --recheck 1s --recheck-rounds " (state == "stopped" ? 1 : 60)
-            else if (rand() < 0.5)
-                options = options " --recheck 1s"
+            shows_life = lane > 3 || state == "stopped"
+            if (rand() < 0.3)
+                options = options " --settle " (healthy ? "60s" : "3s")
+            else if (!healthy && shows_life && (runs < 100 || rand() < 0.8))
+                options = options " --recheck 3s"
 
-            if (!healthy || (state == "stopped" && settles))
-                right = keyed ? "1" : "12"
-            else if (state == "stopped")
-                right = "012"
+            if (healthy)
+                right = "0"
             else
-                right = keyed || !lane ? "0" : "02"
+                right = keyed && lane != 7 ? "1" : "12"
             printf "%s %s %d%s --hash %s\n", right, keyed ? "keyed" : "keyless", lane, options, rand() < 0.5 ? "server" : "client"
         }
     }'
@@ -92,7 +90,7 @@ churn_check() {
     SOURCE=$(url source shop) TARGET=$(url replica shop)
     export SOURCE TARGET
     export -f churn_compare
-    outcomes=$(churn_plan "$1" | xargs -L1 -P7 bash -c 'churn_compare "$@"' compare)
+    outcomes=$(churn_plan "$1" | xargs -L1 -P"${DD_CHURN_JOBS:-8}" bash -c 'churn_compare "$@"' compare)
     [[ -z ${DD_CHURN_LOG:-} ]] || echo "${outcomes//right/$(server_engine source) $1}" >>"$DD_CHURN_LOG"
     assert_equal "$(grep -v ^right <<<"$outcomes")" ''
     assert_equal "$(grep -c ^right <<<"$outcomes")" "$DD_CHURN_RUNS"

@@ -12,23 +12,42 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-enum {
-    WITH_REPLICA_WORDS = 80022,
-    WITH_BINARY_LOG_STATUS = 80200,
-};
-
-#define COMMON_FACTS                                                                               \
-    "SELECT UNIX_TIMESTAMP() AS now, @@server_id AS id, @@read_only + 0 AS read_only,"             \
+// clang-format off
+#define COMMON_FACTS \
+    "SELECT UNIX_TIMESTAMP() AS now, @@server_id AS id, @@read_only + 0 AS read_only," \
     " CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir) AS server"
+#define STATUS(name, label) ", MAX(IF(VARIABLE_NAME = '" name "', VARIABLE_VALUE, NULL)) AS " label
+#define GALERA_FACTS \
+    STATUS("wsrep_provider_name", "galera") STATUS("wsrep_ready", "galera_ready") \
+    STATUS("wsrep_cluster_status", "galera_quorum") STATUS("wsrep_local_recv_queue", "galera_queue")
+#define WRITES(names) ", SUM(IF(VARIABLE_NAME IN (" names "), VARIABLE_VALUE, 0)) AS writes"
 
 static const char mysql_facts[] = COMMON_FACTS
     ", IF(@@gtid_mode = 'ON', @@global.gtid_executed, NULL) AS gtids,"
-    " NULLIF(GTID_SUBTRACT(@@global.gtid_executed, CONCAT(@@server_uuid, ':1-9223372036854775806')), '') AS applied";
+    " NULLIF(GTID_SUBTRACT(@@global.gtid_executed, CONCAT(@@server_uuid, ':1-9223372036854775806')), '') AS applied,"
+    " (SELECT NULLIF(VARIABLE_VALUE, '') FROM performance_schema.global_variables"
+    " WHERE VARIABLE_NAME = 'group_replication_group_name') AS `group`"
+    GALERA_FACTS WRITES("'Innodb_rows_inserted', 'Innodb_rows_deleted', 'Handler_update'")
+    " FROM performance_schema.global_status";
 
 static const char mariadb_facts[] = COMMON_FACTS
-    ", NULLIF(@@gtid_binlog_pos, '') AS gtids, NULLIF(@@gtid_slave_pos, '') AS applied,"
-    " (SELECT NULLIF(VARIABLE_VALUE, '0') FROM information_schema.GLOBAL_STATUS"
-    " WHERE VARIABLE_NAME = 'SLAVES_RUNNING') AS running";
+    ", NULLIF(@@gtid_binlog_pos, '') AS gtids, NULLIF(@@gtid_slave_pos, '') AS applied"
+    STATUS("SLAVES_RUNNING", "running") STATUS("SLAVE_HEARTBEAT_PERIOD", "heartbeat")
+    GALERA_FACTS WRITES("'HANDLER_WRITE', 'HANDLER_DELETE', 'HANDLER_UPDATE'")
+    " FROM information_schema.GLOBAL_STATUS";
+// clang-format on
+
+/* A member has a backlog while it has received what it has not applied. */
+static const char group_facts[] =
+    "SELECT MAX(IF(MEMBER_ID = @@server_uuid, MEMBER_STATE, NULL)) AS state,"
+    " 2 * SUM(MEMBER_STATE = 'UNREACHABLE') < COUNT(*) AS quorum,"
+    " (SELECT GTID_SUBSET(RECEIVED_TRANSACTION_SET, @@global.gtid_executed)"
+    " FROM performance_schema.replication_connection_status"
+    " WHERE CHANNEL_NAME = 'group_replication_applier') AS applied_all,"
+    " (SELECT ROUND(MIN(NULLIF(UNIX_TIMESTAMP(APPLYING_TRANSACTION_ORIGINAL_COMMIT_TIMESTAMP), 0)) * 1000000)"
+    " FROM performance_schema.replication_applier_status_by_worker"
+    " WHERE CHANNEL_NAME = 'group_replication_applier') AS applying"
+    " FROM performance_schema.replication_group_members";
 
 /* What any role may know of the server. */
 static json_t *read_facts(const struct my_link *link, struct dd_error *err)
@@ -39,20 +58,33 @@ static json_t *read_facts(const struct my_link *link, struct dd_error *err)
     return json_incref(json_array_get(rows, 0));
 }
 
-/* Leaves `rows` NULL, without failing, if the role lacks the grant. */
-static int show(const struct my_link *link, const char *sql, json_t **rows, struct dd_error *err)
+/*
+ * Leaves `rows` NULL, without failing, if the role lacks the grant. A proxy may announce another
+ * version than its server's, so a statement's `other` spelling is simply tried when it is refused.
+ */
+static int show(const struct my_link *link, const char *sql, const char *other, json_t **rows,
+                struct dd_error *err)
 {
     *rows = my_objects(link, sql, err);
-    return *rows || mysql_errno(link->connection) == ER_SPECIFIC_ACCESS_DENIED_ERROR ? 0 : -1;
+    if (!*rows && other && mysql_errno(link->connection) == ER_PARSE_ERROR)
+        *rows = my_objects(link, other, err);
+    const unsigned code = mysql_errno(link->connection);
+    const bool denied =
+        code == ER_SPECIFIC_ACCESS_DENIED_ERROR || code == ER_TABLEACCESS_DENIED_ERROR;
+    return *rows || denied ? 0 : -1;
 }
 
 static int show_channels(const struct my_link *link, json_t **channels, struct dd_error *err)
 {
     if (link->mariadb)
-        return show(link, "SHOW ALL SLAVES STATUS", channels, err);
-    return show(link,
-                link->version < WITH_REPLICA_WORDS ? "SHOW SLAVE STATUS" : "SHOW REPLICA STATUS",
-                channels, err);
+        return show(link, "SHOW ALL SLAVES STATUS", NULL, channels, err);
+    return show(link, "SHOW REPLICA STATUS", "SHOW SLAVE STATUS", channels, err);
+}
+
+static bool is_set(const json_t *facts, const char *name)
+{
+    const char *value = dd_json_text(facts, name);
+    return value && strtod(value, NULL) != 0;
 }
 
 static const char *field(const json_t *channel, const char *name, const char *former_name)
@@ -74,12 +106,16 @@ static int64_t lag_of(const json_t *channel)
     return is_running(channel) && dd_text_integer(text, &seconds) ? seconds : INT64_MAX;
 }
 
-/* Without the grant, there are only signs. A primary that was once a replica shows some too. */
+/*
+ * Without the grant, there are only signs. A primary that was once a replica shows some too.
+ * MariaDB has a heartbeat once it has an upstream server, but MySQL may show nothing but read_only.
+ */
 static void guess(const struct my_link *link, const json_t *facts, struct dd_replication *found)
 {
-    if (dd_json_text(facts, "running"))
+    if (is_set(facts, "running"))
         found->state = DD_REPLICA_UNKNOWN;
-    else if (dd_json_text(facts, "applied") || !dd_text_is(dd_json_text(facts, "read_only"), "0"))
+    else if (dd_json_text(facts, "applied") ||
+             is_set(facts, link->mariadb ? "heartbeat" : "read_only"))
         found->state = DD_REPLICA_DOUBTFUL;
     else
         return;
@@ -102,19 +138,48 @@ static void judge(const json_t *facts, const json_t *channels, struct dd_replica
         found->last_commit = (now - lag - 1) * 1000000; /* both are whole seconds */
 }
 
+static void judge_galera(const json_t *facts, struct dd_replication *found)
+{
+    if (!dd_text_is(dd_json_text(facts, "galera_ready"), "ON") ||
+        !dd_text_is(dd_json_text(facts, "galera_quorum"), "Primary"))
+        found->state = DD_REPLICA_STOPPED;
+    else
+        found->state = is_set(facts, "galera_queue") ? DD_REPLICA_BEHIND : DD_REPLICA_CURRENT;
+}
+
+static int judge_group(const struct my_link *link, const json_t *facts,
+                       struct dd_replication *found, struct dd_error *err)
+{
+    json_auto_t *rows = NULL;
+    if (show(link, group_facts, NULL, &rows, err))
+        return -1;
+    const json_t *member = json_array_get(rows, 0);
+    const char *state = dd_json_text_or(member, "state", "OFFLINE");
+    if (!rows) {
+        found->state = DD_REPLICA_UNKNOWN;
+        found->grant = "SELECT ON performance_schema.*";
+    } else if (dd_text_is(state, "RECOVERING")) {
+        found->state = DD_REPLICA_BEHIND;
+    } else if (dd_text_is(state, "ONLINE") && is_set(member, "quorum")) {
+        found->state = is_set(member, "applied_all") ? DD_REPLICA_CURRENT : DD_REPLICA_BEHIND;
+        if (dd_text_integer(dd_json_text(member, "applying"), &found->last_commit))
+            found->last_commit--;
+    } else if (!dd_text_is(state, "OFFLINE") || is_set(facts, "read_only")) {
+        found->state = DD_REPLICA_STOPPED; /* One that left and takes writes is its own primary. */
+    }
+    return 0;
+}
+
 static int write_position(const struct my_link *link, json_t *facts, struct dd_buf *text,
                           struct dd_replication *found, struct dd_error *err)
 {
-    const bool renamed = !link->mariadb && link->version >= WITH_BINARY_LOG_STATUS;
     json_auto_t *logs = NULL;
-    if (show(link, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", &logs, err))
+    if (show(link, "SHOW MASTER STATUS", "SHOW BINARY LOG STATUS", &logs, err))
         return -1;
     if (json_array_size(logs))
         dd_json_set(facts, "log", json_incref(json_array_get(logs, 0)));
     dd_json_dump(text, facts, 0);
     found->position = text->data;
-    if (!logs)
-        found->grant = "REPLICATION CLIENT";
     return 0;
 }
 
@@ -151,7 +216,7 @@ static int compare_gtids(const struct my_link *link, const json_t *position, con
 {
     const char *gtids = dd_json_text(position, "gtids");
     /* A replica that was set up by file and offset has no GTID until its first transaction. */
-    const bool just_set_up = !dd_json_text(facts, "applied") && dd_json_text(facts, "running");
+    const bool just_set_up = !dd_json_text(facts, "applied") && is_set(facts, "running");
     if (!gtids || (link->mariadb ? just_set_up : !dd_json_text(facts, "gtids")))
         return 0;
     dd_auto_buf hex = {0};
@@ -186,10 +251,17 @@ int my_ask_replication(const struct my_link *link, const struct dd_question *que
     json_auto_t *facts = read_facts(link, err);
     if (!facts || show_channels(link, &channels, err))
         return -1;
+    found.activity = dd_json_text(facts, "writes");
     if (channels)
         judge(facts, channels, &found);
     else
         guess(link, facts, &found);
+    /* A cluster's own writes look like signs of an upstream server, and are judged apart. */
+    const bool has_upstream = json_array_size(channels) || is_set(facts, "running");
+    if (!has_upstream && *dd_json_text_or(facts, "galera", ""))
+        judge_galera(facts, &found);
+    if (!has_upstream && dd_json_text(facts, "group") && judge_group(link, facts, &found, err))
+        return -1;
     if (question->text && compare(link, question->text, facts, channels, &found.applied, err))
         return -1;
     if (question->wants_position && write_position(link, facts, &position, &found, err))
