@@ -44,7 +44,7 @@ assert_chained() {
 
 @test "rows on every bound, beyond both ends and with NULL keys are each found once" {
     local seed=${DD_SEED:-1} key
-    for key in 'i * 3 - 1500' 'i + i / 300 * 1000000000000' "timestamp '1969-12-31' + i * interval '7min'"; do
+    for key in 'md5(i::text)::uuid' 'i * 3 - 1500' 'i + i / 300 * 1000000000000' "timestamp '1969-12-31' + i * interval '7min'"; do
         q "DROP TABLE IF EXISTS t, u; CREATE TABLE t AS SELECT $key AS k, i FROM generate_series(1, 1200) i;
             INSERT INTO t VALUES (NULL, 0); CREATE INDEX ON t (k); ALTER TABLE t ADD n int"
         copy
@@ -52,6 +52,7 @@ assert_chained() {
         bounds=$(field part '.part.to // empty' | paste -sd,)
         at='b + d'
         [[ $key != timestamp* ]] || at="timestamp 'epoch' + b * interval '1s' + d * interval '1us'"
+        [[ $key != md5* ]] || at="(lpad(to_hex(b + least(d, 0)), 15, '0') || repeat(substr('f01', d + 2, 1), 17))::uuid"
         q "INSERT INTO t SELECT $at, -1 FROM unnest(ARRAY[$bounds]) b, generate_series(-1, 1) d;
             INSERT INTO t VALUES (NULL, -1); UPDATE u SET n = 1 WHERE i IN (0, 1, 1200) OR (i + $seed) % 97 = 0"
         run -1 probe --key k,i --rows --settle 0
@@ -74,6 +75,19 @@ assert_chained() {
     run -1 in_parts --rows --limit 4 --hash client
     assert_equal "$(differences) $(counts) $(field result .rows.truncated)" \
         'missing 100,missing 200,missing 300,missing 400 1500 1485 true'
+}
+
+@test "a lost row is found however its stamp and its page move during the run" {
+    equal_orders 2000
+    q 'CREATE INDEX ON t (ts); CREATE INDEX ON u (ts); DELETE FROM u WHERE id % 500 = 250'
+    q "SELECT setseed(1.0 / ${DD_SEED:-1}); UPDATE t SET ts = '2026-01-01'::timestamp + random() * interval '2000s'
+        WHERE id % 500 = 250 \\watch 0.01" >/dev/null 2>&1 3>&- &
+    is_moving() { [[ $(q "SELECT ts <> '2026-01-01 00:04:10' FROM t WHERE id = 250") == t ]]; }
+    wait_until 30 is_moving
+    run in_parts --timestamp ts --rows
+    q "SELECT FROM pg_stat_activity, pg_terminate_backend(pid) WHERE query LIKE 'UPDATE t%'"
+    assert_chained
+    assert_equal "$status $(differences)" '1 missing 1250,missing 1750,missing 250,missing 750'
 }
 
 @test "a key that both sides repeat fails in its part" {
