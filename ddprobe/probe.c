@@ -216,6 +216,11 @@ static json_t *compare_part(void *context, const struct turn *turn)
         run.listener = NULL;
     if (job.definition.limit)
         job.definition.limit = MAX(job.definition.limit - turn->found, 1);
+    /* A part that failed may have left links closed. */
+    struct dd_error err = {0};
+    for (size_t i = 0; i < run.connections->count; i++)
+        if (dd_session_revive(run.connections->each[i].session, &err))
+            return result_of_error(table->record, &err);
     json_t *result = compare_to_result(table->probe, table->record, run);
     row_printer_flush(table->rows);
     return result;

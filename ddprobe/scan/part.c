@@ -60,15 +60,18 @@ static const struct field *find_axis(const struct scope *scope)
     return NULL;
 }
 
-/* Parts that did not compare the same columns, of the same types, do not add up to a proof. */
+/* Parts that did not compare the same columns, in the same databases, do not add up to a proof. */
 static char *name_axis(const struct scope *scope, const struct field *axis)
 {
     dd_auto_buf columns = {0};
     dd_buf_addf(&columns, "%zu", scope->pairing->key_count);
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        if (scope->side[side].table->origin)
+            dd_buf_addf(&columns, "\n%s", scope->side[side].table->origin);
     for (size_t i = 0; i < scope->pairing->compared_count; i++) {
         for (enum dd_side side = 0; side < DD_SIDES; side++) {
             const struct dd_column *column = scope->fields[i].side[side].column;
-            dd_buf_addf(&columns, "%c%s%c%s", '\n', column->name, '\n', column->declared);
+            dd_buf_addf(&columns, "\n%s\n%s", column->name, column->declared);
         }
     }
     return dd_format("%s/%016" PRIx64, axis->name,

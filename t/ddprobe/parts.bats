@@ -90,6 +90,17 @@ assert_chained() {
     assert_equal "$status $(differences)" '1 missing 1250,missing 1750,missing 250,missing 750'
 }
 
+@test "an error in one part leaves the others to pass, and to be resumed" {
+    equal_orders 1500
+    q 'CREATE TABLE trap AS SELECT 700 AS id'
+    filters=(--source-where '1.0 / (id - (TABLE trap)) <> 0' --target-where 'id <> 700 OR pg_sleep(60 * (TABLE trap)) IS NOT NULL')
+    in_parts "${filters[@]}" >"$out" || (($? == 2))
+    assert_equal "$(jq -r .status "$out" | uniq | paste -sd' ')" 'PASS ERROR PASS ERROR'
+    q 'UPDATE trap SET id = 0'
+    run -0 in_parts "${filters[@]}" --resume "$out"
+    assert_equal "$(counts) $(field part 'select(.resumed_from | not) | .status')" '1500 1500 PASS'
+}
+
 @test "a key that both sides repeat fails in its part" {
     q 'CREATE TABLE t AS SELECT i AS id, i AS n FROM generate_series(1, 1000) i;
         INSERT INTO t VALUES (500, 1); CREATE INDEX ON t (id)'
