@@ -1,6 +1,7 @@
 #include "ddprobe/scan/scope.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
@@ -58,6 +59,23 @@ static void set_times(struct scope *scope, const struct dd_job *job)
     }
     if (dd_rows_may_be_pending(&job->definition))
         scope->pending_from = scope->cutoff;
+}
+
+/*
+ * A row that is new since the last run may bear a stamp from before the window, but none from
+ * before the newest of that run. With dates it may bear the very same, and midnight may stand for a
+ * date.
+ */
+static void reach_back(struct scope *scope, dd_instant last_stamp)
+{
+    if (last_stamp == DD_NO_INSTANT || !scope_is_windowed(scope))
+        return;
+    dd_instant start = last_stamp + 1;
+    if (scope->timestamp->side[DD_SOURCE].column->type == DD_TYPE_DATE)
+        start -= DD_DAY_MICROSECONDS;
+    else if (last_stamp % DD_DAY_MICROSECONDS == 0)
+        start = last_stamp;
+    scope->start = MIN(scope->start, MAX(start, DD_YEAR_1));
 }
 
 static bool is_text(const struct scope *scope, enum dd_side side)
@@ -168,6 +186,7 @@ int scope_make(struct scope *scope, const struct dd_job *job, const struct pairi
         scope->timestamp = &scope->fields[pairing->timestamp - pairing->pairs];
         if (check_timestamp(scope, err))
             return -1;
+        reach_back(scope, job->last_stamp);
         set_times(scope, job);
         for (enum dd_side side = 0; side < DD_SIDES; side++) {
             scope->side[side].window = window_for(scope, side);

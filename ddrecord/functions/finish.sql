@@ -112,6 +112,10 @@ BEGIN
     counts := began >= dd_note_servers(run, began, outcome);
     IF run.audit AND verdict <> 'ERROR' AND NOT dd_fit_part(run, extras->'member', outcome->'part') THEN
         counts := false;
+    ELSIF run.audit AND verdict = 'ERROR' THEN -- it stands against the whole part, wherever it broke off
+        extras := coalesce(extras - 'part', '{}') || coalesce((
+            SELECT dd_part_fields(p) - 'part_id' - CASE WHEN axis IS NULL THEN 'part' ELSE '' END FROM dd_parts p
+            WHERE check_id = run.check_id AND part_id = run.part_id), '{}');
     END IF;
     previous := dd_effective_attempt(run);
 

@@ -54,6 +54,32 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     assert_equal "$(rows_read) $(field coverage '.parts > 12') $(ddplan --all)" '6000 true '
 }
 
+@test "property: kills and outages never let parts add up to a proof over a row that differs" {
+    rounds=${DD_SIGNAL_ROUNDS:-6} RANDOM=${DD_SEED:-1}
+    signals=(TERM KILL KILL) victims=(ddprobe ddprobe ddrecord bash)
+    plain 'CREATE TABLE big (id int PRIMARY KEY, v int); INSERT INTO big SELECT i, i FROM generate_series(1, 3000) i' \
+        '{table_name: big, data_diff: {grace: 1h, settle: 0}}'
+    lost=$((1 + RANDOM % 3000))
+    source_sql "DELETE FROM big WHERE id = $lost" # PENDING, for as long as its allowance lasts
+    for ((round = 1; round <= rounds; round++)); do
+        signal=${signals[RANDOM % 3]} victim=${victims[RANDOM % 4]} delay=0.$((RANDOM % 5))$((RANDOM % 10))
+        echo "round $round: $signal to $victim after $delay s"
+        ((RANDOM % 3)) || ledger 'REVOKE EXECUTE ON FUNCTION dd_finish FROM app'
+        launch ddrun --audit --record -j2 --part-rows 400 --stale-after 0
+        sleep "$delay"
+        mapfile -t pids < <(pgrep -s "$SESSION" -x "$victim")
+        kill "-$signal" "${pids[@]}" 2>/dev/null || true # it may have ended
+        land
+        ledger 'GRANT EXECUTE ON FUNCTION dd_finish TO app'
+        assert_equal "$(ledger 'SELECT proven_at FROM dd_coverage_state')" ''
+        assert_coverage_is_naive
+    done
+    target_sql "DELETE FROM big WHERE id = $lost"
+    ddrun --audit --record --stale-after 0 >/dev/null || (($? == 2))
+    run -0 ddplan --coverage
+    assert_equal "$(ledger "SELECT count(*) FROM dd_runs WHERE status IN ('RUNNING', 'FAIL')") $(find "$BATS_TEST_TMPDIR" -name '*.ndjson')" '0 '
+}
+
 @test "a requested audit finds damage in any part, and is not exit 0 unless it ran" {
     big
     run -0 ddrun --audit --record --part-rows 2000
@@ -84,6 +110,19 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     run ddrun --audit --record
     run -0 ddplan --coverage
     assert_equal "$(field coverage .parts)" 3
+}
+
+@test "a wrong new row is found though its stamp is a date, or a local time west of UTC" {
+    local windows='frequency: "0 * * * *", window_start: -1h, timestamp_column: at, settle: 0, audit_frequency: "off"'
+    plain "CREATE TABLE dated (id int PRIMARY KEY, at date); CREATE TABLE western (id int PRIMARY KEY, at timestamp);
+        CREATE INDEX ON dated (at); CREATE INDEX ON western (at);
+        INSERT INTO dated VALUES (1, '2020-01-01'); INSERT INTO western VALUES (1, '2020-01-01 04:50')" \
+        "{table_name: dated, data_diff: {$windows}}, {table_name: western, data_diff: {$windows}}"
+    run -0 ddrun --all --now "$(at 10)"
+    target_sql 'DELETE FROM western' # the newest row has been seen, and is not read again
+    source_sql "INSERT INTO dated VALUES (2, '2020-01-01'); INSERT INTO western VALUES (2, '2020-01-01 05:20')"
+    run -1 ddrun --all --now "$(at 11)"
+    assert_equal "$(ddplan --blocking | jq -r '"\(.source_table):\(.rows.missing)"' | xargs)" 'dated:1 western:1'
 }
 
 @test "a delete on its way is PENDING, pages nobody, and is proven once it has arrived" {

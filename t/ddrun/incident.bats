@@ -53,10 +53,10 @@ command_in_alert() { sent webhook .body.text | sed -n "s/^  $1 *//p" | head -n 1
     assert_equal "$(sent webhook .body.group.failed)" 8
     assert_contains "$(sent webhook .body.reason)" '24 missing'
     run_safely -1 ddrun --all --now "$(at 10)"
-    assert_equal "$(alerts) $(sent webhook .body.group.failed | xargs)" '9 8 1'
+    assert_equal "$(alerts) $(sent webhook .body.group.failed | xargs)" '9 8'
     target_sql 'INSERT INTO copied_orders TABLE late'
     run_safely -0 ddrun --all --now "$(at 11)"
-    assert_equal "$output$stderr$(watermark) $(sent webhook .body.status | xargs)" '11 CONTIGUOUS FAIL FAIL PASS'
+    assert_equal "$output$stderr$(watermark) $(sent webhook .body.status | xargs)" '11 CONTIGUOUS FAIL PASS'
 }
 
 @test "a recorded audit closes the gate, and an acceptance opens it" {

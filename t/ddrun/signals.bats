@@ -65,7 +65,7 @@ strike() {
     rounds=${DD_SIGNAL_ROUNDS:-8} RANDOM=${DD_SEED:-1}
     signals=(TERM INT KILL KILL) victims=(ddpreflight ddprobe ddprobe ddrecord ddrun group)
     project_new
-    sed -i '/^data_diff_defaults:/a \  audit_frequency: "0 * * * *"\n  confirm_after: 1min' "$DD_CONFIG/tap_shop.yml"
+    sed -i 's/audit_frequency:.*/audit_frequency: "0 * * * *"\n  confirm_after: 1min\n  settle: 0/' "$DD_CONFIG/tap_shop.yml"
     ddconf | ddrecord import
     target_sql "INSERT INTO copied_orders VALUES (0, 1, 'deleted', '2019-01-01')" # in no window
     pace 0.05
@@ -87,10 +87,10 @@ strike() {
     nothing_due() { ddrun --all --now "$now" --stale-after 0 >/dev/null || [[ -z $(ddplan --all --now "$now") ]]; }
     wait_until 60 nothing_due
     assert_equal "$(ledger "SELECT audit_status, coverage_status, unresolved FROM dd_current_coverage;
-        SELECT count(*) FROM dd_runs WHERE status = 'RUNNING'; SELECT count(*) FROM dd_fingerprints" | xargs)" 'FAIL|BLOCKED|0 0 1'
+        SELECT count(*) FROM dd_runs WHERE status = 'RUNNING'; SELECT count(*) FROM dd_fingerprints" | xargs)" 'FAIL|BLOCKED|0 0 0'
     target_sql 'DELETE FROM copied_orders WHERE id = 0'
     run_safely -0 ddrun --blocking --remediation-ref OPS-1
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$now"
 }
 
 @test "property: signals at random moments never earn a PASS or lose a slot" {

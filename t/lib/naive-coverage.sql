@@ -1,5 +1,5 @@
 -- Coverage as the manual words it, from dd_runs and dd_acceptances alone. Prints each stored row that differs.
--- Parts are judged at sample points of the axis, by the runs that read each point.
+-- Parts are judged at each bound that the axis ever had, by the runs that read each point.
 WITH RECURSIVE finished AS (
     SELECT r.*, passes, passes OR a.run_id IS NOT NULL AS resolved,
            a.accepted_at, least(as_of, (details->>'proven_as_of')::timestamptz) AS proof,
@@ -14,7 +14,8 @@ WITH RECURSIVE finished AS (
     SELECT DISTINCT ON (check_id, scheduled_for) * FROM words WHERE NOT audit
     ORDER BY check_id, scheduled_for, attempt DESC
 ), points AS (
-    SELECT check_id, point FROM dd_checks, generate_series(5::bigint, 95, 10) point
+    SELECT check_id, -1e18::bigint AS point FROM dd_checks
+    UNION SELECT check_id, point FROM finished, unnest(ARRAY[lower(span), upper(span)]) point WHERE point IS NOT NULL
 ), readings AS ( -- an acceptance counts where its run was still the last word
     SELECT p.check_id, point, w.run_id, w.finished_at, w.proof, w.passed_at, w.passes,
            w.passes OR coalesce(w.accepted_at < coalesce(lead(w.finished_at) OVER (

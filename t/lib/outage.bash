@@ -36,6 +36,7 @@ mid_run() {
     revive
     assert_equal "$status" 2
     (($(alerts) == 1)) || fail "$output"
+    ddrecord </dev/null >/dev/null # stores what waited
     (($(ledger "SELECT count(*) FROM dd_runs WHERE status <> 'PASS'") <= 1)) || fail "$(statuses)"
     converge 09
 }
