@@ -12,7 +12,7 @@
 #include "ddprobe/scan/plan.h"
 
 enum {
-    OVERSIZED_ROWS = 4 * BUCKET_ROWS,
+    OVERSIZE = 4, /* times the rows that a bucket was meant for */
     FEW_SPLITS = 16,
     WORTH_A_SPLIT = 16 * BUCKET_ROWS, /* rows, where more than a few buckets are oversized */
     WORTH_A_PASS = 100000,
@@ -151,6 +151,11 @@ static int split(struct narrowing *narrowing, const struct scan *coarse, const s
     return collect(narrowing, &fine, depth + 1, inner, err);
 }
 
+static int64_t oversized_rows(const struct scan *scan)
+{
+    return OVERSIZE * MAX(scan->layout.joined_rows, BUCKET_ROWS);
+}
+
 /* Each mismatch holds a row that differs, so twice the limit will most likely reach it. */
 static bool has_enough(const struct narrowing *narrowing)
 {
@@ -164,8 +169,8 @@ static int split_each(struct narrowing *narrowing, const struct scan *scan, cons
 {
     size_t oversized = 0;
     for (size_t i = 0; i < count; i++)
-        oversized += scan_rows_at(scan, buckets[i]) > OVERSIZED_ROWS;
-    const int64_t threshold = oversized <= FEW_SPLITS ? OVERSIZED_ROWS : WORTH_A_SPLIT;
+        oversized += scan_rows_at(scan, buckets[i]) > oversized_rows(scan);
+    const int64_t threshold = oversized <= FEW_SPLITS ? oversized_rows(scan) : WORTH_A_SPLIT;
     struct region *unsplit = NULL;
     int vain_splits = 0;
     for (size_t i = 0; i < count; i++) {
@@ -197,7 +202,7 @@ static bool is_worth_a_pass(const struct scope *scope, const struct scan *scan,
     int64_t rows = 0;
     for (size_t i = 0; i < count; i++)
         rows += scan_rows_at(scan, buckets[i]);
-    if (rows <= (int64_t)count * (count == 1 ? OVERSIZED_ROWS : WORTH_A_SPLIT))
+    if (rows <= (int64_t)count * (count == 1 ? oversized_rows(scan) : WORTH_A_SPLIT))
         return false;
     if (scope_bills_scans(scope))
         return rows > WORTH_A_BILL;

@@ -21,6 +21,12 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
+/* A server may keep all the joined texts of a statement in memory until it ends. */
+enum {
+    JOINED_BUCKETS = 256,
+    STEPPED_KEYS = 65536,
+};
+
 #define BEYOND_LAST_PAGE INT64_C(4294967295)
 
 static const struct scope_side *side_of(const struct chunker *chunker)
@@ -52,6 +58,28 @@ static bool bind_column(struct field *field, const struct extent *extent,
            field_bind(field, extent->side, session->dialect, raw);
 }
 
+static bool is_joined(const struct chunker *chunker)
+{
+    const struct layout *layout = chunker->extent.layout;
+    return layout && layout->joined && !chunker->cut.pages &&
+           (!chunker->cut.column_count ||
+            chunker->cut.columns[0] == layout->axis->side[chunker->extent.side].column);
+}
+
+/* Ends a chunk before `border`, or sooner if a joined bucket then stays whole. Returns where. */
+static int64_t end_near(struct chunker *chunker, int64_t border, struct chunk *chunk)
+{
+    if (!is_joined(chunker) || border <= 0)
+        return border;
+    const struct layout *layout = chunker->extent.layout;
+    const int64_t start = border - border % layout->width;
+    if (start > MAX(chunker->rest.low, layout->low))
+        border = start;
+    chunk->near.high = border - 1;
+    chunker->rest.low = border;
+    return border;
+}
+
 struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
                             const struct dd_session *idle, const struct chunk *whole)
 {
@@ -66,7 +94,10 @@ struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
            bind_column(&chunker->positions[bound].field, extent, idle, cut->columns[bound]))
         bound++;
     chunker->cut.column_count = bound;
-    chunker->dense = bound && !whole && is_dense(extent, cut->columns[0]);
+    chunker->dense = bound && !whole && (cut->stepped || is_dense(extent, cut->columns[0]));
+    chunker->rest = whole ? whole->near : (struct span){INT64_MIN, INT64_MAX};
+    if (!is_joined(chunker))
+        chunker->rest = (struct span){1, 0};
     chunker->at = chunker->dense ? extent->layout->low : chunker->whole.first_page;
     return chunker;
 }
@@ -150,6 +181,10 @@ static int take_border(void *context, const char *const *cells, struct dd_error 
 bool chunker_prepare(struct chunker *chunker, int64_t size, struct dd_session *session)
 {
     chunker->size = chunker->whole.size ? MIN(size, chunker->whole.size) : size;
+    if (chunker->cut.stepped)
+        chunker->size = MIN(chunker->size, STEPPED_KEYS);
+    else if (is_joined(chunker))
+        chunker->size = MIN(chunker->size, JOINED_BUCKETS * chunker->extent.layout->joined_rows);
     if (!chunker->cut.column_count || chunker->dense)
         return false;
     free(chunker->border);
@@ -203,7 +238,8 @@ static void next_dense(struct chunker *chunker, struct chunk *chunk)
     const int64_t left = chunker->extent.layout->high - chunker->at;
     chunk->on_axis = chunker->positions[0].from && left;
     chunk->low = chunker->at;
-    chunker->at += MIN(left, chunker->size);
+    if (left)
+        chunker->at = end_near(chunker, chunker->at + MIN(left, chunker->size), chunk);
     chunk->high = chunker->at - 1;
     chunk->condition = advance(chunker, left ? dd_format("%" PRId64, chunker->at) : NULL);
 }
@@ -253,6 +289,13 @@ static bool next_range(struct chunker *chunker, const struct dd_session *session
         chunker->depth++;
         return false;
     }
+    int64_t border = 0;
+    if (chunker->depth) {
+        chunk->near.high = MIN(chunk->near.high, chunk->near.low);
+    } else if (is_joined(chunker) && dd_text_integer(chunker->border, &border)) {
+        free(chunker->border);
+        chunker->border = dd_format("%" PRId64, end_near(chunker, border, chunk));
+    }
     char *to = chunker->border ? constant_for(chunker, session, chunker->border, chunk) : NULL;
     /* A value that is finer than its constant, as nanoseconds are, would be found for ever. */
     if (to && dd_text_is(chunker->positions[chunker->depth].from, to)) {
@@ -267,6 +310,7 @@ bool chunker_next(struct chunker *chunker, const struct dd_session *session, str
 {
     *chunk = (struct chunk){
         .size = chunker->size,
+        .near = chunker->rest,
         .fraction = (double)chunker->size / (double)MAX(chunker->extent.rows, 1),
         .timeouts = chunker->whole.timeouts,
         .first_timeout_at = chunker->whole.first_timeout_at,

@@ -5,6 +5,7 @@
 #ifndef DDPROBE_CHUNKS_H
 #define DDPROBE_CHUNKS_H
 
+#include "ddprobe/scan/axis.h"
 #include "ddprobe/scan/cut.h"
 #include "ddprobe/scan/sizer.h"
 
@@ -12,8 +13,9 @@ struct chunk {
     char *condition; /* the caller frees it; NULL for everything */
     bool on_axis; /* it is exactly the values from `low` to `high` of the layout's integer axis */
     int64_t low, high;
-    int64_t size;    /* the rows that it was meant to hold */
-    double fraction; /* of the pass */
+    struct span near; /* where on a joined layout's axis its rows lie; only a hint */
+    int64_t size;     /* the rows that it was meant to hold */
+    double fraction;  /* of the pass */
     int64_t first_page, end_page;
     int timeouts; /* of the larger chunks that it was cut from */
     double first_timeout_at;
@@ -39,6 +41,7 @@ struct chunker {
     bool dense;          /* unique integers with few gaps: borders need no query */
     int64_t at;          /* the next dense value, or the next page */
     double fraction;     /* of the pass, that has been dealt out */
+    struct span rest;    /* `near`, of all that is yet to be dealt */
     bool done;
 };
 

@@ -175,6 +175,15 @@ static int try_snapshot(struct cut *cut, const struct extent *extent, struct sna
     return snapshot_share(snapshot, err);
 }
 
+static struct cut along_buckets(const struct extent *extent)
+{
+    const struct scope_side *side = side_of(extent);
+    const struct dd_column *axis = extent->layout->axis->side[extent->side].column;
+    if (side->session->traits & DD_SKIPS_RANGES)
+        return (struct cut){.columns = {axis}, .column_count = 1, .stepped = true};
+    return along(extent, dd_table_index(side->table, axis->name), false);
+}
+
 int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
                struct dd_error *err)
 {
@@ -182,6 +191,11 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
     if ((extent->rows <= extent_rows_in(extent, FIRST_CHUNK_CELLS) && !extent->is_slow) ||
         side_of(extent)->session->traits & DD_BILLS_SCANS)
         return 0;
+    if (extent->layout && extent->layout->joined) {
+        *cut = along_buckets(extent);
+        if (cut->column_count)
+            return 0;
+    }
     if (extent->in_part) {
         const struct dd_column *axis = extent->scope->part.axis->side[extent->side].column;
         *cut = along(extent, dd_table_index(side_of(extent)->table, axis->name), false);

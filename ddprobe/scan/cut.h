@@ -31,6 +31,7 @@ struct cut {
     size_t column_count;
     bool nulls_first; /* as that index sorts them */
     int64_t pages;
+    bool stepped; /* its one column has no index, so it is cut at fixed steps and not at borders */
 };
 
 /* So many cells, in rows of this extent. */

@@ -25,6 +25,8 @@ struct layout {
     size_t count;
     const struct field *axis; /* these are for ranges; a bucket's label is value / width */
     int64_t low, high, width;
+    bool joined;         /* each range is hashed as one text; see server/joined.h */
+    int64_t joined_rows; /* what a bucket was sized for, if it is or was; else 0 */
 };
 
 /* How many buckets suit so many rows. */

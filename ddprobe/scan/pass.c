@@ -186,7 +186,7 @@ static int finish_chunk(struct work *work, struct connection *connection, int64_
     side->fraction_done = outcome.fraction_done;
     side->under_way--;
     struct chunker *chunker = dealer(side);
-    if (chunker && chunker->dense && pass->finish && rows < chunk->size / 4)
+    if (chunker && chunker->dense && !side->cut.stepped && pass->finish && rows < chunk->size / 4)
         chunker->dense = false;
     else
         sizer_learn(&side->sizer, chunk->size, pass->finish ? rows : -1, seconds);

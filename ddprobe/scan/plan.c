@@ -4,6 +4,7 @@
 
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/scan/axis.h"
+#include "ddprobe/scan/server/joined.h"
 #include "libcommon/connector/sql.h"
 
 enum {
@@ -194,6 +195,15 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
         return 0;
     }
     *layout = ranges_with_headroom(axis, span, buckets, widest.high);
+    const int64_t joined_rows = joined_bucket_rows(reader, axis);
+    if (!joined_rows || rows / joined_rows >= BUCKETS_LIMIT)
+        return 0;
+    struct layout coarser =
+        ranges_with_headroom(axis, span, (size_t)(rows / joined_rows + 1), widest.high);
+    coarser.joined = true;
+    coarser.joined_rows = joined_rows;
+    if (joined_suits(reader, &coarser))
+        *layout = coarser;
     return 0;
 }
 

@@ -40,7 +40,7 @@ static int test_side(const struct reader *reader, enum dd_side side, struct dd_b
     int outcome = 0;
     for (size_t i = side; i < reader->connections->count && !outcome; i += DD_SIDES) {
         struct dd_session *session = reader->connections->each[i].session;
-        outcome = streams(reader, side) ? self_test_for_streaming(reader->scope, session, side, err)
+        outcome = streams(reader, side) ? self_test_for_streaming(reader->scope, session, err)
                                         : server_objection(reader->scope, session, side, why, err);
     }
     return outcome;

@@ -13,7 +13,8 @@
 #include "libcommon/core/text.h"
 
 enum {
-    READINGS_LIMIT = 3 /* of a chunk that yields nothing, and yet is not empty */
+    READINGS_LIMIT = 3, /* of a chunk that yields nothing, and yet is not empty */
+    REVIEW_SHARE = 4,   /* once one joined bucket in so many differs, a whole pass costs less */
 };
 
 /* What one connection has done with its chunk. */
@@ -162,7 +163,7 @@ static void forget_side(void *context, enum dd_side side)
     totals_clear(&work->scan->totals[side]);
 }
 
-int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err)
+static int read_sides(struct scan *scan, const struct reader *reader, struct dd_error *err)
 {
     struct work work = {.scan = scan, .reader = reader};
     for (enum dd_side side = 0; side < DD_SIDES; side++)
@@ -186,4 +187,67 @@ int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *er
         return -1;
     reader_hint_at_client(reader, scan->totals);
     return 0;
+}
+
+/*
+ * Gives some joined buckets the digests of their single rows. The counts stand, since the key
+ * checks rest on them. So a side whose count has changed keeps its old digest, and the bucket still
+ * differs.
+ */
+static int review_buckets(struct scan *scan, const struct reader *reader,
+                          const struct bucket_set *set, int64_t rows, struct dd_error *err)
+{
+    struct scan again DD_CLEANUP(scan_free) = {
+        .layout = scan->layout, .within = set, .expected_rows = rows, .digests = true};
+    if (read_sides(&again, reader, err))
+        return -1;
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        for (const size_t *bucket = set->buckets; bucket < set->buckets + set->count; bucket++) {
+            const struct bucket before = scan->totals[side].buckets[*bucket];
+            const struct bucket after = again.totals[side].buckets[*bucket];
+            if (after.rows == before.rows)
+                totals_add_bucket(&scan->totals[side], *bucket,
+                                  (struct bucket){0, after.digest - before.digest});
+        }
+    }
+    return 0;
+}
+
+/* Joined digests that differ prove nothing, and no later reading could be held against them. */
+static int review(struct scan *scan, const struct reader *reader, struct dd_error *err)
+{
+    dd_auto_free size_t *differing = dd_alloc(scan->layout.count, sizeof *differing);
+    size_t count = 0;
+    for (size_t bucket = 0; bucket < scan->layout.count; bucket++)
+        if (!totals_agree_at(scan->totals, bucket))
+            differing[count++] = bucket;
+    scan->layout.joined = false;
+    if (count > 1 + scan->layout.count / REVIEW_SHARE) {
+        scan_free(scan);
+        return read_sides(scan, reader, err);
+    }
+
+    /* Each batch is small enough for one statement. */
+    const struct extent source = {.scope = reader->scope, .side = DD_SOURCE};
+    const struct extent target = {.scope = reader->scope, .side = DD_TARGET};
+    const int64_t limit =
+        MIN(extent_rows_in(&source, FIRST_CHUNK_CELLS), extent_rows_in(&target, FIRST_CHUNK_CELLS));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        int64_t rows = scan_rows_at(scan, differing[end++]);
+        while (end < count && rows + scan_rows_at(scan, differing[end]) <= limit)
+            rows += scan_rows_at(scan, differing[end++]);
+        const struct bucket_set set = {
+            .layout = &scan->layout, .buckets = differing + first, .count = end - first};
+        if (review_buckets(scan, reader, &set, rows, err))
+            return -1;
+    }
+    return 0;
+}
+
+int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err)
+{
+    scan->layout.joined &= scan->digests && !scan->within;
+    if (read_sides(scan, reader, err))
+        return -1;
+    return scan->layout.joined ? review(scan, reader, err) : 0;
 }

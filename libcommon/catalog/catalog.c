@@ -25,7 +25,7 @@ struct reading {
     struct dd_session *session;
     struct dd_table_name names[BATCH];
     struct dd_table tables[BATCH];
-    json_t *ordered[BATCH]; /* the columns of DD_FACT_ORDER */
+
     bool tells_order, garbled;
     size_t count;
 };
@@ -92,7 +92,7 @@ static bool add_fact(struct reading *reading, const struct dd_fact *fact)
         reading->tells_order = fact->relation.tells_order;
         return true;
     case DD_FACT_ORDER:
-        dd_json_append(reading->ordered[fact->table], dd_json_string(fact->text));
+        dd_json_append(table->ordered, dd_json_string(fact->text));
         return true;
     case DD_FACT_IDENTITY:
         replace_text(&table->instance, fact->identity.instance);
@@ -117,18 +117,14 @@ static void set_order(struct reading *reading, size_t place)
     for (struct dd_index *index = table->indexes; index < table->indexes + table->index_count;
          index++) {
         const char *leader = json_string_value(json_array_get(index->columns, 0));
-        index->in_order =
-            is_told ? dd_json_contains(reading->ordered[place], leader) : index->primary;
+        index->in_order = is_told ? dd_json_contains(table->ordered, leader) : index->primary;
     }
 }
 
 static void reading_free(struct reading *reading)
 {
-    for (size_t i = 0; i < BATCH; i++) {
+    for (size_t i = 0; i < BATCH; i++)
         dd_table_free(&reading->tables[i]);
-        json_decref(reading->ordered[i]);
-        reading->ordered[i] = NULL;
-    }
     reading->garbled = false;
 }
 
@@ -170,7 +166,7 @@ static void send_question(struct reading *reading, enum dd_folding folding)
         table->rows = table->bytes = -1;
         spell(table, reading->session, one_table ? &only_table : &reading->names[i], folding);
         names[i] = dd_name_of(table);
-        reading->ordered[i] = json_array();
+        table->ordered = json_array();
     }
     const struct dd_question question = {
         .topic = DD_ASK_TABLE,

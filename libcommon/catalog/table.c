@@ -56,6 +56,7 @@ void dd_table_free(struct dd_table *table)
     free(table->instance);
     free(table->origin);
     free(table->asked_as);
+    json_decref(table->ordered);
     *table = (struct dd_table){.agenda = table->agenda};
 }
 

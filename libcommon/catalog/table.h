@@ -26,6 +26,7 @@ struct dd_table {
     size_t index_count;
     int64_t rows, bytes; /* estimates; -1 when there is none */
     int64_t partitions;
+    json_t *ordered; /* the names in DD_FACT_ORDER */
     bool rows_guessed;
 
     char *asked_as; /* what was asked for, and when */

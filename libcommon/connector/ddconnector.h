@@ -148,9 +148,18 @@ enum dd_phrase {
     DD_SQL_BYTE_ORDER, /* it is ASCII: such that MIN and MAX go by byte */
     DD_SQL_HASH,       /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */
 
-    DD_SQL_JOIN,     /* the texts listed in $1, none of them NULL, joined by | */
-    DD_SQL_SUM,      /* the exact sum of the hash $1; NULL or an error if any hash is NULL */
-    DD_SQL_QUOTIENT, /* $1, a whole number of the column's type, over $2, cut towards zero */
+    DD_SQL_JOIN, /* the texts listed in $1, none of them NULL, joined by | */
+    DD_SQL_SUM,  /* the exact sum of the hash $1; NULL or an error if any hash is NULL */
+    /*
+     * ? An aggregate, which costs far less than a hash of each row: the DD_SQL_HASH of the rows'
+     * texts $1, joined by |, in the order of the list $2. Another order only wastes time. $3 is the
+     * FROM and WHERE of these rows, unless they are a group. It must bound the server's memory, and
+     * for a text that was too long, cut short or NULL, give NULL or a hash that cannot recur.
+     * DD_SQL_JOIN must then skip NULLs.
+     */
+    DD_SQL_JOINED_HASH,
+    DD_SQL_BARE_TEXT, /* ? cheaper than DD_SQL_TEXT, and alike as an argument of JOIN or LENGTH */
+    DD_SQL_QUOTIENT,  /* $1, a whole number of the column's type, over $2, cut towards zero */
 
     /* Constants. $1 is a number's digits, else a quoted literal; a date comes as its midnight. */
     DD_SQL_MOMENT,  /* the timestamp $1, such that an index on the column serves < and >= */
@@ -282,6 +291,7 @@ struct dd_statement {
     const enum dd_type *types;
     size_t width;     /* of `types` */
     int64_t max_rows; /* with DD_PLAIN_SQL, stands for a LIMIT; else, or for no limit, 0 */
+    bool joins;       /* it has DD_SQL_JOINED_HASH, so a warning of a cut text is no failure */
     bool bulk; /* many rows are expected, so a round trip matters less than the cost of each */
     dd_cell_sink *sink;
     void *context;
@@ -462,6 +472,7 @@ enum dd_trait {
     DD_BILLS_SCANS = 4, /* a warehouse, where each pass over a table costs money */
     DD_ONE_TABLE = 8,   /* it has one table, named data, which stands for any that is asked for */
     DD_ORDERS_UUIDS = 16, /* a UUID column sorts as its canonical text does */
+    DD_SKIPS_RANGES = 32, /* it finds a range of a DD_FACT_ORDER column quickly, with no index */
 };
 
 /* What a link turned out to be. It all stays valid for the life of the program. */

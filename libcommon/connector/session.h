@@ -22,9 +22,10 @@ struct dd_watch {
 /* Where ddprobe keeps how the link did in its known-answer test. It is zeroed for a new link. */
 struct dd_self_test {
     bool done;
-    uint64_t wrong_hashes, wrong_texts; /* a bit for each of its samples */
-    unsigned wrong_literals;            /* a bit for each dd_type */
+    uint64_t wrong_hashes;   /* a bit for each of its samples */
+    unsigned wrong_literals; /* a bit for each dd_type */
     bool wrong_moments, wrong_epoch;
+    bool can_join;
     const char *wrong_basics; /* the first such question that it failed, or NULL */
     char native_hash[32];     /* of some constants; empty if it has none */
 };

@@ -221,6 +221,7 @@ static enum dd_outcome run_query(struct dd_worker *worker, struct dd_fault *faul
             .width = query->types ? query->width : 0,
             .max_rows = query->max_rows,
             .bulk = query->bulk,
+            .joins = query->joins,
             .sink = take_cells,
             .context = worker,
         };

@@ -31,7 +31,7 @@ struct dd_query {
     const enum dd_type *types;
     int64_t max_rows; /* a LIMIT in whatever form the engine takes; 0 for none */
 
-    bool bulk; /* see struct dd_statement */
+    bool bulk, joins; /* see struct dd_statement */
 
     bool repeatable; /* its handler may hear a row twice, so it can be sent again at any point */
 

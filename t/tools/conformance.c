@@ -78,6 +78,7 @@ static void knows_the_known_answers(void)
     EXPECT_TEXT(self_test(session, &err) ? err.message : "", "");
     const char *wrong = self_test_any_fault(session);
     EXPECT_TEXT(wrong ? wrong : "", "");
+    EXPECT(session->self_test.can_join || !dd_sql_has(session->dialect, DD_SQL_JOINED_HASH, NULL));
 }
 
 static void tells_null_from_empty(void)

@@ -26,21 +26,52 @@ static void add_pieces(struct dd_buf *list, const struct field *field, enum dd_s
     dd_buf_addf(list, "COALESCE(%s, '')", reading->text);
 }
 
-char *encoding_text(const struct field *fields, size_t count, enum dd_side side)
+static void add_lean_pieces(struct dd_buf *list, const struct field *field, enum dd_side side)
+{
+    const struct reading *reading = &field->side[side];
+    const struct recipe *recipe = &field->rule.recipe[side];
+    const bool is_own_text = recipe->step_count == 1 && recipe->steps[0] == STEP_TEXT;
+    dd_auto_free char *bare =
+        is_own_text ? dd_sql(reading->dialect, DD_SQL_BARE_TEXT, reading->column, reading->raw)
+                    : NULL;
+    if (form_is_variable(field->rule.form)) {
+        const char *text = bare && reading->column->type == DD_TYPE_TEXT ? bare : reading->text;
+        dd_auto_free char *length = dd_sql(reading->dialect, DD_SQL_LENGTH, NULL, text);
+        dd_buf_addf(list, "%s, %s", length, text);
+    } else if (bare && reading->column->not_null) {
+        dd_buf_add(list, bare);
+    } else {
+        add_pieces(list, field, side);
+    }
+}
+
+typedef void piece_writer(struct dd_buf *list, const struct field *field, enum dd_side side);
+
+static char *join(const struct field *fields, size_t count, enum dd_side side, piece_writer *add)
 {
     dd_auto_buf list = {0};
     size_t step = count > GROUP * GROUP ? GROUP * GROUP : count > GROUP ? GROUP : 1;
     for (size_t at = 0; at < count; at += step) {
         dd_buf_separate(&list, ", ");
         if (step == 1) {
-            add_pieces(&list, &fields[at], side);
+            add(&list, &fields[at], side);
         } else {
             dd_auto_free char *group =
-                encoding_text(fields + at, count - at < step ? count - at : step, side);
+                join(fields + at, count - at < step ? count - at : step, side, add);
             dd_buf_add(&list, group);
         }
     }
     return dd_sql(fields->side[side].dialect, DD_SQL_JOIN, NULL, list.data);
+}
+
+char *encoding_text(const struct field *fields, size_t count, enum dd_side side)
+{
+    return join(fields, count, side, add_pieces);
+}
+
+char *encoding_lean_text(const struct field *fields, size_t count, enum dd_side side)
+{
+    return join(fields, count, side, add_lean_pieces);
 }
 
 static bool chains_as_value(const struct field *field)

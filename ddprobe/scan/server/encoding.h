@@ -13,6 +13,9 @@
 #include "libcommon/core/buf.h"
 
 char *encoding_text(const struct field *fields, size_t count, enum dd_side side);
+/* The same, less the empty piece for a NULL that its length already shows. See DD_SQL_JOINED_HASH.
+ */
+char *encoding_lean_text(const struct field *fields, size_t count, enum dd_side side);
 char *encoding_hash(const struct field *fields, size_t count, enum dd_side side, bool native);
 /* Something short that differs when the field does: its wire text, or a hash of it. */
 char *encoding_fingerprint(const struct field *field, enum dd_side side, bool native);

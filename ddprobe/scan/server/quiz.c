@@ -156,6 +156,23 @@ static void add_native_hash(struct quiz *quiz, const struct dd_session *session)
         add_general(quiz, TOPIC_NATIVE_HASH, "native hash", hash, NULL);
 }
 
+/* The hash is of "7|3|é||8|-1": two rows, of which one has a NULL text. */
+static void add_joined_hash(struct quiz *quiz, const struct dd_session *session)
+{
+    const struct dd_dialect *dialect = session->dialect;
+    if (!dd_sql_has(dialect, DD_SQL_JOINED_HASH, NULL))
+        return;
+    dd_auto_free char *text = dd_sql_text(session, "é|");
+    dd_auto_free char *from =
+        dd_format("FROM (SELECT '7' AS k, %s AS v UNION ALL SELECT '8', NULL) AS two", text);
+    dd_auto_free char *length = dd_sql(dialect, DD_SQL_LENGTH, NULL, "v");
+    dd_auto_free char *pieces = dd_format("k, %s, v", length);
+    dd_auto_free char *row = dd_sql(dialect, DD_SQL_JOIN, NULL, pieces);
+    dd_auto_free char *hash = dd_sql(dialect, DD_SQL_JOINED_HASH, NULL, row, "k", from);
+    add_general(quiz, TOPIC_JOINED_HASH, "joined hash", dd_format("(SELECT %s %s)", hash, from),
+                "324832574294874355");
+}
+
 int quiz_make(struct quiz *quiz, const struct dd_session *session, struct dd_error *err)
 {
     *quiz = (struct quiz){0};
@@ -167,6 +184,7 @@ int quiz_make(struct quiz *quiz, const struct dd_session *session, struct dd_err
             return -1;
     add_times(quiz, session);
     add_native_hash(quiz, session);
+    add_joined_hash(quiz, session);
     return 0;
 }
 

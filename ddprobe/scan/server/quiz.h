@@ -8,12 +8,13 @@
 /* What a wrong answer casts doubt on. */
 enum topic {
     TOPIC_BASICS, /* all hashing */
-    TOPIC_HASH,   /* these three are about one sample */
-    TOPIC_TEXT,
+    TOPIC_HASH,   /* these two are about one sample */
+
     TOPIC_LITERAL,
     TOPIC_MOMENTS,
     TOPIC_EPOCH,
     TOPIC_NATIVE_HASH,
+    TOPIC_JOINED_HASH,
 };
 
 struct question {

@@ -54,8 +54,7 @@ static void note_wrong(struct dd_session *session, const struct question *questi
         result->wrong_basics = question->name;
     else if (question->topic == TOPIC_HASH)
         result->wrong_hashes |= UINT64_C(1) << question->sample;
-    else if (question->topic == TOPIC_TEXT)
-        result->wrong_texts |= UINT64_C(1) << question->sample;
+
     else if (question->topic == TOPIC_LITERAL)
         distrust_literals(session, question);
     result->wrong_moments |= question->topic == TOPIC_MOMENTS;
@@ -68,7 +67,9 @@ static void mark(struct dd_session *session, const struct question *question, co
     /* A literal may need a real column's type name. One that is refused can hide no row. */
     if (question->topic == TOPIC_LITERAL && !answer)
         return;
-    if (question->topic == TOPIC_NATIVE_HASH && answer)
+    if (question->topic == TOPIC_JOINED_HASH)
+        result->can_join = dd_text_is(answer, question->answer);
+    else if (question->topic == TOPIC_NATIVE_HASH && answer)
         (void)snprintf(result->native_hash, sizeof result->native_hash, "%s", answer);
     else if (!dd_text_is(answer, question->answer))
         note_wrong(session, question);
@@ -139,9 +140,8 @@ const char *self_test_fault_in_hash(const struct dd_session *session, const stru
                                     enum dd_side side)
 {
     const struct dd_self_test *result = &session->self_test;
-    return result->wrong_basics
-               ? result->wrong_basics
-               : first_against(result->wrong_hashes | result->wrong_texts, field, side);
+    return result->wrong_basics ? result->wrong_basics
+                                : first_against(result->wrong_hashes, field, side);
 }
 
 const char *self_test_any_fault(const struct dd_session *session)
@@ -162,28 +162,10 @@ int self_test_allows_window(const struct scope *scope, const struct dd_session *
     return dd_fail(err, "the known-answer test for a window's bounds failed on %s", session->label);
 }
 
-/* What a connector without a stream sends is the column's text, as if it were paired with itself.
- */
-static const char *fault_in_text(const struct dd_session *session, const struct dd_column *column)
-{
-    struct field plain = {.side[DD_SOURCE].column = column};
-    (void)rule_between(column, column, true, &(struct dd_definition){0}, &plain.rule);
-    return first_against(session->self_test.wrong_texts, &plain, DD_SOURCE);
-}
-
 int self_test_for_streaming(const struct scope *scope, struct dd_session *session,
-                            enum dd_side side, struct dd_error *err)
+                            struct dd_error *err)
 {
-    if (self_test(session, err) || self_test_allows_window(scope, session, err))
-        return -1;
-    for (size_t i = 0; session->self_test.wrong_texts && i < scope->pairing->compared_count; i++) {
-        const char *failed = fault_in_text(session, scope->fields[i].side[side].column);
-        if (failed)
-            return dd_fail(err,
-                           "column %s cannot be read, as the known-answer test for %s failed on %s",
-                           scope->fields[i].name, failed, session->label);
-    }
-    return 0;
+    return self_test(session, err) ? -1 : self_test_allows_window(scope, session, err);
 }
 
 bool self_test_hashes_alike(const struct dd_session *one, const struct dd_session *other)

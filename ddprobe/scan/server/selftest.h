@@ -22,6 +22,6 @@ bool self_test_hashes_alike(const struct dd_session *one, const struct dd_sessio
 
 /* Tests the link, and fails if it cannot even be trusted to stream that side's fields. */
 int self_test_for_streaming(const struct scope *scope, struct dd_session *session,
-                            enum dd_side side, struct dd_error *err);
+                            struct dd_error *err);
 
 #endif

@@ -6,12 +6,18 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ddprobe/columns/value.h"
 #include "ddprobe/scan/server/encoding.h"
+#include "ddprobe/scan/server/joined.h"
 #include "ddprobe/scan/server/server.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
+
+enum {
+    JOINED_BUCKETS_LIMIT = 1024 /* in one statement */
+};
 
 enum {
     CELL_LABEL,
@@ -28,6 +34,7 @@ struct totals_statement {
     enum dd_side side;
     bool native;
     struct totals_request request;
+    size_t first_joined, joined_count; /* buckets */
 };
 
 static bool wants(const struct totals_statement *own, enum dd_check one, enum dd_check other)
@@ -121,10 +128,9 @@ static char *digest_of(const struct totals_statement *own)
     return dd_sql(scope->side[own->side].session->dialect, DD_SQL_SUM, NULL, hash);
 }
 
-static char *aggregate_list(const struct totals_statement *own)
+static char *aggregate_list(const struct totals_statement *own, const char *digest)
 {
     const struct scope *scope = own->scope;
-    dd_auto_free char *digest = digest_of(own);
     struct dd_buf sql = {0};
     dd_buf_addf(&sql, "COUNT(*), %s", digest);
     add_key_counts(&sql, own);
@@ -136,31 +142,114 @@ static char *aggregate_list(const struct totals_statement *own)
 }
 
 /*
- * One short index scan per bucket spares the server its hash table. The other conditions are
- * wrapped, so that the planner cannot repeat a scan of some other index for every bucket.
+ * FROM and WHERE for the chunk's rows that meet the condition. With `wraps`, the planner cannot
+ * use the scope's own conditions, and so repeat a scan of some other index for every bucket.
  */
-static char *query_by_range(const struct totals_statement *own, const struct wording *wording,
-                            const char *aggregates)
+static char *rows_where(const struct totals_statement *own, const struct wording *wording,
+                        const char *condition, bool wraps)
 {
     const struct scope_side *side = &own->scope->side[own->side];
-    const struct layout *layout = own->request.layout;
     const struct selection *selection = &own->request.selection;
-    const int64_t width = layout->width;
     dd_auto_free char *buckets = selection_condition(wording, selection->buckets);
     const char *const others[] = {side->window, side->part, buckets, side->filter};
-    dd_auto_buf one = {0};
-    dd_buf_addf(&one, "SELECT dd_each.label, %s FROM %s WHERE %s", aggregates, side->table->sql,
-                selection->chunk->condition);
-    dd_buf_addf(&one,
-                " AND %s BETWEEN dd_each.label * %" PRId64 " AND dd_each.label * %" PRId64
-                " + %" PRId64,
-                layout->axis->side[own->side].raw, width, width, width - 1);
+    struct dd_buf sql = {0};
+    dd_buf_addf(&sql, "FROM %s WHERE %s", side->table->sql, condition);
+    if (selection->chunk->condition)
+        dd_buf_addf(&sql, " AND (%s)", selection->chunk->condition);
     for (size_t i = 0; i < DD_COUNT(others); i++)
         if (others[i])
-            dd_buf_addf(&one, " AND (%s) IS TRUE", others[i]);
-    dd_auto_free char *first = dd_format("%" PRId64, selection->chunk->low / width);
-    dd_auto_free char *last = dd_format("%" PRId64, selection->chunk->high / width);
-    return dd_sql(side->session->dialect, DD_SQL_FOR_EACH, NULL, first, last, one.data);
+            dd_buf_addf(&sql, " AND (%s)%s", others[i], wraps ? " IS TRUE" : "");
+    return sql.data;
+}
+
+/* `from` is NULL for a group. */
+static char *joined_aggregates(const struct totals_statement *own, const char *from)
+{
+    const struct pairing *pairing = own->scope->pairing;
+    dd_auto_free char *hash = joined_hash(own->scope->fields, pairing->compared_count,
+                                          pairing->key_count, own->side, from);
+    return aggregate_list(own, hash);
+}
+
+/* One short index scan per bucket spares the server its hash table. NULL `aggregates` joins. */
+static char *query_each(const struct totals_statement *own, const struct wording *wording,
+                        struct span span, const char *aggregates)
+{
+    const int64_t width = own->request.layout->width;
+    const char *axis = own->request.layout->axis->side[own->side].raw;
+    dd_auto_free char *range =
+        dd_format("%s BETWEEN dd_each.label * %" PRId64 " AND dd_each.label * %" PRId64
+                  " + %" PRId64 " AND %s BETWEEN %" PRId64 " AND %" PRId64,
+                  axis, width, width, width - 1, axis, span.low, span.high);
+    dd_auto_free char *from = rows_where(own, wording, range, true);
+    dd_auto_free char *joined = aggregates ? NULL : joined_aggregates(own, from);
+    dd_auto_free char *one =
+        dd_format("SELECT dd_each.label, %s %s", joined ? joined : aggregates, from);
+    dd_auto_free char *first = dd_format("%" PRId64, span.low / width);
+    dd_auto_free char *last = dd_format("%" PRId64, span.high / width);
+    return dd_sql(wording->session->dialect, DD_SQL_FOR_EACH, NULL, first, last, one);
+}
+
+static void add_groups(struct dd_buf *sql, const struct totals_statement *own,
+                       const struct wording *wording, const char *aggregates, const char *condition)
+{
+    dd_auto_free char *label = selection_label(wording, own->request.layout);
+    dd_auto_free char *from = rows_where(own, wording, condition, false);
+    dd_buf_separate(sql, " UNION ALL ");
+    dd_buf_addf(sql, "SELECT %s, %s %s GROUP BY 1", label, aggregates, from);
+}
+
+static void add_joined_bucket(struct dd_buf *sql, const struct totals_statement *own,
+                              const struct wording *wording, size_t bucket)
+{
+    const struct layout *layout = own->request.layout;
+    dd_auto_free char *range = axis_between(wording, layout->axis, layout_low(layout, bucket),
+                                            layout_high(layout, bucket));
+    dd_auto_free char *from = rows_where(own, wording, range, false);
+    dd_auto_free char *aggregates = joined_aggregates(own, from);
+    dd_buf_separate(sql, " UNION ALL ");
+    dd_buf_addf(sql, "SELECT %" PRId64 ", %s %s", layout_label(layout, bucket), aggregates, from);
+}
+
+/*
+ * The joined buckets, and then row by row whatever the chunk holds below them, above them or
+ * nowhere. So every row counts once, whichever buckets were chosen.
+ */
+static char *query_joined(const struct totals_statement *own, const struct wording *wording,
+                          const char *aggregates)
+{
+    const struct layout *layout = own->request.layout;
+    const struct reading *axis = &layout->axis->side[own->side];
+    const size_t end = own->first_joined + own->joined_count;
+    const struct span span = {layout_low(layout, own->first_joined), layout_high(layout, end - 1)};
+    struct dd_buf sql = {0};
+    if (wording->session->traits & DD_SKIPS_RANGES) {
+        dd_auto_free char *range = axis_between(wording, layout->axis, span.low, span.high);
+        dd_auto_free char *joined = joined_aggregates(own, NULL);
+        add_groups(&sql, own, wording, joined, range);
+    } else if (dd_sql_has(axis->dialect, DD_SQL_FOR_EACH, NULL)) {
+        dd_auto_free char *each = query_each(own, wording, span, NULL);
+        dd_buf_add(&sql, each);
+    } else {
+        for (size_t bucket = own->first_joined; bucket < end; bucket++)
+            add_joined_bucket(&sql, own, wording, bucket);
+    }
+    dd_auto_free char *below = dd_format("%s < %" PRId64, axis->raw, span.low);
+    dd_auto_free char *above = dd_format("%s > %" PRId64, axis->raw, span.high);
+    dd_auto_free char *nowhere = dd_format("%s IS NULL", axis->raw);
+    add_groups(&sql, own, wording, aggregates, below);
+    add_groups(&sql, own, wording, aggregates, above);
+    if (!axis->column->not_null)
+        add_groups(&sql, own, wording, aggregates, nowhere);
+    return sql.data;
+}
+
+static bool read_digest(const struct totals_statement *own, size_t bucket, const char *answer,
+                        uint64_t *digest)
+{
+    if (bucket >= own->first_joined && bucket < own->first_joined + own->joined_count)
+        return joined_digest(answer, own->side, digest);
+    return value_wrapped_integer(answer, digest);
 }
 
 static int take_bucket(void *context, const char *const *cells, struct dd_error *err)
@@ -176,7 +265,7 @@ static int take_bucket(void *context, const char *const *cells, struct dd_error 
         !dd_text_integer(cells[CELL_NULL_KEYS], &null_keys) ||
         !dd_text_integer(cells[CELL_DISTINCT_KEYS], &distinct_keys))
         return dd_fail(err, "a bucket's label or count makes no sense");
-    if (part.rows && !value_wrapped_integer(cells[CELL_DIGEST], &part.digest))
+    if (part.rows && !read_digest(own, bucket, cells[CELL_DIGEST], &part.digest))
         return dd_fail(err,
                        "a row could not be hashed; in MySQL, it may exceed max_allowed_packet");
 
@@ -196,16 +285,33 @@ static void close_totals(struct statement *statement, bool completed)
     free(statement);
 }
 
+static void choose_joined(struct totals_statement *own)
+{
+    const struct layout *layout = own->request.layout;
+    const struct chunk *chunk = own->request.selection.chunk;
+    if (!layout->joined || !chunk)
+        return;
+    const struct span span = {MAX(chunk->near.low, layout->low),
+                              MIN(chunk->near.high, layout->high)};
+    if (span.low > span.high)
+        return;
+    own->first_joined = layout_bucket_of(layout, span.low);
+    own->joined_count =
+        MIN(layout_bucket_of(layout, span.high) - own->first_joined + 1, JOINED_BUCKETS_LIMIT);
+}
+
 static struct totals_statement statement_for(const struct reader *reader, enum dd_side side,
                                              const struct totals_request *request)
 {
-    return (struct totals_statement){
+    struct totals_statement own = {
         .statement.close = close_totals,
         .scope = reader->scope,
         .side = side,
         .native = reader->digest == DIGEST_NATIVE,
         .request = *request,
     };
+    choose_joined(&own);
+    return own;
 }
 
 char *server_totals_sql(const struct reader *reader, const struct connection *connection,
@@ -215,12 +321,15 @@ char *server_totals_sql(const struct reader *reader, const struct connection *co
     dd_auto_free char *key_hash = server_key_hash(reader, own.side);
     const struct wording wording = {
         .scope = own.scope, .side = own.side, .session = connection->session, .key_hash = key_hash};
-    dd_auto_free char *aggregates = aggregate_list(&own);
+    dd_auto_free char *digest = digest_of(&own);
+    dd_auto_free char *aggregates = aggregate_list(&own, digest);
+    if (own.joined_count)
+        return query_joined(&own, &wording, aggregates);
     const struct chunk *chunk = request->selection.chunk;
     if (chunk && chunk->on_axis && chunk->low >= 0 &&
         chunk->high < INT64_MAX - request->layout->width &&
         dd_sql_has(connection->session->dialect, DD_SQL_FOR_EACH, NULL))
-        return query_by_range(&own, &wording, aggregates);
+        return query_each(&own, &wording, (struct span){chunk->low, chunk->high}, aggregates);
 
     dd_auto_free char *label = selection_label(&wording, request->layout);
     struct dd_buf sql = {0};
@@ -240,6 +349,7 @@ void server_totals(const struct reader *reader, struct connection *connection,
     dd_auto_free char *sql = server_totals_sql(reader, connection, request);
     dd_session_send(connection->session, &(struct dd_query){.sql = sql,
                                                             .width = answer_width(own),
+                                                            .joins = own->joined_count > 0,
                                                             .handle = take_bucket,
                                                             .context = own});
 }

@@ -24,7 +24,8 @@ enum {
     " FROM duckdb_tables() UNION ALL"                                                              \
     " SELECT database_name, schema_name, view_name, true, NULL FROM duckdb_views() WHERE NOT internal)"
 
-/* In these, $1 is the quoted table or a query, and $2 and $3 are the schema and the table. */
+/* In these, $1 is the quoted table or a query, and $2 to $4 are literals of the schema, the table
+ * and $1. */
 
 static const char keys_query[] =
     "SELECT constraint_type || ' ' || constraint_index,"
@@ -39,6 +40,17 @@ static const char columns_query[] =
     " \"null\" IS NOT DISTINCT FROM 'NO', \"default\" IS NULL"
     " FROM (SELECT *, row_number() OVER () AS place FROM (DESCRIBE SELECT * FROM $1))"
     " ORDER BY place";
+
+/*
+ * DuckDB skips each group of rows whose least and greatest values rule it out. That finds a range
+ * quickly if, on average, only a few groups span any one value.
+ */
+static const char ordered_query[] =
+    "SELECT column_name FROM (SELECT column_name,"
+    " min(TRY_CAST(regexp_extract(stats, 'Min: (-?[0-9]+),', 1) AS DOUBLE)) AS low,"
+    " max(TRY_CAST(regexp_extract(stats, 'Max: (-?[0-9]+)]', 1) AS DOUBLE)) AS high"
+    " FROM pragma_storage_info($4) WHERE segment_type LIKE '%INT%' GROUP BY column_name, row_group_id)"
+    " GROUP BY column_name HAVING sum(high - low) <= 8 * (max(high) - min(low))";
 
 /* In a file that has just been opened, a sequence's start is its next value. */
 static const char counters_query[] =
@@ -88,6 +100,7 @@ static char *word(const char *query, const struct dd_question *question)
     const struct dd_name name =
         question->table_count ? question->tables[0]
                               : (struct dd_name){.schema = question->text, .sql = question->text};
+    const char *const literals[] = {name.schema, name.table, name.sql};
     char *text = NULL;
     size_t length = 0;
     FILE *sql = open_memstream(&text, &length);
@@ -98,7 +111,7 @@ static char *word(const char *query, const struct dd_question *question)
         else if (*++at == '1')
             written = fputs(name.sql, sql) != EOF;
         else
-            written = write_literal(sql, *at == '2' ? name.schema : name.table);
+            written = write_literal(sql, literals[*at - '2']);
     }
     if (sql && fclose(sql) == 0 && written)
         return text;
@@ -174,6 +187,13 @@ static bool read_relation(const struct dd_question *question, const char *const 
     return true;
 }
 
+static bool read_order(const struct dd_question *question, const char *const *cells, size_t count)
+{
+    if (count == 1)
+        dd_tell(question, (struct dd_fact){DD_FACT_ORDER, .text = cells[0]});
+    return count == 1;
+}
+
 static bool read_counter(const struct dd_question *question, const char *const *cells, size_t count)
 {
     if (count != 3)
@@ -194,7 +214,11 @@ static int ask_table(const struct duck_session *session, bool is_parquet,
                    fault);
     if (ask(session, question, keys_query, read_key_part, fault))
         return -1;
-    return ask(session, question, RELATIONS THE_TABLE, read_relation, fault);
+    if (ask(session, question, RELATIONS THE_TABLE, read_relation, fault))
+        return -1;
+    /* A view has no storage, and the order is only a hint. */
+    (void)ask(session, question, ordered_query, read_order, &(struct dd_fault){0});
+    return 0;
 }
 
 int duck_ask(const struct duck_session *session, const char *path, bool is_parquet,

@@ -281,6 +281,9 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_HASH] = "('0x' || left(sha256($1), 15))::BIGINT",
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
+    [DD_SQL_JOINED_HASH] =
+        ("if(bool_and(coalesce(strlen($1) < 4096, false)), ('0x' || left(sha256("
+         "string_agg(if(strlen($1) < 4096, $1, NULL), '|' ORDER BY $2)), 15))::BIGINT, NULL)"),
     [DD_SQL_QUOTIENT] = "(($1)::BIGINT // $2)",
     [DD_SQL_UUID_TEXT] =
         ("if(regexp_full_match($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"

@@ -67,7 +67,7 @@ static void *link_connect(const struct dd_setting *settings, struct dd_engine *e
 
     link->is_parquet = duck_wants_parquet(settings);
     engine->dialect = link->is_parquet ? &duck_parquet_dialect : &duck_dialect;
-    engine->traits = link->is_parquet ? DD_ONE_TABLE : 0;
+    engine->traits = link->is_parquet ? DD_ONE_TABLE : DD_SKIPS_RANGES;
     link->session.may_set_limit = !link->is_parquet && !duck_setting(settings, "memory_limit");
     if ((link->database = duck_open(settings, link->path, fault)) && set_up(link, fault) == 0 &&
         (!link->is_parquet ||

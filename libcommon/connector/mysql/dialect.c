@@ -131,6 +131,24 @@ static const char preamble[] =
 #define TWOS "GREATEST(-1022, LEAST(1023, ROUND(LOG2(ABS($1)))))"
 #define TENS "GREATEST(-307, FLOOR(LOG10(ABS($1))))"
 
+/*
+ * GROUP_CONCAT cuts its text at either of two limits, and skips NULLs. So chance goes into a text
+ * that comes near a limit, and takes the place of a NULL. Sorting would cost more than the hash
+ * saves, and a range of the primary key is read in order anyway.
+ */
+static const char joined_hash[] =
+    "CAST(CONV(LEFT(SHA2(INSERT(CAST(GROUP_CONCAT(IFNULL($1, RAND()) SEPARATOR '|') AS BINARY),"
+    " GREATEST(LEAST(@@group_concat_max_len, @@max_allowed_packet), 65) - 64, 36,"
+    " CAST(UUID() AS BINARY)), 256), 15), 16, 10) AS SIGNED)";
+
+static const char *bare_text(const struct dd_column *column)
+{
+    const bool is_utf8mb4 =
+        column->type == DD_TYPE_TEXT && !column->last_character && !column->unassigned;
+    return column->variant == MY_PLAIN && (is_utf8mb4 || column->type == DD_TYPE_INTEGER) ? "$1"
+                                                                                          : NULL;
+}
+
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = "CONCAT($1, ' 00:00:00')",
     [DD_SQL_TRUTH_TEXT] = "CONCAT($1 + 0 <> 0)",
@@ -158,6 +176,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_JOIN] = "CONCAT_WS('|', $1)",
     /* SUM would skip a NULL hash; this makes the sum negative instead, and so NULL. */
     [DD_SQL_SUM] = "NULLIF(GREATEST(SUM(IFNULL($1, -1000000000000000000000000000000000)), -1), -1)",
+    [DD_SQL_JOINED_HASH] = joined_hash,
     [DD_SQL_QUOTIENT] = "($1 DIV $2)",
     [DD_SQL_MOMENT] = "CAST($1 AS DATETIME(6))",
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX dd_timestamp ON $1 ($2) ALGORITHM=INPLACE LOCK=NONE",
@@ -193,6 +212,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
                                             : TO_MILLISECONDS(FULL_TIMESTAMP);
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
+    case DD_SQL_BARE_TEXT:
+        return bare_text(column);
     case DD_SQL_LITERAL:
         return literal_for(column);
     case DD_SQL_SAMPLE:

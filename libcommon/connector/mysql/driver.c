@@ -70,8 +70,9 @@ static void send_cells(MYSQL_RES *result, const struct dd_statement *statement)
     }
 }
 
-static int link_run(void *link, const struct dd_statement *statement, struct dd_fault *fault)
+static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
 {
+    struct my_link *link = handle;
     struct dd_error err = {0};
     MYSQL_RES *result = my_set_timeout(link, statement->timeout_seconds, &err)
                             ? NULL
@@ -79,7 +80,10 @@ static int link_run(void *link, const struct dd_statement *statement, struct dd_
     if (!result)
         return report(link, &err, fault);
     send_cells(result, statement);
-    return my_finish(link, result, &err) ? report(link, &err, fault) : 0;
+    link->joins = statement->joins;
+    const int failed = my_finish(link, result, &err);
+    link->joins = false;
+    return failed ? report(link, &err, fault) : 0;
 }
 
 static char *quote_text(void *link, const char *text)

@@ -18,13 +18,14 @@ enum {
     MARIADB_WITH_NEW_NAMES = 110101,
     WITH_CACHED_STATISTICS = 80003,
     LONGEST_TIMEOUT_SECONDS = 2000000, /* in milliseconds, just inside 31 bits */
+    JOIN_WAS_CUT = 1260,
     PACKET_OVERFLOWED = 1301,
 };
 
 static const char fixed_settings[] =
     "time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
     " sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,"
-    " lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS
+    " group_concat_max_len = 4194304, lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS
     ", innodb_lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS;
 
 static int command(const struct my_link *link, const char *sql, struct dd_error *err)
@@ -73,16 +74,17 @@ int my_set_timeout(struct my_link *link, long seconds, struct dd_error *err)
     return 0;
 }
 
-/* By default MySQL 8 may give a table's size as it was a day ago. */
+/* By default MySQL 8 may give a table's size as it was a day ago, and the others keep few warnings.
+ */
 static int set_all(const struct my_link *link, bool new_names, struct dd_error *err)
 {
     const bool caches_sizes = !link->mariadb && link->version >= WITH_CACHED_STATISTICS;
     const char *prefix = new_names ? "transaction" : "tx";
     dd_auto_free char *timeout = timeout_settings(link, link->timeout_seconds);
-    dd_auto_free char *sql =
-        dd_format("SET %s, %s, SESSION %s_isolation = 'READ-COMMITTED', SESSION %s_read_only = 1%s",
-                  fixed_settings, timeout, prefix, prefix,
-                  caches_sizes ? ", information_schema_stats_expiry = 0" : "");
+    dd_auto_free char *sql = dd_format(
+        "SET %s, %s, SESSION %s_isolation = 'READ-COMMITTED', SESSION %s_read_only = 1, %s",
+        fixed_settings, timeout, prefix, prefix,
+        caches_sizes ? "information_schema_stats_expiry = 0" : "max_error_count = 1024");
     return command(link, sql, err);
 }
 
@@ -166,7 +168,7 @@ static int check_warnings(const struct my_link *link, unsigned raised, struct dd
         int64_t code = 0;
         if (mysql_num_fields(warnings) != 3 || !dd_text_integer(row[1], &code))
             continue;
-        if (is_harmless(code))
+        if (is_harmless(code) || (code == JOIN_WAS_CUT && link->joins))
             harmless++;
         else
             harmful = code;

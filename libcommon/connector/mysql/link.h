@@ -12,6 +12,7 @@ struct my_link {
     unsigned long version; /* 80400 for 8.4.0 */
     long timeout_seconds;
     bool mariadb;
+    bool joins;   /* of the statement under way; see struct dd_statement */
     bool holding; /* a snapshot is kept between statements */
 };
 

@@ -267,6 +267,13 @@ static const char preamble[] =
 #define HASH_OF(bytes) "('x' || encode(substr(sha256(" bytes "), 1, 8), 'hex'))::bit(60)::bigint"
 #define EXPONENT "GREATEST(-307, floor(log(abs($1))))"
 
+/* Counting the rows first is cheap, and so no text of over 32 MB is ever built. */
+#define JOINED_HASH(hash)                                                                          \
+    "(CASE WHEN count(*) <= 8192 THEN (SELECT CASE WHEN bool_and(COALESCE(" IS_SHORT ", false))"   \
+    " THEN " hash " END FROM (SELECT $1 AS dd_row $3 ORDER BY $2 OFFSET 0) AS dd_rows) END)"
+#define IS_SHORT "octet_length(dd_row) < 4096"
+#define JOINED_ROWS "string_agg(CASE WHEN " IS_SHORT " THEN dd_row END, '|')"
+
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = "($1)::timestamp::text",
     [DD_SQL_LOADED_DOUBLE] = "($1)::text::float8",
@@ -293,6 +300,7 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_HASH] = (HASH_OF("textsend($1)")),
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
+    [DD_SQL_JOINED_HASH] = (JOINED_HASH(HASH_OF("textsend(" JOINED_ROWS ")"))),
     [DD_SQL_CHAIN_TEXT] =
         ("hashtextextended(COALESCE($1, '') COLLATE \"C\", ($2)::bigint # " NULL_FLAG("$3") ")"),
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX CONCURRENTLY ON $1 ($2)",
@@ -329,6 +337,8 @@ static const char *plain_phrase(const struct dd_dialect *dialect, enum dd_phrase
                    : "date_trunc('milliseconds', ($1)::timestamp)::text";
     case DD_SQL_DOUBLE:
         return column->variant == PG_MONEY ? "($1)::numeric::float8" : "($1)::float8";
+    case DD_SQL_BARE_TEXT:
+        return column->type == DD_TYPE_INTEGER ? "$1" : NULL;
     case DD_SQL_QUOTIENT:
         return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 OPERATOR(pg_catalog./) $2)";
     case DD_SQL_MOMENT:
@@ -396,6 +406,9 @@ static const char *bytes_phrase_of(const struct dd_dialect *dialect, enum dd_phr
         return phrase_of(dialect, phrase, column, scratch);
     case DD_SQL_HEX:
         return pg_qualify("encode(convert_to($1, 'SQL_ASCII'), 'hex')", scratch);
+    case DD_SQL_JOINED_HASH:
+        return pg_qualify(JOINED_HASH(HASH_OF("convert_to(" JOINED_ROWS ", 'SQL_ASCII')")),
+                          scratch);
     case DD_SQL_HASH:
         return pg_qualify(HASH_OF("convert_to($1, 'SQL_ASCII')"), scratch);
     default:
