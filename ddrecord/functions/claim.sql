@@ -194,7 +194,7 @@ DECLARE
     latest dd_runs := dd_latest_attempt(run);
     obstacle text;
 BEGIN
-    IF latest.status = 'RUNNING' AND latest.run_id::text = job->'replaces'->>'run_id'
+    IF job ? 'replaces' AND latest.status = 'RUNNING' AND latest.run_id::text = job->'replaces'->>'run_id'
         AND dd_is_abandoned(latest.run_id, (job->'replaces'->>'silent_since')::timestamptz) THEN
         PERFORM dd_close(revision, latest.run_id, jsonb_build_object(
             'status', 'ERROR', 'interrupted', true, 'reason', job->'replaces'->'reason'));
@@ -229,9 +229,11 @@ DECLARE
     revision dd_checks := dd_lock_revision(job, run);
     latest dd_runs;
 BEGIN
-    IF job ? 'resent' AND EXISTS (SELECT FROM dd_runs WHERE run_id = run.run_id AND status = 'RUNNING'
-                                    AND claimed_by = run.claimed_by) THEN
-        RETURN '{}';
+    IF job ? 'resent' THEN -- the first may have arrived, and only its answer have been lost
+        PERFORM FROM dd_runs WHERE run_id = run.run_id AND status = 'RUNNING' AND claimed_by = run.claimed_by;
+        IF FOUND THEN
+            RETURN '{}';
+        END IF;
     END IF;
     IF run.audit THEN
         latest := dd_latest_attempt(run);

@@ -217,12 +217,14 @@ END $$;
 
 -- What ddalert needs to know of a check's failures, in any of its revisions, as it is about to change.
 CREATE OR REPLACE FUNCTION dd_failures_before(revision dd_checks) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    was_failing boolean := EXISTS (
+        SELECT FROM dd_effective_attempts WHERE check_id = revision.check_id AND failing_since IS NOT NULL);
 BEGIN
-    IF NOT EXISTS (SELECT FROM dd_effective_attempts WHERE check_id = revision.check_id AND failing_since IS NOT NULL)
-        AND (revision.revision = 1 OR NOT EXISTS (SELECT FROM dd_inherited_failures WHERE heir_id = revision.check_id)) THEN
-        RETURN '{"was_failing": false}';
+    IF NOT was_failing AND revision.revision > 1 THEN
+        was_failing := EXISTS (SELECT FROM dd_inherited_failures WHERE heir_id = revision.check_id);
     END IF;
-    RETURN jsonb_build_object('was_failing', true, 'tap_failing', dd_tap_is_failing(revision));
+    RETURN jsonb_build_object('was_failing', was_failing, 'tap_failing', was_failing AND dd_tap_is_failing(revision));
 END $$;
 
 -- Whether another check of the same tap has an unresolved failure.
