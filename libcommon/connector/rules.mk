@@ -11,7 +11,7 @@ $(PLUGINS): $(DUCKDB_OBJECTS)
 
 $(DUCKDB_OBJECTS): HARDENING += -fvisibility=hidden
 $(BUILD)/libcommon/connector/duckdb/% $(BUILD)/t/tools/duckdb-sql%: \
-	LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilibcommon/connector
+	LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilibcommon/connector -I$(BUILD)/libcommon/connector/duckdb
 
 test-programs: $(BUILD)/t/tools/duckdb-sql
 $(BUILD)/t/tools/duckdb-sql: $(BUILD)/t/tools/duckdb-sql.o $(filter %/library.o,$(DUCKDB_OBJECTS))

@@ -78,6 +78,112 @@ write() { duckdb-sql db <<<"$1"; }
     run -2 probe one.parquet
 }
 
+@test "names that start with _ or . are skipped, and any other file is read" {
+    mkdir -p export/_temporary/0 export/.staging
+    cp one.parquet export/_temporary/0/part.parquet
+    for path in export 'export/**/*.parquet'; do
+        run -2 probe "$path"
+        assert_contains "$output" 'no file matches'
+    done
+    run -0 probe export/_temporary
+    cp one.parquet export/000000_0
+    cp one.parquet export/.staging/part.parquet
+    touch export/_SUCCESS export/.000000_0.crc
+    run -0 probe export/
+    mkdir more && cp one.parquet more/part.pq && ln -s ../more export/linked
+    run -1 probe export
+    echo 'some words about the export' >export/README
+    run -2 probe export
+    assert_contains "$output" README
+}
+
+@test "only folders below the path are partitions, their values are text, and no file may contradict one" {
+    write "CREATE OR REPLACE TABLE t AS SELECT 1 AS id, '01234' AS v; CREATE TABLE n AS SELECT 1 AS id, 1234 AS v"
+    mkdir -p bare/v=1234 v=01234/wrong right/v=01234 under/_v=1
+    write "COPY (SELECT 1 AS id) TO 'bare/v=1234/a.parquet'; COPY t TO 'right/v=01234/a.parquet';
+        COPY (SELECT 1 AS id, 'x' AS v) TO 'v=01234/wrong/a.parquet'; COPY t TO 'under/_v=1/a.parquet'"
+    run -1 probe bare --key id
+    run -0 ddprobe --source duckdb:db --target parquet:bare --table n --key id
+    run -0 probe right --key id
+    run -0 probe under --key id
+    for path in v=01234 v=01234/wrong/a.parquet 'v=01234/*/*.parquet'; do
+        run -1 probe "$path" --key id
+    done
+    mkdir top && mv v=01234 top
+    run -2 probe top --key id
+    assert_contains "$output" 'a file contradicts its folder in column v'
+    write "INSERT INTO t VALUES (2, '01234'); COPY (SELECT 2 AS id) TO 'right/v=01234/b.parquet'"
+    run -0 probe right --key id
+    mkdir right/v=01234/v=5 && mv right/v=01234/b.parquet right/v=01234/v=5
+    run -2 probe right --key id
+}
+
+@test "a window on a partition reads only its own folders" {
+    for file in lake/day=2026-01-02/*/*/*; do
+        dd if=/dev/zero of="$file" bs=1 seek=4 count=300 conv=notrunc status=none
+    done
+    run -0 probe lake --timestamp day --from 2026-01-03 --to 2026-01-04
+    run -2 probe lake
+    assert_contains "$output" 'Parquet file is damaged'
+}
+
+# arrow STATUS FILE VALUES [OPTION]...: the values of v, for the ids from 1, against a file of t/duckdb/files.
+arrow() {
+    write "CREATE OR REPLACE TABLE t AS SELECT generate_subscripts(l, 1) AS id, unnest(l) AS v FROM (SELECT [$3] AS l)"
+    run "-$1" probe "$DD_ROOT/t/duckdb/files/$2.parquet" --key id "${@:4}"
+}
+
+@test "nanoseconds count, and a column whose nanoseconds DuckDB drops is refused" {
+    arrow 0 nanoseconds "TIMESTAMP_NS '1969-12-31 23:59:59.9999985'"
+    arrow 1 nanoseconds "TIMESTAMP_NS '1969-12-31 23:59:59.999998501'"
+    for kind in zoned int96; do
+        arrow 0 "$kind-whole" "TIMESTAMPTZ '1969-12-31 23:59:59.999998Z', NULL"
+        arrow 2 "$kind-nanoseconds" "TIMESTAMPTZ '2026-01-01 00:00:00Z', NULL"
+        assert_contains "$output" 'column v has nanoseconds'
+        arrow 0 "$kind-nanoseconds" "TIMESTAMPTZ '2026-01-01 00:00:00Z', NULL" --tolerate microseconds
+    done
+}
+
+@test "a decimal of over 38 digits is refused, and the other columns are compared" {
+    arrow 2 decimal76 "'1.5'"
+    assert_contains "$output" 'DECIMAL(76,2), which DuckDB cannot read exactly'
+    arrow 0 decimal76 "'1.5'" --exclude v
+}
+
+@test "a column of only NULLs pairs with any type" {
+    arrow 0 nulls 'NULL::DATE, NULL'
+    arrow 1 nulls "NULL, DATE '2026-01-01'" --rows
+    assert_equal "$(rows)" 'changed 2'
+    write "COPY (SELECT 1 AS id, NULL::DOUBLE AS v UNION ALL SELECT 2, NULL) TO 'a.parquet'; UPDATE t SET v = NULL;
+        COPY (SELECT 1 AS id, NULL::DOUBLE AS v UNION ALL SELECT 2, 1) TO 'b.parquet'"
+    run -0 probe a.parquet --key id
+    run -2 probe b.parquet --key id
+}
+
+@test "durations, and the fields of a struct, compare by value" {
+    arrow 0 durations "INTERVAL '1 day 01:01:01.5', INTERVAL '-1 millisecond'"
+    arrow 1 durations "INTERVAL '1 day 01:01:01.5', INTERVAL '-1 second'"
+    arrow 0 durations '90061500, -1'
+    arrow 0 struct "'{\"at\": \"2026-01-01T10:00:00.500Z\", \"a b\": 0.1}'::JSON"
+    arrow 1 struct "'{\"at\": \"2026-01-01T10:00:00.501Z\", \"a b\": 0.1}'::JSON"
+    arrow 1 struct "'{\"at\": \"2026-01-01T10:00:00.500Z\", \"a b\": 0.10000001}'::JSON"
+}
+
+@test "a shape equals its WKB" {
+    arrow 0 shape "unhex('0101000000000000000000f03f0000000000000040')"
+    arrow 1 shape "unhex('0101000000000000000000f03f0000000000000840')"
+}
+
+@test "the index that pandas adds need not be in the copy" {
+    write "CREATE OR REPLACE TABLE t AS FROM (VALUES (1, 'a'), (2, 'b'), (3, 'c')) AS x(id, v)"
+    run -0 ddprobe --source "parquet:$DD_ROOT/t/duckdb/files/indexed.parquet" --target duckdb:db --table t --key id
+}
+
+@test "a codec that cannot be read is named as the reason" {
+    arrow 2 lzo 1
+    assert_contains "$output" 'compression codec'
+}
+
 @test "a filter can read no other file" {
     echo 1 >other.csv
     for other in "read_csv('other.csv')" "read_parquet('one.parquet')"; do

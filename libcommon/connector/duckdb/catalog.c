@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "dialect.h"
+#include "oddities.h"
 
 enum {
     CELLS_LIMIT = 16
@@ -203,15 +204,39 @@ static bool read_counter(const struct dd_question *question, const char *const *
     return true;
 }
 
+struct amendment {
+    const struct dd_question *question;
+    struct oddities oddities;
+};
+
+static void amend_column(void *context, const struct dd_fact *fact)
+{
+    const struct amendment *amendment = context;
+    struct dd_column column = *fact->column;
+    oddities_apply(&amendment->oddities, &column);
+    dd_tell(amendment->question, (struct dd_fact){DD_FACT_COLUMN, .column = &column});
+}
+
 /* Parquet files have no keys, and their footers count their rows. */
-static int ask_table(const struct duck_session *session, bool is_parquet,
-                     const struct dd_question *question, struct dd_fault *fault)
+static int ask_files(const struct duck_session *session, const struct dd_question *question,
+                     struct dd_fault *fault)
+{
+    struct amendment amendment = {.question = question};
+    struct dd_question amended = *question;
+    amended.sink = amend_column;
+    amended.context = &amendment;
+    const bool failed = oddities_read(&amendment.oddities, session->connection, fault) ||
+                        ask(session, &amended, columns_query, read_column, fault) ||
+                        ask(session, question, "SELECT NULL, $3, false, count(*) FROM $1", read_relation, fault);
+    oddities_free(&amendment.oddities);
+    return failed ? -1 : 0;
+}
+
+static int ask_table(const struct duck_session *session, const struct dd_question *question,
+                     struct dd_fault *fault)
 {
     if (ask(session, question, columns_query, read_column, fault))
         return -1;
-    if (is_parquet)
-        return ask(session, question, "SELECT NULL, $3, false, count(*) FROM $1", read_relation,
-                   fault);
     if (ask(session, question, keys_query, read_key_part, fault))
         return -1;
     if (ask(session, question, RELATIONS THE_TABLE, read_relation, fault))
@@ -228,7 +253,7 @@ int duck_ask(const struct duck_session *session, const char *path, bool is_parqu
         "SELECT column_name, column_type, false, false, true FROM (DESCRIBE $1)";
     if (question->topic == DD_ASK_TABLE) {
         dd_tell(question, (struct dd_fact){DD_FACT_IDENTITY, .identity = {.instance = path}});
-        return ask_table(session, is_parquet, question, fault);
+        return (is_parquet ? ask_files : ask_table)(session, question, fault);
     }
     if (question->topic == DD_ASK_DESCRIBE)
         return ask(session, question, describe, read_column, fault);

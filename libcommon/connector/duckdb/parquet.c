@@ -1,85 +1,135 @@
+/* The files are listed once, so that all of a link's queries read the same ones. */
 #include "parquet.h"
 
+#include <errno.h>
+#include <fts.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "dialect.h"
+#include "files.sql.h"
+#include "partitions.sql.h"
+#include "rows.h"
 
-#define NO_MATCH "no file matches"
-#define ROUNDING "has types that cannot be read as one without rounding"
-
-/*
- * DuckDB casts a column of all the files to one type. That rounds where some are floats and others
- * exact, or where the exact ones need over 38 digits between them. The fields of lists and structs
- * share names, so each file's fields of one name are taken together.
- */
-#define REFUSE_ROUNDING                                                                            \
-    "WITH field AS (SELECT file_name, lower(name) AS name, type IN ('FLOAT', 'DOUBLE') AS floats," \
-    "   coalesce(scale, 0) AS places, coalesce(nullif(precision, 0) - places,"                     \
-    "     CASE type WHEN 'INT32' THEN 10 WHEN 'INT64' THEN 20 END) AS digits"                      \
-    "   FROM parquet_schema(getvariable('files'))),"                                               \
-    " file AS (SELECT file_name, name, list_sort(list((floats, digits, places))) AS types,"        \
-    "   bool_or(floats) AS floats, max(digits) AS digits, max(places) AS places"                   \
-    "   FROM field GROUP BY file_name, name)"                                                      \
-    " SELECT error(concat('column ', name, ' " ROUNDING ", in ',"                                  \
-    "   arg_min(file_name, types), ' and ', arg_max(file_name, types)))"                           \
-    " FROM file GROUP BY name HAVING count(DISTINCT types) > 1"                                    \
-    "   AND ((bool_or(floats) AND max(digits) IS NOT NULL) OR max(digits) + max(places) > 38);"
-
-/*
- * The files are listed once, so that all of a link's queries read the same ones. Columns are
- * matched by name, since otherwise each file would be cast to the types of the first. The cache of
- * files is off because it would grow with the table.
- */
-static const char statements[] =
-    "SET VARIABLE files = (SELECT coalesce(list(file ORDER BY file), error('" NO_MATCH "'))"
-    " FROM glob(%s));"
-    "SET allowed_paths = getvariable('files');"
-    "SET enable_external_access = false;"
-    "SET enable_external_file_cache = false;" REFUSE_ROUNDING
-    "CREATE VIEW data AS FROM read_parquet(getvariable('files'), union_by_name = true)";
-
-/* With ./ in front, a name that starts with ~ or s3:// is only a name. The caller frees it. */
-static char *quoted_glob(const char *path)
+static bool write_literal(FILE *sql, const char *before, const char *text)
 {
-    struct stat status;
-    const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    const char *below = is_folder ? "/**/*.parquet" : "";
-    char *glob = NULL;
-    if (asprintf(&glob, "%s%s%s", *path == '/' ? "" : "./", path, below) < 0)
-        return NULL;
-    char *quoted = duck_enclose(glob, '\'');
-    free(glob);
-    return quoted;
+    char *literal = duck_enclose(text, '\'');
+    const bool written = literal && fprintf(sql, "%s%s", before, literal) > 0;
+    free(literal);
+    return written;
 }
 
-/* So far only names and footers have been read, so the message quotes no row. */
-static int explain(const char *error, const char *path, struct dd_fault *fault)
+/* DuckDB's own listing would pass over a link, or a folder that cannot be read, without a word. */
+static int list_folder(FILE *sql, char *folder, struct dd_fault *fault)
 {
-    if (strstr(error, ROUNDING))
-        duck_hint(fault, "compare the files of each type apart, with a narrower glob and --where");
-    if (!strstr(error, "Error: " NO_MATCH))
-        return duck_fail(fault, "%.*s", (int)strcspn(error, "\n"), error);
-    duck_hint(fault, "name a local file, a folder with *.parquet below it, or a glob");
-    return duck_fail(fault, NO_MATCH " %s", path);
+    FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    if (!tree)
+        return duck_fail(fault, "cannot read %s: %s", folder, strerror(errno));
+    int failed = 0;
+    const char *before = "";
+    for (FTSENT *entry = NULL; !failed && (errno = 0, entry = fts_read(tree));) {
+        const char *name = entry->fts_name;
+        const bool is_folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
+        if (entry->fts_level && (*name == '.' || (*name == '_' && !strchr(name, '=')))) {
+            (void)fts_set(tree, entry, FTS_SKIP); /* it cannot fail with this option */
+        } else if (entry->fts_info == FTS_F) {
+            failed = write_literal(sql, before, entry->fts_path) ? 0 : duck_fail(fault, "out of memory");
+            before = ", ";
+        } else if (!is_folder) {
+            failed = duck_fail(fault, "cannot read %s: %s", entry->fts_path,
+                               entry->fts_errno ? strerror(entry->fts_errno) : "it is no file");
+        }
+    }
+    if (!failed && errno)
+        failed = duck_fail(fault, "cannot read %s: %s", folder, strerror(errno));
+    (void)fts_close(tree); /* it was only read */
+    return failed;
+}
+
+/* Sets the variables that files.sql needs. `path` is overwritten. */
+static int list_files(FILE *sql, char *path, struct dd_fault *fault)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode)) {
+        for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
+            path[length - 1] = '\0';
+        (void)fputs("SET VARIABLE listed = [", sql); /* the caller checks the stream */
+        if (list_folder(sql, path, fault))
+            return -1;
+        (void)fputs("]::VARCHAR[]", sql);
+    } else {
+        if (!write_literal(sql, "SET VARIABLE listed = (SELECT list(file) FROM glob(", path))
+            return duck_fail(fault, "out of memory");
+        (void)fputs("))", sql);
+        /* What the user named ends with the last folder before a wildcard. */
+        char *wildcard = exists ? NULL : strpbrk(path, "*?[");
+        if (wildcard)
+            *(char *)memrchr(path, '/', (size_t)(wildcard - path)) = '\0';
+    }
+    if (!write_literal(sql, "; SET VARIABLE base = 1 + length(", path))
+        return duck_fail(fault, "out of memory");
+    (void)fprintf(sql, ");\n%s", files_sql);
+    return 0;
+}
+
+/* Only names, footers and our own words are in these messages, so they quote no row. */
+static int execute(struct duck_connection *connection, const char *sql, const char *path,
+                   struct dd_fault *fault)
+{
+    struct duck_result result = {0};
+    const char *error = duck.query(connection, sql, &result) ? duck.result_error(&result) : NULL;
+    if (error && strstr(error, "Error: no file matches")) {
+        duck_hint(fault, "name a local file, a folder of Parquet files, or a glob; names that start with _ or . are skipped");
+        duck_fail(fault, "no file matches %s", path);
+    } else if (error && strstr(error, "is not valid UTF8")) {
+        duck_fail(fault, "a text in a Parquet file is not valid UTF-8");
+    } else if (error) {
+        duck_fail(fault, "%.*s", (int)strcspn(error, "\n"), error);
+        if (strstr(error, "without rounding"))
+            duck_hint(fault, "compare the files of each type apart, with a narrower glob and --where");
+        else if (strstr(error, "magic bytes") || strstr(error, "too small to be"))
+            duck_hint(fault, "to leave out a file that is not Parquet, name the others with a glob");
+    }
+    duck.destroy_result(&result);
+    return error ? -1 : 0;
+}
+
+static int keep_text(void *context, const char *const *cells, struct dd_fault *fault)
+{
+    char **text = context;
+    return (*text = cells[0] ? strdup(cells[0]) : NULL) ? 0 : duck_fail(fault, "out of memory");
+}
+
+/* With ./ in front, a name that starts with ~ or s3:// is only a name. */
+static int attach_files(struct duck_connection *connection, const char *path, struct dd_fault *fault)
+{
+    char *local = NULL;
+    if (asprintf(&local, "%s%s", *path == '/' ? "" : "./", path) < 0)
+        return duck_fail(fault, "out of memory");
+    char *text = NULL;
+    size_t length = 0;
+    FILE *sql = open_memstream(&text, &length);
+    int failed = sql ? list_files(sql, local, fault) : duck_fail(fault, "out of memory");
+    const bool is_cut = sql && ferror(sql);
+    if (sql && (fclose(sql) || is_cut) && !failed)
+        failed = duck_fail(fault, "out of memory");
+    if (!failed)
+        failed = execute(connection, text, path, fault);
+    free(text);
+    free(local);
+    return failed;
 }
 
 int duck_attach_parquet(struct duck_connection *connection, const char *path,
                         struct dd_fault *fault)
 {
-    char *glob = quoted_glob(path);
     char *sql = NULL;
-    const bool worded = glob && asprintf(&sql, statements, glob) >= 0;
-    free(glob);
-    if (!worded)
-        return duck_fail(fault, "out of memory");
-    struct duck_result result = {0};
-    int failed = 0;
-    if (duck.query(connection, sql, &result))
-        failed = explain(duck.result_error(&result), path, fault);
-    duck.destroy_result(&result);
+    const bool failed = attach_files(connection, path, fault) ||
+                        duck_read_texts(connection, partitions_sql, 1, keep_text, (void *)&sql, fault) ||
+                        execute(connection, sql, path, fault);
     free(sql);
-    return failed;
+    return failed ? -1 : 0;
 }

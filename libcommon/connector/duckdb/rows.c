@@ -1,12 +1,36 @@
 #include "rows.h"
 
 #include <endian.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* What is wrong with a Parquet file, in words of our own where DuckDB's may quote a value. */
+static const char *file_trouble(const char *error)
+{
+    static const struct {
+        const char *sign, *reason;
+    } troubles[] = {
+        {"not valid UTF8", "a text in a Parquet file is not valid UTF-8"},
+        {"compression codec", "a Parquet file has a compression codec that DuckDB cannot read, such as LZO or the old LZ4"},
+        {"ecompress", "a page of a Parquet file cannot be decompressed"},
+        {"encoding", "a Parquet file has an encoding that DuckDB cannot read"},
+        {"TProtocolException", "a Parquet file is damaged: the header of a page cannot be read"},
+        {"Out of buffer", "a Parquet file is damaged: a page is shorter than it says"},
+        {"corrupt", "a Parquet file is damaged"},
+        {"failed to cast column", "a column has types in two Parquet files that no one type holds"},
+    };
+    if (starts_with(error, "Conversion Error") && !strstr(error, "while reading file"))
+        return NULL;
+    for (size_t i = 0; i < sizeof troubles / sizeof *troubles; i++)
+        if (strstr(error, troubles[i].sign))
+            return troubles[i].reason;
+    return NULL;
 }
 
 /* Only the first line is kept, since the rest quotes the statement and so the keys in it. */
@@ -25,6 +49,8 @@ static int explain(const char *error, struct dd_fault *fault)
     for (size_t i = 0; i < sizeof never_quoting_data / sizeof *never_quoting_data; i++)
         if (starts_with(error, never_quoting_data[i]))
             return duck_fail(fault, "%.*s", (int)strcspn(error, "\n"), error);
+    if (file_trouble(error))
+        return duck_fail(fault, "%s", file_trouble(error));
     const char *kind_end = strstr(error, " Error: ");
     return duck_fail(fault, "%.*s error; the message may quote data, so it is left out",
                      kind_end ? (int)(kind_end - error) : 0, error);
@@ -187,4 +213,42 @@ int duck_read_rows(struct duck_connection *connection, const char *sql, dd_cell_
                      : execute(statement, &reader, fault);
     duck.destroy_prepare(&statement);
     return failed;
+}
+
+struct texts {
+    duck_row_reader *read;
+    void *context;
+    size_t width;
+    struct dd_fault *fault;
+    int failed;
+};
+
+/* DuckDB's strings have no terminator. */
+static void take_texts(void *context, struct dd_cell *cells, size_t count)
+{
+    struct texts *self = context;
+    if (self->failed)
+        return;
+    char **texts = count == self->width ? (char **)calloc(count, sizeof *texts) : NULL;
+    bool is_whole = texts != NULL;
+    for (size_t i = 0; is_whole && i < count; i++)
+        if (cells[i].type != DD_TYPE_NULL)
+            is_whole = (texts[i] = strndup(cells[i].length ? cells[i].bytes : "", cells[i].length));
+    self->failed = is_whole ? self->read(self->context, (const char *const *)texts, self->fault)
+                            : duck_fail(self->fault, "DuckDB's answer cannot be read");
+    for (size_t i = 0; texts && i < count; i++)
+        free(texts[i]);
+    free((void *)texts);
+}
+
+int duck_read_texts(struct duck_connection *connection, const char *sql, size_t width,
+                    duck_row_reader *read, void *context, struct dd_fault *fault)
+{
+    struct texts texts = {.read = read, .context = context, .width = width, .fault = fault};
+    char *whole = NULL;
+    if (asprintf(&whole, "SELECT COLUMNS(*)::VARCHAR FROM (%s\n)", sql) < 0)
+        return duck_fail(fault, "out of memory");
+    const int failed = duck_read_rows(connection, whole, take_texts, &texts, fault);
+    free(whole);
+    return failed || texts.failed ? -1 : 0;
 }

@@ -62,6 +62,8 @@ static void read_other_type(const char *type, struct dd_column *column)
     } else if (parameters_of(type, "ENUM")) {
         column->type = DD_TYPE_TEXT;
         column->variant = DUCK_ENUM;
+    } else if (parameters_of(type, "GEOMETRY")) {
+        column->type = DD_TYPE_SPATIAL;
     } else if (parameters_of(type, "STRUCT")) {
         column->type = DD_TYPE_COMPOSITE;
         column->loose_json = true;
