@@ -61,7 +61,6 @@ start_slow() {
     run -0 probe "odbc:DSN=erp;UID=$DB;PWD={canary;é}"
     assert_equal "$(field result '[.source_connection, .hash]')" "[\"odbc:DSN=erp;UID=$DB\",\"client\"]"
     assert_contains "$(field result .notes)" 'ODBC cannot promise a read-only session'
-    assert_contains "$(field result .notes)" 'ODBC cannot set the session to UTC'
     run -0 probe "odbc://$DB:canary;é@erp"
     cat >audit.yml <<END
 connections:
@@ -176,12 +175,53 @@ END
     assert_equal "$(rows)" 'missing 2'
 }
 
-@test "a session that is not in UTC is put right by naming its zone" {
-    pg "CREATE TABLE u AS SELECT 1 AS id, timestamptz '2026-03-01 10:00Z' AS ts"
-    maria "CREATE TABLE t (id int PRIMARY KEY, ts timestamp); INSERT INTO t VALUES (1, '2026-03-01 10:00')"
-    run -1 probe "$MARIA"
-    run -0 probe "$MARIA" --source-zone -03:30 --timestamp ts --from 2026-03-01T10:00:00Z --to 2026-03-01T10:00:01Z
+@test "a session is put in UTC, whatever zone the driver is given" {
+    maria "CREATE TABLE t (id int PRIMARY KEY, v timestamp, w datetime); INSERT INTO t VALUES (1, '2026-01-01', '2026-01-01 09:00')"
+    pg "CREATE TABLE u (id int PRIMARY KEY, v timestamptz, w timestamptz); INSERT INTO u VALUES (1, '2026-01-01', '2026-01-01')"
+    east="$MARIA;INITSTMT={SET time_zone = '+09:00'}"
+    run -0 probe "$east" --source-zone +09:00
+    refute_contains "$output" 'cannot set the session to UTC'
+    run -0 probe "$east" --exclude w --timestamp v --from 2026-01-01 --to 2026-01-01T01:00
     assert_equal "$(field result '.results[1].source')" 1
+    pg "UPDATE u SET v = '2026-01-01 09:00'"
+    run -1 probe "$east" --exclude w --settle 0
+}
+
+@test "a row that row-level security hides is an error" {
+    pg "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2); CREATE TABLE u AS SELECT 1 AS id;
+        CREATE ROLE r$DB LOGIN; GRANT SELECT ON t TO r$DB;
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (id = 1)"
+    run -2 probe "$(odbc_url pg "$DB" "r$DB")"
+    assert_contains "$output" 'row-level security'
+}
+
+@test "a number is exact, whatever type its driver gives it" {
+    pg "CREATE TABLE t (id int PRIMARY KEY, v numeric); INSERT INTO t VALUES (1, 9007199254740993), (2, 0.10000000000000000001);
+        CREATE TABLE u AS TABLE t; UPDATE u SET v = 9007199254740992 WHERE id = 1"
+    for type in 8 12; do
+        run -1 ddprobe --source "$PG;NumericAs=$type" --target "$PG;NumericAs=$type" --table t --target-table u --rows --settle 0
+        assert_equal "$(rows)" 'changed 1'
+    done
+}
+
+@test "a driver whose lengths have 32 bits is refused with the reason" {
+    cat >short.c <<'END'
+#define _GNU_SOURCE
+#include <dlfcn.h>
+typedef short get_data(void *, unsigned short, short, void *, long, long *);
+short SQLGetData(void *statement, unsigned short column, short type, void *value, long size, int *length)
+{
+    long whole = 0;
+    short outcome = ((get_data *)dlsym(RTLD_NEXT, "SQLGetData"))(statement, column, type, value, size, &whole);
+    *length = (int)whole;
+    return outcome;
+}
+END
+    driver=(/usr/lib/*/odbc/libsqlite3odbc.so)
+    cc -shared -fPIC -o short.so short.c -Wl,--no-as-needed,-rpath,"${driver[0]%/*}" "${driver[0]}" -ldl
+    lite 'CREATE TABLE t (id int)'
+    run -3 probe "odbc:DRIVER=$PWD/short.so;Database=$PWD/é.db"
+    assert_contains "$output" 'lengths of 32 bits'
 }
 
 @test "the catalog is asked for exactly the table named" {

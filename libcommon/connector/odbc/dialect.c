@@ -70,11 +70,18 @@ static bool is_moment(enum dd_type type)
     return type == DD_TYPE_DATE || type == DD_TYPE_TIME || type == DD_TYPE_TIMESTAMP;
 }
 
+/* Some drivers describe these as doubles, and would round them to one. */
+static bool is_named_exact(const struct dd_column *column)
+{
+    return (is_named(column, "number") || is_named(column, "numeric") || is_named(column, "dec")) &&
+           !strchr(column->type_name, '[');
+}
+
 static enum dd_type type_of(const struct dd_column *column, int64_t number, const char *digits)
 {
     const enum dd_type type = type_by_number(number);
     const bool untyped = dd_odbc_quirks_at(column->variant)->untyped;
-    if (untyped && (is_named(column, "decimal") || is_named(column, "numeric")))
+    if (is_named_exact(column) && (untyped || type == DD_TYPE_FLOAT || type == DD_TYPE_TEXT))
         return DD_TYPE_DECIMAL;
     if (untyped)
         return is_moment(type) ? DD_TYPE_TEXT : type;
@@ -92,28 +99,31 @@ static enum dd_type type_of(const struct dd_column *column, int64_t number, cons
 int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column *column)
 {
     int64_t number = 0;
-    int64_t quirks = 0;
+    int64_t variant = 0;
     if (count != DD_ODBC_COLUMN_CELLS || !dd_text_integer(cells[DD_ODBC_TYPE], &number) ||
-        !dd_text_integer(cells[DD_ODBC_QUIRKS], &quirks))
+        !dd_text_integer(cells[DD_ODBC_QUIRKS], &variant))
         return -1;
     const char *type_name = cells[DD_ODBC_TYPE_NAME] ? cells[DD_ODBC_TYPE_NAME] : "";
     (void)snprintf(column->type_name, sizeof column->type_name, "%.*s",
                    (int)dd_text_prefix(type_name, sizeof column->type_name - 1), type_name);
     column->name = cells[DD_ODBC_NAME];
-    column->variant = (int)quirks;
+    column->variant = (int)variant;
+    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_at(column->variant);
     column->type = type_of(column, number, cells[DD_ODBC_DIGITS]);
     if (column->type == DD_TYPE_DECIMAL)
         column->scale = -1;
     else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
         column->scale = 6;
-    column->single = number == SQL_REAL;
+    column->single = column->type == DD_TYPE_FLOAT && number == SQL_REAL;
+    column->drops_repeats = column->type == DD_TYPE_JSON && (is_named(column, "jsonb") || dd_text_is(quirks->engine, "MySQL"));
     column->padded = (number == SQL_CHAR || number == SQL_WCHAR) && strcasestr(type_name, "char");
     column->zoned =
         number == SQL_SS_TIMESTAMPOFFSET ||
-        (dd_odbc_quirks_at(column->variant)->moment_cell && is_named(column, "timestamptz"));
-    column->last_character = dd_odbc_quirks_at(column->variant)->ascii_constants ? 0x7F : 0;
-    column->untyped = dd_odbc_quirks_at(column->variant)->untyped;
-    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned;
+        (quirks->moment_cell && is_named(column, "timestamptz"));
+    column->last_character = quirks->ascii_constants ? 0x7F : 0;
+    column->untyped = quirks->untyped;
+    column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned &&
+                       !(quirks->instant_type && is_named(column, quirks->instant_type));
     int64_t size = 0;
     if (column->padded && dd_text_integer(cells[DD_ODBC_SIZE], &size))
         column->length = (int)size;

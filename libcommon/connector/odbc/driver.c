@@ -29,11 +29,12 @@ static const char *const *notes_of(const struct dd_odbc_link *link)
     static const char zone[] = "ODBC cannot set the session to UTC, so a timestamp that comes "
                                "without an offset is read as the driver shows it";
     static const char *const rolled_back[] = {
-        "ODBC cannot promise a read-only session; only SELECT was sent, and rolled back", zone,
+        zone, "ODBC cannot promise a read-only session; only SELECT was sent, and rolled back",
         NULL};
     static const char *const committed[] = {
-        "ODBC cannot promise a read-only session; only SELECT was sent", zone, NULL};
-    return link->in_transactions ? rolled_back : committed;
+        zone, "ODBC cannot promise a read-only session; only SELECT was sent", NULL};
+    const bool is_in_utc = link->quirks->setup || link->quirks->untyped;
+    return (link->in_transactions ? rolled_back : committed) + is_in_utc;
 }
 
 static void *link_connect(const struct dd_setting *settings, struct dd_engine *engine,
@@ -123,6 +124,15 @@ static int send_rows(struct dd_odbc_link *link, const struct dd_statement *state
     return dd_odbc_fetch_text(&link->odbc, true, dd_send_texts, (void *)statement, fault);
 }
 
+static int set_up(struct dd_odbc_link *link, struct dd_fault *fault)
+{
+    if (!link->quirks->setup)
+        return 0;
+    const int failed = dd_odbc_execute(&link->odbc, link->quirks->setup, fault);
+    dd_odbc_finish(&link->odbc);
+    return failed;
+}
+
 static int link_run(void *handle, const struct dd_statement *statement, struct dd_fault *fault)
 {
     struct dd_odbc_link *link = handle;
@@ -131,7 +141,7 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     if (begin_run(&run, link, statement->timeout_seconds,
                   statement->types ? statement->max_rows : 0, fault))
         return -1;
-    const bool failed = dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
+    const bool failed = set_up(link, fault) || dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
                         send_rows(link, statement, fault);
     return end_run(&run, -failed, fault);
 }

@@ -200,6 +200,20 @@ static bool has_wide_text(struct dd_odbc *odbc)
     return listed;
 }
 
+/* A driver that was built with a narrower SQLLEN writes only half of a length. */
+static bool has_short_lengths(struct dd_odbc *odbc)
+{
+    const SQLLEN unwritten = (SQLLEN)(~(SQLULEN)0 >> 1);
+    SQLLEN length = unwritten;
+    char name[256];
+    const bool is_read =
+        SQL_SUCCEEDED(SQLGetTypeInfo(odbc->statement, SQL_ALL_TYPES)) &&
+        SQL_SUCCEEDED(SQLFetch(odbc->statement)) &&
+        SQL_SUCCEEDED(SQLGetData(odbc->statement, 1, SQL_C_CHAR, name, sizeof name, &length));
+    dd_odbc_finish(odbc);
+    return is_read && length != unwritten && length > INT32_MAX;
+}
+
 static void learn_driver(struct dd_odbc_link *link)
 {
     char engine[256];
@@ -239,6 +253,11 @@ int dd_odbc_link_open(struct dd_odbc_link *link, const struct dd_setting *settin
     (void)set_attribute(&link->odbc, SQL_ATTR_LOGIN_TIMEOUT, LOGIN_SECONDS); /* we have our own */
     if (dd_odbc_connect(&link->odbc, login.data, true, fault))
         return -1;
+    if (has_short_lengths(&link->odbc)) {
+        dd_hint(&err, "use its build for a 64-bit SQLLEN, which for Db2 is libdb2o.so");
+        dd_refuse(&err, "the ODBC driver writes lengths of 32 bits, where unixODBC has 64");
+        return dd_fault_from(fault, &err);
+    }
     learn_driver(link);
     (void)set_attribute(&link->odbc, SQL_ATTR_ACCESS_MODE, SQL_MODE_READ_ONLY); /* only a hint */
     link->in_transactions = set_attribute(&link->odbc, SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);

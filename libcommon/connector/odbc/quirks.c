@@ -11,6 +11,10 @@
 #define SQLITE_NO_FLOAT                                                                            \
     " WHEN instr($1, char(0)) OR $1 LIKE 'x''%' THEN CAST($1 AS BLOB) ELSE $1 END"
 
+/* The driver's UTF-16 ends at a zero character, and it does not tell a column's charset. */
+#define MYSQL_QUIRKS \
+    .setup = "SET time_zone = '+00:00'", .instant_type = "timestamp", .narrow_text = true, .ascii_constants = true
+
 static const struct dd_odbc_quirks known[] = {
     {.engine = "", .defaults = ""},
     {
@@ -19,18 +23,17 @@ static const struct dd_odbc_quirks known[] = {
         .verified_tls = "SSLmode=verify-full;pqopt=sslrootcert=",
         .required_tls = "SSLmode=require",
         .tls_remedy = "add SSLmode=verify-full;pqopt=sslrootcert=FILE, or another SSLmode",
+        .setup = "SET LOCAL TimeZone = 'UTC'; SET LOCAL row_security = off",
         /* The driver turns infinity into the year 9999, and drops BC and a timestamp's offset. */
         .moment_cell = "{fn CONVERT($1, SQL_VARCHAR)}",
     },
-    /* The driver's UTF-16 ends at a zero character, and it does not tell a column's charset. */
     {.engine = "MariaDB",
      /* It logs in without TLS where the server has none, unless it is to verify. */
      .verified_tls = "SSLVERIFY=1;SSLCA=",
      .tls_remedy = "add SSLVERIFY=1;SSLCA=FILE, or SSLVERIFY=0 to connect in clear",
      .defaults = "",
-     .narrow_text = true,
-     .ascii_constants = true},
-    {.engine = "MySQL", .defaults = "", .narrow_text = true, .ascii_constants = true},
+     MYSQL_QUIRKS},
+    {.engine = "MySQL", .defaults = "", MYSQL_QUIRKS},
     {
         .engine = "SQLite",
         .defaults = "NoCreat=1;StepAPI=1",
