@@ -66,7 +66,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
 
         {"map", "SRC=DST", "a column's name in the target", .list = &r->map,
          .section = "Allow for what the loader changes:"},
-        {"tolerate", "A,B", "of empty-as-null, zero-date-as-null, milliseconds",
+        {"tolerate", "A,B", "losses to forgive, such as float-rounding or extra-rows",
          .list = &r->tolerate},
         {"float-digits", "N", "compare floats to N significant digits", .number = &r->float_digits,
          .warn_if_replaced = true},

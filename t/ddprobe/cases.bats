@@ -50,3 +50,35 @@ setup_file() {
     need_tool mysql
     cases run "$MYSQL" "$MYSQL" 1/3
 }
+
+@test "bytes that a charset leaves unassigned equal only the same bytes" {
+    for server in maria ${MYSQL:+my}; do
+        db=$(new_database "$server")
+        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v varchar(9) CHARSET sjis); CREATE TABLE u LIKE t;
+            INSERT INTO t VALUES (1, _sjis x'8740'), (2, _sjis x'8740'), (3, _sjis x'8740'), (4, 'あ?');
+            INSERT INTO u VALUES (1, _sjis x'8740'), (2, _sjis x'8741'), (3, '?'), (4, 'あ?')"
+        for hash in server client; do
+            for key in id v,id; do
+                run -1 ddprobe --source "$(url "$server" "$db")" --target "$(url "$server" "$db")" --table t \
+                    --target-table u --key "$key" --hash "$hash" --settle 0 --rows
+                assert_equal "$(field row '.key[-1]' | sort -u | xargs)" '2 3'
+            done
+        done
+    done
+}
+
+@test "an invisible column that the role cannot read is an error" {
+    for server in maria ${MYSQL:+my}; do
+        db=$(new_database "$server")
+        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v int INVISIBLE); INSERT INTO t (id, v) VALUES (1, 1);
+            CREATE TABLE u (id int PRIMARY KEY, v int); INSERT INTO u VALUES (1, 2); CREATE VIEW w AS SELECT id FROM t;
+            CREATE USER $db; GRANT SELECT (id) ON t TO $db; GRANT SELECT ON w TO $db"
+        probe=(ddprobe --source "$(url "$server" "$db" "$db")" --target "$(url "$server" "$db")" --target-table u --settle 0)
+        run -2 "${probe[@]}" --table t
+        assert_contains "$output" 'grant SELECT on the whole table'
+        run -0 "${probe[@]}" --table t --columns id
+        run -0 "${probe[@]}" --table w
+        sql "$server" "$db" "GRANT SELECT ON t TO $db"
+        run -1 "${probe[@]}" --table t
+    done
+}

@@ -95,9 +95,29 @@ static void amounts_are_exact_at_their_edge(void)
     EXPECT(!within(DD_TYPE_FLOAT, "1e308", "9218868437227405312", "9218868437227405311"));
     EXPECT(within(DD_TYPE_TIME, "1.5", "10:00:00", "10:00:01.5"));
     EXPECT(!within(DD_TYPE_TIME, "1500us", "10:00:00", "10:00:00.001501"));
+    EXPECT(!within(DD_TYPE_TIME, "1us", "10:00:00", "10:00:00.000001001"));
+    EXPECT(within(DD_TYPE_TIME, "1us", "10:00:00.000000001", "10:00:00.000001"));
     EXPECT(within(DD_TYPE_DATE, "1d", "2026-02-28", "2026-03-01"));
     EXPECT(!within(DD_TYPE_DATE, "23h", "2026-02-28", "2026-03-01"));
     EXPECT(!within(DD_TYPE_TIMESTAMP, "5200w", "infinity", "9999-12-31 00:00:00"));
+}
+
+static void expect_loose(const char *printed, const char *canonical)
+{
+    const struct dd_column variant = {.type = DD_TYPE_JSON, .loose_json = true};
+    struct workspace workspace DD_CLEANUP(workspace_free) = {0};
+    struct dd_cell cell = {.type = DD_TYPE_TEXT, .bytes = printed, .length = strlen(printed)};
+    struct rule rule;
+    EXPECT(rule_between(&variant, &variant, true, &(struct dd_definition){0}, &rule));
+    canonical_cell(&rule, DD_TARGET, &cell, &workspace);
+    EXPECT_TEXT(cell.bytes, canonical);
+}
+
+static void loose_json_is_read_as_it_was_loaded(void)
+{
+    expect_loose("[8.199999999999999e-06,0.9700000000000001]", "[0.0000082, 0.9700000000000001]");
+    expect_loose("[1,undefined,NaN,-Infinity]", "[1, null, \"NaN\", \"-Infinity\"]");
+    expect_loose("[undefined,\"\\\"undefined\"]", "[null, \"\\\"undefined\"]");
 }
 
 static void nonsense_is_no_amount(void)
@@ -115,6 +135,7 @@ int main(void)
     RUN(readings_become_instants);
     RUN(borders_never_go_back);
     RUN(amounts_are_exact_at_their_edge);
+    RUN(loose_json_is_read_as_it_was_loaded);
     RUN(nonsense_is_no_amount);
     return DONE;
 }

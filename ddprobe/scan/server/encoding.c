@@ -124,8 +124,12 @@ char *encoding_fingerprint(const struct field *field, enum dd_side side, bool na
     const struct reading *reading = &field->side[side];
     if (!form_is_variable(field->rule.form))
         return dd_strdup(reading->wire);
-    return native ? chain_link(field, side, "0")
-                  : dd_sql(reading->dialect, DD_SQL_HASH, NULL, reading->text);
+    if (!native)
+        return dd_sql(reading->dialect, DD_SQL_HASH, NULL, reading->text);
+    dd_auto_free char *hash = chain_link(field, side, "0");
+    return hash ? dd_format("CASE WHEN %s IS NOT NULL THEN %s END", field_nullness(field, side),
+                            hash)
+                : NULL;
 }
 
 int encoding_reference_hash(enum dd_type form, const char *text, uint64_t *hash,

@@ -43,7 +43,8 @@ static int64_t field_of(struct message message, int64_t table, int64_t field)
 {
     const int64_t list = table - (int32_t)number_at(message, table, 4);
     const int64_t entry = 4 + 2 * field;
-    const int64_t offset = entry < number_at(message, list, 2) ? number_at(message, list + entry, 2) : 0;
+    const int64_t offset =
+        entry < number_at(message, list, 2) ? number_at(message, list + entry, 2) : 0;
     return offset ? table + offset : 0;
 }
 

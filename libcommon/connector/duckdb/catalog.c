@@ -225,9 +225,10 @@ static int ask_files(const struct duck_session *session, const struct dd_questio
     struct dd_question amended = *question;
     amended.sink = amend_column;
     amended.context = &amendment;
-    const bool failed = oddities_read(&amendment.oddities, session->connection, fault) ||
-                        ask(session, &amended, columns_query, read_column, fault) ||
-                        ask(session, question, "SELECT NULL, $3, false, count(*) FROM $1", read_relation, fault);
+    const bool failed =
+        oddities_read(&amendment.oddities, session->connection, fault) ||
+        ask(session, &amended, columns_query, read_column, fault) ||
+        ask(session, question, "SELECT NULL, $3, false, count(*) FROM $1", read_relation, fault);
     oddities_free(&amendment.oddities);
     return failed ? -1 : 0;
 }

@@ -1,7 +1,7 @@
 /*
  * DuckDB reads some times that count nanoseconds as microseconds, and offers no other way. Most
- * such columns hold whole microseconds, and then nothing is lost. To find out, the chunk's pages are
- * copied to a file in memory, under a footer that calls them plain integers or bytes.
+ * such columns hold whole microseconds, and then nothing is lost. To find out, the chunk's pages
+ * are copied to a file in memory, under a footer that calls them plain integers or bytes.
  */
 #include "nanos.h"
 
@@ -34,7 +34,8 @@ struct footer {
     size_t length;
 };
 
-/* A field is the step from the last field's number, and a type. A list is its length, and a type. */
+/* A field is the step from the last field's number, and a type. A list is its length, and a type.
+ */
 static void put(struct footer *footer, int high, int type)
 {
     footer->bytes[footer->length++] = (unsigned char)(high << 4 | type);

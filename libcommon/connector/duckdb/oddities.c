@@ -44,7 +44,8 @@ static int take_column(void *context, const char *const *cells, struct dd_fault 
     if (!name)
         return duck_fail(fault, "out of memory");
     each += oddities->count++;
-    *each = (struct oddity){.name = name, .only_nulls = is_true(cells[1]), .cut = is_true(cells[3])};
+    *each =
+        (struct oddity){.name = name, .only_nulls = is_true(cells[1]), .cut = is_true(cells[3])};
     (void)snprintf(each->inexact, sizeof each->inexact, "%s", cells[2] ? cells[2] : "");
     return 0;
 }
@@ -55,7 +56,8 @@ static void take_arrow_schema(void *context, struct dd_cell *cells, size_t count
     const struct oddities *oddities = context;
     for (size_t i = 0; cells->type == DD_TYPE_BINARY && i < oddities->count; i++) {
         struct oddity *each = &oddities->each[i];
-        const int unit = arrow_duration((const unsigned char *)cells->bytes, cells->length, each->name);
+        const int unit =
+            arrow_duration((const unsigned char *)cells->bytes, cells->length, each->name);
         if (unit && each->duration && unit != each->duration)
             (void)snprintf(each->inexact, sizeof each->inexact, "durations in several units");
         if (unit)
@@ -143,7 +145,8 @@ void oddities_apply(const struct oddities *oddities, struct dd_column *column)
     if (*oddity->inexact) {
         column->type = DD_TYPE_OTHER;
         column->variant = DUCK_OPAQUE;
-        (void)snprintf(column->declared, sizeof column->declared, "%s, which DuckDB cannot read exactly", oddity->inexact);
+        (void)snprintf(column->declared, sizeof column->declared,
+                       "%s, which DuckDB cannot read exactly", oddity->inexact);
     }
 }
 

@@ -35,7 +35,8 @@ static int list_folder(FILE *sql, char *folder, struct dd_fault *fault)
         if (entry->fts_level && (*name == '.' || (*name == '_' && !strchr(name, '=')))) {
             (void)fts_set(tree, entry, FTS_SKIP); /* it cannot fail with this option */
         } else if (entry->fts_info == FTS_F) {
-            failed = write_literal(sql, before, entry->fts_path) ? 0 : duck_fail(fault, "out of memory");
+            failed =
+                write_literal(sql, before, entry->fts_path) ? 0 : duck_fail(fault, "out of memory");
             before = ", ";
         } else if (!is_folder) {
             failed = duck_fail(fault, "cannot read %s: %s", entry->fts_path,
@@ -82,16 +83,20 @@ static int execute(struct duck_connection *connection, const char *sql, const ch
     struct duck_result result = {0};
     const char *error = duck.query(connection, sql, &result) ? duck.result_error(&result) : NULL;
     if (error && strstr(error, "Error: no file matches")) {
-        duck_hint(fault, "name a local file, a folder of Parquet files, or a glob; names that start with _ or . are skipped");
+        duck_hint(
+            fault,
+            "name a local file, a folder of Parquet files, or a glob; names that start with _ or . are skipped");
         duck_fail(fault, "no file matches %s", path);
     } else if (error && strstr(error, "is not valid UTF8")) {
         duck_fail(fault, "a text in a Parquet file is not valid UTF-8");
     } else if (error) {
         duck_fail(fault, "%.*s", (int)strcspn(error, "\n"), error);
         if (strstr(error, "without rounding"))
-            duck_hint(fault, "compare the files of each type apart, with a narrower glob and --where");
+            duck_hint(fault,
+                      "compare the files of each type apart, with a narrower glob and --where");
         else if (strstr(error, "magic bytes") || strstr(error, "too small to be"))
-            duck_hint(fault, "to leave out a file that is not Parquet, name the others with a glob");
+            duck_hint(fault,
+                      "to leave out a file that is not Parquet, name the others with a glob");
     }
     duck.destroy_result(&result);
     return error ? -1 : 0;
@@ -104,7 +109,8 @@ static int keep_text(void *context, const char *const *cells, struct dd_fault *f
 }
 
 /* With ./ in front, a name that starts with ~ or s3:// is only a name. */
-static int attach_files(struct duck_connection *connection, const char *path, struct dd_fault *fault)
+static int attach_files(struct duck_connection *connection, const char *path,
+                        struct dd_fault *fault)
 {
     char *local = NULL;
     if (asprintf(&local, "%s%s", *path == '/' ? "" : "./", path) < 0)
@@ -127,9 +133,10 @@ int duck_attach_parquet(struct duck_connection *connection, const char *path,
                         struct dd_fault *fault)
 {
     char *sql = NULL;
-    const bool failed = attach_files(connection, path, fault) ||
-                        duck_read_texts(connection, partitions_sql, 1, keep_text, (void *)&sql, fault) ||
-                        execute(connection, sql, path, fault);
+    const bool failed =
+        attach_files(connection, path, fault) ||
+        duck_read_texts(connection, partitions_sql, 1, keep_text, (void *)&sql, fault) ||
+        execute(connection, sql, path, fault);
     free(sql);
     return failed ? -1 : 0;
 }

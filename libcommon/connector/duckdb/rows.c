@@ -17,7 +17,8 @@ static const char *file_trouble(const char *error)
         const char *sign, *reason;
     } troubles[] = {
         {"not valid UTF8", "a text in a Parquet file is not valid UTF-8"},
-        {"compression codec", "a Parquet file has a compression codec that DuckDB cannot read, such as LZO or the old LZ4"},
+        {"compression codec",
+         "a Parquet file has a compression codec that DuckDB cannot read, such as LZO or the old LZ4"},
         {"ecompress", "a page of a Parquet file cannot be decompressed"},
         {"encoding", "a Parquet file has an encoding that DuckDB cannot read"},
         {"TProtocolException", "a Parquet file is damaged: the header of a page cannot be read"},
@@ -229,7 +230,7 @@ static void take_texts(void *context, struct dd_cell *cells, size_t count)
     struct texts *self = context;
     if (self->failed)
         return;
-    char **texts = count == self->width ? (char **)calloc(count, sizeof *texts) : NULL;
+    char **texts = count && count == self->width ? (char **)calloc(count, sizeof *texts) : NULL;
     bool is_whole = texts != NULL;
     for (size_t i = 0; is_whole && i < count; i++)
         if (cells[i].type != DD_TYPE_NULL)

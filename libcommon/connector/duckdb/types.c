@@ -141,7 +141,7 @@ static char *cut_at(char *text, char stop)
     for (int depth = 0; *text; text++) {
         if (quote || *text == '"' || *text == '\'') {
             if (!quote || quote == *text)
-                quote ^= *text;
+                quote = (char)(quote ^ *text);
         } else if (*text == stop && !depth) {
             *text = '\0';
             return text + 1 + (text[1] == ' ');

@@ -115,11 +115,11 @@ int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column
     else if (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP)
         column->scale = 6;
     column->single = column->type == DD_TYPE_FLOAT && number == SQL_REAL;
-    column->drops_repeats = column->type == DD_TYPE_JSON && (is_named(column, "jsonb") || dd_text_is(quirks->engine, "MySQL"));
+    column->drops_repeats = column->type == DD_TYPE_JSON &&
+                            (is_named(column, "jsonb") || dd_text_is(quirks->engine, "MySQL"));
     column->padded = (number == SQL_CHAR || number == SQL_WCHAR) && strcasestr(type_name, "char");
-    column->zoned =
-        number == SQL_SS_TIMESTAMPOFFSET ||
-        (quirks->moment_cell && is_named(column, "timestamptz"));
+    column->zoned = number == SQL_SS_TIMESTAMPOFFSET ||
+                    (quirks->moment_cell && is_named(column, "timestamptz"));
     column->last_character = quirks->ascii_constants ? 0x7F : 0;
     column->untyped = quirks->untyped;
     column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned &&

@@ -141,7 +141,8 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     if (begin_run(&run, link, statement->timeout_seconds,
                   statement->types ? statement->max_rows : 0, fault))
         return -1;
-    const bool failed = set_up(link, fault) || dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
+    const bool failed = set_up(link, fault) ||
+                        dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
                         send_rows(link, statement, fault);
     return end_run(&run, -failed, fault);
 }

@@ -12,8 +12,9 @@
     " WHEN instr($1, char(0)) OR $1 LIKE 'x''%' THEN CAST($1 AS BLOB) ELSE $1 END"
 
 /* The driver's UTF-16 ends at a zero character, and it does not tell a column's charset. */
-#define MYSQL_QUIRKS \
-    .setup = "SET time_zone = '+00:00'", .instant_type = "timestamp", .narrow_text = true, .ascii_constants = true
+#define MYSQL_QUIRKS                                                                               \
+    .setup = "SET time_zone = '+00:00'", .instant_type = "timestamp", .narrow_text = true,         \
+    .ascii_constants = true
 
 static const struct dd_odbc_quirks known[] = {
     {.engine = "", .defaults = ""},

@@ -14,7 +14,8 @@ struct dd_odbc_quirks {
     const char *verified_tls, *required_tls;
     const char *tls_remedy; /* the attributes that choose otherwise */
 
-    /* Runs before each query, in its transaction: it chooses UTC, and makes hidden rows an error. */
+    /* Runs before each query, in its transaction: it chooses UTC, and makes hidden rows an error.
+     */
     const char *setup;
     const char *instant_type; /* the name of a type that is shown in the session's zone */
 
