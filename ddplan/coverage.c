@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "ddplan/gate.h"
+#include "ddplan/local.h"
 #include "ddplan/prometheus.h"
 #include "ddplan/table.h"
-#include "libcommon/backend/backlog.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
@@ -88,35 +88,15 @@ static void print_text(const json_t *records)
     table_print(table);
 }
 
-/* By check, the runs that have failed on this host, and that the backend has yet to hear of. */
-static json_t *failures_in_the_spool(const char *config)
-{
-    struct dd_error err = {0};
-    dd_auto_free char *folder = dd_backlog_locate(config);
-    json_auto_t *paths = dd_spool_list(folder, &err);
-    json_t *failures = json_object();
-    dd_json_each(paths, path) {
-        dd_auto_spool_file file = {.fd = -1};
-        json_auto_t *lines = dd_spool_load(&file, json_string_value(path), &err);
-        const json_t *result = json_array_get(lines, 0);
-        if (dd_json_text(result, "check") && dd_status_of(result) == DD_FAIL)
-            dd_json_set_text(failures, dd_json_text(result, "check"),
-                             dd_json_text(result, "run_id"));
-    }
-    if (err.exit)
-        dd_report(&err);
-    return failures;
-}
-
 int print_coverage(const struct ledger *ledger, struct dd_error *err)
 {
     json_auto_t *rows = ledger_select(ledger, coverage_sql, err);
     json_auto_t *records = json_array();
     if (!rows)
         return -1;
-    json_auto_t *waiting = failures_in_the_spool(ledger->request->config);
+    json_auto_t *objections = local_objections(ledger->request->config, rows);
     dd_json_each(rows, row) {
-        json_t *record = gate_judge(row, ledger->request, waiting, err);
+        json_t *record = gate_judge(row, ledger->request, objections, err);
         if (!record)
             return -1;
         dd_json_append(records, record);

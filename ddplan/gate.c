@@ -206,7 +206,7 @@ static json_t *age(const struct gate *gate, dd_instant time)
     return time == DD_NO_INSTANT ? json_null() : json_integer(seconds_since(gate, time));
 }
 
-json_t *gate_judge(const json_t *row, const struct request *request, const json_t *waiting,
+json_t *gate_judge(const json_t *row, const struct request *request, const json_t *objections,
                    struct dd_error *err)
 {
     struct gate gate;
@@ -215,9 +215,8 @@ json_t *gate_judge(const json_t *row, const struct request *request, const json_
     const char *check = dd_json_text(gate.coverage, "full_check_name");
     dd_auto_buf reasons = {0};
     add_reasons(&reasons, &gate, request);
-    if (dd_json_text(waiting, check))
-        dd_buf_addf(next(&reasons), "FAIL in run %s, which waits to be stored",
-                    dd_json_text(waiting, check));
+    if (dd_json_text(objections, check))
+        dd_buf_add(next(&reasons), dd_json_text(objections, check));
 
     json_t *record = dd_record_new("coverage");
     if (json_object_update(record, json_object_get(row, "coverage")))

@@ -6,9 +6,8 @@
 
 #include "ddplan/request.h"
 
-/* The check's `coverage` record. `waiting` maps checks to FAILs that are not stored yet, or is
- * NULL. */
-json_t *gate_judge(const json_t *row, const struct request *request, const json_t *waiting,
+/* The check's `coverage` record. `objections` maps checks to further reasons; see local.h. */
+json_t *gate_judge(const json_t *row, const struct request *request, const json_t *objections,
                    struct dd_error *err);
 /*
  * Sets `news` to a `gate` record if the gate has closed with no failure to show for it and nobody

@@ -106,6 +106,7 @@ DECLARE
     began timestamptz;
     counts boolean; -- what it found holds for today's table
     passes boolean;
+    busy double precision; -- for how many seconds the source was
 BEGIN
     SELECT * INTO STRICT run FROM dd_runs WHERE run_id = closing;
     began := least(run.started_at, (outcome->>'started_at')::timestamptz);
@@ -147,9 +148,13 @@ BEGIN
     WHERE run_id = closing RETURNING * INTO STRICT run;
 
     IF run.audit THEN
+        -- Results time only the scan. The search for rows may read twice as much again, and the
+        -- rest of a long run is spent waiting.
+        SELECT coalesce(max(source_seconds), 0) INTO busy FROM dd_results WHERE run_id = closing;
+        busy := greatest(busy, least(3 * busy, extract(epoch FROM run.finished_at - began)));
         UPDATE dd_parts
         SET run_id = closing, is_due = NOT counts OR is_due AND run.status = 'ERROR',
-            source_seconds = source_seconds + (SELECT coalesce(max(source_seconds), 0) FROM dd_results WHERE run_id = closing),
+            source_seconds = source_seconds + busy,
             proven_at = CASE WHEN NOT counts THEN NULL WHEN passes THEN least(run.as_of, proof) ELSE proven_at END,
             passed_at = CASE WHEN NOT counts THEN NULL WHEN passes THEN least(run.started_at, proof) ELSE passed_at END
         WHERE check_id = run.check_id AND part_id = run.part_id;

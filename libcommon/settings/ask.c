@@ -39,7 +39,8 @@ static int spawn(pid_t *child, const char *const *argv, int output)
     return failure;
 }
 
-int dd_capture(const char *const *argv, struct dd_buf *output, int *status, struct dd_error *err)
+static int capture(const char *const *argv, size_t limit, struct dd_buf *output, int *status,
+                   struct dd_error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
@@ -47,13 +48,25 @@ int dd_capture(const char *const *argv, struct dd_buf *output, int *status, stru
     pid_t child = 0;
     int failure = spawn(&child, argv, ends[1]);
     (void)close(ends[1]);
-    if (!failure && dd_buf_read(output, ends[0], DD_RECORD_LIMIT))
+    if (!failure && dd_buf_read(output, ends[0], limit))
         failure = errno;
     (void)close(ends[0]);
     while (child && waitpid(child, status, 0) < 0)
         if (errno != EINTR)
             return dd_fail(err, "cannot wait for %s: %s", argv[0], strerror(errno));
     return failure ? dd_fail(err, "cannot run %s: %s", argv[0], strerror(failure)) : 0;
+}
+
+int dd_capture(const char *const *argv, struct dd_buf *output, int *status, struct dd_error *err)
+{
+    return capture(argv, DD_RECORD_LIMIT, output, status, err);
+}
+
+int dd_ask_definitions(const char *config, struct dd_buf *lines, struct dd_error *err)
+{
+    dd_auto_free char *program = locate_ddconf();
+    const char *argv[] = {program, config ? "-C" : NULL, config, NULL};
+    return capture(argv, (size_t)32 * DD_RECORD_LIMIT, lines, &(int){0}, err);
 }
 
 json_t *dd_ask_ddconf(const char *config, const char *option, const char *value,

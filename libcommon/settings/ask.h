@@ -17,5 +17,7 @@ int dd_capture(const char *const *argv, struct dd_buf *output, int *status, stru
  */
 json_t *dd_ask_ddconf(const char *config, const char *option, const char *value,
                       struct dd_error *err);
+/* Collects all that plain `ddconf` prints, whatever its exit status. */
+int dd_ask_definitions(const char *config, struct dd_buf *lines, struct dd_error *err);
 
 #endif

@@ -112,6 +112,22 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     assert_equal "$(field coverage .parts)" 3
 }
 
+@test "a config that now names an empty database closes the gate, with or without an import or a run" {
+    plain 'CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1)' '{table_name: t, data_diff: {settle: 0}}'
+    ddrun --all
+    sed -i 's/user: postgres/user: app/' "$DD_CONFIG/target_dwh.yml"
+    run -0 ddplan --coverage
+    sed -i 's/tap-postgres/tap-postgress/' "$DD_CONFIG/tap_shop.yml"
+    run -1 ddplan --coverage
+    sed -i 's/tap-postgress/tap-postgres/' "$DD_CONFIG/tap_shop.yml"
+    sed -i "s/user: app/user: postgres/; s/$TARGET_DB/postgres/" "$DD_CONFIG/target_dwh.yml"
+    run -1 ddplan --coverage
+    assert_contains "$output" 'now points the target at another database'
+    ddconf | ddrecord import
+    run -1 env -u DD_CONFIG ddplan --coverage
+    run -2 ddrun --all
+}
+
 @test "a wrong new row is found though its stamp is a date, or a local time west of UTC" {
     local windows='frequency: "0 * * * *", window_start: -1h, timestamp_column: at, settle: 0, audit_frequency: "off"'
     plain "CREATE TABLE dated (id int PRIMARY KEY, at date); CREATE TABLE western (id int PRIMARY KEY, at timestamp);
