@@ -166,6 +166,11 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     run.keeps_differences = backend;
     run.has_ledger = backend && probe->claims.run_id;
 
+    struct drift drift DD_CLEANUP(drift_free) = {0};
+    const struct listener for_repair = drift_listener(&drift);
+    if (probe->repair)
+        run.listener = &for_repair;
+
     struct comparison comparison DD_CLEANUP(comparison_free) = {0};
     struct overlap overlap = {0};
     struct history history = {0};
@@ -186,6 +191,8 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     history_judge(&history, &comparison, record, backend);
     comparison_close(&comparison);
     overlap_explain_failure(&comparison);
+    if (probe->repair)
+        repair_add(probe->repair, &comparison, &drift);
 
     json_t *result = result_record(&comparison.verdict, record);
     result_stamp(result, started_at);
@@ -247,11 +254,8 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
     const struct request *request = probe->request;
     const struct dd_definition *definition = &run.job->definition;
     outcome->rows = row_printer_make(definition->check, request->values);
-    outcome->repair.excluded = request->exclude;
-    outcome->repairs = request->repair_sql;
-    const struct listener listener = request->repair_sql ? repair_listener(&outcome->repair)
-                                                         : row_printer_listener(&outcome->rows);
-    if (request->repair_sql || definition->print_rows)
+    const struct listener listener = row_printer_listener(&outcome->rows);
+    if (definition->print_rows)
         run.listener = &listener;
 
     struct whole_table table = {probe, record, run, &outcome->rows};
@@ -340,16 +344,8 @@ int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, stru
     return failed;
 }
 
-int outcome_print_details(struct outcome *outcome, struct dd_error *err)
-{
-    if (outcome->repairs)
-        return repair_print(&outcome->repair, outcome->result, err);
-    return row_printer_write_text(&outcome->rows, err);
-}
-
 void outcome_free(struct outcome *outcome)
 {
     json_decref(outcome->result);
     row_printer_free(&outcome->rows);
-    repair_free(&outcome->repair);
 }

@@ -13,6 +13,7 @@
 /* What one worker keeps from one job to the next. */
 struct probe {
     const struct request *request;
+    struct repair *repair; /* shared by all workers; NULL without --repair-sql */
     struct dd_pool pool;
     struct dd_table tables[DD_SIDES];
     struct progress progress;
@@ -25,8 +26,6 @@ struct probe {
 struct outcome {
     json_t *result; /* NULL if nothing was to be compared, or its outage is already reported */
     struct row_printer rows;
-    struct repair repair;
-    bool repairs;
 };
 
 void probe_init(struct probe *probe, const struct request *request, const struct dd_watch *watch);
@@ -36,8 +35,6 @@ bool probe_is_down(const struct probe *probe, const char *const connections[DD_S
 /* Changes the record as the request says, and runs it. --explain and --suggest have no outcome. */
 int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, struct dd_error *err);
 
-/* Prints what follows the result: the rows as text, or the SQL that repairs them. */
-int outcome_print_details(struct outcome *outcome, struct dd_error *err);
 void outcome_free(struct outcome *outcome);
 
 #endif

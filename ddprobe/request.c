@@ -441,6 +441,8 @@ int request_decode(const struct request *request, const json_t *record, struct d
     override(&definition->settle_seconds, request->settle);
     override(&definition->timeout_seconds, request->timeout);
     override(&definition->part_rows, request->part_rows);
+    if (request->repair_sql)
+        definition->limit = 0; /* a repair is whole unless --limit says otherwise */
     override(&definition->limit, request->limit);
     override(&definition->recheck_delay_seconds, request->recheck);
     if (request->recheck != UNSET && !definition->recheck_rounds)

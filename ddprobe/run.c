@@ -49,6 +49,7 @@ struct crew {
     const struct request *request;
     struct worker *workers;
     size_t worker_count;
+    struct repair repair;
 
     /* The rest serves a whole schema. */
     struct dd_listing listing;
@@ -140,7 +141,9 @@ static void deliver(struct worker *worker, const json_t *record, struct outcome 
     struct dd_error err = {0};
     dd_output_hold();
     print_result(worker->crew, result);
-    if (outcome_print_details(outcome, &err))
+    if (worker->probe.repair)
+        repair_remark(result);
+    else if (row_printer_write_text(&outcome->rows, &err))
         dd_report(&err);
     dd_output_release();
 
@@ -195,8 +198,6 @@ static void compare_listed(struct worker *worker, const struct dd_listed *table)
     struct dd_error err = {0};
     if (table->absent) {
         outcome.result = result_of_absent_table(definition);
-        if (request->repair_sql)
-            dd_exit_raise(DD_EXIT_ERROR); /* no statement makes up for a whole table */
     } else if (probe_job(&worker->probe, definition, &outcome, &err)) {
         outcome.result = result_of_error(definition, &err);
     } else if (!outcome.result && !request->explain) {
@@ -348,11 +349,28 @@ static int run_whole(struct crew *crew, struct dd_error *err)
     return 0;
 }
 
+static int run_tables(struct crew *crew, struct dd_input *records, struct dd_error *err)
+{
+    const struct request *request = crew->request;
+    if (request_is_whole(request))
+        return run_whole(crew, err);
+    if (!request_is_ad_hoc(request)) {
+        dd_input_each(records, take_record, crew->workers);
+        return 0;
+    }
+    json_auto_t *definitions = request_definitions(request, err);
+    dd_json_each(definitions, definition)
+        if (!dd_stop_signal() && take_record(definition, crew->workers, err))
+            dd_report(err);
+    return definitions ? 0 : -1;
+}
+
 static void crew_free(struct crew *crew)
 {
     for (size_t i = 0; i < crew->worker_count; i++)
         probe_free(&crew->workers[i].probe);
     free(crew->workers);
+    repair_free(&crew->repair);
     dd_agenda_free(crew->agendas[DD_SOURCE]);
     dd_agenda_free(crew->agendas[DD_TARGET]);
     dd_listing_free(&crew->listing);
@@ -365,22 +383,16 @@ int run_request(const struct request *request, struct dd_input *records, struct 
         .request = request,
         .workers = dd_alloc(request->workers, sizeof *crew.workers),
         .worker_count = request->workers,
+        .repair = {SCRIPT_EMPTY, request->exclude},
     };
     for (size_t i = 0; i < crew.worker_count; i++) {
         struct worker *worker = &crew.workers[i];
         worker->crew = &crew;
         worker->watch = (struct dd_watch){.check = watch_over, .context = worker};
         probe_init(&worker->probe, request, &worker->watch);
+        worker->probe.repair = request->repair_sql ? &crew.repair : NULL;
     }
-    if (request_is_whole(request))
-        return run_whole(&crew, err);
-    if (!request_is_ad_hoc(request)) {
-        dd_input_each(records, take_record, crew.workers);
-        return 0;
-    }
-    json_auto_t *definitions = request_definitions(request, err);
-    dd_json_each(definitions, definition)
-        if (!dd_stop_signal() && take_record(definition, crew.workers, err))
-            dd_report(err);
-    return definitions ? 0 : -1;
+    if (run_tables(&crew, records, err))
+        return -1;
+    return request->repair_sql && !must_stop() ? repair_print(&crew.repair, err) : 0;
 }

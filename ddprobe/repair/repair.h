@@ -1,24 +1,25 @@
-/* --repair-sql: prints the statements that would make the target's rows agree. It runs none. */
+/* --repair-sql: prints one script that would make the target's rows agree. It runs none of it. */
 #ifndef DDPROBE_REPAIR_H
 #define DDPROBE_REPAIR_H
 
-#include "ddprobe/diff/finding.h"
-#include "ddprobe/diff/lookup.h"
+#include "ddprobe/compare/compare.h"
+#include "ddprobe/repair/drift.h"
 
-/* Set `excluded`, and start the rest as 0. */
+/* What all the tables of a run share. Start it as {SCRIPT_EMPTY, excluded}. */
 struct repair {
+    struct script script;
     const json_t *excluded; /* the columns that --exclude names */
-
-    struct noted_keys keys;
-    struct spool *script;
-    int64_t repaired, refused; /* keys */
-    bool withholds_deletes;
 };
 
-/* What makes the search hand its differences to the repair. */
-struct listener repair_listener(struct repair *repair);
-/* Prints the SQL after the result, and raises the exit status if it leaves anything unrepaired. */
-int repair_print(const struct repair *repair, const json_t *result, struct dd_error *err);
+/*
+ * Takes what drift_listener() heard of a comparison that is closed, and whose sessions are idle.
+ * Whatever goes wrong becomes an ERROR in its verdict.
+ */
+void repair_add(struct repair *repair, struct comparison *comparison, struct drift *drift);
+/* Says, after a table's result, what no statement will mend, and raises the exit status for it. */
+void repair_remark(const json_t *result);
+/* Prints the script, and raises the exit status if it leaves anything unrepaired. */
+int repair_print(struct repair *repair, struct dd_error *err);
 void repair_free(struct repair *repair);
 
 #endif

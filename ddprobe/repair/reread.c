@@ -71,6 +71,32 @@ static char **wires_of(const struct subject *subject, enum dd_side side,
     return wires;
 }
 
+void stored_row_pack(struct dd_buf *out, const struct subject *subject, unsigned hidden,
+                     const struct dd_cell *cells)
+{
+    dd_buf_add_char(out, (char)hidden);
+    for (size_t i = 0; i < subject->count; i++)
+        pack_cell(out, &cells[i]);
+}
+
+struct stored_row stored_row_unpack(const struct subject *subject, enum dd_side side,
+                                    const char *packed)
+{
+    const char *at = packed;
+    struct stored_row row = {.hidden = (unsigned char)*at++,
+                             .cells = dd_alloc(subject->count, sizeof *row.cells)};
+    for (size_t i = 0; i < subject->count; i++)
+        row.cells[i] = unpack_cell(&at);
+    row.wires = wires_of(subject, side, row.cells, subject->count);
+    return row;
+}
+
+void stored_row_free(const struct subject *subject, struct stored_row *row)
+{
+    free(row->cells);
+    free_wires(row->wires, subject->count);
+}
+
 static int take_row(void *context, const struct dd_cell *cells, struct dd_error *err)
 {
     struct rereading *rereading = context;
@@ -86,9 +112,7 @@ static int take_row(void *context, const struct dd_cell *cells, struct dd_error 
         return dd_fail(err, "the connector gave no number for a CASE");
 
     dd_auto_buf record = {0};
-    dd_buf_add_char(&record, (char)cells[subject->count].integer);
-    for (size_t i = 0; i < subject->count; i++)
-        pack_cell(&record, &cells[i]);
+    stored_row_pack(&record, subject, (unsigned)cells[subject->count].integer, cells);
     return grouper_add(rereading->grouper, key.data, rereading->side, record.data, record.length,
                        err);
 }
@@ -184,17 +208,6 @@ static void fold_row(void *context, enum dd_side side, struct dd_buf *kept, cons
     dd_buf_add_bytes(kept, record, length);
 }
 
-static struct stored_row unpack_row(const struct subject *subject, enum dd_side side,
-                                    const char *at)
-{
-    struct stored_row row = {.hidden = (unsigned char)*at++,
-                             .cells = dd_alloc(subject->count, sizeof *row.cells)};
-    for (size_t i = 0; i < subject->count; i++)
-        row.cells[i] = unpack_cell(&at);
-    row.wires = wires_of(subject, side, row.cells, subject->count);
-    return row;
-}
-
 static int visit_key(void *context, const struct group *group, struct dd_error *err)
 {
     const struct rereading *rereading = context;
@@ -207,16 +220,14 @@ static int visit_key(void *context, const struct group *group, struct dd_error *
         for (size_t at = 0; at < kept->length; at += sizeof packed + packed.length) {
             memcpy(&packed, kept->data + at, sizeof packed);
             struct stored_row *row = &rows.rows[side][rows.count[side]++];
-            *row = unpack_row(subject, side, kept->data + at + sizeof packed);
+            *row = stored_row_unpack(subject, side, kept->data + at + sizeof packed);
             row->copies = packed.copies;
         }
     }
     const int failed = rereading->visit(rereading->context, &rows, err);
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        for (size_t i = 0; i < rows.count[side]; i++) {
-            free(rows.rows[side][i].cells);
-            free_wires(rows.rows[side][i].wires, subject->count);
-        }
+        for (size_t i = 0; i < rows.count[side]; i++)
+            stored_row_free(subject, &rows.rows[side][i]);
         free(rows.rows[side]);
     }
     return failed;

@@ -27,6 +27,13 @@ struct key_rows {
     size_t count[DD_SIDES];
 };
 
+/* An unpacked row borrows its bytes from the packed one, and has no copies yet. */
+void stored_row_pack(struct dd_buf *out, const struct subject *subject, unsigned hidden,
+                     const struct dd_cell *cells);
+struct stored_row stored_row_unpack(const struct subject *subject, enum dd_side side,
+                                    const char *packed);
+void stored_row_free(const struct subject *subject, struct stored_row *row);
+
 typedef int key_rows_visitor(void *context, const struct key_rows *rows, struct dd_error *err);
 
 /* Visits each key once, while the sessions are idle. As many as fit in memory come in order. */

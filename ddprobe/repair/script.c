@@ -1,219 +1,267 @@
+/*
+ * Everything waits in a file until the last table is done, so that a run which fails half way
+ * prints no statement. A change that no constraint binds is worded at once, and takes no memory.
+ * Any other leaves its pieces in the file, and its ties in the plan.
+ */
 #include "ddprobe/repair/script.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
-#include "ddprobe/repair/values.h"
+#include "ddprobe/repair/orders.h"
+#include "ddprobe/repair/statements.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
-#include "libcommon/value/cell.h"
-#include "libcommon/value/floats.h"
+
+enum {
+    SECTION_BYTES = 65536
+};
+
+static struct script *lock(struct script *script)
+{
+    (void)pthread_mutex_lock(&script->lock);
+    return script;
+}
+
+static void unlock(struct script **script)
+{
+    (void)pthread_mutex_unlock(&(*script)->lock);
+}
+
+#define LOCKED(script)                                                                             \
+    struct script *locked DD_CLEANUP(unlock) __attribute__((unused)) = lock(script)
+
+struct chapter *script_new_chapter(struct script *script, const struct dd_table *table)
+{
+    struct chapter *chapter = dd_alloc(1, sizeof *chapter);
+    chapter->title = dd_strdup(table->sql);
+    chapter->schema = table->found_in ? dd_strdup(table->found_in) : NULL;
+    chapter->name = dd_strdup(table->name);
+    LOCKED(script);
+    if (script->last)
+        script->last->next = chapter;
+    else
+        script->chapters = chapter;
+    return script->last = chapter;
+}
+
+bool script_takes_target(struct script *script, const struct dd_session *session)
+{
+    LOCKED(script);
+    if (!script->dialect) {
+        script->dialect = session->dialect;
+        script->settings = json_deep_copy(session->settings);
+        script->label = dd_strdup(session->label);
+    }
+    return json_equal(script->settings, session->settings);
+}
+
+static int put(struct script *script, const struct dd_buf *bytes, struct dd_buf *blocks,
+               struct dd_error *err)
+{
+    struct spool_block block;
+    if (!script->file)
+        script->file = spool_new(1);
+    if (spool_put(script->file, bytes->data, bytes->length, &block, err))
+        return -1;
+    dd_buf_add_bytes(blocks, &block, sizeof block);
+    return 0;
+}
+
+/* Moves the section's text to the file, if there is more of it than `limit`. */
+static int spill(struct script *script, struct section *section, size_t limit, struct dd_error *err)
+{
+    if (section->recent.length <= limit)
+        return 0;
+    LOCKED(script);
+    const int failed = put(script, &section->recent, &section->blocks, err);
+    dd_buf_free(&section->recent);
+    return failed;
+}
+
+void script_add_comment(struct dd_buf *out, const struct dd_dialect *dialect, const char *text)
+{
+    dd_auto_buf printable = {0};
+    dd_text_printable(&printable, text);
+    dd_buf_add(out, "-- ");
+    for (const char *at = dd_buf_text(&printable); *at; at++) {
+        if (dialect && client_reads_mark(dialect, at))
+            dd_buf_addf(out, "\\x%02x", (unsigned)*at);
+        else
+            dd_buf_add_char(out, *at);
+    }
+    dd_buf_add_char(out, '\n');
+}
+
+int script_refuse(struct script *script, struct chapter *chapter, const char *why, int64_t keys,
+                  struct dd_error *err)
+{
+    dd_auto_free char *text = dd_format("NOT REPAIRED: %s", why);
+    script_add_comment(&chapter->refusals.recent, script->dialect, text);
+    chapter->refusals.keys += keys;
+    return spill(script, &chapter->refusals, SECTION_BYTES, err);
+}
+
+static bool is_beyond(int64_t value, const json_t *mark, bool descends)
+{
+    return !mark ||
+           (descends ? value < json_integer_value(mark) : value > json_integer_value(mark));
+}
+
+void script_advance(struct script *script, const struct dd_session *session, const char *counter,
+                    int64_t past, bool descends)
+{
+    if (!dd_sql_has(session->dialect, DD_SQL_ADVANCE, NULL))
+        return;
+    dd_auto_free char *literal = dd_sql_text(session, counter);
+    LOCKED(script);
+    if (!script->counters)
+        script->counters = json_object();
+    if (is_beyond(past, json_object_get(json_object_get(script->counters, counter), "past"),
+                  descends))
+        dd_json_set(
+            script->counters, counter,
+            json_pack("{s:o,s:I}", "literal", dd_json_string(literal), "past", (json_int_t)past));
+}
+
+/* A counter that is known to be ahead is left alone, since moving it takes a privilege. */
+static void advance_counters(struct script *script, const struct change *change)
+{
+    dd_json_each(change->subject->constraints->counters, counter) {
+        const char *column = dd_json_text(counter, "column");
+        const bool descends = dd_json_flag(counter, "descends");
+        for (const struct edit *edit = change->edits; edit < change->edits + change->edit_count;
+             edit++) {
+            const char *written = dd_json_text(edit->values[AFTER], column);
+            int64_t value = 0;
+            if (written && !dd_text_is(written, dd_json_text(edit->values[BEFORE], column)) &&
+                dd_text_integer(written, &value) &&
+                is_beyond(value, json_object_get(counter, "last"), descends))
+                script_advance(script, change->subject->target, dd_json_text(counter, "name"),
+                               value, descends);
+        }
+    }
+}
+
+/* An update may be displaced if it gives up a unique value, and must be if it has no head. */
+static void allow_displacing(struct script *script, struct change *change)
+{
+    struct tie *ties = (struct tie *)(void *)change->ties.data;
+    const size_t tie_count = change->ties.length / sizeof *ties;
+    for (size_t i = 0; i < change->edit_count; i++) {
+        struct edit *edit = &change->edits[i];
+        const bool must = !dd_json_text(edit->sql, "head");
+        bool may = false;
+        for (size_t t = 0; t < tie_count && edit->kind == EDIT_UPDATE; t++)
+            may |= ties[t].edit == i && ties[t].kind == TIE_UNIQUE && ties[t].role == ROLE_GIVES;
+        if (!may && !must)
+            continue;
+        dd_auto_free char *prefix =
+            dd_format("dd_%" PRIu64, __atomic_add_fetch(&script->serial, 1, __ATOMIC_RELAXED));
+        const bool can = edit_allow_displacing(edit, change->subject, prefix);
+        if (must && !can)
+            change_refuse(change, "an identity column cannot be updated");
+        for (size_t t = 0; t < tie_count; t++)
+            ties[t].can_displace |= can && ties[t].edit == i;
+    }
+}
+
+static int add_to_plan(struct script *script, struct chapter *chapter, const struct change *change,
+                       const json_t *pieces, struct dd_error *err)
+{
+    dd_auto_buf text = {0};
+    dd_json_dump(&text, pieces, 0);
+    const json_t *first = change->edits->sql;
+    dd_auto_free char *what = dd_format("%s%s", dd_json_text_or(first, "head", chapter->title),
+                                        dd_json_text_or(first, "match", ""));
+    const struct planned planned = {
+        .table = &chapter->table,
+        .digest = XXH3_64bits(what, strlen(what)),
+        .kind = change->edits[change->edit_count - 1].kind,
+        .has_several = change->edit_count > 1,
+    };
+    LOCKED(script);
+    if (plan_is_full(&script->plan)) {
+        chapter->left_out++;
+        chapter->table.withholds_deletes |= chapter->table.keyless;
+        return 0;
+    }
+    if (put(script, &text, &script->pieces, err))
+        return -1;
+    plan_add(&script->plan, planned, (const struct tie *)(const void *)change->ties.data,
+             change->ties.length / sizeof(struct tie));
+    return 0;
+}
+
+int script_add(struct script *script, struct chapter *chapter, struct change *change,
+               struct dd_error *err)
+{
+    if (!change->refusal)
+        allow_displacing(script, change);
+    if (change->refusal) {
+        dd_auto_free char *why = dd_format("%s: %s", change->label, change->refusal);
+        chapter->table.withholds_deletes |= chapter->table.keyless && change->is_missing;
+        return script_refuse(script, chapter, why, 1, err);
+    }
+    advance_counters(script, change);
+    json_auto_t *pieces = json_pack("{s:o,s:[],s:O*}", "label", dd_json_string(change->label),
+                                    "edits", "guards", change->guards);
+    const struct order order = {script->dialect, pieces, NULL};
+    bool is_tied = change->ties.length > 0;
+    for (size_t i = 0; i < change->edit_count; i++) {
+        dd_json_append(json_object_get(pieces, "edits"), json_incref(change->edits[i].sql));
+        is_tied = is_tied || order_displaces(&order, i);
+    }
+    if (is_tied)
+        return add_to_plan(script, chapter, change, pieces, err);
+
+    struct section *section = &chapter->untied[change->edits[change->edit_count - 1].kind];
+    order_add_alone(&section->recent, &order);
+    section->keys++;
+    for (size_t i = 0; i < change->edit_count; i++) {
+        section->rows += change->edits[i].rows;
+        chapter->verbs |= 1U << change->edits[i].kind;
+    }
+    return spill(script, section, SECTION_BYTES, err);
+}
+
+int script_end_chapter(struct script *script, struct chapter *chapter, struct dd_error *err)
+{
+    for (enum edit_kind kind = 0; kind < EDIT_KINDS; kind++)
+        if (spill(script, &chapter->untied[kind], 0, err))
+            return -1;
+    return spill(script, &chapter->refusals, 0, err);
+}
+
+static void section_free(struct section *section)
+{
+    dd_buf_free(&section->recent);
+    dd_buf_free(&section->blocks);
+}
 
 void script_free(struct script *script)
 {
-    for (size_t i = 0; i < STATEMENT_KINDS; i++)
-        dd_buf_free(&script->sql[i]);
-    free(script->refusal);
-}
-
-int script_refuse(struct script *script, const char *format, ...)
-{
-    struct dd_buf text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    if (!script->refusal) {
-        dd_buf_vaddf(&text, format, arguments);
-        script->refusal = dd_buf_detach(&text);
+    while (script->chapters) {
+        struct chapter *chapter = script->chapters;
+        script->chapters = chapter->next;
+        free(chapter->title);
+        free(chapter->schema);
+        free(chapter->name);
+        free(chapter->listed);
+        free(chapter->unwritten);
+        constraints_free(&chapter->constraints);
+        for (enum edit_kind kind = 0; kind < EDIT_KINDS; kind++)
+            section_free(&chapter->untied[kind]);
+        section_free(&chapter->refusals);
+        free(chapter);
     }
-    va_end(arguments);
-    return -1;
-}
-
-/* Control characters go in hex: a terminal would act on them, and a client may change them. */
-static char *quote(const struct dd_session *session, const struct dd_buf *text)
-{
-    dd_auto_buf printable = {0};
-    dd_text_printable(&printable, dd_buf_text(text));
-    const bool has_nul = strlen(dd_buf_text(text)) < text->length;
-    if (!has_nul && printable.length == text->length)
-        return dd_sql_text(session, dd_buf_text(text));
-    dd_auto_buf hex = {0};
-    dd_hex_encode(&hex, text->data, text->length);
-    dd_auto_free char *literal = dd_sql_text(session, hex.data);
-    return dd_sql(session->dialect, DD_SQL_UNHEX, NULL, literal);
-}
-
-static bool is_plain_integer(const struct column_pair *pair, const struct dd_cell *cell)
-{
-    return cell->type == DD_TYPE_INTEGER && pair->column[DD_TARGET]->type == DD_TYPE_INTEGER &&
-           !pair->column[DD_TARGET]->bit_field;
-}
-
-char *script_constant(struct script *script, const struct column_pair *pair,
-                      const struct dd_cell *cell)
-{
-    const struct dd_session *session = script->subject->target;
-    dd_auto_buf text = {0};
-    if (cell->type == DD_TYPE_NULL)
-        return dd_strdup("NULL");
-    dd_cell_print(&text, cell);
-    if (is_plain_integer(pair, cell))
-        return dd_buf_detach(&text);
-    dd_auto_free char *literal = quote(session, &text);
-    char *constant =
-        literal ? dd_sql(session->dialect, DD_SQL_CONSTANT, pair->column[DD_TARGET], literal)
-                : NULL;
-    if (!constant)
-        script_refuse(script,
-                      "no constant can be written for column %s (%s); --exclude leaves it alone",
-                      pair->name, pairing_type_name(pair, DD_TARGET));
-    return constant;
-}
-
-int script_translate(struct script *script, size_t column, const struct stored_row *source,
-                     struct dd_cell *cell, struct dd_buf *room)
-{
-    const struct column_pair *pair = script->subject->pairs[column];
-    if (translate_cell(pair, &source->cells[column], script->subject->same_engine, cell, room))
-        return 0;
-    return script_refuse(script,
-                         "the target's column %s (%s) cannot hold the source's value exactly",
-                         pair->name, pairing_type_name(pair, DD_TARGET));
-}
-
-int script_add_identical(struct script *script, struct dd_buf *condition, size_t column,
-                         const struct dd_cell *cell)
-{
-    const struct subject *subject = script->subject;
-    const struct column_pair *pair = subject->pairs[column];
-    const struct dd_column *own = pair->column[DD_TARGET];
-    dd_auto_free char *name = dd_sql_name(subject->target, own->name);
-    dd_auto_free char *constant = script_constant(script, pair, cell);
-    if (!constant)
-        return -1;
-    dd_buf_separate(condition, " AND ");
-    if (cell->type == DD_TYPE_NULL || is_plain_integer(pair, cell)) {
-        dd_buf_addf(condition, "%s %s %s", name, cell->type == DD_TYPE_NULL ? "IS" : "=", constant);
-        return 0;
-    }
-    /* The exact test of a text ignores its collation, so only the plain one can use an index. */
-    const struct pairing *pairing = subject->scope->pairing;
-    if (column < pairing->key_count && !pairing->key_is_row && own->type == DD_TYPE_TEXT &&
-        !own->json && !own->set && !own->raw)
-        dd_buf_addf(condition, "%s = %s AND ", name, constant);
-    dd_auto_free char *test =
-        dd_sql(subject->target->dialect, DD_SQL_IDENTICAL, own, name, constant);
-    if (!test)
-        return script_refuse(script, "the target cannot test column %s for a value", pair->name);
-    dd_buf_add(condition, test);
-    return 0;
-}
-
-/* The texts that loaders write for one value: a UUID in four ways, or the source's own text. */
-static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *source,
-                               const struct dd_cell *cell)
-{
-    json_t *spellings = json_array();
-    dd_auto_buf text = {0};
-    dd_cell_print(&text, source);
-    if ((source->type == DD_TYPE_TEXT || source->type == DD_TYPE_UUID) &&
-        rule->as != DD_TYPE_TIMESTAMP && rule->side[DD_SOURCE].notation != NOTATION_SET)
-        dd_json_append(spellings, dd_json_bytes(dd_buf_text(&text), text.length));
-    if (rule->as != DD_TYPE_UUID && rule->spelling != SPELLED_HEX)
-        return spellings;
-    dd_auto_free char *usual = dd_strndup(cell->bytes, cell->length);
-    dd_auto_buf bare = {0};
-    dd_buf_add(&bare, "");
-    for (const char *at = usual; *at; at++)
-        dd_buf_add_bytes(&bare, at, *at != '-');
-    dd_json_append(spellings, dd_json_string(dd_buf_text(&bare)));
-    dd_auto_free char *upper = dd_text_change_case(usual, true);
-    dd_auto_free char *bare_upper = dd_text_change_case(dd_buf_text(&bare), true);
-    dd_json_append(spellings, dd_json_string(upper));
-    dd_json_append(spellings, dd_json_string(bare_upper));
-    return spellings;
-}
-
-static int add_alternative(struct script *script, struct dd_buf *any, size_t column,
-                           const struct dd_cell *cell)
-{
-    dd_auto_buf test = {0};
-    if (script_add_identical(script, &test, column, cell))
-        return -1;
-    if (!dd_text_is(any->data, test.data))
-        dd_buf_addf(any, " OR %s", test.data);
-    return 0;
-}
-
-static int add_spellings(struct script *script, struct dd_buf *any, size_t column,
-                         const struct dd_cell *source, const struct dd_cell *cell)
-{
-    json_auto_t *spellings = usual_spellings(&script->subject->pairs[column]->rule, source, cell);
-    dd_json_each(spellings, spelling) {
-        const struct dd_cell other = {.type = DD_TYPE_TEXT,
-                                      .bytes = json_string_value(spelling),
-                                      .length = json_string_length(spelling)};
-        if (add_alternative(script, any, column, &other))
-            return -1;
-    }
-    return 0;
-}
-
-/* The rule's own SQL finds every spelling, but it would keep an index from being used. */
-static void add_by_rule(const struct script *script, struct dd_buf *any, size_t column,
-                        const char *wire)
-{
-    const struct field *field = &script->subject->scope->fields[column];
-    const char *nullness = field_nullness(field, DD_TARGET);
-    dd_auto_free char *literal = wire ? dd_sql_text(script->subject->target, wire) : NULL;
-    if (wire && field->side[DD_TARGET].wire)
-        dd_buf_addf(any, " OR %s = %s", field->side[DD_TARGET].wire, literal);
-    else if (!wire && nullness && field->rule.recipe[DD_TARGET].makes_null)
-        dd_buf_addf(any, " OR %s IS NULL", nullness);
-}
-
-/* A widened float, and one that its column rounds, each equal a second double. Else it is the same.
- */
-static double other_double(const struct rule *rule, const struct dd_cell *source,
-                           const struct dd_cell *cell)
-{
-    const int places = rule->side[DD_SOURCE].places;
-    if (source->type != DD_TYPE_FLOAT)
-        return cell->real;
-    if (rule->side[DD_SOURCE].single)
-        return source->real;
-    return places >= 0 ? float_as_printed(source->real, places) : cell->real;
-}
-
-int script_add_equal(struct script *script, struct dd_buf *condition, size_t column,
-                     const struct stored_row *source, const struct dd_cell *cell)
-{
-    const struct scope *scope = script->subject->scope;
-    const struct field *field = &scope->fields[column];
-    const struct rule *rule = &field->rule;
-    const struct recipe *recipe = &rule->recipe[DD_TARGET];
-    const struct dd_cell *original = &source->cells[column];
-    const bool is_double = cell->type == DD_TYPE_FLOAT && !rule->side[DD_TARGET].single;
-    const struct dd_cell other = {.type = DD_TYPE_FLOAT,
-                                  .real = is_double ? other_double(rule, original, cell) : 0};
-    const bool has_other = is_double && other.real != cell->real;
-    const bool has_one_spelling =
-        recipe->plain || (rule->as == DD_TYPE_FLOAT && !rule->float_digits && !has_other);
-    if (has_one_spelling && (source->wires[column] || !recipe->makes_null))
-        return script_add_identical(script, condition, column, cell);
-
-    dd_auto_buf any = {0};
-    if (script_add_identical(script, &any, column, cell))
-        return -1;
-    const bool is_text = cell->type == DD_TYPE_TEXT && rule->side[DD_TARGET].type == DD_TYPE_TEXT;
-    if (is_text && add_spellings(script, &any, column, original, cell))
-        return -1;
-    if (has_other && add_alternative(script, &any, column, &other))
-        return -1;
-    if (!is_text || !scope_is_indexed(scope, field, DD_TARGET))
-        add_by_rule(script, &any, column, source->wires[column]);
-    dd_buf_separate(condition, " AND ");
-    dd_buf_addf(condition, "(%s)", any.data);
-    return 0;
+    spool_free(&script->file);
+    json_decref(script->settings);
+    free(script->label);
+    plan_free(&script->plan);
+    dd_buf_free(&script->pieces);
+    json_decref(script->counters);
 }

@@ -13,11 +13,11 @@
 #include "ddprobe/columns/value.h"
 
 struct balance {
-    struct script *script;
+    struct change *change;
     const struct key_rows *rows;
     const struct pairing *pairing;
     int64_t *left[DD_SIDES]; /* for each stored row, its copies that have no equal */
-    int64_t present;         /* the target's rows of the key, as the statements so far leave them */
+    int64_t present;         /* the target's rows of the key, as the edits so far leave them */
 };
 
 static bool are_equal(const struct balance *balance, const struct stored_row *source,
@@ -80,9 +80,9 @@ static int settle_target_row(struct balance *balance, size_t index)
     const struct stored_row *source = reusable ? take_lacking(balance) : NULL;
     const int64_t deleted = row->hidden ? 0 : left - (source != NULL);
     balance->present -= deleted;
-    if (deleted && script_delete(balance->script, row, deleted))
+    if (deleted && change_delete(balance->change, row, deleted))
         return -1;
-    return source ? script_update(balance->script, row, source) : 0;
+    return source ? change_update(balance->change, row, source, 1) : 0;
 }
 
 static int insert_lacking(struct balance *balance, size_t index)
@@ -100,22 +100,21 @@ static int insert_lacking(struct balance *balance, size_t index)
         for (size_t i = 0; i < balance->pairing->key_count; i++)
             has_null |= !rows->rows[DD_SOURCE][index].wires[i];
         if (!has_null)
-            return script_refuse(balance->script,
+            return change_refuse(balance->change,
                                  "the target's key is unique, and another row has it");
     }
     balance->present += count;
-    return script_insert(balance->script, rows, &rows->rows[DD_SOURCE][index], count,
-                         balance->present - count);
+    return change_insert(balance->change, rows, &rows->rows[DD_SOURCE][index], count);
 }
 
-int steps_write(struct script *script, const struct key_rows *rows)
+int steps_write(struct change *change, const struct key_rows *rows)
 {
     dd_auto_free int64_t *source_left = dd_alloc(rows->count[DD_SOURCE], sizeof *source_left);
     dd_auto_free int64_t *target_left = dd_alloc(rows->count[DD_TARGET], sizeof *target_left);
     struct balance balance = {
-        .script = script,
+        .change = change,
         .rows = rows,
-        .pairing = script->subject->scope->pairing,
+        .pairing = change->subject->scope->pairing,
         .left = {source_left, target_left},
     };
     for (size_t t = 0; t < rows->count[DD_TARGET]; t++) {

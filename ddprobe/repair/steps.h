@@ -4,7 +4,7 @@
 
 #include "ddprobe/repair/statements.h"
 
-/* Returns 0, or -1 with the script's refusal set. */
-int steps_write(struct script *script, const struct key_rows *rows);
+/* Returns 0, or -1 with the change's refusal set. */
+int steps_write(struct change *change, const struct key_rows *rows);
 
 #endif

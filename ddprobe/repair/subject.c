@@ -67,12 +67,44 @@ static bool names_column(const json_t *names, const char *column)
     return false;
 }
 
+bool client_reads_mark(const struct dd_dialect *dialect, const char *text)
+{
+    for (const char *const *mark = dialect->template_marks; mark && *mark; mark++)
+        if (strncmp(text, *mark, strlen(*mark)) == 0)
+            return true;
+    return false;
+}
+
+bool client_rewrites(const struct dd_dialect *dialect, const char *text)
+{
+    for (const char *const *mark = dialect->template_marks; text && mark && *mark; mark++)
+        if (strstr(text, *mark))
+            return true;
+    return false;
+}
+
+/* A value can go in hex, but a name or a condition cannot. */
+static const char *find_rewritten(const struct subject *subject)
+{
+    const struct dd_dialect *dialect = subject->target->dialect;
+    const struct dd_table *table = &subject->tables[DD_TARGET];
+    const char *filter = subject->scope->side[DD_TARGET].filter;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (client_rewrites(dialect, table->columns[i].name))
+            return table->columns[i].name;
+    if (client_rewrites(dialect, filter))
+        return filter;
+    return client_rewrites(dialect, table->sql) ? table->sql : NULL;
+}
+
 static char *find_refusal(const struct subject *subject, const json_t *excluded)
 {
     const struct scope *scope = subject->scope;
-    static const struct dd_column text = {.name = "", .type = DD_TYPE_TEXT};
-    if (!dd_sql_has(subject->target->dialect, DD_SQL_CONSTANT, &text))
+    if (!dd_sql_has(subject->target->dialect, DD_SQL_BEGIN, NULL))
         return dd_format("the connector of %s cannot write SQL", subject->target->label);
+    const char *rewritten = find_rewritten(subject);
+    if (rewritten)
+        return dd_format("the target's client would take %s for a template", rewritten);
     dd_json_each(scope->definition->masked_columns, masked)
         if (!names_column(excluded, json_string_value(masked)))
             return dd_format("column %s is masked, and only the loader knows what to write there; "
@@ -103,6 +135,7 @@ static void survey_unwritten(struct subject *subject)
             dd_table_column(&subject->tables[DD_SOURCE], column->name);
         if (has_column(subject, DD_TARGET, column) || is_mark(subject, column) || column->generated)
             continue;
+        subject->has_own_columns = true;
         const char *why = original ? dd_json_text(subject->wider.skipped, original->name) : NULL;
         const bool on_purpose = dd_text_is(why, "excluded") || dd_text_is(why, "masked");
         if (on_purpose) {
@@ -117,18 +150,96 @@ static void survey_unwritten(struct subject *subject)
         else if (condition && strcasestr(condition, column->name))
             subject->insert_refusal = dd_format(
                 "--target-where names %s, for which the source has no value", column->name);
+        else if (column->required && column->no_default)
+            subject->insert_refusal = dd_format(
+                "the target requires column %s, for which the repair has no value", column->name);
     }
 }
 
-int subject_make(struct subject *subject, const struct reader *reader, const json_t *excluded,
+bool pair_alters_values(const struct column_pair *pair)
+{
+    const struct dd_column *own = pair->column[DD_TARGET];
+    return own->rounded || (own->set && !pair->column[DD_SOURCE]->set);
+}
+
+static void find_loose(struct subject *subject)
+{
+    const struct scope *scope = subject->scope;
+    subject->loose = dd_alloc(subject->count, sizeof *subject->loose);
+    for (size_t i = 0; scope->pairing->key_is_row && i < scope->pairing->key_count; i++) {
+        const struct field *field = &scope->fields[i];
+        /* A float has at most two spellings, and change_add_equal() tests both. */
+        const bool is_float = subject->pairs[i]->column[DD_TARGET]->type == DD_TYPE_FLOAT &&
+                              !field->rule.float_digits;
+        subject->loose[i] = field->rule.within || pair_alters_values(subject->pairs[i]) ||
+                            (!field->side[DD_TARGET].wire && !is_float);
+        subject->has_loose |= subject->loose[i];
+    }
+}
+
+/* Whether the constraint is a unique index that has, as they are, all the columns of the key. */
+static bool covers_key(const struct subject *subject, const struct constraint *constraint)
+{
+    const struct pairing *pairing = subject->scope->pairing;
+    size_t covered = 0;
+    for (size_t i = 0; i < pairing->key_count; i++) {
+        bool found = false;
+        for (size_t part = 0; part < json_array_size(constraint->parts); part++)
+            found = found || dd_text_is(constraint_plain_column(constraint, part, subject->target),
+                                        subject->pairs[i]->column[DD_TARGET]->name);
+        covered += found;
+    }
+    return constraint->kind == CONSTRAINT_UNIQUE && covered == pairing->key_count;
+}
+
+static bool has_text_in_key(const struct subject *subject)
+{
+    for (size_t i = 0; i < subject->scope->pairing->key_count; i++)
+        if (subject->pairs[i]->column[DD_TARGET]->type == DD_TYPE_TEXT)
+            return true;
+    return false;
+}
+
+bool subject_key_is_exact(const struct subject *subject)
+{
+    const bool has_text = has_text_in_key(subject);
+    for (size_t i = 0; has_text && i < subject->constraints->count; i++)
+        if (subject->constraints->each[i].flag &&
+            covers_key(subject, &subject->constraints->each[i]))
+            return true;
+    return !has_text || !dd_sql_has(subject->target->dialect, DD_SQL_LIKENESS, NULL);
+}
+
+bool subject_key_settles(const struct subject *subject, const struct constraint *constraint)
+{
+    const struct pairing *pairing = subject->scope->pairing;
+    return !pairing->key_is_row && pairing->key_is_unique[DD_TARGET] &&
+           json_array_size(constraint->parts) == pairing->key_count &&
+           covers_key(subject, constraint) && (constraint->flag || !has_text_in_key(subject));
+}
+
+char *subject_rows_of(const struct subject *subject, const char *table, const char *condition)
+{
+    char *rows = dd_sql(subject->target->dialect, DD_SQL_ROWS_OF, NULL, table, condition);
+    return rows ? rows : dd_format("%s WHERE %s", table, condition);
+}
+
+int subject_make(struct subject *subject, const struct reader *reader,
+                 const struct constraints *constraints, const json_t *excluded,
                  struct dd_error *err)
 {
+    subject->constraints = constraints;
     subject->scope = reader->scope;
     subject->target = reader->connections->each[DD_TARGET].session;
     subject->same_engine =
         subject->target->connector == reader->connections->each[DD_SOURCE].session->connector;
     if (gather_pairs(subject, reader, err))
         return -1;
+    const char *table = subject->tables[DD_TARGET].sql;
+    subject->written = constraints->own_rows
+                           ? dd_sql(subject->target->dialect, DD_SQL_ONLY, NULL, table)
+                           : dd_strdup(table);
+    find_loose(subject);
     subject->refusal = find_refusal(subject, excluded);
     survey_unwritten(subject);
     return 0;
@@ -137,6 +248,8 @@ int subject_make(struct subject *subject, const struct reader *reader, const jso
 void subject_free(struct subject *subject)
 {
     free((void *)subject->pairs);
+    free(subject->loose);
+    free(subject->written);
     free(subject->refusal);
     free(subject->insert_refusal);
     dd_buf_free(&subject->unwritten);

@@ -192,7 +192,6 @@ enum dd_phrase {
     DD_SQL_PAGE_RANGE,
 
     /* ? For SQL that people run themselves. */
-    DD_SQL_PREAMBLE, /* statements, each ended by ;, after which constants mean what they say */
     /* A constant to assign to the column, losing nothing. $1 is a quoted literal of the value's
        text: its portable one, else its canonical one, and for a float any decimal that reads back.
      */
@@ -201,6 +200,34 @@ enum dd_phrase {
     DD_SQL_OVERRIDE,    /* stands before VALUES or SELECT in an INSERT; see dd_column.identity */
     DD_SQL_DELETE_SOME, /* deletes $3 of the rows of the table $1 that meet $2 */
     DD_SQL_UNHEX,       /* the text whose UTF-8 is the quoted hex $1; it may be a constant's $1 */
+    DD_SQL_ONLY,        /* the table $1 without the tables that inherit from it */
+    DD_SQL_ROWS_OF,     /* in place of "$1 WHERE $2", in a subquery of a write to any table */
+    DD_SQL_LIKENESS,    /* a text that is the same for all values that equal $1, of any type */
+    /* A query for what binds a write to the table $1; see ddconnector(3). $2 is $1, $3 its schema
+       or NULL, and $4 its name, as literals. */
+    DD_SQL_RULES,
+    DD_SQL_CHECKS, /* more such rows, if not every version of the engine can give them */
+
+    /* ? The frame of a repair: whole statements for the engine's own client. A connector that can
+       repair has the first four. The variable dd_done counts the rows that were changed. */
+    DD_SQL_BEGIN,  /* makes constants mean what they say, starts a transaction, zeroes dd_done */
+    DD_SQL_COMMIT, /* unless a statement failed; runs $2, and says how many of $1 rows were done */
+    DD_SQL_SET,    /* sets the variable named $1 to the expression $2 */
+    DD_SQL_GET,    /* the value of that variable, as an expression */
+    DD_SQL_TALLY,  /* adds the rows that the last statement changed to dd_done */
+    DD_SQL_NOTICE, /* follows a statement that is not tallied, in case that failed */
+    /* Readies the foreign keys that the query $1 gives as `child` and `name`, between the tables
+       listed in $2, so that from DD_SQL_UNCHECKED to DD_SQL_CHECKED they neither check nor act. */
+    DD_SQL_HOLD_KEYS,
+    DD_SQL_HOLD_TRIGGERS, /* of the tables in $1, which is as below, until the commit */
+    /* Stops if a trigger would fire, or there is a new foreign key. The query $1 has a row for each
+       table: `quoted`, its schema `place`, `name`, its `events` as some of the letters dui, how
+       many foreign keys to it are `known`, and whether its triggers were `hidden`. */
+    DD_SQL_VERIFY,
+    DD_SQL_UNCHECKED,
+    DD_SQL_CHECKED,
+    DD_SQL_ADVANCE, /* moves the counter $1, which $2 is as a literal, past the value $3; never back
+                     */
 };
 
 enum dd_folding {
@@ -216,6 +243,9 @@ enum {
 struct dd_dialect {
     /* How a table's name is tried again when the exact one does not exist. */
     enum dd_folding folding;
+    /* What the engine's own client takes for a template, even in quotes; ends with NULL, or is
+     * NULL. */
+    const char *const *template_marks;
     size_t name_limit; /* the length at which the engine cuts or refuses a name; 0 for none */
     /*
      * NULL for a phrase that is absent or unknown. `column` is never NULL. A phrase that has to

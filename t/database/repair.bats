@@ -36,16 +36,16 @@ statements() { grep -cE '^(INSERT|UPDATE|DELETE)' <<<"$output" || true; }
     pg "CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE u (LIKE t INCLUDING ALL);
         INSERT INTO t VALUES (1, 1), (2, 2), (10, 10), (9, NULL); INSERT INTO u VALUES (1, 1), (2, 0), (3, 3)"
     run -1 probe --repair-sql --format json
-    assert_equal "$(grep -v '^--\|^SET' <<<"$output")" 'DELETE FROM "u"
+    assert_equal "$(sed -n '/^DELETE/,/^$/p' <<<"$output" | grep -v dd_done)" 'DELETE FROM "u"
   WHERE "id" = 3 AND "n" = 3;
 UPDATE "u" SET "n" = 2
   WHERE "id" = 2 AND "n" = 0;
 INSERT INTO "u" ("id", "n")
-  SELECT 9, NULL
-  FROM (SELECT count(*) AS n FROM "u" WHERE "id" = 9) AS seen WHERE n = 0;
+  SELECT 9, NULL FROM (SELECT 1 AS one) AS copies
+  WHERE NOT EXISTS (SELECT 1 FROM "u" WHERE "id" = 9);
 INSERT INTO "u" ("id", "n")
-  SELECT 10, 10
-  FROM (SELECT count(*) AS n FROM "u" WHERE "id" = 10) AS seen WHERE n = 0;'
+  SELECT 10, 10 FROM (SELECT 1 AS one) AS copies
+  WHERE NOT EXISTS (SELECT 1 FROM "u" WHERE "id" = 10);'
     assert_equal "$(rows)" '1|1 2|0 3|3'
     repair 1
     repair 0
@@ -92,13 +92,13 @@ INSERT INTO "u" ("id", "n")
     repair 1 --limit 4
     assert_equal "$(statements)" 4
     assert_contains "$stderr" '--limit cut this repair short'
-    assert_contains "${lines[-1]}" '-- --limit cut this repair short'
+    assert_contains "$output" '-- --limit cut this repair short'
 }
 
 @test "thousands of rows are repaired in batches, or in one pass without an index" {
     orders pg "$db" t 4500
     pg 'CREATE TABLE u (LIKE t INCLUDING ALL)'
-    run -1 probe --repair-sql --limit 0
+    run -1 probe --repair-sql
     assert_equal "$(statements)" 4500
     pg "ALTER TABLE t DROP CONSTRAINT t_pkey; $output; UPDATE u SET amount = -1 WHERE id % 500 = 0"
     repair 1 --key id --connections 2

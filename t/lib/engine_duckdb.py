@@ -33,7 +33,10 @@ class Engine(engines.Engine):
         return Engine(f"{self.path}.{zlib.crc32(case.encode()) % 16}")
 
     def execute(self, statements):
-        subprocess.run(["duckdb-sql", self.path], input=f"BEGIN; {statements} COMMIT;".encode(), check=True)
+        self.run_script(f"BEGIN; {statements} COMMIT;")
+
+    def run_script(self, script):
+        subprocess.run(["duckdb-sql", self.path], input=script.encode(), check=True)
 
     def literal(self, kind, value):
         if kind in ("date", "timestamp", "zoned"):

@@ -47,6 +47,10 @@ class Engine:
     def execute(self, statements):
         raise NotImplementedError
 
+    def run_script(self, script):
+        """For statements that bring their own transaction."""
+        self.execute(script)
+
     def holds(self, type_name):
         return type_name.split("(")[0] in self.types
 

@@ -23,15 +23,7 @@ SHAPES = {
     "composite": ([("k", "int"), ("j", "varchar")], lambda n: (n % 3, f"{HOSTILE[n % len(HOSTILE)]}#{n}"), True),
     "loose": ([("k", "int"), ("j", "varchar")], lambda n: (n // 2 % 5 or None, f"é{n // 10}" if n > 9 else None), False),
     "keyless": ([], lambda n: (), False),
-    "spelled": ([], lambda n: (), False),
 }  # fmt: skip
-
-
-def has_few_spellings(column):
-    (_, from_source), (held_as, write) = column.sides
-    if held_as in ("text", "varchar", "json"):
-        return column.kind in ("text", "varchar", "char(8)", "uuid", "binary")
-    return column.kind != "set" and (from_source is same or write is same)
 
 
 class Trial:
@@ -40,12 +32,6 @@ class Trial:
         self.key_columns, self.key_of, self.unique = SHAPES[shape]
         columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(GENERATORS)]
         self.columns = [column for column in columns if column.sides]
-        # Without a key, a row that arrives later is recognized only in one of its usual spellings.
-        self.may_run_late = shape != "spelled"
-        if not self.key_columns:  # these change what they store, so an insert is refused
-            self.columns = [column for column in self.columns if column.sides[1][0] not in ("set", "fixed")]
-        if shape == "keyless":
-            self.columns = [column for column in self.columns if has_few_spellings(column)]
         self.source_rows = [self.row(n) for n in range(30)]
         if not self.unique:
             self.source_rows += rng.choices(self.source_rows, k=6)
@@ -97,6 +83,7 @@ class Trial:
 
 def repair_sql(source, target, trial):
     command = ["ddprobe", "--source", source.url(), "--target", target.url(), "--repair-sql", *trial.options()]
+    command += ["--settle", "0"]
     command += ["--table", trial.name + "_source", "--target-table", trial.name + "_target"]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     script = done.stdout.decode()
@@ -125,14 +112,14 @@ def check_pair(seed, source, target):
     target.execute(load(target, "_target", 1, lambda each: each.target_rows))
     script = "".join(repair_sql(source, target, each) for each in trials)
     for when in ("once", "twice"):
-        target.execute(script)
+        target.run_script(script)
         for each in trials:
             assert_equal_tables(source, target, each, "_source", f"applied {when}")
 
     drops = "".join(f"DROP TABLE {target.name(each.name + '_target')};\n" for each in trials)
     target.execute(drops + load(target, "_target", 1, Trial.later_rows) + load(target, "_later", 1, Trial.later_rows))
-    target.execute(script)
-    for each in filter(lambda each: each.may_run_late, trials):
+    target.run_script(script)
+    for each in trials:
         assert_equal_tables(target, target, each, "_later", "applied late")
 
 

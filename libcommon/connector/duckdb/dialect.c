@@ -262,6 +262,38 @@ static const char *identical_for(const struct dd_column *column)
 }
 
 /* There is no chained hash: DuckDB's own is built for speed, and is blind to some changes. */
+#define QUOTED(name) "'\"' || replace(" name ", '\"', '\"\"') || '\"'"
+
+/* A foreign key stays within its schema. */
+static const char rules[] = "WITH listed AS (SELECT *, " QUOTED(
+    "schema_name") " || '.' AS place,"
+                   " place || " QUOTED(
+                       "table_name") " AS owner, lower(table_name) = lower($4) AS is_own,"
+                                     " list_transform(constraint_column_names, lambda n: " QUOTED(
+                                         "n") ") AS own,"
+                                              " list_transform(referenced_column_names, lambda n: " QUOTED(
+                                                  "n") ") AS referenced"
+                                                       " FROM duckdb_constraints() WHERE database_name = current_database()"
+                                                       " AND lower(schema_name) = lower(coalesce($3, current_schema())))"
+                                                       " SELECT 'unique', constraint_name, owner, unnest(own), NULL, owner, unnest(own), 1"
+                                                       " FROM listed WHERE is_own AND constraint_type IN ('PRIMARY KEY', 'UNIQUE') UNION ALL"
+                                                       " SELECT 'parent', constraint_name, owner, unnest(own), NULL,"
+                                                       " place || " QUOTED(
+                                                           "referenced_table") ", unnest(referenced), 0"
+                                                                               " FROM listed WHERE is_own AND constraint_type = 'FOREIGN KEY' UNION ALL"
+                                                                               " SELECT 'children', constraint_name, owner, unnest(referenced), NULL, owner, unnest(own), 0"
+                                                                               " FROM listed WHERE lower(referenced_table) = lower($4) UNION ALL"
+                                                                               " SELECT 'check', 'the check ' || constraint_name, owner, expression, NULL, NULL, NULL, 0"
+                                                                               " FROM listed WHERE is_own AND constraint_type = 'CHECK' UNION ALL"
+                                                                               " SELECT 'counter', column_name, " QUOTED("s.schema_name") " || '.' || " QUOTED(
+                                                                                   "sequence_name") ","
+                                                                                                    " NULL, NULL, NULL, (start_value - 1)::VARCHAR, 0"
+                                                                                                    " FROM duckdb_columns() AS c JOIN duckdb_sequences() AS s USING (schema_oid)"
+                                                                                                    " WHERE c.database_name = current_database() AND lower(table_name) = lower($4)"
+                                                                                                    " AND lower(c.schema_name) = lower(coalesce($3, current_schema())) AND increment_by = 1"
+                                                                                                    " AND replace(column_default, chr(39), '') IN ('nextval(' || sequence_name || ')',"
+                                                                                                    " 'nextval(' || s.schema_name || '.' || sequence_name || ')')";
+
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = ERA_LAST("($1)::TIMESTAMP"),
     [DD_SQL_DOUBLE_BITS] = "if(isnan($1), 'NaN', (sign($1) * abs($1)::BIT::BIGINT)::VARCHAR)",
@@ -288,9 +320,23 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_UUID_TEXT] =
         ("if(regexp_full_match($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"
          "[0-9a-fA-F]{12}'), TRY_CAST($1 AS UUID)::VARCHAR, $1)"),
-    [DD_SQL_PREAMBLE] = "SET TimeZone = 'UTC';",
     [DD_SQL_DELETE_SOME] = "DELETE FROM $1 WHERE rowid IN (SELECT rowid FROM $1 WHERE $2 LIMIT $3)",
     [DD_SQL_UNHEX] = "decode(unhex($1))",
+    [DD_SQL_LIKENESS] = "hash($1)::VARCHAR",
+    [DD_SQL_RULES] = rules,
+    /* The client goes on after an error, and only some errors end the transaction. */
+    [DD_SQL_BEGIN] = "SET TimeZone = 'UTC'; SET VARIABLE dd_done = 0;\nBEGIN;",
+    [DD_SQL_SET] = ("RESET VARIABLE dd_next; SET VARIABLE dd_next = $2;\n"
+                    "SET VARIABLE $1 = getvariable('dd_next');"),
+    [DD_SQL_GET] = "getvariable('$1')",
+    /* A sequence can be neither read nor set, but only drawn from. */
+    [DD_SQL_ADVANCE] =
+        ("SET VARIABLE dd_next = nextval($2);\n"
+         "SET VARIABLE dd_next = (SELECT max(nextval($2)) FROM range(greatest($3 - getvariable('dd_next'), 0)));"),
+    [DD_SQL_COMMIT] =
+        ("SELECT CASE WHEN getvariable('dd_done') IS NULL THEN error('nothing was repaired: a statement failed')\n"
+         "  ELSE getvariable('dd_done') || ' rows repaired, ' || ($1 - getvariable('dd_done'))\n"
+         "  || ' skipped because the target had moved on' END AS repair;\n$2COMMIT;"),
 };
 
 static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
@@ -341,7 +387,7 @@ static const char *parquet_phrase_of(const struct dd_dialect *dialect, enum dd_p
                                      const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     switch (phrase) {
-    case DD_SQL_PREAMBLE:
+    case DD_SQL_BEGIN:
     case DD_SQL_CONSTANT:
     case DD_SQL_IDENTICAL:
         return NULL;

@@ -120,10 +120,6 @@ static const char uuid_text[] =
     " AND $1 NOT REGEXP '[^0-9a-fA-F-]',"
     " LOWER(INSERT(INSERT(INSERT(INSERT(REPLACE($1, '-', ''), 21, 0, '-'), 17, 0, '-'), 13, 0, '-'), 9, 0, '-')), $1)";
 
-static const char preamble[] =
-    "SET NAMES utf8mb4; SET time_zone = '+00:00',"
-    " sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO';";
-
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
  * a ratio on either side of 1, and the ratios below 1 lie twice as densely.
@@ -186,9 +182,7 @@ static const char *const fixed_phrases[] = {
                       " UNION ALL (SELECT $2 FROM $1 WHERE $3 ORDER BY 1 DESC LIMIT 1)) AS edges"),
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
     [DD_SQL_UUID_TEXT] = uuid_text,
-    [DD_SQL_PREAMBLE] = preamble,
-    [DD_SQL_DELETE_SOME] = "DELETE FROM $1 WHERE $2 LIMIT $3",
-    [DD_SQL_UNHEX] = "CONVERT(UNHEX($1) USING utf8mb4)",
+    [DD_SQL_UNHEX] = "_utf8mb4 X$1",
 };
 
 static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase phrase,
@@ -219,7 +213,9 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_SAMPLE:
         return sample_of(dialect, column);
     default:
-        return phrase < DD_COUNT(fixed_phrases) ? fixed_phrases[phrase] : NULL;
+        if (phrase < DD_COUNT(fixed_phrases) && fixed_phrases[phrase])
+            return fixed_phrases[phrase];
+        return my_script_phrase(dialect, phrase);
     }
 }
 

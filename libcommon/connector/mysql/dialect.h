@@ -34,5 +34,7 @@ enum {
 
 /* Fills in a zeroed structure, which borrows from `cells`; -1 rejects. */
 int my_read_column(const char *const *cells, size_t count, struct dd_column *column);
+/* The phrases that only a repair needs; NULL for any other. */
+const char *my_script_phrase(const struct dd_dialect *dialect, enum dd_phrase phrase);
 
 #endif

@@ -208,9 +208,9 @@ static const char *constant_of(const struct dd_column *column, char scratch[DD_S
             return NULL;
         /* The elements come from the JSON, and then its bounds go before their text. */
         (void)snprintf(scratch, DD_SCRATCH_SIZE,
-                       "(SELECT (COALESCE(substring(t FROM '^[][:0-9-]+='), '') || v::text)::%s"
+                       "(SELECT (COALESCE(substring(t FROM '^[][0-9:-]+='), '') || v::text)::%s"
                        " FROM (SELECT ($1)::text) AS s (t), json_to_record(json_build_object('v',"
-                       " regexp_replace(t, '^[][:0-9-]+=', '')::json)) AS r (v %s))",
+                       " regexp_replace(t, '^[][0-9:-]+=', '')::json)) AS r (v %s))",
                        column->declared, column->declared);
         return scratch;
     case DD_TYPE_MAP:
@@ -260,10 +260,6 @@ static const char beyond_double[] =
     " WHEN abs($1) >= '1' THEN abs($1) >= power(2::numeric, 1024) - power(2::numeric, 970)"
     " ELSE abs($1) > '0' AND abs($1) * power(2::numeric, 1075) <= '1' END)";
 
-static const char preamble[] =
-    "SET client_encoding = 'UTF8'; SET standard_conforming_strings = on; SET TimeZone = 'UTC';"
-    " SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits = 3;";
-
 #define HASH_OF(bytes) "('x' || encode(substr(sha256(" bytes "), 1, 8), 'hex'))::bit(60)::bigint"
 #define EXPONENT "GREATEST(-307, floor(log(abs($1))))"
 
@@ -309,10 +305,6 @@ static const char *const fixed_phrases[] = {
         ("SELECT one.* FROM generate_series($1::bigint, $2) AS dd_each (label), LATERAL ($3) AS one"),
     [DD_SQL_UUID_TEXT] = uuid_text,
     [DD_SQL_PAGE_RANGE] = "(ctid >= '($1,0)' AND ctid < '($2,0)')",
-    [DD_SQL_PREAMBLE] = preamble,
-    [DD_SQL_OVERRIDE] = "OVERRIDING SYSTEM VALUE",
-    [DD_SQL_DELETE_SOME] =
-        "DELETE FROM $1 WHERE (tableoid, ctid) IN (SELECT tableoid, ctid FROM $1 WHERE $2 LIMIT $3)",
     [DD_SQL_UNHEX] = "convert_from(decode($1, 'hex'), 'UTF8')",
 };
 
@@ -377,6 +369,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
                              const struct dd_column *column, char scratch[DD_SCRATCH_SIZE])
 {
     char composed[DD_SCRATCH_SIZE];
+    if (pg_script_phrase(phrase))
+        return pg_script_phrase(phrase);
     /* People read constants and run them as themselves, so those are left as they are. */
     if (phrase == DD_SQL_CONSTANT)
         return constant_of(column, scratch);

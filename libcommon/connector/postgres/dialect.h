@@ -15,5 +15,7 @@ extern const struct dd_dialect dd_postgres_bytes_dialect;
  * Unqualified, a closer match of the arguments in any schema of the search_path would win.
  */
 const char *pg_qualify(const char *phrase, char scratch[DD_SCRATCH_SIZE]);
+/* The phrases that only a repair needs; NULL for any other. */
+const char *pg_script_phrase(enum dd_phrase phrase);
 
 #endif

@@ -194,10 +194,10 @@ static const char double_digits[] = TOKEN("Infinity",
 /* clang-format on */
 
 static const char *const fixed_phrases[] = {
-    [DD_SQL_MIDNIGHT_TEXT] = WITH_ERA("TO_CHAR($1, 'YYYY-MM-DD') || ' 00:00:00'", "$1"),
+    [DD_SQL_MIDNIGHT_TEXT] = (WITH_ERA("TO_CHAR($1, 'YYYY-MM-DD') || ' 00:00:00'", "$1")),
     [DD_SQL_DOUBLE_BITS] = double_bits,
     [DD_SQL_DOUBLE_DIGITS] = double_digits,
-    [DD_SQL_TRIM_ZEROS] = WITHOUT_ZEROS("$1"),
+    [DD_SQL_TRIM_ZEROS] = (WITHOUT_ZEROS("$1")),
     [DD_SQL_DIGITS] = "LENGTH(LTRIM(RTRIM(REPLACE($1, '.', ''), '0'), '-0'))",
     [DD_SQL_TRIM_SPACES] = "RTRIM($1, ' ')",
     [DD_SQL_LOWER] = "LOWER($1)",
@@ -209,12 +209,17 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_JOIN] = "CONCAT_WS('|', $1)",
     [DD_SQL_SUM] = "SUM($1)",
     /* Division rounds, so it is left nothing to round. */
-    [DD_SQL_QUOTIENT] = WHOLE("($1 - MOD($1, $2)) / $2"),
+    [DD_SQL_QUOTIENT] = (WHOLE("($1 - MOD($1, $2)) / $2")),
     [DD_SQL_UUID_TEXT] =
         ("IFF(REGEXP_LIKE($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"
          "[0-9a-fA-F]{12}'), REGEXP_REPLACE(LOWER(REPLACE($1, '-', '')),"
          " '(.{8})(.{4})(.{4})(.{4})(.{12})', '\\\\1-\\\\2-\\\\3-\\\\4-\\\\5'), $1)"),
-    [DD_SQL_PREAMBLE] = ("ALTER SESSION SET " DD_SNOWFLAKE_PLAIN_MEANINGS ";"),
+    [DD_SQL_BEGIN] = ("ALTER SESSION SET " DD_SNOWFLAKE_PLAIN_MEANINGS ",\n"
+                      "  TRANSACTION_ABORT_ON_ERROR = TRUE;\nSET dd_done = 0;\nBEGIN;"),
+    [DD_SQL_SET] = "SET $1 = (SELECT $2);",
+    [DD_SQL_GET] = "$$1",
+    [DD_SQL_COMMIT] = ("SELECT $dd_done || ' rows repaired, ' || ($1 - $dd_done)\n"
+                       "  || ' skipped because the target had moved on' AS repair;\n$2COMMIT;"),
     [DD_SQL_UNHEX] = "HEX_DECODE_STRING($1)",
 };
 
@@ -255,6 +260,7 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
 
 const struct dd_dialect dd_snowflake_dialect = {
     .folding = DD_FOLD_UPPER,
+    .template_marks = (const char *const[]){"&", "<%", "{{", "{%", "{#", NULL},
     .name_limit = 255,
     .phrase = phrase_of,
 };

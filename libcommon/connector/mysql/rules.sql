@@ -1,0 +1,70 @@
+-- What binds a write to a table; see DD_SQL_RULES. MySQL runs the comments that give a version, and
+-- MariaDB those marked M. No argument may stand in one, since a name could end it.
+SELECT kind, name, CONCAT('`', REPLACE(owner_schema, '`', '``'), '`.`', REPLACE(owner, '`', '``'), '`') AS quoted,
+       COALESCE(CONCAT('LEFT(', part, ', ', prefix, ')'), part), NULL,
+       CONCAT('`', REPLACE(searched_schema, '`', '``'), '`.`', REPLACE(searched, '`', '``'), '`'),
+       COALESCE(CONCAT('LEFT(', searched_part, ', ', prefix, ')'), searched_part), 0
+FROM (
+  SELECT kind, name, owner_schema, owner, place, prefix, searched_schema, searched,
+         COALESCE(NULLIF(expression, ''), CONCAT('`', REPLACE(own_column, '`', '``'), '`')) AS part,
+         COALESCE(CONCAT('`', REPLACE(searched_column, '`', '``'), '`'), expression) AS searched_part
+  FROM (
+    -- MySQL escapes an expression as if it stood between quotes.
+    SELECT 'unique' AS kind, CONVERT(INDEX_NAME USING utf8mb4) AS name,
+           s.TABLE_SCHEMA AS owner_schema, s.TABLE_NAME AS owner, SEQ_IN_INDEX AS place, SUB_PART AS prefix,
+           CONVERT(/*!50700 REPLACE(REPLACE(REPLACE( */ COALESCE(/*!80013 EXPRESSION, */ GENERATION_EXPRESSION)
+                   /*!50700 , '\\\\', '\Z'), '\\''', ''''), '\Z', '\\') */ USING utf8mb4) AS expression,
+           s.COLUMN_NAME AS own_column,
+           s.TABLE_SCHEMA AS searched_schema, s.TABLE_NAME AS searched, s.COLUMN_NAME AS searched_column
+    FROM information_schema.STATISTICS s
+    -- The LIMIT keeps the condition where MariaDB sees it, so that it opens no other table.
+    LEFT JOIN (SELECT COLUMN_NAME, GENERATION_EXPRESSION FROM information_schema.COLUMNS
+               WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 LIMIT 9999) c
+      ON c.COLUMN_NAME = s.COLUMN_NAME
+    WHERE s.TABLE_SCHEMA = COALESCE($3, DATABASE()) AND s.TABLE_NAME = $4 AND NON_UNIQUE = 0
+  UNION ALL
+    SELECT 'parent', CONVERT(CONSTRAINT_NAME USING utf8mb4), TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, NULL, NULL,
+           COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME
+    FROM information_schema.KEY_COLUMN_USAGE
+    WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 AND REFERENCED_TABLE_NAME IS NOT NULL
+  UNION ALL
+    SELECT 'children', CONVERT(CONSTRAINT_NAME USING utf8mb4), TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, NULL, NULL,
+           REFERENCED_COLUMN_NAME, TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME
+    FROM information_schema.KEY_COLUMN_USAGE
+    WHERE TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
+      AND REFERENCED_TABLE_SCHEMA = COALESCE($3, DATABASE()) AND REFERENCED_TABLE_NAME = $4
+  UNION ALL
+    -- A text that a character set lacks makes any test an error. An enum's labels show a character
+    -- of four bytes as a question mark.
+    SELECT 'check', CONCAT('the type of column ', CONVERT(COLUMN_NAME USING utf8mb4)), '', '', 1, NULL,
+           CONCAT('`', REPLACE(CONVERT(COLUMN_NAME USING utf8mb4), '`', '``'), '`', CASE
+             WHEN DATA_TYPE = 'enum' THEN CONCAT(' IN ', SUBSTRING(CONVERT(COLUMN_TYPE USING utf8mb4), 5))
+             WHEN DATA_TYPE = 'timestamp' THEN ' REGEXP ''^(0000|19[7-9].|2[01]..)-[^B]*$'''
+             WHEN DATA_TYPE IN ('date', 'datetime') THEN ' REGEXP ''^[0-9]{4}-[^B]*$'''
+             ELSE ' LIKE ''%''' END),
+           NULL, NULL, NULL, NULL
+    FROM information_schema.COLUMNS
+    WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 AND LOCATE('?', COLUMN_TYPE) = 0
+      AND (DATA_TYPE IN ('enum', 'timestamp', 'date', 'datetime') OR CHARACTER_SET_NAME <> 'utf8mb4')
+  UNION ALL
+    SELECT 'barred', CONCAT('the trigger ', CONVERT(TRIGGER_NAME USING utf8mb4), ' cannot be held off'), '', '', 1, NULL,
+           LOWER(LEFT(CONVERT(EVENT_MANIPULATION USING utf8mb4), 1)), NULL, NULL, NULL, NULL
+    FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = COALESCE($3, DATABASE()) AND EVENT_OBJECT_TABLE = $4
+  UNION ALL
+    SELECT 'barred', CONCAT('the engine ', CONVERT(ENGINE USING utf8mb4), ' cannot undo a write'), '', '', 1, NULL,
+           'dui', NULL, NULL, NULL, NULL
+    FROM information_schema.TABLES
+    WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4
+      AND ENGINE NOT IN (SELECT ENGINE FROM information_schema.ENGINES WHERE TRANSACTIONS = 'YES')
+  UNION ALL
+    -- MySQL hides triggers from an account without this privilege. MariaDB shows them to any writer.
+    SELECT 'hidden', '', '', '', 1, NULL, NULL, NULL, NULL, NULL, NULL
+    FROM DUAL
+    WHERE /*M! 0 AND */ NOT EXISTS (
+      SELECT 1 FROM (SELECT GRANTEE, PRIVILEGE_TYPE, '%' AS place FROM information_schema.USER_PRIVILEGES
+           UNION ALL SELECT GRANTEE, PRIVILEGE_TYPE, TABLE_SCHEMA FROM information_schema.SCHEMA_PRIVILEGES) AS granted
+      WHERE PRIVILEGE_TYPE = 'TRIGGER' AND REPLACE(GRANTEE, '''', '') = CURRENT_USER()
+        AND COALESCE($3, DATABASE()) LIKE place)
+  ) AS listed
+) AS rules
+ORDER BY kind, name, quoted, place
