@@ -24,7 +24,7 @@
 /* A server may keep all the joined texts of a statement in memory until it ends. */
 enum {
     JOINED_BUCKETS = 256,
-    STEPPED_KEYS = 65536,
+    STEPPED_KEYS = 32768,
 };
 
 #define BEYOND_LAST_PAGE INT64_C(4294967295)

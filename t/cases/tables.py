@@ -26,7 +26,16 @@ def unique(column, not_null):
     return {kind: f"ALTER TABLE {{t}} ADD UNIQUE ({column}){f', {sql} NOT NULL' * not_null};" for kind, sql in change.items()}
 
 
+def joined(row):
+    """A table large enough for its buckets to be hashed whole, with this as its row 700."""
+    rows = [(i, *(row if i == 700 else (None, i % 2 or None, "|"))) for i in range(1, 1501)]
+    return Table("id int; a varchar; n int; b varchar", rows, after=ANALYZE)
+
+
 CASES = [
+    Case("joined-rows", joined(("é|1", 1, "")), joined(("é|1", 1, ""))),
+    Case("joined-rows-with-a-null-moved", joined((None, None, "")), joined(("", None, None)), changed=[700]),
+    Case("joined-rows-with-a-separator-moved", joined(("x|", None, "y")), joined(("x", None, "|y")), changed=[700]),
     Case("absent-table", values("int", 1), None, exit=2, reason="does not exist"),
     Case("empty-target", Table("id int", [(0,), (5,)]), Table("id int", []), missing=[0, 5]),
     Case("empty-source", Table("id int", []), Table("id int", [(0,)]), extra=[0]),

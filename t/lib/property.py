@@ -174,10 +174,15 @@ class Column:
         return f"{self.name}: {self.sides[0][0]} to {self.sides[1][0]}"
 
 
-def key_maker(rng):
+def key_maker(rng, joinable):
     """The key's columns, and a function from a row's number to its key."""
     step, start = rng.choice([1, 1, 3, 10**9]), rng.choice([1, -2000, 10**15])
     salt = rng.getrandbits(60)
+    if joinable:
+        return rng.choice([
+            ([("k", "bigint")], lambda n: (abs(start) + n * step,)),
+            ([("k", "int"), ("j", "int")], lambda n: (n // 3, n % 3)),
+        ])  # fmt: skip
     return rng.choice([
         ([("k", "bigint")], lambda n: (start + n * step,)),
         ([("k", "varchar")], lambda n: (PIECES[n % len(PIECES)] + f"#{n}",)),
@@ -189,20 +194,21 @@ def key_maker(rng):
 
 
 class Trial:
-    def __init__(self, rng, source, target):
+    def __init__(self, rng, source, target, joinable):
+        """A joinable table has the key and the size for which whole buckets are hashed at once."""
         self.rng = rng
         self.key_columns = None
         while self.key_columns is None or not all(column.sides for column in self.key_columns):
-            keys, self.key_of = key_maker(rng)
+            keys, self.key_of = key_maker(rng, joinable)
             self.key_columns = [Column(rng, name, kind, (source, target), is_key=True) for name, kind in keys]
         kinds = rng.sample(list(GENERATORS), rng.randint(2, 10))
         self.columns = [Column(rng, f"c{i}", kind, (source, target)) for i, kind in enumerate(kinds)]
         self.columns = [column for column in self.columns if column.sides]
         self.spread = rng.choice([0, 100, 10**7])
-        self.count = rng.choice([0, 1, 30, 30, 300, 1500, 1500, 3000])
+        self.count = 2500 if joinable else rng.choice([0, 1, 30, 30, 300, 1500, 1500, 3000])
         self.source_rows = [self.row(n) for n in range(self.count)]
         self.target_rows, self.damage = [], []
-        rate = rng.choice([0, 0.002, 0.02, 0.3, 1])
+        rate = rng.choice([0, 0.0005] if joinable else [0, 0.002, 0.02, 0.3, 1])
         for n, row in enumerate(self.source_rows):
             if rng.random() < rate:
                 self.spoil(row, self.row(self.count + n))
@@ -257,7 +263,7 @@ def reported(rows, key_width):
 def tables(seed, sources, targets):
     rng = random.Random(seed)
     source, target = rng.choice(sources), rng.choice(targets)
-    trial = Trial(rng, source, target)
+    trial = Trial(rng, source, target, joinable=seed % 5 == 2)
     names = (f"p{seed}_source", f"p{seed}_target")
     repeats = any(kind == "duplicate" for kind, _, _ in trial.damage)
     source.execute(source.statements(names[0], trial.table(0, trial.source_rows, True)))

@@ -234,6 +234,9 @@ static char *query_joined(const struct totals_statement *own, const struct wordi
         for (size_t bucket = own->first_joined; bucket < end; bucket++)
             add_joined_bucket(&sql, own, wording, bucket);
     }
+    const struct chunk *chunk = own->request.selection.chunk;
+    if (chunk->on_axis && chunk->low >= span.low && chunk->high <= span.high)
+        return sql.data;
     dd_auto_free char *below = dd_format("%s < %" PRId64, axis->raw, span.low);
     dd_auto_free char *above = dd_format("%s > %" PRId64, axis->raw, span.high);
     dd_auto_free char *nowhere = dd_format("%s IS NULL", axis->raw);

@@ -1,7 +1,7 @@
 /*
  * DuckDB keeps every block that it has read until it reaches its memory limit, so streaming a table
- * would take as much memory as the table. It has no limit for that cache alone. So a stream lowers
- * the whole limit, and a query that turns out to need more lifts it for good and runs again.
+ * would take as much memory as the table. It has no limit for that cache alone. So a statement
+ * that reads a table piece by piece lowers the whole limit, and a query that turns out to need more lifts it for good and runs again.
  *
  * The second run passes over the rows that the first has already handed on. That is right if they
  * come in the same order, as a table's always do: nothing writes to the file while it is open. A
@@ -100,7 +100,7 @@ int duck_query(const struct duck_session *session, const struct dd_statement *st
     char *whole = NULL;
     if (asprintf(&whole, "SELECT %s FROM (%s\n)", columns, statement->sql) < 0)
         return duck_fail(fault, "out of memory");
-    if (statement->types && session->may_set_limit)
+    if ((statement->types || statement->joins) && session->may_set_limit)
         set_limit(session->connection, true);
     struct run run = {.sink = statement->sink, .context = statement->context, .in_step = true};
     int failed = run_with_retry(session, whole, &run, fault);

@@ -185,7 +185,9 @@ static int log_in(MYSQL *connection, const json_t *settings, struct dd_error *er
     if (tls.mode >= DD_TLS_REQUIRE && !mysql_get_ssl_cipher(connection))
         return dd_fail(err, "libmariadb %s connected without TLS, though TLS was required",
                        mysql_get_client_info());
-    /* A server may ignore the charset of the handshake. */
+    /* An option file may name another charset, by which constants would then be escaped. */
+    if (dd_text_is(mysql_character_set_name(connection), "utf8mb4"))
+        return 0;
     return mysql_set_character_set(connection, "utf8mb4") ? dd_mysql_fail(connection, err) : 0;
 }
 

@@ -22,8 +22,9 @@ enum {
     PACKET_OVERFLOWED = 1301,
 };
 
+/* A server may ignore the charset of the handshake. */
 static const char fixed_settings[] =
-    "time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
+    "NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_notes = 0,"
     " sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,"
     " group_concat_max_len = 4194304, lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS
     ", innodb_lock_wait_timeout = " DD_LOCK_TIMEOUT_SECONDS;
