@@ -58,5 +58,5 @@ show() {
 
 # show_cpu NAME UNIT_NAME [TARGET]
 show_cpu() {
-    printf '%-60s %5.2f x %-8s %7s\n' "  the source's CPU, against --hash server" "$(ratio "$1" "$2" 2)" server "${3:-}"
+    printf '%-60s %5.2f x %-8s %7s\n' "  the source's CPU" "$(ratio "$1" "$2" 2)" "$2" "${3:-}"
 }

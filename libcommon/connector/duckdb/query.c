@@ -1,7 +1,8 @@
 /*
  * DuckDB keeps every block that it has read until it reaches its memory limit, so streaming a table
  * would take as much memory as the table. It has no limit for that cache alone. So a statement
- * that reads a table piece by piece lowers the whole limit, and a query that turns out to need more lifts it for good and runs again.
+ * that reads a table piece by piece lowers the whole limit, and a query that turns out to need more
+ * lifts it for good and runs again.
  *
  * The second run passes over the rows that the first has already handed on. That is right if they
  * come in the same order, as a table's always do: nothing writes to the file while it is open. A
