@@ -10,9 +10,8 @@
 #include "libcommon/core/text.h"
 
 enum {
-    BUCKET_BYTES = 512 * 1024,
-    MOST_ROWS = 2048,
-    FEWEST_ROWS = 512,     /* wider rows cost more to hash than the call does */
+    JOINED_ROWS = 2048,
+    ROW_BYTES_LIMIT = 320, /* in wider rows the columns cost far more than the call of the hash */
     PARTITIONS_LIMIT = 16, /* each bucket is sought in every one */
     UNINDEXED_WIDTH = 8192,
 };
@@ -74,8 +73,7 @@ int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis
         return 0;
     const int64_t bytes = MAX(bytes_per_row(scope->side[DD_SOURCE].table),
                               bytes_per_row(scope->side[DD_TARGET].table));
-    const int64_t rows = MIN(BUCKET_BYTES / MAX(bytes, 1), MOST_ROWS);
-    return rows < FEWEST_ROWS ? 0 : rows;
+    return bytes > ROW_BYTES_LIMIT ? 0 : JOINED_ROWS;
 }
 
 /* Without an index nothing finds a border, so only the width of a range can bound its rows. */
