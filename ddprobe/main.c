@@ -22,11 +22,11 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .each = &r->tables[DD_TARGET]},
         {"key", "A,B", "the key (default: the primary key)", .list = &r->key},
 
-        {"schema", "S", "every table of this schema, in place of --table",
-         .text = &r->choice.schema[DD_SOURCE], .warn_if_replaced = true,
-         .section = "Compare a whole database:"},
+        {"schema", "S", "only this schema (default: all); repeat it for several",
+         .each = &r->choice.schemas[DD_SOURCE],
+         .section = "Without --table, compare a whole database:"},
         {"target-schema", "T", "the target's schema, if named otherwise",
-         .text = &r->choice.schema[DD_TARGET], .warn_if_replaced = true},
+         .each = &r->choice.schemas[DD_TARGET]},
         {"only", "GLOB", "only the tables that match, such as 'order*'", .list = &r->choice.only},
         {"skip", "GLOB", "leave out the tables that match", .list = &r->choice.skip},
         {"suggest", NULL, "print a config for the tables, and scan nothing", .flag = &r->suggest},
@@ -86,8 +86,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
          .section = "Control the load:"},
         {"connections", "N", "scan on N connections per side (default 1)",
          .number = &r->connections},
-        {"jobs", "N", "with --schema, tables at a time; else --connections", 'j',
-         .number = &r->jobs},
+        {"jobs", "N", "tables at a time; with --table, --connections", 'j', .number = &r->jobs},
         {"duty", "PERCENT", "rest between statements, to work only this share", .number = &r->duty},
         {"timeout", "DURATION", "for each statement (default 5min)", .seconds = &r->timeout},
         {"retry", "DURATION", "keep trying this long after a blip (default 1min)",
@@ -104,7 +103,7 @@ static int parse_options(struct request *r, int argc, char **argv, struct dd_err
     };
     const struct dd_command command = {
         .synopsis = "ddprobe --source URL --target URL --table TABLE [OPTION]...\n"
-                    "       ddprobe --source URL --target URL --schema SCHEMA [OPTION]...\n"
+                    "       ddprobe --source URL --target URL [--schema SCHEMA] [OPTION]...\n"
                     "       ddprobe [OPTION]... [RECORD]...",
         .summary =
             "Compares tables with their copies, and finds the rows that differ. For example:\n\n"

@@ -11,15 +11,18 @@
 static json_t *list_members(struct probe *probe, const struct dd_definition *definition,
                             struct dd_error *err)
 {
-    const struct dd_choice choice = {
-        .schema = {definition->table[DD_SOURCE].schema, definition->table[DD_TARGET].schema}};
+    json_auto_t *source = json_pack("[s?]", definition->table[DD_SOURCE].schema);
+    json_auto_t *target = json_pack("[s?]", definition->table[DD_TARGET].schema);
+    const struct dd_choice choice = {.schemas = {source, target}};
     struct dd_listing listing DD_CLEANUP(dd_listing_free) = {0};
     struct dd_session *sessions[DD_SIDES];
     if (dd_pool_take(&probe->pool, definition->connection, DD_SIDES, sessions, err))
         return NULL;
     const int failed = dd_listing_read(&listing, &choice, sessions, err);
     dd_pool_return(&probe->pool);
-    if (failed) {
+    if (!failed && listing.hidden.exit)
+        *err = listing.hidden;
+    if (failed || listing.hidden.exit) {
         err->exit = DD_EXIT_ERROR; /* a schema that has gone is news, and no slip of the user's */
         dd_wrap(err, "%s", definition->check);
         return NULL;

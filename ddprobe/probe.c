@@ -9,12 +9,12 @@
 #include "ddprobe/compare/source.h"
 #include "ddprobe/history/history.h"
 #include "ddprobe/history/overlap.h"
+#include "ddprobe/output/losses.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/text.h"
 #include "ddprobe/parts.h"
 #include "ddprobe/resume.h"
 #include "ddprobe/scan/part.h"
-#include "ddprobe/structure/remarks.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
@@ -100,12 +100,6 @@ static int explain(const struct run *run, struct dd_error *err)
         free(sql[side]);
     }
     return 0;
-}
-
-static void add_remarks(json_t *result, const struct run *run)
-{
-    dd_auto_free char *counters = remark_on_counters(run);
-    result_add_sentence(result, "notes", counters);
 }
 
 /* Only a run that is claimed, or that inspects one, can turn to the backend for its past. */
@@ -195,6 +189,8 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
         repair_add(probe->repair, &comparison, &drift);
 
     json_t *result = result_record(&comparison.verdict, record);
+    if (comparison.tally.changed_columns)
+        dd_json_set(result, "changed_columns", json_incref(comparison.tally.changed_columns));
     result_stamp(result, started_at);
     history_annotate(&history, result);
     add_servers(result, &comparison);
@@ -260,8 +256,12 @@ static void compare_job(struct probe *probe, const json_t *record, struct run ru
 
     struct whole_table table = {probe, record, run, &outcome->rows};
     json_t *result = outcome->result = compare_table(&table, passed);
-    if (dd_status_of(result) != DD_ERROR)
-        add_remarks(result, &run);
+    if (definition->checks[DD_CHECK_STRUCTURE]) {
+        structure_of_table(&outcome->losses, &run, probe->survey, dd_json_text(result, "outage"));
+        result_add_losses(result, &outcome->losses);
+        if (probe->repair && dd_status_of(result) != DD_ERROR)
+            repair_add_counters(probe->repair, &outcome->losses, run_session(&run, DD_TARGET));
+    }
     dd_pool_return(&probe->pool); /* now, in case the reader is slow and a link keeps writers out */
     row_printer_flush(&outcome->rows);
 }
@@ -277,6 +277,23 @@ static json_t *skip(const json_t *record, const char *why, bool is_covered)
     return result;
 }
 
+/* One request serves all the tables of a schema, so each takes of it what suits its columns. */
+static int fit_to_table(struct probe *probe, const struct run *run, json_t *record, json_t *notes,
+                        struct dd_error *err)
+{
+    struct dd_session *const sessions[] = {run_session(run, DD_SOURCE),
+                                           run_session(run, DD_TARGET)};
+    if (dd_json_flag(record, "large_objects"))
+        return 0;
+    if (dd_tables_describe(probe->tables, sessions, run->job->definition.table, DD_SIDES, err))
+        return -1;
+    note_unpaired_columns(&run->job->definition, probe->tables, sessions, notes);
+    if (!probe->request->checks && !structure_suits_table(probe->tables))
+        fit_without_structure(record, notes);
+    fit_definition(record, probe->tables, probe->fitted, notes);
+    return 0;
+}
+
 static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job *job,
                              struct outcome *outcome, struct dd_error *err)
 {
@@ -286,18 +303,11 @@ static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job 
                          request_pace(request, &job->definition), &probe->progress, err))
         return -1;
 
-    dd_auto_free char *note = NULL;
-    if (request_is_whole(request) && json_object_size(request->changes)) {
-        struct dd_session *const sessions[] = {connections.each[DD_SOURCE].session,
-                                               connections.each[DD_TARGET].session};
-        if (dd_tables_describe(probe->tables, sessions, job->definition.table, DD_SIDES, err))
-            return -1;
-        note = fit_definition(record, probe->tables, probe->fitted);
-        if (request_decode(request, record, job, err))
-            return -1;
-    }
-
     const struct run run = {.job = job, .connections = &connections, .tables = probe->tables};
+    json_auto_t *notes = json_array();
+    if (request_is_whole(request) && (fit_to_table(probe, &run, record, notes, err) ||
+                                      request_decode(request, record, job, err)))
+        return -1;
     if (request->suggest)
         return suggest_block(&probe->suggestion, &run, record, err);
     if (request->explain)
@@ -314,7 +324,8 @@ static int connect_claim_run(struct probe *probe, json_t *record, struct dd_job 
         compare_job(probe, record, run, passed, outcome);
     else
         outcome->result = skip(record, err->message, probe->claims.was_needless);
-    result_add_sentence(outcome->result, "notes", note);
+    dd_json_each(notes, note)
+        result_add_sentence(outcome->result, "notes", json_string_value(note));
     return 0;
 }
 
@@ -347,5 +358,6 @@ int probe_job(struct probe *probe, json_t *record, struct outcome *outcome, stru
 void outcome_free(struct outcome *outcome)
 {
     json_decref(outcome->result);
+    losses_free(&outcome->losses);
     row_printer_free(&outcome->rows);
 }

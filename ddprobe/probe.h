@@ -7,6 +7,7 @@
 #include "ddprobe/output/rows.h"
 #include "ddprobe/repair/repair.h"
 #include "ddprobe/request.h"
+#include "ddprobe/structure/structure.h"
 #include "ddprobe/suggest/suggest.h"
 #include "libcommon/catalog/table.h"
 
@@ -20,11 +21,13 @@ struct probe {
     struct claims claims;
     json_t *fitted; /* see fit_definition() */
     struct suggestion suggestion;
+    const struct survey *survey; /* of the next table's schema, or NULL */
 };
 
 /* What there is to print of a job. Start it as {0}. It borrows from the job's record. */
 struct outcome {
     json_t *result; /* NULL if nothing was to be compared, or its outage is already reported */
+    struct losses losses;
     struct row_printer rows;
 };
 

@@ -15,12 +15,14 @@
 bool request_is_ad_hoc(const struct request *request)
 {
     return request->url[DD_SOURCE] || request->url[DD_TARGET] || request->tables[DD_SOURCE] ||
-           request->tables[DD_TARGET] || request_is_whole(request);
+           request->tables[DD_TARGET] || request->choice.schemas[DD_SOURCE];
 }
 
 bool request_is_whole(const struct request *request)
 {
-    return request->choice.schema[DD_SOURCE] != NULL;
+    return request->choice.schemas[DD_SOURCE] ||
+           (request_is_ad_hoc(request) && !request->tables[DD_SOURCE] &&
+            !request->tables[DD_TARGET]);
 }
 
 bool request_shows_rows(const struct request *request)
@@ -185,9 +187,13 @@ static int check_tables(const struct request *request, struct dd_error *err)
         return dd_refuse(err, "--schema and --%stable exclude each other",
                          sources ? "" : "target-");
     }
-    if (!request->url[DD_SOURCE] || !request->url[DD_TARGET] || !(sources || whole_schema))
-        return dd_refuse(err, "--source, --target and --%s go together",
-                         whole_schema ? "schema" : "table");
+    if (!request->url[DD_SOURCE] || !request->url[DD_TARGET])
+        return dd_refuse(err, "--source and --target go together");
+    if (targets && !sources)
+        return dd_refuse(err, "--target-table needs --table");
+    const size_t target_schemas = json_array_size(request->choice.schemas[DD_TARGET]);
+    if (target_schemas && target_schemas != json_array_size(request->choice.schemas[DD_SOURCE]))
+        return dd_refuse(err, "give --target-schema once for each --schema");
     if (targets > 1 && sources == 1)
         dd_say("warning: --target-table was given more than once; only the last counts");
     else if (targets > 1 && targets != sources)
@@ -202,10 +208,11 @@ static int check_modes(const struct request *request, struct dd_error *err)
 {
     const bool whole_schema = request_is_whole(request);
     if (!whole_schema &&
-        (request->choice.schema[DD_TARGET] || request->choice.only || request->choice.skip))
-        return dd_refuse(err, "--target-schema, --only and --skip need --schema");
+        (request->choice.schemas[DD_TARGET] || request->choice.only || request->choice.skip))
+        return dd_refuse(
+            err, "--target-schema, --only and --skip need two URLs or --schema, and no --table");
     if (!whole_schema && request->suggest)
-        return dd_refuse(err, "--suggest needs --schema");
+        return dd_refuse(err, "--suggest needs two URLs or --schema, and no --table");
     if (request->suggest && (request->from || request->to))
         return dd_refuse(
             err, "--suggest cannot go with --from or --to: a schedule makes its own windows");
@@ -219,12 +226,12 @@ static int check_modes(const struct request *request, struct dd_error *err)
         return dd_refuse(err,
                          "--repair-sql prints SQL alone, so it cannot go with --rows or --values");
     if (request->claim && (request->repair_sql || whole_schema))
-        return dd_refuse(err, "--claim cannot go with --%s, which records nothing",
-                         whole_schema ? "schema" : "repair-sql");
+        return dd_refuse(err, "--claim cannot go with %s, which records nothing",
+                         whole_schema ? "a whole schema" : "--repair-sql");
     return 0;
 }
 
-/* With --schema, -j counts tables. Otherwise it is another name for --connections. */
+/* For a whole schema, -j counts tables. Otherwise it is another name for --connections. */
 static int set_pace(struct request *request, struct dd_error *err)
 {
     if (request->jobs == 0 || request->jobs > CONNECTIONS_LIMIT)
@@ -311,6 +318,8 @@ void request_free(struct request *request)
                              request->within,
                              request->choice.only,
                              request->choice.skip,
+                             request->choice.schemas[DD_SOURCE],
+                             request->choice.schemas[DD_TARGET],
                              request->tables[DD_SOURCE],
                              request->tables[DD_TARGET],
                              request->expressions[DD_SOURCE],
@@ -373,14 +382,36 @@ json_t *request_definitions(const struct request *request, struct dd_error *err)
     return json_incref(definitions);
 }
 
-json_t *request_definition(const struct request *request, const struct dd_table_name name[DD_SIDES])
+/* They are the rows of a table of the catalog, with a digest as their one value. */
+static void define_large_objects(json_t *definition, const struct dd_listed *table)
 {
-    dd_auto_free char *check = dd_format("%s.%s", name[DD_SOURCE].schema, name[DD_SOURCE].table);
+    json_auto_t *fields = json_pack(
+        "{s:s, s:b, s:[s], s:[s], s:{s:{s:s, s:s}}}", "check", DD_LARGE_OBJECTS, "large_objects",
+        true, "key_columns", table->key, "compare_columns", "content", "column_rules", "content",
+        "source_expr", table->digest, "target_expr", table->digest);
+    if (json_object_update(definition, fields))
+        dd_out_of_memory();
+}
+
+json_t *request_definition(const struct request *request, const struct dd_listed *table,
+                           bool with_structure)
+{
+    const struct dd_table_name *name = table->name;
+    const char *schema = name[DD_SOURCE].schema;
+    dd_auto_free char *check =
+        dd_format("%s%s%s", schema ? schema : "", schema ? "." : "", name[DD_SOURCE].table);
     json_t *definition = plain_definition(check, request->url);
-    dd_json_set_text(definition, "source_schema", name[DD_SOURCE].schema);
-    dd_json_set_text(definition, "source_table", name[DD_SOURCE].table);
-    dd_json_set_text(definition, "target_schema", name[DD_TARGET].schema);
-    dd_json_set_text(definition, "target_table", name[DD_TARGET].table);
+    set_text(definition, "source_schema", schema);
+    set_text(definition, "source_table", name[DD_SOURCE].table);
+    set_text(definition, "target_schema", name[DD_TARGET].schema);
+    set_text(definition, "target_table", name[DD_TARGET].table);
+    if (request->checks)
+        dd_json_set(definition, "checks", json_deep_copy(request->checks));
+    else if (with_structure)
+        dd_json_append(json_object_get(definition, "checks"),
+                       dd_json_string(dd_check_names[DD_CHECK_STRUCTURE]));
+    if (table->digest)
+        define_large_objects(definition, table);
     return definition;
 }
 
@@ -420,7 +451,7 @@ int request_change(const struct request *request, json_t *record, struct dd_erro
 {
     if (request->resume) /* What passed earlier must not be recorded as today's. */
         dd_json_remove(record, "run_id");
-    if (!json_object_size(request->changes))
+    if (!json_object_size(request->changes) || dd_json_flag(record, "large_objects"))
         return 0;
     dd_json_remove(record, "run_id");
     dd_json_remove(record, "config_hash");

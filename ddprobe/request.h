@@ -44,15 +44,15 @@ void request_free(struct request *request);
 
 /* Whether the flags name the tables, so that no records are read. */
 bool request_is_ad_hoc(const struct request *request);
-/* Whether they are all the tables of a schema. */
+/* Whether they are all the tables of some schemas, or of a database. */
 bool request_is_whole(const struct request *request);
 /* Whether the rows that differ are printed, or the SQL for them. */
 bool request_shows_rows(const struct request *request);
 /* A definition for each --table of an ad-hoc request. They hold the URLs as they were given. */
 json_t *request_definitions(const struct request *request, struct dd_error *err);
 /* Likewise for one table of a whole schema. */
-json_t *request_definition(const struct request *request,
-                           const struct dd_table_name name[DD_SIDES]);
+json_t *request_definition(const struct request *request, const struct dd_listed *table,
+                           bool with_structure);
 /* Applies the flags that change what is compared. */
 int request_change(const struct request *request, json_t *record, struct dd_error *err);
 /* Decodes the record, with the flags that leave it the same job. */

@@ -18,6 +18,7 @@
 
 #include "ddprobe/columns/fitting.h"
 #include "ddprobe/members.h"
+#include "ddprobe/output/losses.h"
 #include "ddprobe/output/result.h"
 #include "ddprobe/output/summary.h"
 #include "ddprobe/output/text.h"
@@ -54,7 +55,8 @@ struct crew {
     /* The rest serves a whole schema. */
     struct dd_listing listing;
     struct dd_agenda *agendas[DD_SIDES];
-    size_t next; /* in the listing */
+    size_t next;            /* in the listing */
+    struct survey *surveys; /* one for each schema, and an empty one for large objects; or NULL */
     struct summary summary;
     double total_weight, done_weight;
     struct progress progress;
@@ -115,17 +117,30 @@ static int watch_over(void *context, struct dd_error *err)
     return 0;
 }
 
-static void print_result(struct crew *crew, json_t *result)
+/* Like rows, findings come before their result, but in text they follow it. */
+static void print_result(struct crew *crew, json_t *result, const struct losses *losses)
 {
     if (request_is_whole(crew->request)) {
-        summary_add(&crew->summary, result);
+        summary_add(&crew->summary, result, losses);
         /* Text waits for the end, where failures come first, unless rows go with it. */
-        const bool has_rows = request_shows_rows(crew->request) && dd_status_of(result) != DD_PASS;
-        if (dd_output_is_text() && !has_rows)
+        const enum dd_status rows = dd_rows_status(result);
+        if (dd_output_is_text() &&
+            !(request_shows_rows(crew->request) && (rows == DD_FAIL || rows == DD_ERROR)))
             return;
         wipe_progress(crew);
+    } else {
+        losses_place(losses, result);
+        dd_json_each(losses->unseen, sentence) {
+            dd_auto_free char *note = dd_format("Not compared: %s", json_string_value(sentence));
+            result_add_sentence(result, "notes", note);
+        }
     }
-    report(result);
+    if (dd_output_is_text())
+        report(result);
+    dd_json_each(losses->findings, finding)
+        report(finding);
+    if (!dd_output_is_text())
+        report(result);
 }
 
 /* Prints the outcome in one piece, and lets go of the claim. */
@@ -140,11 +155,13 @@ static void deliver(struct worker *worker, const json_t *record, struct outcome 
 
     struct dd_error err = {0};
     dd_output_hold();
-    print_result(worker->crew, result);
-    if (worker->probe.repair)
+    print_result(worker->crew, result, &outcome->losses);
+    if (worker->probe.repair) {
         repair_remark(result);
-    else if (row_printer_write_text(&outcome->rows, &err))
+        repair_remark_on_losses(dd_json_text(result, "check"), &outcome->losses);
+    } else if (row_printer_write_text(&outcome->rows, &err)) {
         dd_report(&err);
+    }
     dd_output_release();
 
     if (!interrupted && claims->run_id && dd_output_broken()) {
@@ -193,11 +210,16 @@ static int take_record(json_t *record, void *context, struct dd_error *err)
 static void compare_listed(struct worker *worker, const struct dd_listed *table)
 {
     const struct request *request = worker->crew->request;
-    json_auto_t *definition = request_definition(request, table->name);
+    const struct survey *surveys = worker->crew->surveys;
+    json_auto_t *definition = request_definition(request, table, surveys != NULL);
+    worker->probe.survey = surveys ? &surveys[table->schema] : NULL;
     struct outcome outcome DD_CLEANUP(outcome_free) = {0};
     struct dd_error err = {0};
-    if (table->absent) {
-        outcome.result = result_of_absent_table(definition);
+    if (table->absent || table->unfilled) {
+        outcome.result = result_of_absent_table(
+            definition, table->absent
+                            ? "the target has no such table, or this role cannot see it"
+                            : "the target's materialized view is not populated; refresh it");
     } else if (probe_job(&worker->probe, definition, &outcome, &err)) {
         outcome.result = result_of_error(definition, &err);
     } else if (!outcome.result && !request->explain) {
@@ -282,6 +304,62 @@ static void set_agendas(struct crew *crew)
     }
 }
 
+static bool wants_structure(const struct request *request,
+                            struct dd_session *const sessions[DD_SIDES])
+{
+    if (request->suggest || request->explain)
+        return false;
+    if (request->checks)
+        return dd_json_contains(request->checks, dd_check_names[DD_CHECK_STRUCTURE]);
+    return structure_suits_engine(sessions[DD_SOURCE]) &&
+           structure_suits_engine(sessions[DD_TARGET]);
+}
+
+static void survey_schemas(struct crew *crew, struct dd_session *const sessions[DD_SIDES])
+{
+    const size_t count = crew->listing.schema_count;
+    crew->surveys = dd_alloc(count + 1, sizeof *crew->surveys);
+    crew->surveys[count] = (struct survey){.is_read = {true, true}};
+    for (size_t i = 0; i < count && !must_stop(); i++)
+        survey_read(&crew->surveys[i], &crew->listing.schemas[i], sessions);
+}
+
+static int repair_schema(struct crew *crew, const struct dd_schemas *schemas,
+                         const struct losses *losses, struct dd_error *err)
+{
+    struct dd_pool *pool = &crew->workers[0].probe.pool;
+    struct dd_session *target = NULL;
+    repair_remark_on_losses(schemas->name[DD_SOURCE], losses);
+    if (!json_array_size(losses->advances))
+        return 0;
+    if (dd_pool_take(pool, &crew->request->url[DD_TARGET], 1, &target, err))
+        return -1;
+    repair_add_counters(&crew->repair, losses, target);
+    dd_pool_return(pool);
+    return 0;
+}
+
+/* If every table that was compared proved to be a loader's, the rest is not wanted either. */
+static void check_schemas(struct crew *crew)
+{
+    const struct dd_verdicts *verdicts = &crew->summary.verdicts;
+    if (!crew->surveys ||
+        (verdicts->structure[DD_SKIPPED] == verdicts->tables && !crew->request->checks))
+        return;
+    for (size_t i = 0; i < crew->listing.schema_count; i++) {
+        const struct dd_schemas *schemas = &crew->listing.schemas[i];
+        struct losses losses DD_CLEANUP(losses_free) = {0};
+        structure_of_schema(&losses, &crew->surveys[i], schemas->name[DD_SOURCE],
+                            &crew->request->choice);
+        summary_add_schema(&crew->summary, schemas, &losses);
+        dd_json_each(dd_output_is_text() ? NULL : losses.findings, finding)
+            report(finding);
+        if (losses.failure.exit ||
+            (crew->request->repair_sql && repair_schema(crew, schemas, &losses, &losses.failure)))
+            dd_report(&losses.failure);
+    }
+}
+
 static int compare_listing(struct crew *crew, struct dd_error *err)
 {
     const struct request *request = crew->request;
@@ -299,6 +377,8 @@ static int compare_listing(struct crew *crew, struct dd_error *err)
     work_together(crew);
     progress_end(&crew->progress);
 
+    if (!must_stop())
+        check_schemas(crew);
     summary_print_tables(&crew->summary, request_shows_rows(request));
     if (must_stop())
         return dd_fail(err, "interrupted after %zu of %zu tables", summary_count(&crew->summary),
@@ -316,7 +396,7 @@ static int suggest_listing(struct crew *crew, enum dd_folding folding, struct dd
         if (must_stop() || probe_is_down(probe, request->url))
             return dd_fail(err, "interrupted after %zu of %zu tables", i, crew->listing.count);
         const struct dd_listed *table = &crew->listing.tables[i];
-        json_auto_t *definition = request_definition(request, table->name);
+        json_auto_t *definition = request_definition(request, table, false);
         suggest_name(&probe->suggestion, &crew->listing, i, folding);
         if (table->absent) {
             suggest_nothing("the target has no such table");
@@ -340,6 +420,11 @@ static int run_whole(struct crew *crew, struct dd_error *err)
         sessions[side]->timeout_seconds = request->timeout;
     if (dd_listing_read(&crew->listing, &request->choice, sessions, err))
         return -1;
+    struct dd_error hidden = crew->listing.hidden;
+    if (hidden.exit)
+        dd_report(&hidden);
+    if (wants_structure(request, sessions))
+        survey_schemas(crew, sessions);
     const enum dd_folding folding = sessions[DD_TARGET]->dialect->folding;
     dd_pool_return(&probe->pool);
 
@@ -373,6 +458,9 @@ static void crew_free(struct crew *crew)
     repair_free(&crew->repair);
     dd_agenda_free(crew->agendas[DD_SOURCE]);
     dd_agenda_free(crew->agendas[DD_TARGET]);
+    for (size_t i = 0; crew->surveys && i < crew->listing.schema_count; i++)
+        survey_free(&crew->surveys[i]);
+    free(crew->surveys);
     dd_listing_free(&crew->listing);
     summary_free(&crew->summary);
 }

@@ -1,7 +1,8 @@
 /*
  * Only word_pass() may say "equal". It is reached when there is a result, every entry passed and
- * the input shows no problem. A history is said to pass and not to be equal, since each of its
- * windows speaks of the moment when it was compared.
+ * the input shows no problem, and it says so only if both rows and structure were compared. A
+ * history is said to pass and not to be equal, since each of its windows speaks of the moment when
+ * it was compared.
  */
 #include "ddalert/report/conclusion.h"
 
@@ -13,18 +14,23 @@
 struct census {
     int64_t entries, scheduled, partial, rows;
     int64_t skipped_tables, only_in_target;
+    int64_t differing; /* the entries that failed, and not by their structure alone */
+    const struct dd_verdicts *verdicts;
+    bool lacks_structure; /* some kind of it could not be seen */
     bool has_repeats, has_problems, rows_unknown;
 };
 
 static struct census take_census(const struct evidence *evidence, size_t tally[STATE_COUNT])
 {
     struct census census = {.entries = (int64_t)evidence->tables.count,
+                            .verdicts = &evidence->verdicts,
                             .has_problems = json_array_size(evidence->problems) > 0};
     json_auto_t *names = json_object();
     for (size_t i = 0; i < evidence->tables.count; i++) {
         const struct entry *entry = evidence->tables.entries[i];
         tally[entry->state]++;
         census.partial += entry_is_partial(entry);
+        census.differing += entry->state == STATE_FAILED && !entry->rows_pass;
         census.scheduled += entry->is_scheduled;
         census.rows_unknown |=
             entry->rows[DD_SOURCE] < 0 ||
@@ -33,6 +39,7 @@ static struct census take_census(const struct evidence *evidence, size_t tally[S
     }
     census.has_repeats = json_object_size(names) < evidence->tables.count;
     dd_json_each(evidence->summaries, summary) {
+        census.lacks_structure |= dd_json_flag(summary, "partial");
         census.skipped_tables +=
             (int64_t)json_array_size(json_object_get(summary, "skipped_tables"));
         census.only_in_target +=
@@ -70,7 +77,14 @@ static void word_share(struct conclusion *conclusion, const struct census *censu
 
 static void word_failure(struct conclusion *conclusion, const struct census *census)
 {
-    const int64_t failed = (int64_t)conclusion->tally[STATE_FAILED];
+    const int64_t failed = census->differing;
+    const struct dd_verdicts *verdicts = census->verdicts;
+    if (!failed) {
+        const bool rows_match = !census->has_problems && verdicts->rows[DD_PASS] == census->entries;
+        dd_buf_add(&conclusion->headline, rows_match ? "The rows match, but the" : "The");
+        dd_buf_add(&conclusion->headline, " target has lost structure");
+        return;
+    }
     if (census->has_problems) {
         dd_buf_add(&conclusion->headline, "At least ");
         dd_words_count(&conclusion->headline, failed, conclusion->noun);
@@ -80,6 +94,8 @@ static void word_failure(struct conclusion *conclusion, const struct census *cen
     } else {
         word_share(conclusion, census, failed, "differs", "differ");
     }
+    if (verdicts->lost || verdicts->structure[DD_FAIL])
+        dd_buf_add(&conclusion->headline, ", and the target has lost structure");
 }
 
 static void word_doubt(struct conclusion *conclusion, const struct census *census)
@@ -96,11 +112,14 @@ static void word_doubt(struct conclusion *conclusion, const struct census *censu
 
 static void word_pass(struct conclusion *conclusion, const struct census *census)
 {
-    if (census->scheduled)
+    const struct dd_verdicts *verdicts = census->verdicts;
+    if (verdicts->rows[DD_PASS] < census->entries)
         word_share(conclusion, census, census->entries, "passes", "pass");
+    else if (verdicts->structure[DD_PASS] < census->entries)
+        word_share(conclusion, census, census->entries, "has the same rows", "have the same rows");
     else
         word_share(conclusion, census, census->entries, "is equal", "are equal");
-    if (census->partial || census->skipped_tables)
+    if (census->partial || census->skipped_tables || census->lacks_structure)
         dd_buf_add(&conclusion->headline, " in what was compared");
 }
 
@@ -173,7 +192,7 @@ struct conclusion conclude(const struct evidence *evidence)
     const size_t *tally = conclusion.tally;
     const bool in_doubt = census.has_problems || tally[STATE_ERROR] || tally[STATE_UNCHECKED];
     conclusion.noun = noun_for(&census);
-    if (tally[STATE_FAILED]) {
+    if (tally[STATE_FAILED] || evidence->verdicts.lost) {
         conclusion.state = STATE_FAILED;
         word_failure(&conclusion, &census);
     } else if (in_doubt) {

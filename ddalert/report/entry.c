@@ -7,8 +7,10 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
+#include "libcommon/record/part.h"
 #include "libcommon/record/record.h"
 #include "libcommon/wording/omissions.h"
+#include "libcommon/wording/verdict.h"
 #include "libcommon/wording/words.h"
 
 enum {
@@ -113,7 +115,10 @@ void entry_set_result(struct entry *entry, const json_t *result, struct samples 
 {
     dd_auto_buf found = {0};
     dd_words_differing(&found, json_object_get(result, "rows"));
+    dd_words_widespread(&found, result);
     entry->state = state_of(result);
+    entry->rows_pass = dd_rows_status(result) == DD_PASS || dd_rows_status(result) == DD_SKIPPED;
+    entry->lost = dd_json_integer(result, "lost", 0);
     entry->is_absent = dd_text_is(dd_json_text(result, "absent"), "target");
     set_text(&entry->found, found.data);
     set_text(&entry->reason, dd_json_text(result, "reason"));
@@ -174,9 +179,38 @@ static int64_t count_excused(const json_t *result)
     return MIN(MAX(in_flight, 0), INT32_MAX) + MIN(MAX(reconciled, 0), INT32_MAX);
 }
 
+/* Keeps, for each start, the furthest end that an audit has reached from there. */
+static void add_range(struct entry *entry, const struct dd_part *part)
+{
+    dd_auto_free char *from = dd_format("%" PRId64, part->from);
+    if (!entry->audited)
+        entry->audited = json_object();
+    dd_json_set(entry->audited, from,
+                json_integer(MAX(part->to, dd_json_integer(entry->audited, from, part->to))));
+}
+
+static bool is_audited_whole(const struct entry *entry)
+{
+    int64_t reach = DD_OPEN_START;
+    for (bool went_on = true; went_on;) {
+        const char *from = NULL;
+        json_t *to = NULL;
+        went_on = false;
+        json_object_foreach(entry->audited, from, to) {
+            int64_t start = 0;
+            if (dd_text_integer(from, &start) && start <= reach && json_integer_value(to) > reach) {
+                reach = json_integer_value(to);
+                went_on = true;
+            }
+        }
+    }
+    return reach == DD_OPEN_END;
+}
+
 void entry_add_run(struct entry *entry, const json_t *result, struct samples *samples)
 {
-    struct attempt attempt = {.number = (int32_t)dd_json_integer(result, "attempt", 1),
+    struct attempt attempt = {.part = dd_json_integer(result, "part_id", 0),
+                              .number = (int32_t)dd_json_integer(result, "attempt", 1),
                               .state = state_of(result)};
     (void)decode_times(result, &attempt); /* result_is_scheduled() has seen it succeed */
     if (attempt.state == STATE_PASSED)
@@ -184,6 +218,10 @@ void entry_add_run(struct entry *entry, const json_t *result, struct samples *sa
     else
         attempt.why = describe_run(result);
     timeline_add(dd_json_flag(result, "audit") ? &entry->audits : &entry->windows, attempt);
+    struct dd_part part;
+    if (dd_json_flag(result, "audit") && attempt.state != STATE_UNCHECKED &&
+        !dd_part_read(result, &part, &(struct dd_error){0}))
+        add_range(entry, &part);
     if (take_samples(entry, attempt.state, samples))
         set_text(&entry->samples_from, dd_json_text(result, "run_id"));
 
@@ -206,6 +244,8 @@ void entry_add_coverage(struct entry *entry, const json_t *coverage)
                 dd_json_flag(coverage, "stale") ? " and stale" : "");
     if (dd_json_text(coverage, "blocking_run_id"))
         dd_buf_addf(&reason, ", blocked by run %s", dd_json_text(coverage, "blocking_run_id"));
+    if (dd_json_text(coverage, "reason"))
+        dd_buf_addf(&reason, "; %s", dd_json_text(coverage, "reason"));
     set_text(&entry->reason, reason.data);
     entry->state = STATE_UNCHECKED;
 }
@@ -215,6 +255,10 @@ void entry_settle(struct entry *entry)
     timeline_settle(&entry->windows, false);
     timeline_settle(&entry->audits, true);
     entry->state = MAX(entry->state, MAX(entry->windows.state, entry->audits.state));
+    if (entry->audited && entry->state < STATE_UNCHECKED && !is_audited_whole(entry)) {
+        entry->state = STATE_UNCHECKED;
+        set_text(&entry->reason, "Its audits have not yet reached every part of the table");
+    }
     if (entry->state == STATE_OUTSIDE) {
         entry->state = STATE_UNCHECKED;
         set_text(&entry->reason, "The input holds none of its runs");
@@ -244,6 +288,7 @@ void entry_free(struct entry *entry)
     free(entry->samples_from);
     json_decref(entry->omissions);
     json_decref(entry->notes);
+    json_decref(entry->audited);
     samples_free(&entry->samples);
     timeline_free(&entry->windows);
     timeline_free(&entry->audits);

@@ -18,6 +18,8 @@ struct entry {
     char *target_table; /* only if it is not named as the source is */
     char *found;        /* "2 missing, 1 changed" */
     char *reason;
+    bool rows_pass;                                   /* so any failure is of its structure alone */
+    int64_t lost;                                     /* findings */
     bool is_absent;                                   /* from the target */
     int64_t rows[DD_SIDES], columns, skipped_columns; /* or UNKNOWN */
     json_t *omissions, *notes;                        /* arrays of sentences */
@@ -26,6 +28,7 @@ struct entry {
     bool is_scheduled;
     int64_t revision;
     struct timeline windows, audits;
+    json_t *audited;    /* the ranges of the audits that ran, or NULL */
     int64_t excused;    /* rows, over all the runs that passed */
     char *samples_from; /* the run that `samples` are of */
 };

@@ -23,6 +23,7 @@
 enum {
     PROBLEMS_SHOWN = 20,
     PROBLEM_BYTES = 1500,
+    FINDINGS_SHOWN = 5000,
 };
 
 /* A summary's field for the number of results with each status. */
@@ -39,6 +40,8 @@ struct evidence evidence_new(void)
         .waiting.positions = json_object(),
         .problems = json_array(),
         .summaries = json_array(),
+        .lost = json_array(),
+        .gained = json_array(),
         .connections = {json_object(), json_object()},
         .versions = json_object(),
         .checks = json_object(),
@@ -174,6 +177,7 @@ static void add_result(struct evidence *evidence, json_t *result)
     }
     struct entry *entry = list_add(&evidence->tables, NULL, check);
     entry_set_result(entry, result, samples);
+    dd_verdicts_add(&evidence->verdicts, result);
     count_in(run, "rows", MAX(entry->rows[DD_SOURCE], 0));
 }
 
@@ -183,6 +187,16 @@ static void add_row(struct evidence *evidence, const json_t *row)
     if (!waiting)
         waiting = list_add(&evidence->waiting, check_of(row), check_of(row));
     samples_add(&waiting->samples, row, &evidence->sample_bytes);
+}
+
+static void add_finding(struct evidence *evidence, json_t *finding)
+{
+    const bool is_loss = dd_status_of(finding) != DD_PASS;
+    json_t *kept = is_loss ? evidence->lost : evidence->gained;
+    if (json_array_size(kept) < FINDINGS_SHOWN)
+        dd_json_append(kept, json_incref(finding));
+    dd_verdicts_add(&evidence->verdicts, finding);
+    count_in(schema_run_of(evidence, finding), "lost", is_loss);
 }
 
 static void add_summary(struct evidence *evidence, json_t *summary)
@@ -198,6 +212,8 @@ void evidence_add(struct evidence *evidence, json_t *record)
         add_row(evidence, record);
     else if (dd_record_is(record, "result"))
         add_result(evidence, record);
+    else if (dd_record_is(record, "finding"))
+        add_finding(evidence, record);
     else if (dd_record_is(record, "summary"))
         add_summary(evidence, record);
     else if (dd_record_is(record, "coverage"))
@@ -233,8 +249,10 @@ static void check_summary(struct evidence *evidence, const json_t *summary)
     else if (json_object_get(summary, "rows") &&
              dd_json_integer(summary, "rows", UNKNOWN) != dd_json_integer(run, "rows", 0))
         add_problem(evidence, "The summary's number of rows is not the sum of the results'.");
+    else if (dd_json_integer(summary, "lost", 0) != dd_json_integer(run, "lost", 0))
+        add_problem(evidence, "The summary's number of losses is not that of the findings.");
     else if (json_object_get(summary, "status") && dd_status_of(summary) != DD_PASS &&
-             dd_json_integer(run, "passed", 0) == tables)
+             dd_json_integer(run, "passed", 0) == tables && !dd_json_integer(run, "lost", 0))
         add_problem(evidence, "The summary says that the run did not pass.");
 }
 
@@ -259,6 +277,9 @@ static void adopt_waiting_rows(struct evidence *evidence)
             continue;
         struct entry *entry = list_add(&evidence->tables, NULL, waiting->name);
         entry->state = STATE_FAILED;
+        evidence->verdicts.tables++;
+        evidence->verdicts.rows[DD_FAIL]++;
+        evidence->verdicts.structure[DD_SKIPPED]++;
         entry->reason = dd_strdup("Rows differ, and the input holds no result for them");
         entry->samples = waiting->samples;
         waiting->samples = (struct samples){0};
@@ -304,6 +325,8 @@ void evidence_free(struct evidence *evidence)
     list_free(&evidence->waiting);
     json_t *const owned[] = {evidence->problems,
                              evidence->summaries,
+                             evidence->lost,
+                             evidence->gained,
                              evidence->connections[DD_SOURCE],
                              evidence->connections[DD_TARGET],
                              evidence->versions,

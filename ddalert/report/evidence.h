@@ -3,6 +3,7 @@
 #define DDALERT_REPORT_EVIDENCE_H
 
 #include "ddalert/report/entry.h"
+#include "libcommon/wording/verdict.h"
 
 /* Entries in the order of arrival, some of which can be found by a key. */
 struct entry_list {
@@ -16,6 +17,8 @@ struct evidence {
     json_t *problems;         /* sentences; with any of them, the input proves nothing whole */
     int64_t problems_unlisted;
     json_t *summaries;
+    struct dd_verdicts verdicts; /* on the tables that are not scheduled */
+    json_t *lost, *gained;       /* the first few thousand findings */
     /* Sets of strings, as the keys of objects. */
     json_t *connections[DD_SIDES], *versions, *checks;
     dd_instant first_run, last_run; /* DD_NO_INSTANT if no result says */

@@ -122,6 +122,11 @@ static json_t *table_row(const struct page *page, const struct entry *entry)
         dd_buf_add(&text, "absent from the target");
     else if (entry->found)
         dd_buf_add(&text, entry->found);
+    if (entry->lost > 0) {
+        dd_buf_separate(&text, "; ");
+        dd_words_count(&text, entry->lost, "thing");
+        dd_buf_add(&text, " lost");
+    }
     add_sides(&text, page, entry);
     dd_words_push(cells, &text);
     return cells;

@@ -94,10 +94,11 @@ static int read_evidence(struct evidence *evidence, struct dd_input *input, stru
             record = dd_error_record(err);
             dd_report(err);
         }
-        if (record) {
+        if (dd_record_is(record,
+                         "error")) /* a failure may yet be healed, so it waits for the verdict */
             dd_exit_raise(dd_record_exit(record));
+        if (record)
             evidence_add(evidence, record);
-        }
     }
     evidence_finish(evidence);
     return 0;
@@ -115,6 +116,8 @@ int report_write(const char *path, bool always_say, struct dd_input *input, stru
 
     struct conclusion DD_CLEANUP(conclusion_free) conclusion = conclude(&evidence);
     dd_exit_raise(conclusion.exit);
+    if (evidence.sample_bytes) /* the page holds keys or values */
+        destination.mode &= S_IRUSR | S_IWUSR;
     dd_auto_buf text = {0};
     sections_write(&(struct page){
         .out = &text, .markup = markup, .evidence = &evidence, .conclusion = &conclusion});

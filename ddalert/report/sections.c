@@ -4,12 +4,11 @@
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
+#include "libcommon/wording/omissions.h"
 #include "libcommon/wording/words.h"
 
 enum {
     FACTS_SHOWN = 8,
-    TABLES_NAMED = 12,
-    ABSENT_TABLES_NAMED = 1000,
 };
 
 static void set_fact(json_t *facts, const char *label, struct dd_buf *text)
@@ -35,6 +34,8 @@ static void add_side(struct dd_buf *out, const struct evidence *evidence, enum d
             dd_json_text(summary, side == DD_SOURCE ? "source_schema" : "target_schema");
         if (schema)
             dd_json_set(schemas, schema, json_true());
+        dd_json_each(json_object_get(summary, "schemas"), pair)
+            dd_json_set(schemas, dd_json_text_or(pair, dd_side_names[side], "?"), json_true());
     }
     add_set(out, evidence->connections[side]);
     if (json_object_size(schemas)) {
@@ -50,6 +51,32 @@ static void add_period(struct dd_buf *out, dd_instant from, dd_instant to)
         dd_words_time(out, from);
     else if (from != DD_NO_INSTANT)
         dd_words_span(out, from, to);
+}
+
+static void write_verdict(const struct page *page, const char *label, enum dd_status status,
+                          const struct dd_buf *text)
+{
+    static const enum state states[] = {[DD_PASS] = STATE_PASSED,
+                                        [DD_FAIL] = STATE_FAILED,
+                                        [DD_ERROR] = STATE_ERROR,
+                                        [DD_SKIPPED] = STATE_UNCHECKED};
+    dd_auto_free char *line = dd_format("%s: %s", label, text->data);
+    /* A stream that is not whole may have lost what would have failed. */
+    if (status == DD_PASS && json_array_size(page->evidence->problems))
+        page->markup->subject(page->out, STATE_ERROR, "INCOMPLETE", label);
+    else
+        page->markup->subject(page->out, states[status],
+                              status == DD_SKIPPED ? "UNCHECKED" : dd_status_name(status), line);
+}
+
+static void write_verdicts(const struct page *page)
+{
+    const struct dd_verdicts *verdicts = &page->evidence->verdicts;
+    if (!verdicts->tables)
+        return;
+    dd_auto_buf rows = {0}, structure = {0};
+    write_verdict(page, "Rows", dd_verdict_on_rows(&rows, verdicts), &rows);
+    write_verdict(page, "Structure", dd_verdict_on_structure(&structure, verdicts), &structure);
 }
 
 static void write_facts(const struct page *page)
@@ -95,39 +122,20 @@ static void section_problems(const struct page *page)
 
 static void group_sentence(json_t *groups, const char *sentence, const struct entry *entry)
 {
-    if (!json_object_get(groups, sentence))
-        dd_json_set(groups, sentence, json_array());
     dd_auto_free char *name = entry_title(entry);
-    dd_json_append(json_object_get(groups, sentence), dd_json_string(name));
+    dd_words_group(groups, sentence, name);
 }
 
-/* A sentence that holds for many tables is said once, or one --where would fill the page. */
 static void add_groups(json_t *items, json_t *groups, const struct page *page)
 {
     const char *sentence = NULL;
     json_t *names = NULL;
     dd_auto_buf text = {0};
     json_object_foreach(groups, sentence, names) {
-        if (json_array_size(names) > 1 && json_array_size(names) == page->evidence->tables.count)
-            dd_buf_addf(&text, "Every %s", page->conclusion->noun);
-        else
-            dd_words_list(&text, names, TABLES_NAMED);
+        dd_words_members(&text, names, page->evidence->tables.count, page->conclusion->noun);
         dd_buf_addf(&text, " — %s", sentence);
         dd_words_push(items, &text);
     }
-}
-
-static void add_summary_names(json_t *items, const json_t *summary, const char *field,
-                              const char *opening)
-{
-    const json_t *names = json_object_get(summary, field);
-    if (!json_array_size(names))
-        return;
-    dd_auto_buf text = {0};
-    dd_buf_addf(&text, "%s: ", opening);
-    dd_words_list(&text, names, ABSENT_TABLES_NAMED);
-    dd_buf_add(&text, dd_json_flag(summary, "truncated") ? ", and perhaps others" : "");
-    dd_words_push(items, &text);
 }
 
 static void add_omissions(json_t *items, const struct page *page)
@@ -151,22 +159,15 @@ static void section_omissions(const struct page *page)
 {
     const struct evidence *evidence = page->evidence;
     json_auto_t *items = json_array();
-    dd_json_each(evidence->summaries, summary) {
-        add_summary_names(items, summary, "skipped_tables", "Tables skipped on request");
-        add_summary_names(items, summary, "only_in_target", "Tables that only the target has");
-    }
+    dd_json_each(evidence->summaries, summary)
+        dd_summary_omissions(items, summary);
     add_omissions(items, page);
-    if (!evidence->tables.count && !json_array_size(items))
-        return;
-    page->markup->section(page->out, "What was not compared");
-    const bool is_whole = !json_array_size(items);
     if (evidence->has_unlisted_tables)
         dd_json_append(items, dd_json_string("Any table that is not named on this page"));
-    else
-        dd_json_append(items, dd_json_string("Views, indexes, constraints, triggers and grants"));
+    if (!json_array_size(items))
+        return;
+    page->markup->section(page->out, "What was not compared");
     page->markup->list(page->out, items);
-    if (is_whole)
-        page->markup->paragraph(page->out, "Nothing else was left out on request.");
 }
 
 static void section_notes(const struct page *page)
@@ -188,12 +189,15 @@ void sections_write(const struct page *page)
     const struct conclusion *conclusion = page->conclusion;
     page->markup->begin(page->out, conclusion->state, conclusion->headline.data,
                         conclusion->lead.data);
+    write_verdicts(page);
     write_facts(page);
     section_problems(page);
     section_differences(page);
     section_errors(page);
+    section_losses(page);
     section_omissions(page);
     section_notes(page);
+    section_gains(page);
     section_timelines(page);
     section_tables(page);
 

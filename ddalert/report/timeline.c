@@ -1,7 +1,8 @@
 /*
  * The rules are those of coverage, in ddtools-backend(5). A slot's highest attempt is the one that
  * counts. A window that did not pass stays unresolved even where passing windows overlap it. An
- * audit covers the whole table, so the latest one speaks for all before it.
+ * audit covers its whole part of the table, so the latest one speaks for all of that part before
+ * it.
  */
 #include "ddalert/report/timeline.h"
 
@@ -24,6 +25,8 @@ static int by_slot(const void *left, const void *right)
 {
     const struct attempt *one = left, *other = right;
     const bool one_ran = one->state != STATE_UNCHECKED, other_ran = other->state != STATE_UNCHECKED;
+    if (one->part != other->part)
+        return COMPARE(one->part, other->part);
     if (one->slot != other->slot)
         return COMPARE(one->slot, other->slot);
     if (one_ran != other_ran)
@@ -46,7 +49,8 @@ static void keep_last_attempts(struct timeline *timeline)
     size_t kept = 0;
     for (size_t i = 0; i < timeline->count; i++) {
         struct attempt attempt = timeline->attempts[i];
-        if (kept && timeline->attempts[kept - 1].slot == attempt.slot) {
+        if (kept && timeline->attempts[kept - 1].slot == attempt.slot &&
+            timeline->attempts[kept - 1].part == attempt.part) {
             const struct attempt *earlier = &timeline->attempts[--kept];
             if (attempt.state == STATE_PASSED && earlier->state != STATE_PASSED &&
                 earlier->state != STATE_UNCHECKED)
@@ -59,18 +63,31 @@ static void keep_last_attempts(struct timeline *timeline)
 }
 
 /* A pass or an acceptance resolves the audits before it. The last that ran gives the state. */
-static void settle_audits(struct timeline *timeline)
+static enum state settle_part(struct attempt *audits, size_t count)
 {
-    enum state resolution = STATE_OUTSIDE;
-    for (size_t i = timeline->count; i--;) {
-        struct attempt *audit = &timeline->attempts[i];
+    enum state state = STATE_OUTSIDE, resolution = STATE_OUTSIDE;
+    while (count--) {
+        struct attempt *audit = &audits[count];
         if (audit->state <= STATE_ACCEPTED)
             resolution = MAX(audit->state, STATE_HEALED);
         else if (audit->state >= STATE_ERROR && resolution != STATE_OUTSIDE)
             audit->state = resolution;
-        if (timeline->state == STATE_OUTSIDE || timeline->state == STATE_UNCHECKED)
-            timeline->state = audit->state;
+        if (state == STATE_OUTSIDE || state == STATE_UNCHECKED)
+            state = audit->state;
     }
+    return state;
+}
+
+static void settle_audits(struct timeline *timeline)
+{
+    struct attempt *audits = timeline->attempts;
+    for (size_t first = 0, end = 0; first < timeline->count; first = end) {
+        while (end < timeline->count && audits[end].part == audits[first].part)
+            end++;
+        const enum state state = settle_part(audits + first, end - first);
+        timeline->state = MAX(timeline->state, state);
+    }
+    qsort(audits, timeline->count, sizeof *audits, by_start);
 }
 
 static void settle_windows(struct timeline *timeline)

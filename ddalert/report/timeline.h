@@ -15,6 +15,7 @@ struct attempt {
     dd_instant slot;
     dd_instant start, end; /* no start is all history; an audit has its slot for both */
     char *why;             /* owned; NULL for one that passed */
+    int64_t part;          /* which part of the table an audit is of; 0 for the first, or for all */
     int32_t number;
     enum state state;
 };
@@ -30,7 +31,7 @@ struct timeline {
 };
 
 void timeline_add(struct timeline *timeline, struct attempt attempt);
-/* Leaves one attempt for each slot, in the order of time, whatever order they came in. */
+/* Leaves one attempt for each slot and part, in the order of time, whatever order they came in. */
 void timeline_settle(struct timeline *timeline, bool of_audits);
 /* The end of the last window, or the last audit. It must be settled, and not empty. */
 dd_instant timeline_end(const struct timeline *timeline);

@@ -1,7 +1,9 @@
 #include "ddprobe/columns/fitting.h"
 
+#include "ddprobe/columns/names.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
+#include "libcommon/core/text.h"
 
 /* The definition's fields that are objects with a column's name as each key. */
 static const char *const fields_by_column[] = {"column_map", "column_rules"};
@@ -57,7 +59,8 @@ static void keep_exclusions_of(const struct dd_table *table, json_t *definition)
         dd_json_remove(definition, "exclude_columns");
 }
 
-char *fit_definition(json_t *definition, const struct dd_table tables[DD_SIDES], json_t *fitted)
+void fit_definition(json_t *definition, const struct dd_table tables[DD_SIDES], json_t *fitted,
+                    json_t *notes)
 {
     json_auto_t *names = named_columns(definition);
     for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at)) {
@@ -71,13 +74,51 @@ char *fit_definition(json_t *definition, const struct dd_table tables[DD_SIDES],
 
     const char *timestamp = dd_json_text(definition, "timestamp_column");
     if (!timestamp || applies(definition, tables, timestamp))
-        return NULL;
+        return;
     /* Comparing the whole table, with no excuse from a timestamp, proves more than was asked. */
-    char *note = dd_format(
+    dd_auto_free char *note = dd_format(
         "The table has no column %s, so it was compared whole and without a timestamp.", timestamp);
     for (size_t i = 0; i < DD_COUNT(timestamp_fields); i++)
         dd_json_remove(definition, timestamp_fields[i]);
-    return note;
+    dd_json_append(notes, dd_json_string(note));
+}
+
+void fit_without_structure(json_t *definition, json_t *notes)
+{
+    json_t *checks = json_object_get(definition, "checks");
+    dd_json_each(checks, check)
+        if (dd_text_is(json_string_value(check), dd_check_names[DD_CHECK_STRUCTURE]) &&
+            json_array_remove(checks, check_at) == 0)
+            dd_json_append(
+                notes,
+                dd_json_string(
+                    "Structure was not compared, since the copy is a view or has a loader's own columns."));
+}
+
+void note_unpaired_columns(const struct dd_definition *definition,
+                           const struct dd_table tables[DD_SIDES],
+                           struct dd_session *const sessions[DD_SIDES], json_t *notes)
+{
+    json_auto_t *twins = names_pair(tables, sessions);
+    const struct catalogs in = {definition, tables, twins};
+    const struct dd_table *target = &tables[DD_TARGET];
+    dd_auto_free bool *is_paired = dd_alloc(target->column_count, sizeof *is_paired);
+    for (size_t i = 0; i < tables[DD_SOURCE].column_count; i++) {
+        const struct dd_column *twin =
+            names_column(&in, DD_TARGET, tables[DD_SOURCE].columns[i].name);
+        if (twin)
+            is_paired[twin - target->columns] = true;
+    }
+    dd_auto_buf list = {0};
+    for (size_t i = 0; i < target->column_count; i++) {
+        if (is_paired[i] || names_expression(&in, DD_SOURCE, target->columns[i].name))
+            continue;
+        dd_buf_add(&list,
+                   list.length ? ", " : "Columns that only the target has were not compared: ");
+        dd_buf_add(&list, target->columns[i].name);
+    }
+    if (list.length)
+        dd_json_append(notes, dd_json_string(list.data));
 }
 
 void warn_of_unfitted(const json_t *definition, const json_t *fitted)

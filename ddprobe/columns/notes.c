@@ -6,16 +6,6 @@
 
 typedef bool pair_test(const struct column_pair *pair);
 
-static bool has_source_expression(const struct column_pair *pair)
-{
-    return pair->expression[DD_SOURCE];
-}
-
-static bool has_target_expression(const struct column_pair *pair)
-{
-    return pair->expression[DD_TARGET];
-}
-
 static bool rounds_digits(const struct column_pair *pair)
 {
     const struct rule *rule = &pair->rule;
@@ -103,8 +93,6 @@ void notes_on_rules(struct pairing *pairing, const struct dd_definition *definit
 {
     dd_auto_free char *digits =
         dd_format("rounded to %" PRId64 " significant digits", definition->float_digits);
-    note_columns(pairing, "read through an expression on the source", has_source_expression);
-    note_columns(pairing, "read through an expression on the target", has_target_expression);
     note_tolerances(pairing);
     note_columns(pairing, digits, rounds_digits);
     note_amounts(pairing);

@@ -67,6 +67,18 @@ static int keep(struct tally *tally, const struct difference *difference, struct
     return spool_add(tally->kept, 0, record.data, record.length, err);
 }
 
+static void count_columns(struct tally *tally, const struct difference *difference)
+{
+    if (!tally->changed_columns)
+        tally->changed_columns = json_object();
+    for (size_t i = 0; i < tally->pairing->compared_count; i++) {
+        const char *name = tally->pairing->pairs[i].name;
+        if (difference->changed[i])
+            dd_json_set(tally->changed_columns, name,
+                        json_integer(dd_json_integer(tally->changed_columns, name, 0) + 1));
+    }
+}
+
 static int count(struct tally *tally, const struct difference *difference, struct dd_error *err)
 {
     struct findings *findings = tally->findings;
@@ -77,6 +89,8 @@ static int count(struct tally *tally, const struct difference *difference, struc
         return TALLY_FULL;
     }
     findings->found[finding]++;
+    if (finding == FOUND_CHANGED)
+        count_columns(tally, difference);
     if (finding_is_drift(finding))
         findings->uncured |=
             ~(finding == FOUND_EXTRA ? 1U << DD_TOLERATE_EXTRA_ROWS : difference->cures);
@@ -181,5 +195,6 @@ void tally_clear(struct tally *tally)
     tally->counted = (struct key_table){0};
     spool_free(&tally->kept);
     json_decref(tally->unproven_keys);
-    tally->unproven_keys = NULL;
+    json_decref(tally->changed_columns);
+    tally->unproven_keys = tally->changed_columns = NULL;
 }

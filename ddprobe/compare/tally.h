@@ -20,7 +20,8 @@ struct tally {
     bool may_repeat;          /* a key can be added twice, and must count once */
     struct key_table counted; /* used only then */
     struct spool *kept;
-    json_t *unproven_keys; /* the first few, each an array of its parts; or NULL */
+    json_t *changed_columns; /* an object: in how many changed rows each differs; or NULL */
+    json_t *unproven_keys;   /* the first few, each an array of its parts; or NULL */
 };
 
 typedef int difference_visitor(void *context, const struct difference *difference,

@@ -18,6 +18,7 @@ void verdict_init(struct verdict *verdict, const struct dd_definition *definitio
     for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++)
         verdict->checks[check] =
             (struct check_verdict){.asked = definition->checks[check], .status = DD_ERROR};
+    verdict->checks[DD_CHECK_STRUCTURE].asked = false; /* it is added to the whole table's result */
 }
 
 void verdict_free(struct verdict *verdict)

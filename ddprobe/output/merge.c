@@ -134,6 +134,7 @@ static void add_result(json_t *sum, const json_t *result)
             if (dd_text_is(dd_json_text(check, "type"), dd_json_text_or(total, "type", "")))
                 add_check(total, check);
     add_counts(sum, "rows", json_object_get(result, "rows"));
+    add_counts(sum, "changed_columns", json_object_get(result, "changed_columns"));
     add_counts(sum, "partial", json_object_get(result, "partial"));
     join_lists(sum, result, "notes");
     join_lists(sum, result, "warnings");

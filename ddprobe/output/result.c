@@ -12,6 +12,7 @@
 #include "libcommon/time/duration.h"
 #include "libcommon/wording/omissions.h"
 #include "libcommon/wording/result.h"
+#include "libcommon/wording/verdict.h"
 
 #define BUSY_ADVICE "the table is busy, so if its copy is only slow, wait longer with --settle"
 
@@ -194,10 +195,10 @@ static json_t *unscanned_result(const json_t *definition, enum dd_status status,
     return result;
 }
 
-json_t *result_of_absent_table(const json_t *definition)
+json_t *result_of_absent_table(const json_t *definition, const char *why)
 {
-    char why[] = "the target has no such table, or this role cannot see it";
-    const struct check_verdict schema = {.status = DD_FAIL, .why = why};
+    dd_auto_free char *note = dd_strdup(why);
+    const struct check_verdict schema = {.status = DD_FAIL, .why = note};
     json_t *result = unscanned_result(definition, DD_FAIL, why);
     dd_json_append(json_object_get(result, "results"), check_record(&schema, DD_CHECK_SCHEMA));
     dd_json_set_text(result, "absent", dd_side_names[DD_TARGET]);
@@ -234,6 +235,6 @@ bool result_is_all_rows(const json_t *result)
     const json_t *schema = dd_result_check(result, DD_CHECK_SCHEMA);
     dd_auto_buf differing = {0};
     dd_words_differing(&differing, json_object_get(result, "rows"));
-    return differing.length && dd_status_of(result) == DD_FAIL &&
+    return differing.length && dd_rows_status(result) == DD_FAIL &&
            !dd_json_text(result, "headline") && (!schema || dd_status_of(schema) == DD_PASS);
 }

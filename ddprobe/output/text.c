@@ -10,6 +10,7 @@
 #include "libcommon/record/output.h"
 #include "libcommon/wording/omissions.h"
 #include "libcommon/wording/result.h"
+#include "libcommon/wording/verdict.h"
 #include "libcommon/wording/words.h"
 
 static bool as_comments;
@@ -102,6 +103,7 @@ static void add_differing(struct dd_buf *out, const json_t *result)
     dd_words_differing(&list, rows);
     if (list.length && dd_json_flag(rows, "truncated"))
         dd_buf_add(&list, "; --limit 0 finds the rest");
+    dd_words_widespread(&list, result);
     dd_text_printable(out, dd_buf_text(&list));
 }
 
@@ -132,18 +134,32 @@ static void add_pass(struct dd_buf *out, const json_t *result)
 
 void text_add_outcome(struct dd_buf *out, const json_t *result)
 {
-    if (dd_status_of(result) == DD_PASS)
-        add_pass(out, result);
-    else if (result_is_all_rows(result))
+    const json_t *structure = dd_result_check(result, DD_CHECK_STRUCTURE);
+    const enum dd_status rows = dd_rows_status(result);
+    const bool is_told = rows == DD_PASS || rows == DD_SKIPPED || result_is_all_rows(result);
+    if (!is_told)
+        add_field(out, "", result, "reason");
+    else if (rows == DD_FAIL)
         add_differing(out, result);
     else
-        add_field(out, "", result, "reason");
+        add_pass(out, result);
+    if (is_told && structure && dd_status_of(structure) != DD_PASS) {
+        add_field(out, "; ", structure, "type");
+        add_field(out, ": ", structure, "error");
+        dd_buf_add(out, dd_status_of(structure) == DD_FAIL ? " lost" : "");
+    }
     dd_buf_add_char(out, '\n');
     add_unproven_keys(out, "        ", result);
-    json_auto_t *omissions = dd_omissions(result, DD_OMITTED_AS_LAG);
-    json_auto_t *remarks = dd_result_remarks(result);
-    add_lines(out, "        ", omissions);
-    add_lines(out, "        ", remarks);
+}
+
+void text_add_findings(struct dd_buf *out, const char *indent, const json_t *findings)
+{
+    dd_json_each(findings, finding) {
+        dd_buf_add(out, indent);
+        add_field(out, dd_status_of(finding) == DD_PASS ? "gained: " : "lost: ", finding,
+                  "message");
+        dd_buf_add_char(out, '\n');
+    }
 }
 
 static void add_result(struct dd_buf *out, const json_t *result)
@@ -194,6 +210,9 @@ void report(const json_t *record)
     dd_auto_buf out = {0};
     if (dd_record_is(record, "result")) {
         add_result(&out, record);
+    } else if (dd_record_is(record, "finding")) {
+        json_auto_t *one = json_pack("[O]", record);
+        text_add_findings(&out, "  ", one);
     } else if (dd_record_is(record, "explain")) {
         add_field(&out, "-- ", record, "check");
         add_field(&out, ", ", record, "side");

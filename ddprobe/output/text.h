@@ -19,7 +19,9 @@ void text_write(const struct dd_buf *lines);
 /* These are for a list with a line for each table. */
 
 void text_add_status(struct dd_buf *out, enum dd_status status, bool partial);
-/* The rest of a result's line, after its name, and then a line for each warning and note. */
+/* The rest of a result's line, after its name. */
 void text_add_outcome(struct dd_buf *out, const json_t *result);
+/* A line for each. */
+void text_add_findings(struct dd_buf *out, const char *indent, const json_t *findings);
 
 #endif

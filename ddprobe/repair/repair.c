@@ -25,6 +25,7 @@
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
+#include "libcommon/wording/verdict.h"
 
 static int add_drift(struct repair *repair, struct chapter *chapter,
                      const struct comparison *comparison, const struct drift *drift,
@@ -141,7 +142,8 @@ void repair_remark(const json_t *result)
     const char *check = dd_json_text(result, "check");
     if (dd_json_flag(json_object_get(result, "rows"), "truncated"))
         say_undone(check, "--limit cut this repair short; apply it and run again, or drop --limit");
-    if (dd_status_of(result) == DD_PASS || result_is_all_rows(result))
+    const enum dd_status rows = dd_rows_status(result);
+    if (rows == DD_PASS || rows == DD_SKIPPED || result_is_all_rows(result))
         return;
     dd_exit_raise(DD_EXIT_ERROR);
     dd_auto_free char *what = dd_format("NOT REPAIRED: the SQL does not repair this: %s",
@@ -172,6 +174,29 @@ static int drop_without_heirs(struct script *script, struct chapter *chapter, st
                    : 0;
     }
     return 0;
+}
+
+void repair_add_counters(struct repair *repair, const struct losses *losses,
+                         const struct dd_session *target)
+{
+    dd_json_each(losses->advances, advance)
+        if (script_takes_target(&repair->script, target))
+            script_advance(&repair->script, target, dd_json_text(advance, "counter"),
+                           dd_json_integer(advance, "past", 0),
+                           dd_json_flag(advance, "descending"));
+}
+
+void repair_remark_on_losses(const char *check, const struct losses *losses)
+{
+    dd_json_each(losses->findings, finding) {
+        if (dd_status_of(finding) == DD_PASS ||
+            dd_text_is(dd_json_text(finding, "change"), "behind"))
+            continue;
+        dd_exit_raise(DD_EXIT_ERROR);
+        dd_auto_free char *what =
+            dd_format("NOT REPAIRED: %s: %s", check, dd_json_text(finding, "what"));
+        say_undone(NULL, what);
+    }
 }
 
 int repair_print(struct repair *repair, struct dd_error *err)

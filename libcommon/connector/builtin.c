@@ -90,3 +90,58 @@ int dd_fault_garbled(struct dd_fault *fault)
 {
     return dd_fault_say(fault, "the catalog's answer makes no sense");
 }
+
+char *dd_quoted(const char *text, char quote)
+{
+    struct dd_buf out = {0};
+    dd_buf_add_char(&out, quote);
+    for (; *text; text++)
+        dd_buf_add_bytes(&out, (char[]){*text, quote}, *text == quote ? 2 : 1);
+    dd_buf_add_char(&out, quote);
+    return dd_buf_detach(&out);
+}
+
+const char *const dd_feature_names[DD_FEATURE_KINDS] = {
+    [DD_PRIMARY_KEY] = "primary_key", [DD_UNIQUE_KEY] = "unique_key", [DD_INDEX] = "index",
+    [DD_FOREIGN_KEY] = "foreign_key", [DD_CONDITION] = "check",       [DD_EXCLUSION] = "exclusion",
+    [DD_NOT_NULL] = "not_null",       [DD_DEFAULT] = "default",       [DD_GENERATED] = "generated",
+    [DD_ON_UPDATE] = "on_update",     [DD_LABELS] = "labels",         [DD_COUNTER] = "counter",
+    [DD_TRIGGER] = "trigger",         [DD_VIEW_NAME] = "view",        [DD_ROUTINE] = "routine",
+    [DD_SEQUENCE] = "sequence",       [DD_EXTENSION] = "extension",
+};
+
+static bool flag_of(const json_t *object, const char *key)
+{
+    return dd_json_flag(object, key) || dd_text_is(dd_json_text(object, key), "1");
+}
+
+bool dd_tell_feature(const struct dd_question *question, const json_t *object)
+{
+    struct dd_feature feature = {
+        .table = dd_json_text(object, "table"),
+        .partition = dd_json_text(object, "partition"),
+        .name = dd_json_text(object, "name"),
+        .parts = dd_json_text(object, "parts"),
+        .text = dd_json_text(object, "text"),
+        .method = dd_json_text(object, "method"),
+        .options = dd_json_text(object, "options"),
+        .parent_schema = dd_json_text(object, "parent_schema"),
+        .parent = dd_json_text(object, "parent"),
+        .parent_parts = dd_json_text(object, "parent_parts"),
+        .on_update = dd_json_text(object, "on_update"),
+        .on_delete = dd_json_text(object, "on_delete"),
+        .sql = dd_json_text(object, "sql"),
+        .next = dd_json_text(object, "next"),
+        .lacks = dd_json_text(object, "lacks"),
+        .idle = flag_of(object, "idle"),
+        .descending = flag_of(object, "descending"),
+        .incidental = flag_of(object, "incidental"),
+    };
+    for (; feature.kind < DD_FEATURE_KINDS; feature.kind++) {
+        if (dd_text_is(dd_json_text(object, "kind"), dd_feature_names[feature.kind])) {
+            dd_tell(question, (struct dd_fact){DD_FACT_FEATURE, .feature = &feature});
+            return true;
+        }
+    }
+    return false;
+}

@@ -36,6 +36,14 @@ dd_row_reader dd_read_index_part;
 dd_row_reader dd_read_counter;
 dd_row_reader dd_read_zone;
 
+/* The text between two quotes, with each quote in it doubled. The caller frees it. */
+char *dd_quoted(const char *text, char quote);
+
+/* As records name them. */
+extern const char *const dd_feature_names[DD_FEATURE_KINDS];
+/* Tells the feature whose members an object names, its kind by name; false rejects it. */
+bool dd_tell_feature(const struct dd_question *question, const json_t *object);
+
 /* Sets `number` to that of the text, or to -1 for NULL. */
 bool dd_read_count(const char *text, int64_t *number);
 int dd_fault_garbled(struct dd_fault *fault);

@@ -410,6 +410,71 @@ struct dd_storage {
     const char *name; /* short, and different once the table has been replaced */
 };
 
+struct dd_schema {
+    const char *name;
+    bool has_tables;
+    bool is_database; /* so its name says nothing of how the tables are arranged */
+};
+
+/* A table that has a row for each of them. */
+struct dd_large_objects {
+    const char *schema, *table, *key;
+    const char *digest; /* SQL for a text that stands for the row's object */
+    bool exist;
+};
+
+/* What each kind sets in struct dd_feature, besides its table. */
+enum dd_feature_kind {
+    DD_PRIMARY_KEY, /* these three: name, parts, text (its predicate), method and options */
+    DD_UNIQUE_KEY,
+    DD_INDEX,
+    DD_FOREIGN_KEY, /* name, parts, options, and the parent and the actions */
+    DD_CONDITION,   /* a CHECK; this and the next: name and text */
+    DD_EXCLUSION,
+
+    /* Of the one column in `parts`. */
+    DD_NOT_NULL,
+    DD_DEFAULT,   /* text */
+    DD_GENERATED, /* text */
+    DD_ON_UPDATE, /* an update stamps it with the time */
+    DD_LABELS,    /* text: the list of the strings that it may hold */
+    DD_COUNTER,   /* next; name and sql, if it is a sequence */
+
+    /* Known by name. Only a trigger can have a table. */
+    DD_TRIGGER,
+    DD_VIEW_NAME,
+    DD_ROUTINE,  /* text: the types of its arguments, if the name can be overloaded */
+    DD_SEQUENCE, /* sql and next */
+    DD_EXTENSION,
+
+    DD_FEATURE_KINDS,
+};
+
+/*
+ * Something that a schema has besides rows. Its SQL is as the server prints it, but within a string
+ * only a quote is special. One with neither a table nor a name says that the role may not see all
+ * of its kind, and what it `lacks` for that.
+ */
+struct dd_feature {
+    enum dd_feature_kind kind;
+    const char *table;
+    const char *partition; /* if only that part of the table has it */
+    const char *name;
+    const char *parts;         /* SQL: a list of columns or expressions */
+    const char *text;          /* SQL */
+    const char *method;        /* of an index, unless it is the usual one */
+    const char *options;       /* whatever else matters, in words of the connector's own */
+    const char *parent_schema; /* NULL for the table's own */
+    const char *parent, *parent_parts;
+    const char *on_update, *on_delete; /* CASCADE, SET NULL, SET DEFAULT or NO ACTION */
+    const char *sql;                   /* a sequence's name, quoted and qualified */
+    const char *next;  /* its next value, or a subquery for that; NULL if that means nothing */
+    const char *lacks; /* the grant without which the role cannot read it */
+    bool idle;         /* not valid, not enforced or disabled */
+    bool descending;   /* of a counter */
+    bool incidental;   /* it can stand for another's, but its own loss is told elsewhere */
+};
+
 struct dd_fact {
     enum dd_fact_kind {
         DD_FACT_RELATION,
@@ -422,6 +487,11 @@ struct dd_fact {
         DD_FACT_REPLICATION,
         DD_FACT_SNAPSHOT,
         DD_FACT_STORAGE,
+        DD_FACT_SCHEMA,
+        DD_FACT_LARGE_OBJECTS,
+        DD_FACT_GRANT, /* text */
+        DD_FACT_FEATURE,
+        DD_FACT_SPELLING, /* text: alike for the engines that print one expression in one way */
     } kind;
     size_t table; /* the place in the question of the table that it is about */
     union {
@@ -433,6 +503,9 @@ struct dd_fact {
         struct dd_replication replication;
         struct dd_snapshot snapshot;
         struct dd_storage storage;
+        struct dd_schema schema;
+        struct dd_large_objects large_objects;
+        const struct dd_feature *feature;
         const char *text;
     };
 };
@@ -469,6 +542,12 @@ enum dd_topic {
     DD_ASK_HOLD,
     DD_ASK_RELEASE,
     DD_ASK_NOTHING,
+
+    DD_ASK_DATABASE, /* each schema that is not the system's and not empty, and the large objects */
+    DD_ASK_GRANT, /* that the role lacks, if DD_ASK_SCHEMA may leave out some of the schema `text`
+                   */
+    /* Those of the schema `text`, or of its one table if that is given; and their spelling. */
+    DD_ASK_FEATURES,
 };
 
 struct dd_name {

@@ -88,6 +88,8 @@ const struct dd_connector *dd_connector_find(const char *scheme, struct dd_error
         return load_plugin(path, err);
     dd_hint(err, "postgres, mysql, snowflake and odbc are built in; ddconnector-%s.so is not in %s",
             scheme ? scheme : "", folders.data);
+    if (dd_text_is(scheme, "sqlite") || dd_text_is(scheme, "sqlite3"))
+        dd_hint(err, "SQLite is read through ODBC: write 'odbc:DRIVER=SQLite3;DATABASE=FILE'");
     dd_refuse(err, "no connector for the scheme '%s'", scheme ? scheme : "");
     return NULL;
 }

@@ -8,14 +8,8 @@
 #include "libcommon/time/duration.h"
 
 const char *const dd_check_names[DD_CHECK_COUNT] = {
-    "schema_compatibility",
-    "row_count",
-    "distinct_key_count",
-    "null_key_count",
-    "duplicate_key_count",
-    "min_key",
-    "max_key",
-    "row_checksum",
+    "schema_compatibility", "structure", "row_count", "distinct_key_count", "null_key_count",
+    "duplicate_key_count",  "min_key",   "max_key",   "row_checksum",
 };
 const char *const dd_tolerance_names[DD_TOLERANCE_COUNT] = {
     "empty-as-null", "zero-date-as-null", "milliseconds", "microseconds", "float-rounding",

@@ -43,6 +43,7 @@
 
 enum dd_check {
     DD_CHECK_SCHEMA,
+    DD_CHECK_STRUCTURE, /* the checks after this one read rows */
     DD_CHECK_ROW_COUNT,
     DD_CHECK_DISTINCT_KEYS,
     DD_CHECK_NULL_KEYS,

@@ -112,7 +112,7 @@ enum dd_exit dd_record_exit(const json_t *record)
         return is_misuse ? DD_EXIT_USAGE : DD_EXIT_ERROR;
     if (dd_record_is(record, "row"))
         return DD_EXIT_DRIFT;
-    if (!dd_record_is(record, "result"))
+    if (!dd_record_is(record, "result") && !dd_record_is(record, "finding"))
         return DD_EXIT_OK;
     const enum dd_status status = dd_status_of(record);
     if (status == DD_ERROR || (status == DD_SKIPPED && is_requested_audit(record)))

@@ -8,10 +8,12 @@
 #include "libcommon/record/record.h"
 #include "libcommon/time/duration.h"
 #include "libcommon/wording/result.h"
+#include "libcommon/wording/verdict.h"
 #include "libcommon/wording/words.h"
 
 enum {
     NAMES_SHOWN = 100,
+    TABLES_SHOWN = 1000,
     SENTENCE_BYTES = 4000,
 };
 
@@ -37,13 +39,9 @@ static void say_names(json_t *sentences, const char *opening, const json_t *name
 static void add_skipped_columns(json_t *sentences, const json_t *skipped)
 {
     json_auto_t *by_reason = json_object();
-    dd_json_each(skipped, item) {
-        const char *reason = dd_json_text_or(item, "reason", "skipped");
-        if (!json_object_get(by_reason, reason))
-            dd_json_set(by_reason, reason, json_array());
-        dd_json_append(json_object_get(by_reason, reason),
-                       dd_json_string(dd_json_text(item, "column")));
-    }
+    dd_json_each(skipped, item)
+        dd_words_group(by_reason, dd_json_text_or(item, "reason", "skipped"),
+                       dd_json_text(item, "column"));
     const char *reason = NULL;
     json_t *names = NULL;
     json_object_foreach(by_reason, reason, names) {
@@ -55,7 +53,7 @@ static void add_skipped_columns(json_t *sentences, const json_t *skipped)
 static void add_columns(json_t *sentences, const json_t *result)
 {
     const json_t *skipped = json_object_get(result, "skipped_columns");
-    const bool passed = dd_status_of(result) == DD_PASS;
+    const bool passed = dd_rows_status(result) == DD_PASS || dd_rows_status(result) == DD_SKIPPED;
     if (!dd_result_check(result, DD_CHECK_CHECKSUM)) {
         if (passed)
             say(sentences, "The rows' values were not compared, since row_checksum was not run");
@@ -145,6 +143,9 @@ static void add_lag(json_t *sentences, const json_t *rows)
 json_t *dd_omissions(const json_t *result, enum dd_omissions extent)
 {
     json_t *sentences = json_array();
+    /* Their digest is an expression on a table of the catalog, but it leaves nothing out. */
+    if (dd_json_flag(result, "large_objects") && dd_result_check(result, DD_CHECK_CHECKSUM))
+        return sentences;
     add_columns(sentences, result);
     add_filters(sentences, result);
     add_tolerances(sentences, result);
@@ -157,4 +158,29 @@ json_t *dd_omissions(const json_t *result, enum dd_omissions extent)
     if (!json_array_size(sentences) && dd_json_flag(result, "partial"))
         say(sentences, "The result says that something was left out, but not what");
     return sentences;
+}
+
+void dd_summary_omissions(json_t *sentences, const json_t *summary)
+{
+    static const char *const lists[][2] = {
+        {"other_schemas", "Schemas that were not asked for"},
+        {"skipped_tables", "Tables skipped on request"},
+        {"only_in_target", "Tables that only the target has"},
+        {"schemas_only_in_target", "Schemas that only the target has"},
+        {"foreign_tables", "Foreign tables"},
+        {"unpopulated_views", "Materialized views that the source has not populated"},
+    };
+    dd_auto_buf text = {0};
+    for (size_t i = 0; i < DD_COUNT(lists); i++) {
+        const json_t *names = json_object_get(summary, lists[i][0]);
+        if (!json_array_size(names))
+            continue;
+        dd_buf_addf(&text, "%s: ", lists[i][1]);
+        dd_words_list(&text, names, TABLES_SHOWN);
+        dd_buf_add(&text, dd_json_flag(summary, "truncated") ? ", and perhaps others" : "");
+        dd_words_push(sentences, &text);
+    }
+    dd_json_each(json_object_get(summary, "not_compared"), sentence)
+        if (json_is_string(sentence) && !dd_json_contains(sentences, json_string_value(sentence)))
+            say(sentences, "%s", json_string_value(sentence));
 }

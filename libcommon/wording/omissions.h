@@ -13,5 +13,7 @@ enum dd_omissions {
 
 /* A new array of sentences. It is empty only if every value of every row was compared exactly. */
 json_t *dd_omissions(const json_t *result, enum dd_omissions extent);
+/* Appends a sentence for each thing that a whole schema's run left out, besides its results. */
+void dd_summary_omissions(json_t *sentences, const json_t *summary);
 
 #endif

@@ -5,6 +5,10 @@
 #include "libcommon/record/record.h"
 #include "libcommon/wording/words.h"
 
+enum {
+    COLUMNS_NAMED = 6
+};
+
 const char *const dd_difference_names[DD_DIFFERENCES] = {"missing", "extra", "changed",
                                                          "duplicate"};
 
@@ -48,6 +52,27 @@ void dd_words_excused(struct dd_buf *list, const json_t *rows)
         return;
     dd_buf_separate(list, "; ");
     dd_buf_add(list, counts.data);
+}
+
+/* A search that was stopped can speak only of the rows that it found. */
+void dd_words_widespread(struct dd_buf *list, const json_t *result)
+{
+    const json_t *rows = json_object_get(result, "rows");
+    const bool was_stopped = dd_json_flag(rows, "truncated");
+    const int64_t all =
+        was_stopped ? dd_json_integer(rows, "changed", 0) : dd_result_rows(result, DD_SOURCE);
+    json_auto_t *names = json_array();
+    const char *name = NULL;
+    json_t *count = NULL;
+    json_object_foreach(json_object_get(result, "changed_columns"), name, count)
+        if (all > 1 && json_integer_value(count) >= all - all / 5)
+            dd_json_append(names, dd_json_string(name));
+    if (!json_array_size(names))
+        return;
+    dd_buf_separate(list, "; ");
+    dd_words_list(list, names, COLUMNS_NAMED);
+    dd_buf_addf(list, " %s in nearly every %s", json_array_size(names) == 1 ? "differs" : "differ",
+                was_stopped ? "changed row" : "row");
 }
 
 static void add_remark(json_t *remarks, const char *prefix, const char *sentence)

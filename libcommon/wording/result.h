@@ -23,6 +23,9 @@ void dd_words_differing(struct dd_buf *list, const json_t *rows);
 /* "3 in flight, 1 reconciled" */
 void dd_words_excused(struct dd_buf *list, const json_t *rows);
 
+/* Adds "created_at differs in nearly every row", if some columns do, to such a list. */
+void dd_words_widespread(struct dd_buf *list, const json_t *result);
+
 /* A new array of its warnings and notes, with those of the checks that passed. */
 json_t *dd_result_remarks(const json_t *result);
 

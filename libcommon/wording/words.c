@@ -8,6 +8,7 @@
 
 enum {
     NAME_BYTES = 300,
+    MEMBERS_NAMED = 12,
     /* Offsets into "2026-07-29 10:00:00". */
     DATE_END = 11,
     MINUTE_END = 16,
@@ -52,6 +53,21 @@ void dd_words_list(struct dd_buf *out, const json_t *strings, size_t most)
         dd_words_number(out, (int64_t)(count - most));
         dd_buf_add(out, " more");
     }
+}
+
+void dd_words_group(json_t *groups, const char *sentence, const char *name)
+{
+    if (!json_object_get(groups, sentence))
+        dd_json_set(groups, sentence, json_array());
+    dd_json_append(json_object_get(groups, sentence), dd_json_string(name));
+}
+
+void dd_words_members(struct dd_buf *out, const json_t *names, size_t all, const char *noun)
+{
+    if (json_array_size(names) > 1 && json_array_size(names) == all)
+        dd_buf_addf(out, "Every %s", noun);
+    else
+        dd_words_list(out, names, MEMBERS_NAMED);
 }
 
 void dd_words_clip(struct dd_buf *out, const char *text, size_t limit)

@@ -15,6 +15,12 @@ void dd_words_count(struct dd_buf *out, int64_t count, const char *noun);
 void dd_words_tally(struct dd_buf *list, int64_t count, const char *what);
 /* The first `most` strings with commas, then "and 7 more". */
 void dd_words_list(struct dd_buf *out, const json_t *strings, size_t most);
+/*
+ * A sentence that holds for many tables is said once, or one --where would fill a page. `groups` is
+ * an object from each sentence to its names, and the second words those: "a, b", or "Every table".
+ */
+void dd_words_group(json_t *groups, const char *sentence, const char *name);
+void dd_words_members(struct dd_buf *out, const json_t *names, size_t all, const char *noun);
 /* At most `limit` bytes, and an ellipsis if there were more. */
 void dd_words_clip(struct dd_buf *out, const char *text, size_t limit);
 /* 2026-07-29 10:00 UTC, with the seconds if there are any. */

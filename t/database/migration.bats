@@ -20,9 +20,16 @@ setup() {
     sql pg '' "CREATE DATABASE $copy TEMPLATE migrated"
 }
 
-compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" --schema library "$@"; }
+compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")" "$@"; }
 
-@test "what pgloader wrote passes whole, with no option, wherever rows are hashed" {
+# The catalogs agree but for this: MariaDB's JSON is a text with a check, and pgloader keeps the text.
+mend_structure() { sql pg "$copy" 'ALTER TABLE library.books ALTER details TYPE json USING details::json'; }
+
+@test "what pgloader wrote has all its rows, wherever they are hashed, and has lost one check" {
+    run -1 compare
+    assert_equal "$(field finding '[.source_table, .type, .change, .columns]')" '["books","check","missing",["details"]]'
+    assert_equal "$(field summary .rows_status)" PASS
+    mend_structure
     for hash in auto client; do
         run -0 compare --hash "$hash"
         assert_equal "$(field summary '[.tables, .passed, .rows]')" '[3,3,1000]'
@@ -33,6 +40,7 @@ compare() { ddprobe --source "$(url maria library)" --target "$(url pg "$copy")"
 }
 
 @test "damage to each kind of column is named, and the repair SQL mends it" {
+    mend_structure
     sql pg "$copy" "SET search_path = library;
         UPDATE books SET features = '{maps}' WHERE id = 3; UPDATE books SET rating = 'G' WHERE id = 5;
         UPDATE books SET details = replace(details::text, '1.50', '1.51')::json WHERE id = 7;

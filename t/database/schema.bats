@@ -62,8 +62,13 @@ totals() { field summary '[.tables, .passed, .failed, .errors, .rows, .only_in_t
 FAIL  public.lost    the target has no such tabl
 PASS  public.good    3 rows
 
-Only in the target: stray
-4 tables with 6 rows: 1 passed, 2 failed, 1 erro'
+Not compared:
+  Tables that only the target has: stray
+  The bodies of views, routines and triggers; gr
+
+4 tables with 6 rows: 1 passed, 2 failed, 1 erro
+Rows:      different in 2 of 4 tables; could not
+Structure: nothing lost; not compared in 1 of 4 '
     assert_contains "${lines[2]}" 'ERROR public.secret'
     run -1 schema --format text --rows --only bad
     assert_contains "$output" $'  rows: 1 missing\n  missing   "2"\n\nFAIL  public.bad'
@@ -181,12 +186,17 @@ finish() {
     db=$(new_database maria)
     sql maria "$db" "$(tables Orders:3 items:2 extra:1) CREATE VIEW seen AS SELECT * FROM items"
     sql pg "$dwh" "$(tables orders:3 items:1)"
-    run -1 --separate-stderr ddprobe --source "$(url maria "$db")" --target "$TARGET" --schema "$db"
-    assert_contains "$stderr" --target-schema
-    run -1 ddprobe --source "$(url maria "$db")" --target "$TARGET" --schema "$db" --target-schema public
+    run -3 --separate-stderr ddprobe --source "$(url maria "$db")" --target "$TARGET" --schema public
+    assert_contains "$stderr" "leave out --schema to compare all that it has: $db"
+    run -1 ddprobe --source "$(url maria "$db")" --target "$TARGET"
     assert_equal "$(statuses)" 'Orders PASS,extra FAIL,items FAIL'
     run -1 ddprobe --source "$TARGET" --target "$(url maria "$db")" --schema public --target-schema "$db"
     assert_equal "$(totals)" '[2,1,1,0,4,["extra"]]'
+
+    sql pg "$dwh" 'CREATE SCHEMA second; CREATE TABLE second.t ()'
+    run -1 --separate-stderr ddprobe --source "$(url maria "$db")" --target "$TARGET"
+    assert_contains "$stderr" --target-schema
+    assert_equal "$(field summary '[.failed, .schemas_only_in_target]')" '[3,["public","second"]]'
 }
 
 @test "DuckDB is listed as a source and as a target" {
@@ -198,25 +208,46 @@ finish() {
     assert_equal "$(totals)" '[2,1,1,0,4,["extra"]]'
     run -1 ddprobe --source "$TARGET" --target "$SOURCE" --schema main --target-schema public
     assert_equal "$(statuses)" 'a PASS,b FAIL,extra FAIL'
+    run -0 ddprobe --source "$SOURCE" --target "$TARGET" --only a
+    assert_equal "$(field summary '[.target_schema, .structure_status]')" '["main","SKIPPED"]'
+
+    sql pg "$shop" 'ALTER TABLE a ADD UNIQUE (id, v)'
+    run -1 ddprobe --source "$SOURCE" --target "$TARGET" --only a --checks structure
+    assert_equal "$(field finding '[.type, .columns]')" '["unique_key",["id","v"]]'
+    run -3 --separate-stderr ddprobe --source sqlite:shop.db --target "$TARGET"
+    assert_contains "$stderr" "odbc:DRIVER=SQLite3"
 }
 
-@test "a counter that is behind draws a note, in a whole-table comparison only" {
-    both "CREATE TABLE behind (id serial PRIMARY KEY, ts timestamp); INSERT INTO behind VALUES (7777, '2020-01-01');
-          CREATE TABLE level (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
-          INSERT INTO level DEFAULT VALUES;
-          CREATE TABLE edge (id serial PRIMARY KEY); INSERT INTO edge VALUES (1)"
-    run -0 schema
-    assert_equal "$(field result 'select(.notes | tostring | test("sequence")).source_table' | xargs)" 'behind edge'
-    refute_contains "$(field result .notes)" 7777
-    run -0 schema --only behind --timestamp ts --from -1h
-    refute_contains "$output" sequence
+@test "within one engine, a schema pairs only with one of its name" {
+    sql pg "$shop" "$(tables t:1)"
+    sql pg "$dwh" "CREATE SCHEMA staging; SET search_path = staging; $(tables t:1)"
+    run -1 --separate-stderr ddprobe --source "$SOURCE" --target "$TARGET"
+    assert_equal "$(field summary '[.failed, .schemas_only_in_target]')" '[1,["staging"]]'
+    run -0 schema --target-schema staging
+    run -3 schema --schema other --target-schema staging
 }
 
-@test "a table that is compared with itself draws a warning, however it is spelled" {
-    both "$(tables t:1) CREATE SCHEMA old; CREATE TABLE old.t AS TABLE t"
-    same() { ddprobe --source "$SOURCE" --table t "$@" 2>&1 >/dev/null | grep -c 'with itself'; }
-    run -0 same --target "$SOURCE"
-    run -0 same --target "${SOURCE/127.0.0.1/localhost}?sslmode=disable" --target-table public.T
-    run -1 same --target "$SOURCE" --target-table old.t
-    run -1 same --target "$TARGET"
+@test "a name that was cut at the engine's limit, or put in snake case, pairs once" {
+    long=$(printf 'x%.0s' {1..63}) db=$(new_database maria)
+    sql maria "$db" "$(tables "${long}y:1" OrderItems:1)"
+    sql pg "$dwh" "$(tables "$long:1" order_items:1)"
+    run -0 ddprobe --source "$(url maria "$db")" --target "$TARGET"
+    assert_equal "$(totals)" '[2,2,0,0,2,[]]'
+}
+
+@test "a column that differs in nearly every row is named in its table's line" {
+    both "$(tables shifted:20 dented:20)"
+    sql pg "$dwh" "UPDATE shifted SET v = 'y' WHERE id > 1; UPDATE dented SET v = 'y' WHERE id < 9"
+    run -1 schema --format text --settle 0
+    assert_equal "${lines[0]}/${lines[1]}" 'FAIL  public.dented   8 changed/FAIL  public.shifted  19 changed; v differs in nearly every row'
+    run -1 ddalert --report "$BATS_TEST_TMPDIR/page.md" < <(schema --settle 0 --limit 10)
+    assert_contains "$(<"$BATS_TEST_TMPDIR/page.md")" '10 changed, and the search stopped there; v differs in nearly every changed row'
+}
+
+@test "every caveat reaches the text, and one that several tables share is said once" {
+    both "$(tables a:1 b:1) CREATE TABLE c (id int PRIMARY KEY, v text, f float)"
+    run -0 schema --format text --exclude v --float-digits 5 --within f=0.5
+    assert_equal "$(grep -c 'left out' <<<"$output")" 1
+    assert_contains "$output" $'\nEvery table: Columns left out (excluded): v\n'
+    assert_contains "$output" $'PASS  public.c  0 rows  (in part)\n        f may differ by up to 0.5'
 }

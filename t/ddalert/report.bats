@@ -14,10 +14,14 @@ def table($name): {v: 1, kind: "result", check: "shop.\($name)", schema_run: "r1
     source_connection: "mysql://old/shop", target_connection: "postgres://new/shop", version: "9.8.7",
     started_at: "2026-07-29T10:00:00Z", compared_columns: ["id", "a"], skipped_columns: [],
     results: [{type: "row_count", status: "PASS", source: "1204", target: "1204"},
-              {type: "row_checksum", status: "PASS"}]};
+              {type: "row_checksum", status: "PASS"}, {type: "structure", status: "PASS"}]};
 def failing: .status = "FAIL" | .reason = "the digests differ" | .rows = {changed: 1};
 def row($diff; $key): {v: 1, kind: "row", check: "shop.b", $diff, key: [$key]};
+def finding($table; $type): {v: 1, kind: "finding", check: "shop.\($table)", schema_run: "r1", status: "FAIL", $type,
+    what: "its \($type) is missing", effect: "that does harm"};
+def weakened: .status = "FAIL" | .results[2].status = "FAIL" | .lost = 1;
 def signed: map(select(.kind == "result").status) as $all | .[], {v: 1, kind: "summary", schema_run: "r1",
+    lost: (map(select(.kind == "finding" and .status == "FAIL")) | length), not_compared: ["Grants"],
     tables: ($all | length), passed: ($all - ["FAIL", "ERROR"] | length), source_schema: "shop",
     failed: ($all - ["PASS", "ERROR"] | length), errors: ($all - ["PASS", "FAIL"] | length)};
 def clean: [table("a", "b", "c")] | signed;
@@ -57,10 +61,12 @@ bar() { grep -A1 "^$1: " <<<"$page" | tail -n 1 | tr -s '=haEF.'; }
     assert_equal "$stderr" 'ddalert: page.html: 1 of 4 tables differs'
     assert_equal "$(seen page.html | sed '$s/ [0-9].*//')" '1 of 4 tables differs
 1 failed, 1 ended in an error, 2 passed. 1 table passed with something left out. 1 table exists only in the target.
+ERROR Rows: different in 1 of 4 tables; could not be compared in 1 of 4 tables
+PASS Structure: nothing lost; not compared in 1 of 4 tables
 Source | mysql://old/shop, schema shop
 Target | postgres://new/shop
 Compared | 2026-07-29 10:00 UTC
-Checks | row_count, row_checksum
+Checks | row_count, row_checksum, structure
 Version | ddtools 9.8.7
 What differs
 FAIL shop.b
@@ -73,8 +79,8 @@ ERROR shop.d
 permission denied
 What was not compared
 Tables that only the target has: scratch
+Grants
 shop.a — Columns left out (masked): card
-Views, indexes, constraints, triggers and grants
 Notes
 shop.a — its sequence is behind
 What was compared
@@ -89,12 +95,50 @@ Written by ddalert'
 @test "a whole and clean run is equal, and so are two of them" {
     headline 0 'All 3 tables are equal' 'clean | select(.tables).rows = 3612'
     assert_equal "$output" ''
-    assert_contains "$page" 'Nothing else was left out on request.'
     headline 0 'All 6 tables are equal' 'clean, (clean | .schema_run = "r2" | .check += "2"), {v: 1, kind: "new"}'
     headline 0 'The table is equal' 'table("a") | del(.schema_run)'
     assert_contains "$page" 'Any table that is not named on this page'
     run -0 ddalert --summary --report page.md <input
     assert_equal "$output" 'ddalert: page.md: The table is equal'
+}
+
+@test "rows and structure are judged apart, and only both make tables equal" {
+    headline 0 'All 3 tables have the same rows' 'clean | select(.check == "shop.b").results |= .[:2]'
+    assert_contains "$page" 'Structure: nothing lost; not compared in 1 of 3 tables'
+    headline 0 'All 3 tables are equal in what was compared' 'clean | select(.tables).partial = true'
+    headline 0 'Both tables are equal' '[table("a", "b"), (finding("a"; "index") | .status = "PASS")] | signed'
+    assert_contains "$page" $'## What the target has gained\n\n| Where | What |\n|---|---|\n| shop.a | its index is missing |'
+
+    lost='The rows match, but the target has lost structure'
+    headline 1 "$lost" '[table("a"), finding("b"; "index", "primary_key"), (table("b") | weakened)] | signed'
+    assert_equal "$(grep '^###' page.md)" '### PASS: Rows: the same in both tables
+### FAIL: Structure: 2 things lost
+### FAIL: Primary keys: that does harm
+### FAIL: Indexes: that does harm'
+    headline 1 "$lost" '[table("a"), finding("v"; "view")] | signed'
+    headline 1 '1 of 2 tables differs, and the target has lost structure' \
+        '[(table("a") | failing), finding("b"; "index"), (table("b") | weakened)] | signed'
+    headline 2 'No verdict: the run is incomplete' '[table("a"), finding("v"; "view")] | signed | select(.type | not)'
+    refute_contains "$page" 'nothing lost'
+}
+
+@test "an audit's part that passes does not heal another that failed" {
+    headline 1 'The check is failing' 'audit(2; "FAIL"), (audit(2, 3; "PASS") | .part_id = 7)'
+    headline 0 'The check passes' 'audit(2; "FAIL"), (audit(2; "PASS") | .part_id = 7), audit(3; "PASS")'
+    first='(audit(2; "PASS") | .part = {axis: "id", from: null, to: "100"})'
+    headline 2 'The check has unverified time' "$first"
+    headline 0 'The check passes' "$first"', (audit(2; "PASS") | .part_id = 7 | .part = {axis: "id", from: "100", to: null})'
+}
+
+@test "a page that holds keys is for its owner alone" {
+    umask 022
+    headline 1 '1 of 2 tables differs' '[table("a"), (table("b") | failing)] | signed'
+    assert_equal "$(stat -c %a page.md)" 644
+    records '[row("missing"; "41"), (table("b") | failing)] | signed' >input
+    for file in page.md new.html; do
+        run -1 ddalert --report "$file" <input
+        assert_equal "$(stat -c %a "$file")" 600
+    done
 }
 
 @test "a run that is cut short anywhere is not equal" {
@@ -144,7 +188,7 @@ Written by ddalert'
 .column_rules.a.within = "0.5"~a may differ by up to 0.5
 .column_rules.a.target_expr = "trim(a)"~The target's a was read as trim(a)
 .rows = {in_flight: 2, oldest_excused_seconds: 90}~Rows excused as lag: 2 in flight; the oldest copy was 1min30s old
-.results |= .[:1]~The rows' values were not compared
+del(.results[1])~The rows' values were not compared
 del(.skipped_columns)~The result does not say which columns were compared
 .partial = true~The result says that something was left out
 END
@@ -233,7 +277,7 @@ END
         (window(3; "FAIL") + {accepted: true, accepted_reference: "OPS-7"}), window(6; "ERROR"), window(7; "FAIL"),
         window(8; "PASS"), audit(2; "FAIL"), audit(5; "PASS")'
     for order in . reverse; do
-        headline 2 'The check is failing' "[$history] | $order | .[]"
+        headline 1 'The check is failing' "[$history] | $order | .[]"
         assert_equal "$(bar Windows) $(bar Audits)" '=h=a.EF= .h.=.'
         assert_contains "$page" 'Windows: 3 passed, 1 healed, 1 accepted, 1 in error, 1 failed, 2h unchecked'
         assert_contains "$page" '(run run-3, accepted under OPS-7)'
@@ -250,7 +294,7 @@ END
 @test "a history passes only when nothing in it is unresolved" {
     headline 0 'The check passes' 'window(0, 1; "PASS"), window(1; "SKIPPED")'
     assert_contains "$page" 'It is checked up to 2020-01-01 02:00 UTC.'
-    headline 1 'The check passes' 'window(0; "FAIL"), (window(0; "PASS") | .attempt = 2), audit(1; "FAIL"), audit(2; "PASS")'
+    headline 0 'The check passes' 'window(0; "FAIL"), (window(0; "PASS") | .attempt = 2), audit(1; "FAIL"), audit(2; "PASS")'
     headline 1 'The check has accepted differences' 'audit(1; "FAIL"), (audit(2; "FAIL") | .accepted = true)'
     for stream in 'window(0; "PASS"), (window(0; "FAIL") | .attempt = 2)' 'window(0; "FAIL", "PASS")' \
         'window(0; "FAIL"), (window(1; "PASS") | .window_start = null)' 'window(0; "FAIL"), audit(2; "PASS")' \
@@ -305,7 +349,7 @@ END
     record 04 PASS
     audit 04 PASS
     ddplan --run-id "$failed" --accept --remediation-ref OPS-7 | ddrecord
-    run -1 ddalert --report page.md < <(ddplan --history || true; ddplan --coverage)
+    run -1 ddalert --report page.md < <(ddplan --history || true; ddplan --coverage --max-age 36500d --max-audit-age 36500d)
     assert_equal "$output" 'ddalert: page.md: The check has accepted differences'
     page=$(<page.md)
     assert_equal "$(bar Windows) $(bar Audits)" '=ha= .h.=.'

@@ -28,6 +28,9 @@ enum {
 /* In these, $1 is the quoted table or a query, and $2 to $4 are literals of the schema, the table
  * and $1. */
 
+static const char schemas_query[] = "SELECT DISTINCT schema_name FROM duckdb_tables()"
+                                    " WHERE database_name = current_database() ORDER BY 1";
+
 static const char keys_query[] =
     "SELECT constraint_type || ' ' || constraint_index,"
     " generate_subscripts(constraint_column_names, 1), unnest(constraint_column_names)"
@@ -195,6 +198,14 @@ static bool read_order(const struct dd_question *question, const char *const *ce
     return count == 1;
 }
 
+static bool read_schema(const struct dd_question *question, const char *const *cells, size_t count)
+{
+    if (count == 1)
+        dd_tell(question,
+                (struct dd_fact){DD_FACT_SCHEMA, .schema = {cells[0], .has_tables = true}});
+    return count == 1;
+}
+
 static bool read_counter(const struct dd_question *question, const char *const *cells, size_t count)
 {
     if (count != 3)
@@ -260,6 +271,8 @@ int duck_ask(const struct duck_session *session, const char *path, bool is_parqu
         return ask(session, question, describe, read_column, fault);
     if (question->topic == DD_ASK_SCHEMA && !is_parquet)
         return ask(session, question, RELATIONS THE_SCHEMA, read_relation, fault);
+    if (question->topic == DD_ASK_DATABASE && !is_parquet)
+        return ask(session, question, schemas_query, read_schema, fault);
     if (question->topic == DD_ASK_COUNTERS && !is_parquet)
         return ask(session, question, counters_query, read_counter, fault);
     return DD_UNANSWERED;

@@ -6,6 +6,8 @@
 #include "libcommon/connector/mysql/catalog.h"
 #include "libcommon/connector/mysql/describe.h"
 #include "libcommon/connector/mysql/dialect.h"
+#include "libcommon/connector/mysql/features.h"
+#include "libcommon/connector/mysql/grants.h"
 #include "libcommon/connector/mysql/replica.h"
 #include "libcommon/core/buf.h"
 
@@ -114,6 +116,12 @@ static int answer(struct my_link *link, const struct dd_question *question, stru
         return my_ask_table(link, question, err);
     case DD_ASK_SCHEMA:
         return my_ask_schema(link, question, err);
+    case DD_ASK_DATABASE:
+        return my_ask_database(link, question, err);
+    case DD_ASK_GRANT:
+        return my_ask_grant(link, question, err);
+    case DD_ASK_FEATURES:
+        return my_ask_features(link, question, err);
     case DD_ASK_DESCRIBE:
         return my_describe(link, question, err);
     case DD_ASK_COUNTERS:
@@ -156,12 +164,7 @@ static void link_cancel(void *handle)
 static char *quote_name(void *handle, const char *name)
 {
     (void)handle;
-    struct dd_buf quoted = {0};
-    dd_buf_add_char(&quoted, '`');
-    for (; *name; name++)
-        dd_buf_add_bytes(&quoted, *name == '`' ? "``" : name, *name == '`' ? 2 : 1);
-    dd_buf_add_char(&quoted, '`');
-    return dd_buf_detach(&quoted);
+    return dd_quoted(name, '`');
 }
 
 const struct dd_connector dd_mysql_connector = {

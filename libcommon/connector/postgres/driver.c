@@ -3,6 +3,7 @@
 #include "libcommon/connector/postgres/catalog.h"
 #include "libcommon/connector/postgres/copy.h"
 #include "libcommon/connector/postgres/dialect.h"
+#include "libcommon/connector/postgres/features.h"
 #include "libcommon/connector/postgres/types.h"
 #include "libcommon/core/text.h"
 
@@ -48,6 +49,10 @@ static int link_ask(void *link, const struct dd_question *question, struct dd_fa
         return pg_hold(link, question, fault);
     if (question->topic == DD_ASK_RELEASE)
         return pg_release(link, fault);
+    if (question->topic == DD_ASK_DATABASE)
+        return pg_ask_database(link, question, fault);
+    if (question->topic == DD_ASK_FEATURES)
+        return pg_ask_features(link, question, fault);
     return pg_ask_catalog(link, question, fault);
 }
 

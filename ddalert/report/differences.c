@@ -118,7 +118,8 @@ static void write_entries(const struct page *page, enum state state, const char 
     const struct entry_list *tables = &page->evidence->tables;
     for (size_t i = 0; i < tables->count; i++) {
         const struct entry *entry = tables->entries[i];
-        if (!entry->is_scheduled && entry->state != state)
+        const bool is_told_by_findings = state == STATE_FAILED && entry->rows_pass;
+        if (!entry->is_scheduled && (entry->state != state || is_told_by_findings))
             continue;
         json_auto_t *items = entry->is_scheduled ? history_items(entry, state) : table_items(entry);
         if (!json_array_size(items))

@@ -1,0 +1,452 @@
+/*
+ * Keys, indexes and constraints are matched by what they do, since their names rarely survive a
+ * move between engines. Triggers, views, routines and sequences are matched by name.
+ *
+ * Each of the source's features is graded against each of the target's, and the best grades are
+ * settled first. A feature that is the same as one of the source's is spoken for, and so cannot
+ * also stand in for another: of two checks on one column, the one that is left does not hide the
+ * loss of the other, even between engines whose checks cannot be compared.
+ */
+#include "ddprobe/structure/match.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ddprobe/structure/expression.h"
+#include "ddprobe/structure/findings.h"
+#include "libcommon/catalog/twins.h"
+#include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
+
+/* A column's token starts with one of these, and goes on with its name, the source's for twins. */
+#define PAIRED '='
+#define UNPAIRED '?'
+
+/* From best to worst. */
+enum grade {
+    SAME,
+    IMPLIES,   /* it is something else, which does this as well */
+    STANDS_IN, /* it may be this, in another engine's words */
+    WIDER,     /* it does this and more */
+    WEAKER,
+    OTHER,
+};
+
+struct fit {
+    enum grade grade;
+    enum shortfall shortfall;
+};
+
+struct item {
+    const struct dd_feature *feature;
+    const char *name; /* its twin's, in the source, if it has one */
+    struct expressions parts, text;
+    bool settled;
+    const struct item *weaker; /* what a source's item has become */
+    enum shortfall shortfall;
+};
+
+struct items {
+    struct item *each;
+    size_t count;
+};
+
+static const struct fit no_fit = {OTHER, SHORT_MISSING};
+
+static bool is_same_text(const char *one, const char *other)
+{
+    return one == other || dd_text_is(one, other);
+}
+
+static bool is_key(const struct item *item)
+{
+    return item->feature->kind == DD_PRIMARY_KEY || item->feature->kind == DD_UNIQUE_KEY;
+}
+
+static bool is_index(const struct item *item)
+{
+    return is_key(item) || item->feature->kind == DD_INDEX;
+}
+
+/* The worst likeness of the source's parts to those in the same places of the target's. */
+static enum likeness in_order(const struct expressions *source, const struct expressions *target,
+                              bool one_dialect)
+{
+    enum likeness worst = source->count > target->count ? UNRELATED : EQUIVALENT;
+    for (size_t i = 0; i < source->count && worst != UNRELATED; i++) {
+        const enum likeness one =
+            expression_likeness(&source->each[i], &target->each[i], one_dialect);
+        worst = one < worst ? one : worst;
+    }
+    return worst;
+}
+
+static enum likeness as_wholes(const struct expressions *source, const struct expressions *target,
+                               bool one_dialect)
+{
+    return source->count == target->count ? in_order(source, target, one_dialect) : UNRELATED;
+}
+
+/* Whether each of `some` is one of `all`, as far as can be told. */
+static bool are_among(const struct expressions *some, const struct expressions *all,
+                      bool one_dialect)
+{
+    for (size_t i = 0; i < some->count; i++) {
+        bool found = false;
+        for (size_t k = 0; k < all->count && !found; k++)
+            found = expression_likeness(&some->each[i], &all->each[k], one_dialect) >= UNKNOWABLE;
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static struct fit weaker(enum shortfall shortfall)
+{
+    return (struct fit){WEAKER, shortfall};
+}
+
+/* A key keeps rows apart whatever the order of its parts, and the better for having fewer. */
+static struct fit fit_index(const struct item *source, const struct item *target, bool one_dialect)
+{
+    const struct dd_feature *was = source->feature, *is = target->feature;
+    const bool as_many = source->parts.count == target->parts.count;
+    const enum likeness order = in_order(&source->parts, &target->parts, one_dialect);
+    bool serves = order >= UNKNOWABLE;
+    if (is_key(source))
+        serves = are_among(&target->parts, &source->parts, one_dialect);
+    else if (was->method && is->method && !one_dialect)
+        return expressions_share_columns(&source->parts, &target->parts) && (was->idle || !is->idle)
+                   ? (struct fit){.grade = STANDS_IN}
+                   : no_fit;
+    if (!serves)
+        return no_fit;
+
+    enum shortfall shortfall = SHORT_OF_NOTHING;
+    if (is_key(source) && !is_key(target))
+        shortfall = SHORT_NOT_UNIQUE;
+    else if (was->kind == DD_PRIMARY_KEY && (is->kind != DD_PRIMARY_KEY || !as_many))
+        shortfall = SHORT_NOT_PRIMARY;
+    else if (is->text && as_wholes(&source->text, &target->text, one_dialect) < UNKNOWABLE)
+        shortfall = SHORT_PREDICATE;
+    else if (is->idle && !was->idle)
+        shortfall = SHORT_IDLE;
+    else if (!is_same_text(was->method, is->method) ||
+             (one_dialect && as_many && !is_same_text(was->options, is->options)))
+        shortfall = SHORT_OPTIONS;
+    if (shortfall)
+        return as_many ? weaker(shortfall) : no_fit;
+    if (!as_many || (was->text && !is->text))
+        return (struct fit){.grade = WIDER};
+    if (was->kind != is->kind)
+        return (struct fit){.grade = IMPLIES};
+    return (struct fit){.grade = !is_key(source) && order == UNKNOWABLE ? STANDS_IN : SAME};
+}
+
+static bool are_twins(const char *source, const char *target, const struct shapes *shapes)
+{
+    if (dd_text_is(source, target))
+        return true;
+    json_auto_t *sources = json_pack("[s?]", source);
+    json_auto_t *targets = json_pack("[s?]", target);
+    if (!source || !target || !sources || !targets)
+        return false;
+    json_auto_t *twins =
+        dd_twins_find((struct dd_names){sources, shapes->side[DD_SOURCE].name_limit},
+                      (struct dd_names){targets, shapes->side[DD_TARGET].name_limit});
+    return json_object_size(twins) == 1;
+}
+
+/* Each of the source's columns must refer to the twin of what it did, in any order. */
+static bool refer_alike(const struct item *source, const struct item *target,
+                        const struct shapes *shapes)
+{
+    const struct dd_feature *was = source->feature, *is = target->feature;
+    const bool to_itself = dd_text_is(was->parent, was->table) && dd_text_is(is->parent, is->table);
+    if (source->parts.count != target->parts.count || !was->parent_schema != !is->parent_schema ||
+        !are_among(&source->parts, &target->parts, true) ||
+        !(to_itself || are_twins(was->parent, is->parent, shapes)))
+        return false;
+    struct expressions sources DD_CLEANUP(expressions_free) =
+        expressions_read(was->parent_parts, NULL);
+    struct expressions targets DD_CLEANUP(expressions_free) =
+        expressions_read(is->parent_parts, NULL);
+    for (size_t i = 0; i < source->parts.count && i < sources.count; i++)
+        for (size_t k = 0; k < target->parts.count && k < targets.count; k++)
+            if (expression_likeness(&source->parts.each[i], &target->parts.each[k], true) ==
+                    EQUIVALENT &&
+                sources.each[i].count && targets.each[k].count &&
+                !are_twins(sources.each[i].tokens->text, targets.each[k].tokens->text, shapes))
+                return false;
+    return true;
+}
+
+static struct fit fit_foreign_key(const struct item *source, const struct item *target,
+                                  const struct shapes *shapes)
+{
+    const struct dd_feature *was = source->feature, *is = target->feature;
+    if (!refer_alike(source, target, shapes))
+        return no_fit;
+    if (!is_same_text(was->on_delete, is->on_delete))
+        return weaker(SHORT_ON_DELETE);
+    if (!is_same_text(was->on_update, is->on_update))
+        return weaker(SHORT_ON_UPDATE);
+    if (shapes->one_dialect && !is_same_text(was->options, is->options))
+        return weaker(SHORT_OPTIONS);
+    return (struct fit){.grade = SAME};
+}
+
+static struct fit fit_text(const struct item *source, const struct item *target, bool one_dialect)
+{
+    const enum likeness likeness = as_wholes(&source->text, &target->text, one_dialect);
+    if (likeness == EQUIVALENT)
+        return (struct fit){.grade = SAME};
+    if (likeness == UNKNOWABLE)
+        return (struct fit){.grade = STANDS_IN};
+    return likeness == CHANGED || source->parts.count ? weaker(SHORT_TEXT) : no_fit;
+}
+
+/* Whether the check says no more than that the other item's column is never NULL. */
+static bool says_not_null(const struct item *check, const struct item *not_null)
+{
+    static const char *const tokens[] = {"", "is", "not", "null", NULL};
+    return check->feature->kind == DD_CONDITION && not_null->feature->kind == DD_NOT_NULL &&
+           check->text.count == 1 && expression_is(check->text.each, tokens) &&
+           expressions_share_columns(&check->text, &not_null->parts);
+}
+
+/* What one engine declares, another often does by other means. */
+static bool implies(const struct item *source, const struct item *target, bool one_dialect)
+{
+    const enum dd_feature_kind was = source->feature->kind, is = target->feature->kind;
+    if (says_not_null(source, target) || says_not_null(target, source))
+        return true;
+    return !one_dialect && was == DD_ON_UPDATE && is == DD_TRIGGER;
+}
+
+static struct fit fit_kind(const struct item *source, const struct item *target,
+                           const struct shapes *shapes)
+{
+    const enum dd_feature_kind kind = source->feature->kind;
+    const bool one_dialect = shapes->one_dialect;
+    if (is_index(source) && is_index(target))
+        return fit_index(source, target, one_dialect);
+    if (kind != target->feature->kind)
+        return implies(source, target, one_dialect) ? (struct fit){.grade = IMPLIES} : no_fit;
+    if (kind == DD_FOREIGN_KEY)
+        return fit_foreign_key(source, target, shapes);
+    if (kind >= DD_TRIGGER) {
+        if (!dd_text_is(source->name, target->name))
+            return no_fit;
+        if (is_same_text(source->feature->text, target->feature->text))
+            return (struct fit){.grade = SAME};
+        return one_dialect ? no_fit : (struct fit){.grade = STANDS_IN};
+    }
+    if (as_wholes(&source->parts, &target->parts, true) != EQUIVALENT)
+        return no_fit;
+    if (kind == DD_LABELS)
+        return are_among(&source->text, &target->text, true) ? (struct fit){.grade = SAME}
+                                                             : weaker(SHORT_TEXT);
+    return fit_text(source, target, one_dialect);
+}
+
+static struct fit fit(const struct item *source, const struct item *target,
+                      const struct shapes *shapes)
+{
+    /* What the whole table has, each partition has too. */
+    const char *partition = target->feature->partition;
+    if (partition && !dd_text_is(partition, source->feature->partition))
+        return no_fit;
+    const struct fit found = fit_kind(source, target, shapes);
+    if (found.grade >= WEAKER || !target->feature->idle || source->feature->idle)
+        return found;
+    return source->feature->kind == target->feature->kind ? weaker(SHORT_IDLE) : no_fit;
+}
+
+static void settle(struct item *source, const struct items *targets, enum grade grade,
+                   const struct shapes *shapes)
+{
+    for (struct item *target = targets->each; target < targets->each + targets->count; target++) {
+        if (target->settled && grade > IMPLIES)
+            continue;
+        const struct fit found = fit(source, target, shapes);
+        if (found.grade != grade)
+            continue;
+        source->settled = true;
+        source->shortfall = found.shortfall;
+        source->weaker = grade == WEAKER ? target : NULL;
+        target->settled |= grade != IMPLIES && grade != WIDER;
+        if (grade != SAME) /* twice the same is no gain */
+            return;
+    }
+}
+
+/* An object from each column's name to its token. */
+static json_t *tokens_of_columns(const struct shapes *shapes, enum dd_side side)
+{
+    json_t *tokens = json_object();
+    for (size_t i = 0; shapes->tables && i < shapes->tables[side].column_count; i++) {
+        const char *name = shapes->tables[side].columns[i].name;
+        dd_auto_free char *token = dd_format("%c%s", UNPAIRED, name);
+        dd_json_set_text(tokens, name, token);
+    }
+    const char *name = NULL;
+    json_t *twin = NULL;
+    json_object_foreach((json_t *)shapes->twins, name, twin) {
+        dd_auto_free char *token = dd_format("%c%s", PAIRED, name);
+        dd_json_set_text(tokens, side == DD_SOURCE ? name : json_string_value(twin), token);
+    }
+    return tokens;
+}
+
+static struct items read_items(const struct shapes *shapes, enum dd_side side)
+{
+    const struct dd_features *features = &shapes->side[side];
+    json_auto_t *tokens = tokens_of_columns(shapes, side);
+    struct items items = {dd_alloc(features->count, sizeof *items.each), features->count};
+    for (size_t i = 0; i < items.count; i++) {
+        const struct dd_feature *feature = &features->each[i];
+        items.each[i] = (struct item){
+            .feature = feature,
+            .name = feature->name,
+            .parts = expressions_read(feature->parts, tokens),
+            .text = expressions_read(feature->kind < DD_TRIGGER ? feature->text : NULL, tokens),
+        };
+    }
+    return items;
+}
+
+static void items_free(struct items *items)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        expressions_free(&items->each[i].parts);
+        expressions_free(&items->each[i].text);
+    }
+    free(items->each);
+}
+
+static json_t *distinct_names(const struct items *items)
+{
+    json_auto_t *seen = json_object();
+    json_t *names = json_array();
+    for (const struct item *item = items->each; item < items->each + items->count; item++) {
+        if (item->feature->kind < DD_TRIGGER || json_object_get(seen, item->name))
+            continue;
+        dd_json_set(seen, item->name, json_true());
+        dd_json_append(names, dd_json_string(item->name));
+    }
+    return names;
+}
+
+/* Returns the object that owns the new names. */
+static json_t *take_twins_names(struct items *sources, const struct items *targets,
+                                const struct shapes *shapes)
+{
+    json_auto_t *ours = distinct_names(sources);
+    json_auto_t *theirs = distinct_names(targets);
+    json_t *twins = dd_twins_find((struct dd_names){ours, shapes->side[DD_SOURCE].name_limit},
+                                  (struct dd_names){theirs, shapes->side[DD_TARGET].name_limit});
+    for (struct item *item = sources->each; item < sources->each + sources->count; item++)
+        if (item->name)
+            item->name = dd_json_text_or(twins, item->name, item->name);
+    return twins;
+}
+
+/* Appends the item's columns to the array, and returns whether all of them have twins. */
+static bool list_columns(const struct item *item, json_t *columns)
+{
+    const struct expressions *list = item->parts.count ? &item->parts : &item->text;
+    bool all_paired = true;
+    for (size_t i = 0; i < list->count; i++) {
+        for (size_t k = 0; k < list->each[i].count; k++) {
+            const struct token *token = &list->each[i].tokens[k];
+            if (token->kind != TOKEN_COLUMN || dd_json_contains(columns, token->text + 1))
+                continue;
+            dd_json_append(columns, dd_json_string(token->text + 1));
+            all_paired &= *token->text == PAIRED;
+        }
+    }
+    return all_paired;
+}
+
+static bool counts_for_nothing(const struct item *item)
+{
+    static const char *const null[] = {"null", NULL};
+    const bool is_null = item->text.count == 1 && expression_is(item->text.each, null);
+    return item->feature->incidental || (item->feature->kind == DD_DEFAULT && is_null);
+}
+
+/* Whether the check says only that a column holds JSON, as the type of its twin does. */
+static bool is_kept_by_type(const struct item *item, const struct shapes *shapes)
+{
+    static const char *const tokens[] = {"json_valid", "", NULL};
+    if (item->text.count != 1 || !expression_is(item->text.each, tokens))
+        return false;
+    const char *twin = dd_json_text(shapes->twins, item->text.each->tokens[1].text + 1);
+    const struct dd_column *column =
+        twin ? dd_table_column(&shapes->tables[DD_TARGET], twin) : NULL;
+    return column && column->type == DD_TYPE_JSON;
+}
+
+/* A loss that another finding tells of, that cannot be seen, or that takes nothing away, is none.
+ */
+static bool can_be_lost(const struct item *item, const struct shapes *shapes)
+{
+    const struct dd_feature *feature = item->feature;
+    if (shapes->side[DD_TARGET].unseen[feature->kind] && !item->weaker)
+        return false;
+    if (counts_for_nothing(item) || is_kept_by_type(item, shapes))
+        return false;
+    if (feature->kind == DD_LABELS)
+        return item->weaker != NULL;
+    if (feature->kind == DD_EXTENSION)
+        return shapes->one_dialect;
+    return !(is_index(item) && feature->idle);
+}
+
+static void add_finding(json_t *findings, json_t *finding, json_t *columns)
+{
+    if (json_array_size(columns))
+        dd_json_set(finding, "columns", json_incref(columns));
+    dd_json_append(findings, finding);
+}
+
+void match_features(const struct shapes *shapes, json_t *findings)
+{
+    struct items sources DD_CLEANUP(items_free) = read_items(shapes, DD_SOURCE);
+    struct items targets DD_CLEANUP(items_free) = read_items(shapes, DD_TARGET);
+    json_auto_t *names = take_twins_names(&sources, &targets, shapes);
+    for (enum grade grade = SAME; grade < OTHER; grade++)
+        for (struct item *source = sources.each; source < sources.each + sources.count; source++)
+            if (!source->settled)
+                settle(source, &targets, grade, shapes);
+
+    for (const struct item *item = sources.each; item < sources.each + sources.count; item++) {
+        json_auto_t *columns = json_array();
+        if ((item->settled && !item->weaker) || !list_columns(item, columns) ||
+            !can_be_lost(item, shapes))
+            continue;
+        add_finding(findings,
+                    item->weaker
+                        ? finding_of_loss(item->feature, item->weaker->feature, item->shortfall)
+                        : finding_of_loss(item->feature, NULL, SHORT_MISSING),
+                    columns);
+    }
+    for (const struct item *item = targets.each; item < targets.each + targets.count; item++) {
+        json_auto_t *columns = json_array();
+        if (!item->settled && !counts_for_nothing(item) &&
+            !shapes->side[DD_SOURCE].unseen[item->feature->kind] && list_columns(item, columns))
+            add_finding(findings, finding_of_gain(item->feature), columns);
+    }
+}
+
+const struct dd_column *feature_column(const struct dd_feature *feature,
+                                       const struct dd_table *table)
+{
+    json_auto_t *names = json_object();
+    for (size_t i = 0; i < table->column_count; i++)
+        dd_json_set_text(names, table->columns[i].name, table->columns[i].name);
+    struct expressions parts DD_CLEANUP(expressions_free) = expressions_read(feature->parts, names);
+    return parts.count && parts.each->count ? dd_table_column(table, parts.each->tokens->text)
+                                            : NULL;
+}

@@ -1,0 +1,126 @@
+#include "ddprobe/structure/narrowing.h"
+
+#include <float.h>
+#include <limits.h>
+
+#define TOO_LARGE "large numbers will not fit"
+#define ROUNDED "numbers will be rounded"
+#define TOO_LONG "long values will not fit"
+#define OTHER_KIND "values that the source accepts will be refused"
+
+enum {
+    UUID_LENGTH = 36,
+    LONGEST_VALUE = 1 << 30, /* no engine really holds more, whatever it declares */
+};
+
+static bool is_exact(const struct dd_column *column)
+{
+    return column->type == DD_TYPE_INTEGER || column->type == DD_TYPE_DECIMAL;
+}
+
+static int fraction_digits(const struct dd_column *column)
+{
+    if (column->type == DD_TYPE_INTEGER)
+        return 0;
+    return column->scale < 0 ? INT_MAX : column->scale;
+}
+
+static int whole_digits(const struct dd_column *column)
+{
+    return column->precision ? column->precision - fraction_digits(column) : INT_MAX;
+}
+
+static const char *of_exact_number(const struct dd_column *source, const struct dd_column *target)
+{
+    const bool is_unbounded =
+        source->type == DD_TYPE_DECIMAL && !source->precision && source->scale < 0;
+    if (source->flag || !(source->precision || source->bits || is_unbounded))
+        return NULL;
+    if (target->type == DD_TYPE_BOOLEAN)
+        return source->bits == 1 ? NULL : TOO_LARGE;
+    if (target->type == DD_TYPE_FLOAT)
+        return is_unbounded || source->precision > (target->single ? FLT_DIG : DBL_DIG) ? ROUNDED
+                                                                                        : NULL;
+    if (target->type == DD_TYPE_TEXT)
+        return target->max_length && target->max_length < source->precision ? TOO_LARGE : NULL;
+    if (!is_exact(target))
+        return NULL;
+    if (target->is_unsigned && !source->is_unsigned)
+        return "negative numbers will not fit";
+    if (source->bits && target->bits)
+        return target->bits + target->is_unsigned < source->bits + source->is_unsigned ? TOO_LARGE
+                                                                                       : NULL;
+    /* An integer holds only some of the numbers that have its greatest number of digits. */
+    if (source->precision || is_unbounded) {
+        const int held = whole_digits(target) - (target->bits && target->precision);
+        if (held < whole_digits(source))
+            return TOO_LARGE;
+    }
+    return fraction_digits(target) < fraction_digits(source) ? ROUNDED : NULL;
+}
+
+static const char *of_float(const struct dd_column *source, const struct dd_column *target)
+{
+    const int places = source->rounded ? source->scale : INT_MAX;
+    if (target->type == DD_TYPE_FLOAT && target->single && !source->single)
+        return ROUNDED;
+    if ((is_exact(target) || target->rounded) && fraction_digits(target) < places)
+        return ROUNDED;
+    return NULL;
+}
+
+static bool is_shorter(const struct dd_column *source, const struct dd_column *target)
+{
+    return target->max_length && target->max_length < LONGEST_VALUE &&
+           (!source->max_length || target->max_length < source->max_length);
+}
+
+static const char *of_text(const struct dd_column *source, const struct dd_column *target)
+{
+    if (target->type == DD_TYPE_UUID)
+        return source->max_length && source->max_length <= UUID_LENGTH ? NULL : OTHER_KIND;
+    if (target->type == DD_TYPE_JSON)
+        return source->json ? NULL : OTHER_KIND;
+    if (target->type != DD_TYPE_TEXT && target->type != DD_TYPE_BINARY)
+        return dd_is_scalar(target->type) ? OTHER_KIND : NULL;
+    if (is_shorter(source, target))
+        return TOO_LONG;
+    if (target->last_character &&
+        (!source->last_character || target->last_character < source->last_character))
+        return "its character set cannot hold some characters";
+    return NULL;
+}
+
+const char *narrowing(const struct dd_column *source, const struct dd_column *target)
+{
+    if (target->untyped)
+        return NULL;
+    switch (source->type) {
+    case DD_TYPE_INTEGER:
+    case DD_TYPE_DECIMAL:
+        return of_exact_number(source, target);
+    case DD_TYPE_FLOAT:
+        return of_float(source, target);
+    case DD_TYPE_TEXT:
+        return of_text(source, target);
+    case DD_TYPE_BINARY:
+        return target->type == DD_TYPE_BINARY && is_shorter(source, target) ? TOO_LONG : NULL;
+    case DD_TYPE_UUID:
+        return target->type == DD_TYPE_TEXT && target->max_length && target->max_length < 32
+                   ? TOO_LONG
+                   : NULL;
+    case DD_TYPE_TIMESTAMP:
+    case DD_TYPE_TIME:
+        if (target->type == DD_TYPE_DATE)
+            return "the time of day will be dropped";
+        return target->type == source->type && target->scale >= 0 && target->scale < source->scale
+                   ? "fractions of a second will be lost"
+                   : NULL;
+    case DD_TYPE_ARRAY:
+        return target->type == DD_TYPE_ARRAY && source->member_count && target->member_count
+                   ? narrowing(source->members, target->members)
+                   : NULL;
+    default:
+        return NULL;
+    }
+}
