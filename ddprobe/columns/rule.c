@@ -184,7 +184,7 @@ static struct operand member_of(struct operand outer, const char *field)
     outer.loose_json |= column->loose_json;
     outer.in_json = !column->members && !column->set;
     outer.column = &text;
-    for (size_t i = 0; i < column->member_count; i++)
+    for (size_t i = 0; column->members && i < column->member_count; i++)
         if (!field || strcmp(column->members[i].name, field) == 0)
             outer.column = &column->members[i];
     return outer;

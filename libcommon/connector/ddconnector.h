@@ -55,7 +55,7 @@ static inline bool dd_is_scalar(enum dd_type type)
 
 #define DD_UNASSIGNED "\xEF\xBF\xBF" /* U+FFFF, which is no character */
 
-struct dd_column {
+struct dd_column { /* NOLINT(*.Padding): its members are grouped by what they describe */
     const char *name;
     enum dd_type type;
     char type_name[128]; /* alike for the columns whose own texts can be compared */
