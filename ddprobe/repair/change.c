@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ddprobe/repair/style.h"
 #include "ddprobe/repair/values.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
@@ -113,6 +114,24 @@ static bool is_too_large(const struct dd_column *column, const struct dd_cell *c
     return column->precision && number.point > column->precision - column->scale;
 }
 
+/* Puts a text into the style of the column's sample, if it is then still the same value. */
+static void restyle(const struct rule *rule, const char *sample, const char *wanted,
+                    struct dd_cell *cell, struct dd_buf *room)
+{
+    if (!sample || cell->type != DD_TYPE_TEXT)
+        return;
+    dd_auto_free char *plain = dd_strndup(cell->bytes, cell->length);
+    dd_auto_free char *styled = style_imitate(rule, plain, sample);
+    struct dd_cell other = {.type = DD_TYPE_TEXT, .bytes = styled, .length = strlen(styled)};
+    dd_auto_free char *wire = wire_of_cell(rule, DD_TARGET, other);
+    if (!dd_text_is(wire, wanted))
+        return;
+    dd_buf_truncate(room, 0);
+    dd_buf_add(room, styled);
+    other.bytes = room->data;
+    *cell = other;
+}
+
 int change_translate(struct change *change, size_t column, const struct stored_row *source,
                      struct dd_cell *cell, struct dd_buf *room)
 {
@@ -124,6 +143,7 @@ int change_translate(struct change *change, size_t column, const struct stored_r
         return change_refuse(change,
                              "the target's column %s (%s) cannot hold the source's value exactly",
                              pair->name, type);
+    restyle(&pair->rule, change->subject->samples[column], source->wires[column], cell, room);
     if (is_too_long(own, cell) || is_too_large(own, cell))
         return change_refuse(change, "the source's value is too %s for the target's column %s (%s)",
                              is_too_long(own, cell) ? "long" : "large", pair->name, type);
@@ -170,16 +190,13 @@ static json_t *usual_spellings(const struct rule *rule, const struct dd_cell *so
         dd_json_append(spellings, dd_json_bytes(dd_buf_text(&text), text.length));
     if (rule->as != DD_TYPE_UUID && rule->spelling != SPELLED_HEX)
         return spellings;
-    dd_auto_free char *usual = dd_strndup(cell->bytes, cell->length);
-    dd_auto_buf bare = {0};
-    dd_buf_add(&bare, "");
-    for (const char *at = usual; *at; at++)
-        dd_buf_add_bytes(&bare, at, *at != '-');
-    dd_json_append(spellings, dd_json_string(dd_buf_text(&bare)));
-    dd_auto_free char *upper = dd_text_change_case(usual, true);
-    dd_auto_free char *bare_upper = dd_text_change_case(dd_buf_text(&bare), true);
-    dd_json_append(spellings, dd_json_string(upper));
-    dd_json_append(spellings, dd_json_string(bare_upper));
+    static const char *const styles[] = {"a-", "A-", "a", "A"};
+    dd_auto_free char *own = dd_strndup(cell->bytes, cell->length);
+    for (size_t i = 0; i < DD_COUNT(styles); i++) {
+        dd_auto_free char *other = style_imitate(rule, own, styles[i]);
+        if (!dd_json_contains(spellings, other))
+            dd_json_append(spellings, dd_json_string(other));
+    }
     return spellings;
 }
 

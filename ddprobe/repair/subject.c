@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ddprobe/repair/style.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -177,6 +178,29 @@ static void find_loose(struct subject *subject)
     }
 }
 
+static int read_samples(struct subject *subject, struct dd_error *err)
+{
+    const struct pairing *pairing = subject->scope->pairing;
+    for (size_t i = 0; i < subject->count; i++) {
+        const struct rule *rule = &subject->pairs[i]->rule;
+        const struct dd_column *column = subject->pairs[i]->column[DD_TARGET];
+        /* A key must be found again by its index, in one of the spellings that are tested. */
+        const bool is_word = rule->as == DD_TYPE_BOOLEAN || rule->as == DD_TYPE_TIMESTAMP;
+        if (column->type != DD_TYPE_TEXT || !style_matters(rule) ||
+            (is_word && i < pairing->key_count && !pairing->key_is_row))
+            continue;
+        dd_auto_free char *name = dd_sql_name(subject->target, column->name);
+        dd_auto_free char *sql = dd_format("SELECT MAX(%s) FROM (SELECT %s FROM %s LIMIT 1000) AS dd_some",
+                                           name, name, subject->written);
+        if (dd_session_row(subject->target, sql, &subject->samples[i], 1, err))
+            return -1;
+        /* An empty column of 32 characters has no room for a UUID's hyphens. */
+        if (!subject->samples[i] && rule->as == DD_TYPE_UUID && column->max_length == 32)
+            subject->samples[i] = dd_strdup("");
+    }
+    return 0;
+}
+
 /* Whether the constraint is a unique index that has, as they are, all the columns of the key. */
 static bool covers_key(const struct subject *subject, const struct constraint *constraint)
 {
@@ -239,15 +263,19 @@ int subject_make(struct subject *subject, const struct reader *reader,
     subject->written = constraints->own_rows
                            ? dd_sql(subject->target->dialect, DD_SQL_ONLY, NULL, table)
                            : dd_strdup(table);
+    subject->samples = (char **)dd_alloc(subject->count, sizeof *subject->samples);
     find_loose(subject);
     subject->refusal = find_refusal(subject, excluded);
     survey_unwritten(subject);
-    return 0;
+    return subject->refusal ? 0 : read_samples(subject, err);
 }
 
 void subject_free(struct subject *subject)
 {
     free((void *)subject->pairs);
+    for (size_t i = 0; subject->samples && i < subject->count; i++)
+        free(subject->samples[i]);
+    free((void *)subject->samples);
     free(subject->loose);
     free(subject->written);
     free(subject->refusal);

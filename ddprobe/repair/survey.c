@@ -303,12 +303,14 @@ static int survey_likeness(struct change *changes, size_t count, struct dd_error
 {
     const struct subject *subject = changes->subject;
     dd_auto_buf sql = {0};
+    bool has_new_rows = false;
     dd_buf_add(&sql, "SELECT count(*)");
     for (size_t i = 0; i < count; i++) {
         const char *alike = changes[i].refusal ? NULL : changes[i].edits->alike;
         dd_buf_addf(&sql, ", count(CASE WHEN %s THEN 1 END)", alike ? alike : "1 = 0");
+        has_new_rows |= alike != NULL;
     }
-    dd_buf_addf(&sql, " FROM %s", subject->written);
+    dd_buf_addf(&sql, " FROM %s%s", subject->written, has_new_rows ? "" : " WHERE 1 = 0");
     dd_auto_free char **cells = (char **)dd_alloc(count + 1, sizeof *cells);
     const int failed = dd_session_row(subject->target, sql.data, cells, count + 1, err);
 

@@ -32,7 +32,7 @@ target_sql() {
     sql "$target" "$db" "$1"
 }
 both() { source_sql "$1" && target_sql "$1"; }
-rows() { target_sql "SELECT * FROM $1 ORDER BY 1, 2" | tr '\t' '|' | paste -sd' '; }
+rows() { target_sql "SELECT * FROM $1 ORDER BY 1" | tr '\t' '|' | paste -sd' '; }
 
 # write STATUS TABLE...: leaves the script in $output and in $script.
 write() {
@@ -294,6 +294,31 @@ shop() {
     run -2 --separate-stderr ddprobe --source "$SOURCE" --target "$(url pg "$other")" --table s.a --settle 0 --repair-sql
     assert_contains "$output" 'NOT REPAIRED'
     refute_contains "$output" INSERT
+}
+
+@test "nor while a MariaDB replica is stopped or behind, but it is once that has caught up" {
+    mariadb_start primary server-id=7 log-bin=log
+    sql maria '' "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(server_port primary), MASTER_USER = 'root',
+        MASTER_LOG_FILE = '$(sql primary '' 'SHOW MASTER STATUS' | cut -f1)', MASTER_LOG_POS = 4; START SLAVE"
+    sql primary '' "CREATE DATABASE $db; USE $db; CREATE TABLE a (id int PRIMARY KEY);
+        SET sql_log_bin = 0; INSERT INTO a VALUES (1); SET sql_log_bin = 1; INSERT INTO a VALUES (2)"
+    target=maria
+    has() { [[ $(rows a 2>&1) == *$1 ]]; }
+    wait_until 60 has 2
+    repair() { ddprobe --source "$(url primary "$db")" --target "$(url maria "$db")" --table a --settle 0 --repair-sql; }
+    for hindrance in '' 'CHANGE MASTER TO MASTER_DELAY = 3600; START SLAVE'; do
+        sql maria '' "STOP SLAVE; $hindrance"
+        sql primary "$db" 'INSERT INTO a SELECT max(id) + 1 FROM a'
+        run -2 repair
+        assert_contains "$output" "NOT REPAIRED: the target's replication"
+        refute_contains "$output" INSERT
+    done
+    sql maria '' 'STOP SLAVE; CHANGE MASTER TO MASTER_DELAY = 0; START SLAVE'
+    wait_until 60 has 4
+    run -1 --separate-stderr repair
+    sql maria '' 'STOP SLAVE; RESET SLAVE ALL'
+    client <<<"$output"
+    assert_equal "$(rows a)" '1 2 3 4'
 }
 
 @test "in DuckDB too, values are swapped, a sequence is advanced, and a failure undoes everything" {

@@ -34,6 +34,22 @@ schemas() {
     schemas 4 my
 }
 
+@test "on MySQL, the script stops if nobody could see whether there are triggers" {
+    need_tool mysql
+    db=$(new_database my)
+    sql my "$db" "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u LIKE t; INSERT INTO t VALUES (1);
+        CREATE USER writer; GRANT SELECT, INSERT ON $db.* TO writer"
+    run -1 --separate-stderr ddprobe --source "$(url my "$db")" --target "$(url my "$db" writer)" \
+        --table t --target-table u --settle 0 --repair-sql
+    script=$output
+    apply() { mariadb --no-defaults -S "$DD_SERVERS/my/socket" -u writer "$db" <<<"$script"; }
+    run -1 apply
+    assert_contains "$output" 'only the TRIGGER privilege shows whether u has triggers'
+    sql my "$db" 'GRANT TRIGGER ON u TO writer'
+    run -0 apply
+    assert_contains "$output" '1 rows repaired'
+}
+
 @test "the script repairs to and from DuckDB" {
     needs_duckdb
     repair "$(servers),duckdb:$BATS_TEST_TMPDIR/source" "duckdb:$BATS_TEST_TMPDIR/target"

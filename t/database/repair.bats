@@ -171,6 +171,17 @@ INSERT INTO "u" ("id", "n")
     assert_equal "$(rows 'day, ms')" '2020-01-02|2020-01-01 00:00:00.123'
 }
 
+@test "a text gets the style of its column's other values, if that keeps it equal" {
+    pg "CREATE TABLE t (id uuid PRIMARY KEY, flag boolean, at timestamptz, far timestamptz, bare uuid);
+        CREATE TABLE u (id text PRIMARY KEY, flag text, at text, far text, bare char(32));
+        INSERT INTO t SELECT v, v::text > 'b', at, at, nullif(v, repeat('a', 32)::uuid)
+        FROM unnest(ARRAY[repeat('a', 32), repeat('b', 32)]::uuid[]) AS v, CAST('2020-01-01 10:00Z' AS timestamptz) AS at;
+        INSERT INTO u VALUES (repeat('A', 32), 'False', '2020-01-01T10:00:00.000Z', '2020-01-01T12:00:00+02:00')"
+    repair 1
+    assert_equal "$(rows | cut -d' ' -f2-)" "$(printf 'B%.0s' {1..32})|True|2020-01-01T10:00:00.000Z|2020-01-01 10:00:00|$(printf 'b%.0s' {1..32})"
+    run -0 probe
+}
+
 @test "a key that arrives in another spelling is not inserted again" {
     pg "CREATE TABLE t (id uuid PRIMARY KEY, v int); INSERT INTO t VALUES (gen_random_uuid(), 1);
         CREATE TABLE u (id text, v int)"

@@ -106,3 +106,21 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
 
 # Last, since it sends statements that are meant not to parse.
 @test "it conforms" { conformance "$URL" "SELECT SYSTEM\$WAIT(30)"; }
+
+@test "a repair is one transaction, and has nothing that Snowflake's client would take for a template" {
+    table t 'id NUMBER, v VARCHAR' "(1, 'a && b'), (2, '<% x %>'), (3, 'plain'), (4, '&y')"
+    table u 'id NUMBER, v VARCHAR(7)' "(3, '&x')"
+    run -1 --separate-stderr probe --key id --repair-sql
+    assert_equal "$(grep -c '&\|<%' <<<"$output")" 0
+    assert_contains "$output" "HEX_DECODE_STRING('612026262062')"
+    assert_contains "$output" "'plain'"
+    assert_contains "$output" $'TRANSACTION_ABORT_ON_ERROR = TRUE;\nSET dd_done = 0;\nBEGIN;'
+    assert_equal "${lines[-1]}" 'COMMIT;'
+    need_tool engines
+    "$DD_TOOLS/engines/bin/python" -c 'import sqlglot, sys; sqlglot.parse(sys.stdin.read(), "snowflake")' <<<"$output"
+
+    table '"R&D"' 'id NUMBER, v VARCHAR'
+    run -2 --separate-stderr ddprobe --source "$URL" --target "$URL" --table t --target-table 'R&D' --repair-sql
+    assert_contains "$output" "NOT REPAIRED: the target's client would take"
+    refute_contains "$output" INSERT
+}

@@ -144,8 +144,9 @@ static char *column_sql(const struct reader *reader, const struct rows_request *
     char *fingerprint = encoding_fingerprint(field, side, reader->row_digest == DIGEST_NATIVE);
     if (!joins_value(reader->scope, request, column))
         return fingerprint;
-    dd_auto_free char *both =
-        dd_format("COALESCE(%s, 0), COALESCE(%s, '~')", fingerprint, reading->wire);
+    dd_auto_free char *number = dd_format("COALESCE(%s, 0)", fingerprint);
+    dd_auto_free char *text = dd_sql(reading->dialect, DD_SQL_TEXT, NULL, number);
+    dd_auto_free char *both = dd_format("%s, COALESCE(%s, '~')", text, reading->wire);
     free(fingerprint);
     return dd_sql(reading->dialect, DD_SQL_JOIN, NULL, both);
 }
