@@ -174,7 +174,9 @@ json_t *finding_of_column(const struct dd_column *source, const struct dd_column
 {
     dd_auto_buf what = {0};
     dd_buf_addf(&what, "the column %s", source->name);
-    if (target)
+    if (target && dd_text_is(source->declared, target->declared))
+        dd_buf_add(&what, " has a narrower type of the same name");
+    else if (target)
         add_change(&what, " is", source->declared, target->declared);
     else
         dd_buf_add(&what, " is missing");

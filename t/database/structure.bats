@@ -205,6 +205,9 @@ people on_update missing seen
 people type changed email'
     run -2 --separate-stderr compare --repair-sql
     assert_contains "$output" 'NOT REPAIRED: rich.orders: the trigger stamp is missing'
+    sql maria "$copy" "$output" >/dev/null
+    run -1 compare
+    refute_contains "$(found)" behind
 }
 
 @test "a MariaDB role that may only read sees foreign keys' actions, and is told what it cannot see" {

@@ -29,9 +29,11 @@ static const char begin[] =
 /* ALTER TABLE commits, so it comes after the transaction. Run late, it could set a counter back. */
 static const char advance[] =
     "/*!80000 SET information_schema_stats_expiry = 0 */;\n"
-    "SET @dd_chosen = IF(@dd_done IS NOT NULL AND $3 >= (SELECT AUTO_INCREMENT FROM information_schema.TABLES\n"
-    "  WHERE CONCAT('`', REPLACE(TABLE_SCHEMA, '`', '``'), '`.`', REPLACE(TABLE_NAME, '`', '``'), '`') = CAST($2 AS BINARY)),\n"
-    "  CONCAT('ALTER TABLE ', $2, ' AUTO_INCREMENT = ', $3 + 1), 'DO 0');\n" RUN_CHOSEN;
+    "SET @dd_chosen = COALESCE((SELECT CASE WHEN TABLE_TYPE = 'SEQUENCE' THEN CONCAT('DO SETVAL(', $2, ', $3)')\n"
+    "  WHEN $3 >= AUTO_INCREMENT THEN CONCAT('ALTER TABLE ', $2, ' AUTO_INCREMENT = ', $3 + 1) END\n"
+    "  FROM information_schema.TABLES WHERE @dd_done IS NOT NULL\n"
+    "  AND CONCAT('`', REPLACE(TABLE_SCHEMA, '`', '``'), '`.`', REPLACE(TABLE_NAME, '`', '``'), '`') = CAST($2 AS BINARY)),\n"
+    "  'DO 0');\n" RUN_CHOSEN;
 
 static const char commit[] =
     "SET @dd_chosen = IF(@dd_done IS NULL, 'ROLLBACK', 'COMMIT');\n" RUN_CHOSEN "\n"
