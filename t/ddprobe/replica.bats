@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common
 load ../lib/project
+load ../lib/relay
 
 # start_pair ENGINE [my.cnf line]...: the servers ENGINE and ENGINE-replica, with the role reader.
 start_pair() {
@@ -134,4 +135,9 @@ assert_stays_due() {
     assert_equal "$(watermark)" '05 CONTIGUOUS'
     stop_and_write
     assert_stays_due 07 05
+
+    # A proxy announces a version of its own, whose statements the server no longer knows.
+    relay_start proxy mysql-replica --announce 8.0.11
+    run -2 ddprobe --source "$(url proxy "$SOURCE_DB")" --target "$(url mysql "$SOURCE_DB")" --table orders
+    assert_contains "$(field result .reason)" 'it has stopped'
 }

@@ -16,6 +16,7 @@ parser.add_argument("server_port", type=int)
 parser.add_argument("--listen", default="127.0.0.1", help="addresses, joined by commas")
 parser.add_argument("--delay", type=float, default=0, help="seconds added to each round trip")
 parser.add_argument("--keep", action="store_true", help="record the bytes")
+parser.add_argument("--announce", help="a MySQL version to give in the handshake, as a proxy does")
 options = parser.parse_args()
 numbers = itertools.count(1)
 open_links = set()
@@ -33,6 +34,7 @@ class Link:
         self.number = next(numbers)
         self.writers = []
         self.answered = True
+        self.greeted = False
         self.budget = None  # the bytes of an answer that may pass before a cut
 
     def cut(self):
@@ -60,7 +62,10 @@ class Link:
             path.write_bytes(rest)
 
     def from_server(self, data):
-        self.answered = True
+        if options.announce and not self.greeted:
+            body = data[4:5] + options.announce.encode() + data[data.index(b"\0", 5) :]
+            data = len(body).to_bytes(3, "little") + data[3:4] + body
+        self.answered = self.greeted = True
         if options.keep:
             append(f"{self.number}.received", data)
         if self.budget is not None:

@@ -26,7 +26,9 @@ static const char mysql_facts[] = COMMON_FACTS
     ", IF(@@gtid_mode = 'ON', @@global.gtid_executed, NULL) AS gtids,"
     " NULLIF(GTID_SUBTRACT(@@global.gtid_executed, CONCAT(@@server_uuid, ':1-9223372036854775806')), '') AS applied,"
     " (SELECT NULLIF(VARIABLE_VALUE, '') FROM performance_schema.global_variables"
-    " WHERE VARIABLE_NAME = 'group_replication_group_name') AS `group`"
+    " WHERE VARIABLE_NAME = 'group_replication_group_name') AS `group`,"
+    " (SELECT VARIABLE_VALUE FROM performance_schema.global_variables"
+    " WHERE VARIABLE_NAME = 'group_replication_single_primary_mode') AS single_primary"
     GALERA_FACTS WRITES("'Innodb_rows_inserted', 'Innodb_rows_deleted', 'Handler_update'")
     " FROM performance_schema.global_status";
 
@@ -150,6 +152,11 @@ static void judge_galera(const json_t *facts, struct dd_replication *found)
 static int judge_group(const struct my_link *link, const json_t *facts,
                        struct dd_replication *found, struct dd_error *err)
 {
+    /* The only member that takes writes is the primary, whoever's transactions it once applied. */
+    if (dd_text_is(dd_json_text(facts, "single_primary"), "ON") && !is_set(facts, "read_only")) {
+        found->state = DD_REPLICA_NONE;
+        return 0;
+    }
     json_auto_t *rows = NULL;
     if (show(link, group_facts, NULL, &rows, err))
         return -1;
