@@ -49,6 +49,7 @@
 
 #include "ddprobe/compare/watch.h"
 #include "ddprobe/diff/rounds.h"
+#include "ddprobe/scan/heap.h"
 #include "ddprobe/scan/plan.h"
 #include "ddprobe/scan/reader.h"
 #include "ddprobe/scan/server/server.h"
@@ -361,7 +362,8 @@ static int compare_rows(struct comparison *self, struct dd_error *err)
 {
     struct verdict *verdict = &self->verdict;
     struct scan scan DD_CLEANUP(scan_free) = {0};
-    if (plan_scan(self, &scan, err) || scan_run(&scan, &self->reader, err))
+    if (plan_scan(self, &scan, err) || scan_run(&scan, &self->reader, err) ||
+        heap_check(&self->reader, &scan, err))
         return -1;
     verdict_on_totals(verdict, scan.totals);
     if (!verdict_needs_search(verdict, scan.totals) || !may_search(self))

@@ -78,7 +78,10 @@ static bool side_is_indexed(const struct scope *scope, enum dd_side side)
     const struct pairing *pairing = scope->pairing;
     if (pairing->key_count > 1 && !pairing->key_is_unique[side])
         return false;
+    bool spares_partitions = !scope->side[side].partition_count;
     for (size_t i = 0; i < pairing->key_count; i++)
+        spares_partitions |= partitions_go_by(scope, &scope->fields[i], side);
+    for (size_t i = 0; spares_partitions && i < pairing->key_count; i++)
         if (scope_is_indexed(scope, &scope->fields[i], side) &&
             field_is_searchable(&scope->fields[i], side))
             return true;

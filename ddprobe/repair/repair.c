@@ -52,8 +52,9 @@ static int await_replica(const struct comparison *comparison, struct dd_error *e
     for (const double deadline = dd_clock() + REPLICA_SECONDS;;) {
         if (dd_ask_replication(to, &run->tables[DD_TARGET], source.position, false, &target, err))
             return -1;
-        const bool lags = target.applied == DD_APPLIED_UNKNOWN ? target.state == DD_REPLICA_BEHIND
-                                                               : target.applied == DD_APPLIED_NOT_YET;
+        const bool lags = target.applied == DD_APPLIED_UNKNOWN
+                              ? target.state == DD_REPLICA_BEHIND
+                              : target.applied == DD_APPLIED_NOT_YET;
         if (target.state == DD_REPLICA_NONE || (!lags && target.state != DD_REPLICA_STOPPED))
             return 0;
         if (target.state == DD_REPLICA_STOPPED || dd_clock() > deadline)
@@ -72,7 +73,8 @@ static int add_drift(struct repair *repair, struct chapter *chapter,
         return 0;
     const char *why = comparison->verdict.target_may_deliver;
     if (!why) {
-        if (drift_write(&repair->script, chapter, &comparison->reader, drift, repair->excluded, err))
+        if (drift_write(&repair->script, chapter, &comparison->reader, drift, repair->excluded,
+                        err))
             return -1;
         const int lags = await_replica(comparison, err);
         if (lags <= 0)

@@ -190,8 +190,9 @@ static int read_samples(struct subject *subject, struct dd_error *err)
             (is_word && i < pairing->key_count && !pairing->key_is_row))
             continue;
         dd_auto_free char *name = dd_sql_name(subject->target, column->name);
-        dd_auto_free char *sql = dd_format("SELECT MAX(%s) FROM (SELECT %s FROM %s LIMIT 1000) AS dd_some",
-                                           name, name, subject->written);
+        dd_auto_free char *sql =
+            dd_format("SELECT MAX(%s) FROM (SELECT %s FROM %s LIMIT 1000) AS dd_some", name, name,
+                      subject->written);
         if (dd_session_row(subject->target, sql, &subject->samples[i], 1, err))
             return -1;
         /* An empty column of 32 characters has no room for a UUID's hyphens. */

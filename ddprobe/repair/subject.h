@@ -19,7 +19,7 @@ struct subject {
     /* Without a key: for each pair, whether the target may hold the value in a spelling that SQL
        would not recognize, as a loader may reformat JSON. */
     bool *loose, has_loose;
-    char **samples; /* for each pair, a text whose style a new one should have; or NULL */
+    char **samples;       /* for each pair, a text whose style a new one should have; or NULL */
     bool has_own_columns; /* no statement sets them, so a deleted row would lose their values */
 
     char *refusal;           /* why no row can be repaired, or NULL */

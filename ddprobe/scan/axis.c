@@ -20,6 +20,15 @@ static bool is_uuid(const struct field *axis)
     return axis->rule.as == DD_TYPE_UUID;
 }
 
+bool axis_bind(struct field *field, enum dd_side side, const struct dd_session *idle,
+               const struct dd_column *column)
+{
+    dd_auto_free char *raw = dd_sql_name(idle, column->name);
+    field->side[side].column = column;
+    return rule_between(column, column, true, &(struct dd_definition){0}, &field->rule) &&
+           field_bind(field, side, idle->dialect, raw);
+}
+
 bool axis_is_possible(const struct field *field)
 {
     if (axis_is_time(field))

@@ -13,6 +13,9 @@ struct span {
     int64_t low, high;
 };
 
+/* Makes one side of a field of the column alone. False if SQL cannot give its values. */
+bool axis_bind(struct field *field, enum dd_side side, const struct dd_session *idle,
+               const struct dd_column *column);
 /* Whether the field has positions, and both sides' SQL orders it by them. */
 bool axis_is_possible(const struct field *field);
 bool axis_is_time(const struct field *axis);

@@ -17,6 +17,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/columns/value.h"
+#include "ddprobe/scan/axis.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -49,15 +50,6 @@ static bool is_dense(const struct extent *extent, const struct dd_column *column
            ((uint64_t)layout->high - (uint64_t)layout->low) / 2 < (uint64_t)extent->rows;
 }
 
-static bool bind_column(struct field *field, const struct extent *extent,
-                        const struct dd_session *session, const struct dd_column *column)
-{
-    dd_auto_free char *raw = dd_sql_name(session, column->name);
-    field->side[extent->side].column = column;
-    return rule_between(column, column, true, &(struct dd_definition){0}, &field->rule) &&
-           field_bind(field, extent->side, session->dialect, raw);
-}
-
 static bool is_joined(const struct chunker *chunker)
 {
     const struct layout *layout = chunker->extent.layout;
@@ -80,18 +72,24 @@ static int64_t end_near(struct chunker *chunker, int64_t border, struct chunk *c
     return border;
 }
 
+struct chunk chunk_of_all(const struct cut *cut)
+{
+    return (struct chunk){
+        .fraction = 1, .share = 1, .first_page = cut->first_page, .end_page = cut->end_page};
+}
+
 struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
                             const struct dd_session *idle, const struct chunk *whole)
 {
     struct chunker *chunker = dd_alloc(1, sizeof *chunker);
-    *chunker = (struct chunker){.extent = *extent, .cut = *cut, .whole.end_page = cut->pages};
+    *chunker = (struct chunker){.extent = *extent, .cut = *cut, .whole = chunk_of_all(cut)};
     if (whole) {
         chunker->whole = *whole;
         chunker->whole.condition = whole->condition ? dd_strdup(whole->condition) : NULL;
     }
     size_t bound = 0;
     while (bound < cut->column_count &&
-           bind_column(&chunker->positions[bound].field, extent, idle, cut->columns[bound]))
+           axis_bind(&chunker->positions[bound].field, extent->side, idle, cut->columns[bound]))
         bound++;
     chunker->cut.column_count = bound;
     chunker->dense = bound && !whole && (cut->stepped || is_dense(extent, cut->columns[0]));
@@ -247,23 +245,26 @@ static void next_dense(struct chunker *chunker, struct chunk *chunk)
 static void next_pages(struct chunker *chunker, const struct dd_session *session,
                        struct chunk *chunk)
 {
-    const int64_t pages =
-        MAX(chunker->size / cut_rows_per_page(&chunker->cut, &chunker->extent), 1);
+    const struct chunk *whole = &chunker->whole;
+    const double rows_per_page =
+        (double)cut_rows_per_page(&chunker->cut, &chunker->extent) * whole->share;
+    const int64_t pages = (int64_t)fmax((double)chunker->size / fmax(rows_per_page, 1), 1);
     dd_auto_free char *from = dd_format("%" PRId64, chunker->at);
     chunk->first_page = chunker->at;
     chunk->end_page = chunker->at = MIN(chunker->at + pages, chunker->whole.end_page);
     chunker->done = chunker->at == chunker->whole.end_page;
-    dd_auto_free char *to = dd_format("%" PRId64, chunker->done ? BEYOND_LAST_PAGE : chunker->at);
+    dd_auto_free char *to =
+        dd_format("%" PRId64, chunker->at == chunker->cut.pages ? BEYOND_LAST_PAGE : chunker->at);
     chunk->condition = dd_sql(session->dialect, DD_SQL_PAGE_RANGE, NULL, from, to);
-    chunk->fraction = (double)pages / (double)chunker->cut.pages;
+    chunk->fraction = (double)pages / (double)MAX(whole->end_page - whole->first_page, 1);
 }
 
 /* A window's size is not known, but how much of its time is done can be. */
 static void measure_window(const struct chunker *chunker, dd_instant reached, struct chunk *chunk)
 {
     const struct scope *scope = chunker->extent.scope;
-    if (chunker->extent.in_window && !chunker->depth && reached > scope->start &&
-        reached < scope->cutoff)
+    if (chunker->extent.in_window && !chunker->depth && !chunker->whole.condition &&
+        reached > scope->start && reached < scope->cutoff)
         chunk->fraction =
             (double)(reached - scope->start) / (double)(scope->cutoff - scope->start) -
             chunker->fraction;
@@ -311,7 +312,9 @@ bool chunker_next(struct chunker *chunker, const struct dd_session *session, str
     *chunk = (struct chunk){
         .size = chunker->size,
         .near = chunker->rest,
-        .fraction = (double)chunker->size / (double)MAX(chunker->extent.rows, 1),
+        .fraction =
+            (double)chunker->size / fmax((double)chunker->extent.rows * chunker->whole.fraction, 1),
+        .share = chunker->whole.share,
         .timeouts = chunker->whole.timeouts,
         .first_timeout_at = chunker->whole.first_timeout_at,
     };
@@ -325,9 +328,9 @@ bool chunker_next(struct chunker *chunker, const struct dd_session *session, str
         return false;
     if (chunker->done)
         chunk->fraction = fmax(1 - chunker->fraction, 0);
+    chunk->fraction = fmin(chunk->fraction, 1 - chunker->fraction);
     chunker->fraction += chunk->fraction;
-    if (chunker->whole.size)
-        chunk->fraction = 0; /* The whole has been counted. */
+    chunk->fraction *= chunker->whole.fraction;
     if (chunker->whole.condition) {
         dd_auto_free char *own = chunk->condition;
         chunk->condition =

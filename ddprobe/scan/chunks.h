@@ -16,6 +16,7 @@ struct chunk {
     struct span near; /* where on a joined layout's axis its rows lie; only a hint */
     int64_t size;     /* the rows that it was meant to hold */
     double fraction;  /* of the pass */
+    double share;     /* of the table's partitions, that it may touch */
     int64_t first_page, end_page;
     int timeouts; /* of the larger chunks that it was cut from */
     double first_timeout_at;
@@ -30,7 +31,7 @@ struct position {
 
 struct chunker {
     struct chunker *next;
-    struct chunk whole; /* what it cuts up; with no size, that is the whole pass */
+    struct chunk whole; /* what it cuts up */
     struct extent extent;
     struct cut cut;
     struct position positions[CUT_COLUMNS_LIMIT];
@@ -45,7 +46,9 @@ struct chunker {
     bool done;
 };
 
-/* It deals the whole pass, or else cuts `whole` into chunks of at most its `size`. */
+struct chunk chunk_of_all(const struct cut *cut);
+/* It deals the whole pass, or else cuts up `whole`, into chunks of at most its `size` if it has
+ * one. */
 struct chunker *chunker_new(const struct extent *extent, const struct cut *cut,
                             const struct dd_session *idle, const struct chunk *whole);
 /* Returns the next one. */

@@ -14,17 +14,20 @@
  *  5. any other index, under a snapshot.
  *
  * Each range of the last two touches pages all over the table, so they are used only for a table
- * that is too large for one statement.
+ * that is too large for one statement. But a snapshot keeps the server from cleaning up, so the
+ * fourth comes first if the pass would take minutes.
  */
 #include "ddprobe/scan/cut.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 
 enum {
-    CELL_BYTES = 64,   /* so many cost about as much to read and hash as one small value does */
+    CELL_BYTES = 64, /* so many cost about as much to read and hash as one small value does */
+    LONG_PASS_CELLS = 400000000,
     SAFE_PAGES = 4096, /* a window may prune most of the partitions that the estimate counts */
 };
 
@@ -171,7 +174,8 @@ static int try_snapshot(struct cut *cut, const struct extent *extent, struct sna
         return -1;
     if (!snapshot->pages && !moving.column_count)
         return snapshot_release(snapshot, err);
-    *cut = snapshot->pages ? (struct cut){.pages = snapshot->pages} : moving;
+    *cut = snapshot->pages ? (struct cut){.pages = snapshot->pages, .end_page = snapshot->pages}
+                           : moving;
     return snapshot_share(snapshot, err);
 }
 
@@ -184,8 +188,8 @@ static struct cut along_buckets(const struct extent *extent)
     return along(extent, dd_table_index(side->table, axis->name), false);
 }
 
-int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
-               struct dd_error *err)
+static int choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
+                  struct dd_error *err)
 {
     *cut = (struct cut){0};
     if ((extent->rows <= extent_rows_in(extent, FIRST_CHUNK_CELLS) && !extent->is_slow) ||
@@ -198,7 +202,8 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
     }
     if (extent->in_part) {
         const struct dd_column *axis = extent->scope->part.axis->side[extent->side].column;
-        *cut = along(extent, dd_table_index(side_of(extent)->table, axis->name), false);
+        const struct dd_index *index = dd_table_index(side_of(extent)->table, axis->name);
+        *cut = index ? along(extent, index, false) : best_index(extent, 0);
         return 0;
     }
     if (extent->in_window && window_has_index(extent, cut))
@@ -209,5 +214,39 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
         return 0;
     if (is_large(extent))
         *cut = best_index(extent, 0);
+    if (cut->column_count && extent->rows > extent_rows_in(extent, LONG_PASS_CELLS))
+        return 0;
     return try_snapshot(cut, extent, snapshot, err);
+}
+
+/* A table whose pages cannot be cut has none to read. */
+static int choose_pages(struct cut *cut, const struct share *share, struct snapshot *snapshot,
+                        struct dd_error *err)
+{
+    if (snapshot_count_pages(snapshot, err))
+        return -1;
+    const double pages = (double)snapshot->pages;
+    *cut = (struct cut){.pages = snapshot->pages,
+                        .first_page = (int64_t)floor(share->from * pages),
+                        .end_page = (int64_t)ceil(share->to * pages)};
+    return 0;
+}
+
+int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
+               struct dd_error *err)
+{
+    if (extent->pages)
+        return choose_pages(cut, extent->pages, snapshot, err);
+    if (choose(cut, extent, snapshot, err))
+        return -1;
+    const struct scope *scope = extent->scope;
+    const struct dd_column *column = side_of(extent)->partitioned_by.side[extent->side].column;
+    if (!extent->partitions.end || !keeps_counts(extent, column))
+        return 0;
+    cut->sliced = snapshot->held || stays_put(extent, column) ||
+                  (extent->in_window && partitions_go_by(scope, scope->timestamp, extent->side));
+    if (!cut->sliced && (snapshot_take(snapshot, err) || snapshot_share(snapshot, err)))
+        return -1;
+    cut->sliced |= snapshot->held;
+    return 0;
 }

@@ -3,7 +3,7 @@
 #define DDPROBE_CUT_H
 
 #include "ddprobe/scan/layout.h"
-#include "ddprobe/scan/scope.h"
+#include "ddprobe/scan/partitions.h"
 #include "ddprobe/scan/snapshot.h"
 
 enum {
@@ -17,20 +17,24 @@ enum {
 struct extent {
     const struct scope *scope;
     enum dd_side side;
-    const struct layout *layout; /* tells the key's range, if that is known; may be NULL */
-    int64_t rows;                /* an estimate */
-    bool in_window;              /* it reads only a window that has a start */
-    bool in_part;                /* it reads only the scope's part */
-    bool narrowed;               /* it reads only some ranges of an index */
-    bool is_slow;                /* it timed out in one piece, whatever its size */
+    const struct layout *layout;   /* tells the key's range, if that is known; may be NULL */
+    int64_t rows;                  /* an estimate */
+    bool in_window;                /* it reads only a window that has a start */
+    bool in_part;                  /* it reads only the scope's part */
+    bool narrowed;                 /* it reads only some ranges of an index */
+    struct slice_range partitions; /* those that it reaches, if they are very many */
+    const struct share *pages;     /* if set, it reads only these, and needs no snapshot */
+    bool is_slow;                  /* it timed out in one piece, whatever its size */
 };
 
-/* With neither columns nor pages, the pass is one statement. */
+/* With neither columns nor pages, the pass or each slice is one statement. */
 struct cut {
     const struct dd_column *columns[CUT_COLUMNS_LIMIT]; /* the first few of an index */
     size_t column_count;
     bool nulls_first; /* as that index sorts them */
     int64_t pages;
+    int64_t first_page, end_page; /* of those, the ones that are read */
+    bool sliced;                  /* the above is done to each slice of the partitions in turn */
     bool stepped; /* its one column has no index, so it is cut at fixed steps and not at borders */
 };
 

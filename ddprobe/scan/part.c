@@ -6,7 +6,8 @@
  *
  * A part's end is found by hops along an index. Each hop steps over two short runs of entries, and
  * then jumps ahead as if the denser run went on. So most of the index is never read, and neither a
- * gap in the values nor an outlier makes a part too large. A bad guess only costs time.
+ * gap in the values nor an outlier makes a part too large. A bad guess only costs time. A table
+ * with very many partitions is not walked: its parts end where partitions do.
  */
 #include "ddprobe/scan/part.h"
 
@@ -17,6 +18,7 @@
 
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/scan/axis.h"
+#include "ddprobe/scan/partitions.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -35,13 +37,13 @@ static bool can_walk(const struct scope *scope, const struct field *axis, enum d
 {
     const struct scope_side *own = &scope->side[side];
     const struct dd_index *index = dd_table_index(own->table, axis->side[side].column->name);
-    return index && dd_index_can_cut(own->table, index, 0, own->session);
+    return !own->partition_count && index && dd_index_can_cut(own->table, index, 0, own->session);
 }
 
 static bool reads_ranges_cheaply(const struct scope *scope, const struct field *field,
                                  enum dd_side side)
 {
-    return scope_is_indexed(scope, field, side) &&
+    return (scope_is_indexed(scope, field, side) || partitions_go_by(scope, field, side)) &&
            !(scope->side[side].session->traits & DD_BILLS_SCANS);
 }
 
@@ -52,12 +54,17 @@ static const struct field *find_axis(const struct scope *scope)
     if (pairing->key_is_row || (!pairing->key_is_unique[DD_SOURCE] &&
                                 pairing->key_count >= scope->side[DD_SOURCE].table->column_count))
         return NULL;
-    for (const struct field *key = scope->fields; key < scope->fields + pairing->key_count; key++)
-        if (axis_is_possible(key) && reads_ranges_cheaply(scope, key, DD_SOURCE) &&
-            reads_ranges_cheaply(scope, key, DD_TARGET) &&
-            (can_walk(scope, key, DD_SOURCE) || can_walk(scope, key, DD_TARGET)))
+    const struct field *walked = NULL;
+    for (const struct field *key = scope->fields; key < scope->fields + pairing->key_count; key++) {
+        if (!axis_is_possible(key) || !reads_ranges_cheaply(scope, key, DD_SOURCE) ||
+            !reads_ranges_cheaply(scope, key, DD_TARGET))
+            continue;
+        if (partitions_go_by(scope, key, DD_SOURCE) || partitions_go_by(scope, key, DD_TARGET))
             return key;
-    return NULL;
+        if (!walked && (can_walk(scope, key, DD_SOURCE) || can_walk(scope, key, DD_TARGET)))
+            walked = key;
+    }
+    return walked;
 }
 
 /* Parts that did not compare the same columns, in the same databases, do not add up to a proof. */
@@ -180,6 +187,70 @@ static int find_end(struct scope_part *part, struct walk *walk, int64_t size, st
     return 0;
 }
 
+/* The pages are shared out as the axis is, from its least value to its greatest. */
+static int find_pages(struct scope_part *part, struct walk walk, struct dd_error *err)
+{
+    const struct span limits = axis_limits(part->axis);
+    double ends[2] = {0};
+    for (size_t end = 0; end < DD_COUNT(ends); end++) {
+        walk.at = limits.low;
+        walk.end = limits.high;
+        if (step(&walk, 0, end, err))
+            return -1;
+        ends[end] = (double)walk.at;
+    }
+    const double width = fmax(ends[1] - ends[0], 1);
+    part->pages.from = fmin(fmax(((double)part->range.from - ends[0]) / width, 0), 1);
+    part->pages.to = fmin(fmax(((double)part->range.to - ends[0]) / width, 0), 1);
+    return 0;
+}
+
+static int end_by_index(const struct scope *scope, struct scope_part *part,
+                        struct dd_session *const sessions[DD_SIDES], struct dd_error *err)
+{
+    const struct field *axis = part->axis;
+    const bool is_source_thin =
+        scope->side[DD_SOURCE].table->rows < scope->side[DD_TARGET].table->rows / 2;
+    const bool walks_target =
+        !can_walk(scope, axis, DD_SOURCE) || (can_walk(scope, axis, DD_TARGET) && is_source_thin);
+    const enum dd_side side = walks_target ? DD_TARGET : DD_SOURCE;
+    struct walk walk = {
+        .wording = {.scope = scope, .side = side, .session = sessions[side]},
+        .session = sessions[side],
+        .axis = axis,
+        .at = MAX(part->range.from, axis_limits(axis).low),
+        .end = MIN(part->range.to - 1, axis_limits(axis).high),
+    };
+    if (walk.at <= walk.end &&
+        (step(&walk, 0, false, err) || find_end(part, &walk, part->size, err)))
+        return -1;
+    return dd_part_is_whole(&part->range) ? 0 : find_pages(part, walk, err);
+}
+
+/* Every partition is taken to hold as many rows, and the pace makes up for that. */
+static void end_by_partitions(const struct scope_side *side, struct scope_part *part)
+{
+    const int64_t rows_in_table = MAX(side->table->rows / side->table->partitions, 1);
+    const int64_t to = part->range.to;
+    int64_t rows = 0;
+    for (size_t i = 1; i < side->partition_count && part->ahead_count < CUTS_AHEAD; i++) {
+        const int64_t bound = side->partitions[i].from;
+        if (bound <= part->range.from || bound >= to)
+            continue;
+        rows += side->partitions[i - 1].tables * rows_in_table;
+        if (part->range.to == to)
+            part->rows = rows;
+        if (rows < part->size)
+            continue;
+        if (part->range.to == to)
+            part->range.to = bound;
+        else
+            part->ahead[part->ahead_count++] = bound;
+        rows = 0;
+    }
+    part->rows = MAX(part->rows, rows_in_table);
+}
+
 static int64_t size_for(const struct scope *scope, const struct dd_part *asked)
 {
     if (asked->rows)
@@ -207,23 +278,16 @@ int part_choose(struct scope *scope, const struct dd_part *asked,
     if ((range->from != DD_OPEN_START && (range->from < limits.low || range->from > limits.high)) ||
         (range->to != DD_OPEN_END && (range->to < limits.low || range->to > limits.high)))
         return dd_fail(err, "the part lies outside its axis");
-    const int64_t rows[] = {scope->side[DD_SOURCE].table->rows, scope->side[DD_TARGET].table->rows};
-    const int64_t most = MAX(rows[DD_SOURCE], rows[DD_TARGET]);
+    const int64_t most =
+        MAX(scope->side[DD_SOURCE].table->rows, scope->side[DD_TARGET].table->rows);
     if (dd_part_is_whole(range) && !scope->definition->part_rows && most / 2 < part.size)
         return 0;
 
-    const bool walks_target = !can_walk(scope, axis, DD_SOURCE) ||
-                              (can_walk(scope, axis, DD_TARGET) && rows[DD_SOURCE] < most / 2);
-    const enum dd_side side = walks_target ? DD_TARGET : DD_SOURCE;
-    struct walk walk = {
-        .wording = {.scope = scope, .side = side, .session = sessions[side]},
-        .session = sessions[side],
-        .axis = axis,
-        .at = MAX(range->from, limits.low),
-        .end = MIN(range->to - 1, limits.high),
-    };
-    if (walk.at <= walk.end &&
-        (step(&walk, 0, false, err) || find_end(&part, &walk, part.size, err)))
+    if (partitions_go_by(scope, axis, DD_SOURCE))
+        end_by_partitions(&scope->side[DD_SOURCE], &part);
+    else if (partitions_go_by(scope, axis, DD_TARGET))
+        end_by_partitions(&scope->side[DD_TARGET], &part);
+    else if (end_by_index(scope, &part, sessions, err))
         return -1;
     if (dd_part_is_whole(range))
         return 0;

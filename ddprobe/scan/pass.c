@@ -8,6 +8,11 @@
  *  - After a timeout, a chunker of its own cuts that chunk into smaller ones.
  *  - If the link held a snapshot, the chunks of that side are right only together. They are all
  *    forgotten, and the side starts again. So is a side that timed out in one uncut statement.
+ *
+ * A standby's snapshot is given up if it stalls replay, and the remaining pages are read without.
+ * A row could then have moved to a page that was already read. So all pages are looked over again,
+ * but for those of the last chunk, and if a row there is newer than the snapshot, the side starts
+ * again.
  */
 #include "ddprobe/scan/pass.h"
 
@@ -15,6 +20,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/scan/plan.h"
+#include "libcommon/connector/sql.h"
 #include "libcommon/time/instant.h"
 
 enum {
@@ -27,12 +33,16 @@ struct side_work {
     struct cut cut;
     struct snapshot snapshot;
     struct sizer sizer;
+    struct slice_range slices_left;
     struct chunker *chunkers;                /* the first one deals the next chunk */
     const struct connection *finding_border; /* the one that is, if any */
     struct chunker *border_of;
     double border_seconds, fraction_done;
     struct chunk chunks[CONNECTIONS_LIMIT]; /* the one that each connection is reading */
     size_t under_way;
+    const struct chunk *last_sent;
+    char *moved; /* while the pages are looked over: the condition for a row that may have moved */
+    int64_t moved_rows[CONNECTIONS_LIMIT];
     bool is_indelible; /* some chunk's rows were used at once, so it cannot start again */
     int restarts;
     double first_restart_at;
@@ -59,7 +69,32 @@ static struct chunker *dealer(struct side_work *side)
 static bool chunks_remain(void *context, enum dd_side side)
 {
     struct work *work = context;
-    return dealer(&work->side[side]);
+    struct side_work *own = &work->side[side];
+    return dealer(own) || own->slices_left.first < own->slices_left.end;
+}
+
+static void begin_dealing(struct side_work *side, const struct dd_session *idle)
+{
+    if (side->cut.sliced)
+        side->slices_left = side->extent.partitions;
+    else if (!side->extent.pages || side->cut.first_page < side->cut.end_page)
+        side->chunkers = chunker_new(&side->extent, &side->cut, idle, NULL);
+}
+
+static void begin_slice(struct side_work *side, const struct dd_session *idle)
+{
+    const struct extent *extent = &side->extent;
+    const struct wording wording = {.scope = extent->scope, .side = extent->side, .session = idle};
+    const size_t first = side->slices_left.first;
+    int64_t tables = 0;
+    dd_auto_free char *condition = partitions_take_slice(
+        &wording, &side->slices_left, first == extent->partitions.first, &tables);
+    struct chunk slice = chunk_of_all(&side->cut);
+    slice.condition = condition;
+    slice.share = (double)tables / (double)extent->scope->side[extent->side].table->partitions;
+    slice.fraction = (double)(side->slices_left.first - first) /
+                     (double)(extent->partitions.end - extent->partitions.first);
+    side->chunkers = chunker_new(extent, &side->cut, idle, &slice);
 }
 
 static int begin_side(struct work *work, enum dd_side which, struct dd_error *err)
@@ -71,7 +106,9 @@ static int begin_side(struct work *work, enum dd_side which, struct dd_error *er
     if (cut_choose(&side->cut, &side->extent, &side->snapshot, err))
         return -1;
     side->sizer.safe_size = cut_safe_size(&side->cut, &side->extent);
-    side->chunkers = chunker_new(&side->extent, &side->cut, connections->each[which].session, NULL);
+    begin_dealing(side, connections->each[which].session);
+    if (work->pass->cuts)
+        work->pass->cuts[which] = side->cut;
     each_of_side(connection, connections, which) connection->defers = side->snapshot.held;
     return 0;
 }
@@ -87,6 +124,9 @@ static void drop_side(struct work *work, enum dd_side which)
         free(side->chunks[i].condition);
         side->chunks[i].condition = NULL;
     }
+    free(side->moved);
+    side->moved = NULL;
+    side->slices_left = (struct slice_range){0};
     side->finding_border = NULL;
     side->under_way = 0;
     side->fraction_done = 0;
@@ -133,11 +173,37 @@ static int restart_side(struct work *work, enum dd_side which, struct dd_error *
 
 static int end_side(struct work *work, enum dd_side which, struct dd_error *err)
 {
-    if (snapshot_release(&work->side[which].snapshot, err))
+    struct side_work *side = &work->side[which];
+    const struct dd_session *idle = work->reader->connections->each[which].session;
+    if (side->snapshot.yielded && !side->moved) {
+        dd_auto_free char *mark = dd_sql_text(idle, side->snapshot.mark);
+        dd_auto_free char *newer = dd_sql(idle->dialect, DD_SQL_WRITTEN_SINCE, NULL, mark);
+        side->moved = dd_format("%s AND (%s) IS NOT TRUE", newer, side->last_sent->condition);
+        begin_dealing(side, idle);
+        return 0;
+    }
+    if (snapshot_release(&side->snapshot, err))
         return lost_snapshot(work, which) ? restart_side(work, which, err) : -1;
     each_of_side(connection, work->reader->connections,
                  which) if (connection_end_deferral(connection, err)) return -1;
     return 0;
+}
+
+static void send_statement(struct work *work, struct connection *connection)
+{
+    struct side_work *side = &work->side[connection->side];
+    const struct chunk *chunk = side->last_sent = &side->chunks[connection->number];
+    if (side->moved) {
+        const struct wording wording = {
+            .scope = work->reader->scope, .side = connection->side, .session = connection->session};
+        const struct selection selection = {
+            .in_window = work->pass->in_window, .chunk = chunk, .also = side->moved};
+        selection_send_count(&wording, &selection, connection->session,
+                             &side->moved_rows[connection->number]);
+        return;
+    }
+    work->pass->send(work->pass->context, connection, chunk);
+    side->is_indelible |= !connection->draft && !work->pass->forget;
 }
 
 /* False if the chunker wants another border first. */
@@ -149,8 +215,7 @@ static bool send_chunk(struct work *work, struct chunker *chunker, struct connec
     if (!chunker_next(chunker, connection->session, chunk))
         return false;
     side->under_way++;
-    work->pass->send(work->pass->context, connection, chunk);
-    side->is_indelible |= !connection->draft && !work->pass->forget;
+    send_statement(work, connection);
     return true;
 }
 
@@ -158,9 +223,11 @@ static void start_chunk(void *context, struct connection *connection)
 {
     struct work *work = context;
     struct side_work *side = &work->side[connection->side];
-    struct chunker *chunker = dealer(side);
     if (side->finding_border || (side->snapshot.held && !connection->session->holding))
         return;
+    if (!dealer(side))
+        begin_slice(side, connection->session);
+    struct chunker *chunker = side->chunkers;
     if (chunker_prepare(chunker, side->sizer.size, connection->session)) {
         side->finding_border = connection;
         side->border_of = chunker;
@@ -179,7 +246,14 @@ static int finish_chunk(struct work *work, struct connection *connection, int64_
                                           .seconds = seconds + side->border_seconds,
                                           .fraction_done = side->fraction_done + chunk->fraction};
     side->border_seconds = 0;
-    if (pass->finish && pass->finish(pass->context, connection, chunk, outcome, err))
+    if (side->moved && side->moved_rows[connection->number]) {
+        dd_hint(err, "set hot_standby_feedback, or compare by a key that has an index");
+        dd_fail(err, "%s: the table keeps changing, and a snapshot of it would stall replay",
+                connection->session->label);
+        return restart_side(work, connection->side, err);
+    }
+    if (!side->moved && pass->finish &&
+        pass->finish(pass->context, connection, chunk, outcome, err))
         return -1;
     if (dd_session_busy(connection->session))
         return 0;
@@ -190,7 +264,11 @@ static int finish_chunk(struct work *work, struct connection *connection, int64_
         chunker->dense = false;
     else
         sizer_learn(&side->sizer, chunk->size, pass->finish ? rows : -1, seconds);
-    return chunker || side->under_way ? 0 : end_side(work, connection->side, err);
+    if (!chunks_remain(work, connection->side) && !side->under_way)
+        return end_side(work, connection->side, err);
+    if (snapshot_mind_replay(&side->snapshot, connection, err) == 0)
+        return 0;
+    return lost_snapshot(work, connection->side) ? restart_side(work, connection->side, err) : -1;
 }
 
 static int finish_statement(void *context, struct connection *connection, int64_t rows,
@@ -231,7 +309,6 @@ static int shrink_chunk(struct work *work, struct connection *connection, struct
     struct chunker *finer = chunker_new(&side->extent, &side->cut, connection->session, chunk);
     finer->next = side->chunkers;
     side->chunkers = finer;
-    side->fraction_done += chunk->fraction;
     side->under_way--;
     return 0;
 }
@@ -256,7 +333,7 @@ static int mend(void *context, struct connection *connection, struct dd_error *e
         return shrink_chunk(work, connection, err);
     if (dd_session_recover(session, err))
         return -1;
-    work->pass->send(work->pass->context, connection, &side->chunks[connection->number]);
+    send_statement(work, connection);
     return 0;
 }
 
@@ -284,9 +361,11 @@ static int plan_side(struct work *work, enum dd_side which, struct dd_error *err
         .in_part = pass->in_window && scope->part.name,
         .in_window = pass->in_window && scope_is_windowed(scope),
         .narrowed = narrowed,
+        .partitions = partitions_reached(scope, which, pass->in_window),
+        .pages = pass->pages,
     };
     side->sizer = (struct sizer){
-        .size = extent_rows_in(&side->extent, FIRST_CHUNK_CELLS),
+        .size = extent_rows_in(&side->extent, pass->pages ? SAFE_CHUNK_CELLS : FIRST_CHUNK_CELLS),
         .fixed_seconds = session->quickest_seconds,
         .timeout_seconds = (double)session->timeout_seconds,
     };

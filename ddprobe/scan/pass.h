@@ -18,6 +18,8 @@ struct pass {
     /* If it reads only these buckets, which hold about so many rows. */
     const struct bucket_set *within;
     int64_t rows_within;
+    const struct share *pages; /* if set, it reads only these, in no snapshot */
+    struct cut *cuts;          /* if set, it is told how each side was cut */
 
     /* Sends the statement for one chunk. To be sent again after a blip, it needs a draft. */
     void (*send)(void *context, struct connection *connection, const struct chunk *chunk);

@@ -30,7 +30,7 @@ int64_t plan_expected_rows(const struct scope *scope)
 static bool is_cheap_to_measure(const struct scope *scope, const struct field *axis,
                                 enum dd_side side)
 {
-    return scope_is_indexed(scope, axis, side) &&
+    return scope_is_indexed(scope, axis, side) && !partitions_are_many(scope, side) &&
            !(scope->side[side].session->traits & DD_BILLS_SCANS);
 }
 
@@ -128,7 +128,7 @@ static const struct field *choose_axis(const struct scope *scope)
     /* The ends of any other index would be those of the whole table. */
     const struct field *part = scope->part.axis;
     if (part)
-        return part->rule.whole || axis_is_time(part) ? part : NULL;
+        return (part->rule.whole || axis_is_time(part)) && merit(scope, part) ? part : NULL;
     const struct field *best = NULL;
     int best_merit = 0;
     for (size_t i = 0; i < scope->pairing->key_count; i++) {
@@ -196,7 +196,8 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     }
     *layout = ranges_with_headroom(axis, span, buckets, widest.high);
     const int64_t joined_rows = joined_bucket_rows(reader, axis);
-    if (!joined_rows || rows / joined_rows >= BUCKETS_LIMIT)
+    if (partitions_are_many(scope, DD_SOURCE) || partitions_are_many(scope, DD_TARGET) ||
+        !joined_rows || rows / joined_rows >= BUCKETS_LIMIT)
         return 0;
     struct layout coarser =
         ranges_with_headroom(axis, span, (size_t)(rows / joined_rows + 1), widest.high);
@@ -214,7 +215,7 @@ int plan_bucket(const struct reader *reader, const struct layout *outer, size_t 
         return plan_table(reader, rows, layout, err);
     const size_t buckets = layout_buckets_for(rows);
     *layout = layout_of_classes(buckets);
-    if (bucket == outer->count)
+    if (bucket == outer->count || !merit(reader->scope, outer->axis))
         return 0;
     struct span span = {layout_low(outer, bucket), layout_high(outer, bucket)};
     if (measure(reader, outer->axis, &span, err))

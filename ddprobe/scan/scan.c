@@ -10,7 +10,6 @@
 #include "ddprobe/scan/draft.h"
 #include "ddprobe/scan/pass.h"
 #include "ddprobe/scan/reader.h"
-#include "libcommon/core/text.h"
 
 enum {
     READINGS_LIMIT = 3, /* of a chunk that yields nothing, and yet is not empty */
@@ -75,25 +74,14 @@ static void read_chunk(struct work *work, struct connection *connection, const s
     draft_totals(work->reader, connection, &request);
 }
 
-static int take_count(void *context, const char *const *cells, struct dd_error *err)
-{
-    struct chunk_work *own = context;
-    return dd_text_integer(cells[0], &own->count) ? 0 : dd_fail(err, "a count makes no sense");
-}
-
 static void count_chunk(struct work *work, struct connection *connection, const struct chunk *chunk)
 {
     struct chunk_work *own = &work->side[connection->side].chunks[connection->number];
     own->counting = true;
-    own->count = -1;
     const struct wording wording = {
         .scope = work->reader->scope, .side = connection->side, .session = connection->session};
-    dd_auto_buf sql = {0};
-    dd_buf_add(&sql, "SELECT COUNT(*)");
-    selection_add_from(&sql, &wording, &(struct selection){.in_window = true, .chunk = chunk});
-    dd_session_send(
-        connection->session,
-        &(struct dd_query){.sql = sql.data, .width = 1, .handle = take_count, .context = own});
+    selection_send_count(&wording, &(struct selection){.in_window = true, .chunk = chunk},
+                         connection->session, &own->count);
 }
 
 static void send_chunk(void *context, struct connection *connection, const struct chunk *chunk)
@@ -177,6 +165,7 @@ static int read_sides(struct scan *scan, const struct reader *reader, struct dd_
         .send = send_chunk,
         .finish = finish_chunk,
         .forget = forget_side,
+        .cuts = scan->cuts,
         .context = &work,
     };
     progress_begin(reader->connections->progress, "scanning");

@@ -11,6 +11,7 @@ struct scan {
     bool digests, key_checks; /* what is computed besides counts */
 
     struct totals totals[DD_SIDES]; /* what scan_run() found */
+    struct cut cuts[DD_SIDES];      /* and how it read each side */
 };
 
 int scan_run(struct scan *scan, const struct reader *reader, struct dd_error *err);

@@ -207,6 +207,8 @@ void scope_free(struct scope *scope)
         free(scope->side[side].filter);
         free(scope->side[side].window);
         free(scope->side[side].part);
+        free(scope->side[side].partitions);
+        field_free(&scope->side[side].partitioned_by);
     }
     free(scope->part.name);
 }

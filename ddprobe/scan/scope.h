@@ -7,6 +7,11 @@
 #include "ddprobe/scan/marks.h"
 #include "libcommon/record/job.h"
 
+struct partition {
+    int64_t from;   /* its least position; see axis.h */
+    int64_t tables; /* that hold its rows */
+};
+
 struct scope_side {
     const struct dd_table *table;
     const struct dd_session *session; /* the first connection's */
@@ -14,10 +19,20 @@ struct scope_side {
     char *window;         /* which of them this run owns; may be NULL */
     char *part;           /* which of those lie in its part; may be NULL */
     bool window_is_loose; /* the timestamp is text, so scope_owns() must see each row of `window` */
+
+    /* In order, if there are very many; see partitions.h. */
+    struct partition *partitions;
+    size_t partition_count;
+    struct field partitioned_by; /* the column paired with itself */
 };
 
 enum {
     CUTS_AHEAD = 16
+};
+
+/* Fractions of a whole, from 0 to 1. */
+struct share {
+    double from, to;
 };
 
 /* See part.c. Without a name, the scope is not narrowed to a part. */
@@ -28,6 +43,7 @@ struct scope_part {
     int64_t size, rows;        /* how many it was meant to hold, and about how many it does */
     int64_t ahead[CUTS_AHEAD]; /* where later parts might end */
     size_t ahead_count;
+    struct share pages; /* those that fall to it; see heap.c */
 };
 
 struct scope {

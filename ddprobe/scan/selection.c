@@ -4,6 +4,7 @@
 
 #include "ddprobe/scan/axis.h"
 #include "libcommon/connector/sql.h"
+#include "libcommon/core/text.h"
 
 enum {
     LIST_LIMIT = 10000, /* some engines refuse a longer IN list */
@@ -50,7 +51,8 @@ bool selection_key_is_own_hash(const struct scope *scope)
 
 bool selection_is_indexed(const struct scope *scope, const struct layout *layout, enum dd_side side)
 {
-    return layout->kind == LAYOUT_RANGES && scope_is_indexed(scope, layout->axis, side);
+    return layout->kind == LAYOUT_RANGES && scope_is_indexed(scope, layout->axis, side) &&
+           (!partitions_are_many(scope, side) || partitions_go_by(scope, layout->axis, side));
 }
 
 static size_t count_ranges(const size_t *buckets, size_t count, size_t step)
@@ -182,8 +184,26 @@ void selection_add_from(struct dd_buf *sql, const struct wording *wording,
     add_condition(&all, selection->in_window ? side->part : NULL);
     add_condition(&all, buckets);
     add_condition(&all, selection->chunk ? selection->chunk->condition : NULL);
+    add_condition(&all, selection->also);
     add_condition(&all, side->filter);
     dd_buf_addf(sql, " FROM %s", side->table->sql);
     if (all.length)
         dd_buf_addf(sql, " WHERE %s", all.data);
+}
+
+static int take_count(void *context, const char *const *cells, struct dd_error *err)
+{
+    return dd_text_integer(cells[0], context) ? 0 : dd_fail(err, "a count makes no sense");
+}
+
+void selection_send_count(const struct wording *wording, const struct selection *selection,
+                          struct dd_session *session, int64_t *count)
+{
+    dd_auto_buf sql = {0};
+    dd_buf_add(&sql, "SELECT COUNT(*)");
+    selection_add_from(&sql, wording, selection);
+    *count = -1;
+    dd_session_send(
+        session,
+        &(struct dd_query){.sql = sql.data, .width = 1, .handle = take_count, .context = count});
 }

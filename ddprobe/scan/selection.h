@@ -19,11 +19,15 @@ struct selection {
     const struct bucket_set *buckets;
     const struct chunk *chunk;
     const struct key_list *keys;
+    const char *also; /* a condition */
 };
 
 /* Appends " FROM table WHERE …". */
 void selection_add_from(struct dd_buf *sql, const struct wording *wording,
                         const struct selection *selection);
+/* Sends the statement that counts them. `count` is -1 until the server has said it. */
+void selection_send_count(const struct wording *wording, const struct selection *selection,
+                          struct dd_session *session, int64_t *count);
 /*
  * The condition for the rows of the set; NULL for all. It is exact where the side has labels for
  * the set's layouts. Where it has none, the condition may hold for other rows too.

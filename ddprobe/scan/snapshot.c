@@ -1,9 +1,14 @@
 #include "ddprobe/scan/snapshot.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "libcommon/catalog/ask.h"
+#include "libcommon/connector/sql.h"
 #include "libcommon/core/text.h"
+#include "libcommon/time/instant.h"
+
+#define STALL_SECONDS 0.5
 
 /* Either question is answered by one fact, or by none. */
 struct answer {
@@ -98,19 +103,53 @@ static int check_storage(const struct snapshot *snapshot, struct dd_error *err)
         snapshot->connections->each[snapshot->side].session->label, snapshot->table->sql);
 }
 
+static int let_go(struct dd_session *session, struct dd_error *err)
+{
+    if (!session->holding)
+        return 0;
+    session->holding = false; /* From here on, a new link would do as well. */
+    return dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_RELEASE}, err) < 0 ? -1 : 0;
+}
+
+static int look_at_replay(struct snapshot *snapshot, struct dd_session *session,
+                          struct dd_error *err)
+{
+    dd_auto_free char *sql = dd_sql(session->dialect, DD_SQL_SNAPSHOT_MARKS, NULL, NULL);
+    char *cells[2] = {NULL};
+    const int failed = sql ? dd_session_row(session, sql, cells, DD_COUNT(cells), err) : 0;
+    snapshot->yielded = cells[0] && dd_text_is(cells[1], snapshot->replayed);
+    snapshot->held = !snapshot->yielded;
+    snapshot->replayed_at = dd_clock();
+    (void)snprintf(snapshot->mark, sizeof snapshot->mark, "%s", cells[0] ? cells[0] : "");
+    (void)snprintf(snapshot->replayed, sizeof snapshot->replayed, "%s", cells[1] ? cells[1] : "");
+    free(cells[0]);
+    free(cells[1]);
+    return failed;
+}
+
+int snapshot_mind_replay(struct snapshot *snapshot, struct connection *connection,
+                         struct dd_error *err)
+{
+    struct connections *connections = snapshot->connections;
+    if (snapshot->held && snapshot->fragile && snapshot->pages &&
+        dd_clock() > snapshot->replayed_at + STALL_SECONDS &&
+        look_at_replay(snapshot, connection->session, err))
+        return -1;
+    for (size_t i = snapshot->side; snapshot->yielded && i < connections->count; i += DD_SIDES)
+        if (!connections->each[i].awaited && !dd_session_busy(connections->each[i].session) &&
+            let_go(connections->each[i].session, err))
+            return -1;
+    return 0;
+}
+
 int snapshot_release(struct snapshot *snapshot, struct dd_error *err)
 {
     struct connections *connections = snapshot->connections;
-    if (snapshot->held && snapshot->pages && check_storage(snapshot, err))
+    if ((snapshot->held || snapshot->yielded) && snapshot->pages && check_storage(snapshot, err))
         return -1;
-    for (size_t i = snapshot->side; i < connections->count; i += DD_SIDES) {
-        struct dd_session *session = connections->each[i].session;
-        const bool was_holding = session->holding;
-        session->holding = false; /* From here on, a new link would do as well. */
-        if (was_holding &&
-            dd_ask(session, NULL, (struct dd_question){.topic = DD_ASK_RELEASE}, err) < 0)
+    for (size_t i = snapshot->side; i < connections->count; i += DD_SIDES)
+        if (let_go(connections->each[i].session, err))
             return -1;
-    }
     snapshot->held = false;
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "ddprobe/scan/survey.h"
 
 #include "ddprobe/scan/part.h"
+#include "ddprobe/scan/partitions.h"
 #include "ddprobe/scan/sample.h"
 
 static int choose_spellings(struct scope *scope, struct dd_session *const sessions[DD_SIDES],
@@ -37,5 +38,8 @@ int survey_scope(struct scope *scope, const struct dd_job *job, const struct pai
             return -1;
     if (choose_spellings(scope, sessions, err))
         return -1;
+    for (enum dd_side side = 0; side < DD_SIDES; side++)
+        if (partitions_read(scope, side, sessions[side], err))
+            return -1;
     return job->is_for_part ? part_choose(scope, &job->part, sessions, err) : 0;
 }

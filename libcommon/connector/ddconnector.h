@@ -190,6 +190,17 @@ enum dd_phrase {
     DD_SQL_EDGES,
     /* ? The condition that a row is stored on a page from $1 up to, but not including, $2. */
     DD_SQL_PAGE_RANGE,
+    /* ? The condition that a row of the table $1 is not among those, called dd_indexed, that an
+       index finds for the condition $2. */
+    DD_SQL_NOT_INDEXED,
+    /* ? One row, under a fragile snapshot: a mark of its moment; and while replay has a backlog, a
+       text that changes as replay advances, else NULL. */
+    DD_SQL_SNAPSHOT_MARKS,
+    DD_SQL_WRITTEN_SINCE, /* ? the condition that a row may be newer than that mark, quoted in $1 */
+    /* ? For the table whose quoted name is the literal $1, if it is partitioned by an integer or a
+       time, a row for each partition in order: that column's name, the least value as an integer
+       or as seconds from 1970 to 2200, and the number of tables that hold it. */
+    DD_SQL_PARTITIONS,
 
     /* ? For SQL that people run themselves. */
     /* A constant to assign to the column, losing nothing. $1 is a quoted literal of the value's

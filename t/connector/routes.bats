@@ -51,3 +51,29 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
     run -0 ddpreflight "$(definition)"
     run -0 probe
 }
+
+@test "a snapshot gives way to a standby's replay, and a row that then moves is still missed in the copy" {
+    server_new replaying postgres
+    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -d "$(url plain postgres)" -D "$DD_SERVERS/replaying/data"
+    pg_configure replaying 'max_standby_streaming_delay = -1' 'log_statement = all'
+    server_up replaying
+    holds() { [[ $(sql replaying shop "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == 1 ]]; }
+    looks() { grep -c 'age(xmin)' "$DD_SERVERS/replaying/log" || true; }
+    # despite_cleanup STATUS SQL: the SQL is replayed only once the snapshot has gone.
+    despite_cleanup() {
+        local code=0
+        DD_RETRY=1min ddprobe --source "$(url replaying shop)" --target "$TARGET" --table keyless --strict --timeout 4s \
+            --tolerate stale-source --source-where "n % 100 > 0 OR pg_sleep(CASE WHEN n > 4000 THEN 0.03 ELSE 0.01 END) IS NOT NULL" \
+            >"$BATS_TEST_TMPDIR/out" 3>&- &
+        wait_until 30 holds
+        sql plain shop "UPDATE t SET id = id; VACUUM t; $2"
+        wait $! || code=$?
+        output=$(<"$BATS_TEST_TMPDIR/out")
+        assert_equal "$code" "$1"
+    }
+    despite_cleanup 0 ''
+    (($(looks) > 0))
+    sql plain copy 'DELETE FROM keyless WHERE n = 11999'
+    despite_cleanup 1 'UPDATE keyless SET n = n WHERE n = 11999'
+    assert_equal "$(field result '.results[1] | [.source, .target]')" '["11951","11950"]'
+}

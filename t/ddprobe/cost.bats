@@ -47,6 +47,59 @@ statements() { tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -cE "$1"; }
         '["~",null,null,"0|~"] ["",null,null,"0|~"]'
 }
 
+# daily TABLE COLUMNS: 300 days of 20 rows, a partition to a day, and some rows in the default one.
+daily() {
+    q "CREATE TABLE $1 ($2) PARTITION BY RANGE (day); CREATE TABLE $1_other PARTITION OF $1 DEFAULT;
+        SELECT format('CREATE TABLE $1_%s PARTITION OF $1 FOR VALUES FROM (%L) TO (%L)',
+            i, date '2025-12-31' + i, date '2026-01-01' + i) FROM generate_series(1, 300) i \\gexec
+        INSERT INTO $1 SELECT i, date '2025-12-30' + i / 20, 0 FROM generate_series(0, 6099) i; ANALYZE $1"
+}
+
+@test "hundreds of partitions are locked a few at a time, and no row is missed between them" {
+    q "CREATE FUNCTION few_locks() RETURNS bool LANGUAGE sql
+        AS 'SELECT 1 / (count(*) < 250)::int = 1 FROM pg_locks WHERE pid = pg_backend_pid()'"
+    daily t 'id int, day date, n int, PRIMARY KEY (id, day)'
+    daily keyless 'id int, day date, n int'
+    q 'CREATE TABLE u (LIKE t INCLUDING ALL); CREATE INDEX ON u (day); INSERT INTO u SELECT * FROM t WHERE id % 1525 > 0;
+        UPDATE u SET n = 1 WHERE id = 6099; ANALYZE u'
+    few=(--settle 0 --where '(SELECT few_locks())')
+    for options in '' '--part-rows 2500' '--key id'; do
+        # shellcheck disable=SC2086 # several words
+        run -1 probe "${few[@]}" $options
+        assert_equal "$(field result '[.results[1].source, .rows.missing, .rows.changed]')" '["6100",4,1]'
+        [[ $options != --part* ]] || assert_equal "$(field result .parts)" 3
+    done
+    run -0 probe "${few[@]}" --target-table keyless
+    assert_equal "$(field result '.results[1].target')" 6100
+    run -0 probe "${few[@]}" --target-table keyless --timestamp day --from 2026-02-01 --to 2026-08-01
+    assert_equal "$(field result '.results[1].target')" $((181 * 20))
+    assert_equal "$(statements 'MIN\("(id|day)"\).*FROM .*"(t|keyless)"')" 0
+}
+
+@test "wide rows make small chunks" {
+    q "CREATE TABLE t (id int PRIMARY KEY, body text); ALTER TABLE t ALTER body SET STORAGE EXTERNAL;
+        INSERT INTO t SELECT i, repeat('x', 200000) FROM generate_series(1, 100) i; CREATE VIEW u AS TABLE t; VACUUM ANALYZE t"
+    run -0 probe --checks row_count
+    (($(statements 'execute.*COUNT.*FROM "t" WHERE .*"id" [<>]') >= 2))
+}
+
+@test "a row that is missing from an index is an ERROR, whole or in parts, and a busy table is none" {
+    q "CREATE TABLE t (id int PRIMARY KEY $(printf ', c%d int' {1..60})); INSERT INTO t SELECT generate_series(1, 12000)"
+    copy
+    run -0 probe --part-rows 6000
+    ready() { q "UPDATE pg_index SET indisready = $1 WHERE indrelid = 'u'::regclass"; }
+    ready false && q 'INSERT INTO u VALUES (7000)' && ready true
+    q "ALTER DATABASE $db SET enable_seqscan = off"
+    for size in 1000000 6000; do
+        run -2 probe --settle 0 --part-rows $size
+        assert_contains "$(field result .reason)" 'the index of "u" on id lacks 1 of its rows'
+    done
+
+    q 'DELETE FROM u WHERE ctid = (SELECT max(ctid) FROM u)'
+    run -0 probe --where "id > 0 AND (SELECT current_query() NOT LIKE '%ctid%')"
+    (($(statements 'execute.*dd_indexed') > 0))
+}
+
 @test "TimescaleDB's chunks are never cut by pages, and Citus is asked to pass the settings on" {
     q "CREATE TABLE t (id int $(printf ', c%d int' {1..60})); CREATE TABLE chunk () INHERITS (t);
         INSERT INTO chunk SELECT generate_series(1, 5000); CREATE VIEW u AS TABLE t; ANALYZE t, chunk"
