@@ -243,15 +243,25 @@ static bool key_is_unique(const struct pairing *pairing, const struct dd_table *
     return dd_table_is_unique_on(table, names);
 }
 
-/* Two keys that the source tells apart can be equal to the rule, as 1.5 and 1.50 are as text. */
+/*
+ * Two keys that the source tells apart can be equal to the rule, as 1.5 and 1.50 are as text. Only
+ * for such a text is a primary key believed that the engine may not enforce.
+ */
 static bool keys_may_collapse(const struct pairing *pairing, const struct dd_table *source)
 {
     json_auto_t *names = json_array();
-    for (size_t i = 0; i < pairing->key_count; i++)
-        if (!pairing->pairs[i].expression[DD_SOURCE])
-            dd_json_append(names, dd_json_string(pairing->pairs[i].column[DD_SOURCE]->name));
-    return !pairing->key_is_unique[DD_SOURCE] && !pairing->key_is_unique[DD_TARGET] &&
-           dd_table_is_unique_on(source, names);
+    bool reads_text_as_value = false;
+    for (size_t i = 0; i < pairing->key_count; i++) {
+        const struct column_pair *pair = &pairing->pairs[i];
+        if (!pair->expression[DD_SOURCE])
+            dd_json_append(names, dd_json_string(pair->column[DD_SOURCE]->name));
+        reads_text_as_value |=
+            pair->column[DD_SOURCE]->type == DD_TYPE_TEXT && pair->rule.as != DD_TYPE_TEXT;
+    }
+    if (pairing->key_is_unique[DD_SOURCE] || pairing->key_is_unique[DD_TARGET])
+        return false;
+    return dd_table_is_unique_on(source, names) ||
+           (reads_text_as_value && json_equal(dd_table_primary_key(source), names));
 }
 
 static void conclude(const struct draft *draft)

@@ -78,7 +78,7 @@ probe() {
 
 @test "DuckDB's folder builds alone, under another scheme, and finds a changed row" {
     needs_duckdb
-    cp "$DD_ROOT"/libcommon/connector/duckdb/* .
+    cp "$DD_ROOT"/libcommon/connector/duckdb/* "$DD_BUILD"/libcommon/connector/duckdb/*.sql.h .
     rm toy.c
     build "$PREFIX/lib/ddtools/ddconnector-quack.so" ./*.c -pthread -ldl
     duckdb-sql db <<<"CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b');

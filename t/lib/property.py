@@ -166,7 +166,9 @@ class Column:
         choices = [(own, own)] * 2
         for other in HELD_AS.get(kind, {}).items():
             if not is_key or other[0] in KEY_TYPES:
-                choices += [(own, other)] * engines[0].knows(kind) + [(other, own)] * engines[1].knows(kind)
+                # A number must give a source's text back, so that text is spelled plainly.
+                in_source = (other[0], same) if other[0] == "text" and kind in ("double", "decimal(18,4)") else other
+                choices += [(own, other)] * engines[0].knows(kind) + [(in_source, own)] * engines[1].knows(kind)
         choices = [pair for pair in choices if all(e.holds(t) for e, (t, _) in zip(engines, pair))]
         self.sides = rng.choice(choices) if choices else None
 

@@ -305,3 +305,19 @@ END
     assert_contains "$statements" '"ts" >= $'
     run -1 grep -Ei 'limit|offset|nulls first|by [0-9]|"\) *(in|[<>=])|\b(mod|true|false)\b' <<<"$statements"
 }
+
+# Last, since MariaDB shows the signs from then on.
+@test "a source that may be a replica is an error, since nothing shows its lag" {
+    simple_tables
+    server_new standby postgres
+    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -d "$(url pg postgres)" -D "$DD_SERVERS/standby/data"
+    pg_configure standby
+    server_up standby
+    run -0 probe "$MARIA"
+    maria "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(server_port maria), MASTER_USER = 'nobody'"
+    for source in "$(odbc_url standby "$DB")" "$MARIA"; do
+        run -2 probe "$source"
+        assert_contains "$output" 'may be a replica'
+        run -0 probe "$source" --tolerate stale-source
+    done
+}

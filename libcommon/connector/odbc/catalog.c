@@ -367,6 +367,22 @@ static int ask_schema(const struct asking *asking)
     return 0;
 }
 
+static int ask_replication(const struct asking *asking)
+{
+    struct dd_odbc *odbc = &asking->link->odbc;
+    json_auto_t *signs = json_array();
+    if (dd_odbc_execute(odbc, asking->link->quirks->replica_signs, asking->fault) ||
+        dd_odbc_fetch_text(odbc, true, gather_row, signs, asking->fault))
+        return -1;
+    const struct dd_replication found = {
+        .state = json_array_size(signs) ? DD_REPLICA_DOUBTFUL : DD_REPLICA_NONE,
+        .last_commit = -1,
+        .last_heard = -1,
+    };
+    dd_tell(asking->question, (struct dd_fact){DD_FACT_REPLICATION, .replication = found});
+    return 0;
+}
+
 int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question,
                 struct dd_fault *fault)
 {
@@ -382,6 +398,8 @@ int dd_odbc_ask(struct dd_odbc_link *link, const struct dd_question *question,
         status = ask_schema(&asking);
     } else if (question->topic == DD_ASK_DESCRIBE) {
         status = describe_query(&asking, question->text, NULL);
+    } else if (question->topic == DD_ASK_REPLICATION && link->quirks->replica_signs) {
+        status = ask_replication(&asking);
     }
     return status == 0 && garbled ? dd_fault_garbled(fault) : status;
 }

@@ -77,16 +77,21 @@ static void *keep_time(void *context)
     return NULL;
 }
 
+/* 0 is no limit. A driver that ignores it is stopped by the fetch. */
+static void limit_rows(struct dd_odbc_link *link, int64_t rows)
+{
+    (void)SQLSetStmtAttr(link->odbc.statement, SQL_ATTR_MAX_ROWS, dd_odbc_number((SQLULEN)rows), 0);
+}
+
 /* The driver's timeout comes a second after ours, for when this process is suspended. */
-static int begin_run(struct run *run, struct dd_odbc_link *link, long seconds, int64_t max_rows,
+static int begin_run(struct run *run, struct dd_odbc_link *link, long seconds,
                      struct dd_fault *fault)
 {
     const long longest = 24L * 24 * 60 * 60; /* some drivers count milliseconds in 32 bits */
     *run = (struct run){.link = link, .seconds = seconds};
     (void)SQLSetStmtAttr(link->odbc.statement, SQL_ATTR_QUERY_TIMEOUT,
                          dd_odbc_number((SQLULEN)(seconds < longest ? seconds + 1 : longest)), 0);
-    (void)SQLSetStmtAttr(link->odbc.statement, SQL_ATTR_MAX_ROWS, dd_odbc_number((SQLULEN)max_rows),
-                         0); /* a driver that ignores it is stopped by the fetch */
+    limit_rows(link, 0);
     (void)clock_gettime(CLOCK_MONOTONIC, &run->deadline);
     run->deadline.tv_sec += seconds;
     if (sem_init(&run->finished, 0, 0) || pthread_create(&run->timer, NULL, keep_time, run))
@@ -124,12 +129,15 @@ static int send_rows(struct dd_odbc_link *link, const struct dd_statement *state
     return dd_odbc_fetch_text(&link->odbc, true, dd_send_texts, (void *)statement, fault);
 }
 
-static int set_up(struct dd_odbc_link *link, struct dd_fault *fault)
+/* The limit comes last, since MariaDB's driver would append it to the setup too. */
+static int set_up(struct dd_odbc_link *link, int64_t max_rows, struct dd_fault *fault)
 {
-    if (!link->quirks->setup)
-        return 0;
-    const int failed = dd_odbc_execute(&link->odbc, link->quirks->setup, fault);
-    dd_odbc_finish(&link->odbc);
+    int failed = 0;
+    if (link->quirks->setup) {
+        failed = dd_odbc_execute(&link->odbc, link->quirks->setup, fault);
+        dd_odbc_finish(&link->odbc);
+    }
+    limit_rows(link, max_rows);
     return failed;
 }
 
@@ -138,10 +146,9 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
     struct dd_odbc_link *link = handle;
     struct dd_odbc_statement running DD_CLEANUP(dd_odbc_statement_free) = {0};
     struct run run;
-    if (begin_run(&run, link, statement->timeout_seconds,
-                  statement->types ? statement->max_rows : 0, fault))
+    if (begin_run(&run, link, statement->timeout_seconds, fault))
         return -1;
-    const bool failed = set_up(link, fault) ||
+    const bool failed = set_up(link, statement->types ? statement->max_rows : 0, fault) ||
                         dd_odbc_statement_run(&running, &link->odbc, statement->sql, fault) ||
                         send_rows(link, statement, fault);
     return end_run(&run, -failed, fault);
@@ -150,7 +157,7 @@ static int link_run(void *handle, const struct dd_statement *statement, struct d
 static int link_ask(void *handle, const struct dd_question *question, struct dd_fault *fault)
 {
     struct run run;
-    if (begin_run(&run, handle, question->timeout_seconds, 0, fault))
+    if (begin_run(&run, handle, question->timeout_seconds, fault))
         return -1;
     return end_run(&run, dd_odbc_ask(handle, question, fault), fault);
 }

@@ -25,6 +25,7 @@ static const struct dd_odbc_quirks known[] = {
         .required_tls = "SSLmode=require",
         .tls_remedy = "add SSLmode=verify-full;pqopt=sslrootcert=FILE, or another SSLmode",
         .setup = "SET LOCAL TimeZone = 'UTC'; SET LOCAL row_security = off",
+        .replica_signs = "SELECT 1 WHERE pg_catalog.pg_is_in_recovery()",
         /* The driver turns infinity into the year 9999, and drops BC and a timestamp's offset. */
         .moment_cell = "{fn CONVERT($1, SQL_VARCHAR)}",
     },
@@ -33,8 +34,13 @@ static const struct dd_odbc_quirks known[] = {
      .verified_tls = "SSLVERIFY=1;SSLCA=",
      .tls_remedy = "add SSLVERIFY=1;SSLCA=FILE, or SSLVERIFY=0 to connect in clear",
      .defaults = "",
+     .replica_signs = "SELECT 1 FROM information_schema.GLOBAL_STATUS"
+                      " WHERE VARIABLE_NAME = 'SLAVE_HEARTBEAT_PERIOD' AND VARIABLE_VALUE + 0 > 0",
      MYSQL_QUIRKS},
-    {.engine = "MySQL", .defaults = "", MYSQL_QUIRKS},
+    {.engine = "MySQL",
+     .defaults = "",
+     .replica_signs = "SELECT 1 FROM DUAL WHERE @@read_only",
+     MYSQL_QUIRKS},
     {
         .engine = "SQLite",
         .defaults = "NoCreat=1;StepAPI=1",

@@ -17,7 +17,8 @@ struct dd_odbc_quirks {
     /* Runs before each query, in its transaction: it chooses UTC, and makes hidden rows an error.
      */
     const char *setup;
-    const char *instant_type; /* the name of a type that is shown in the session's zone */
+    const char *replica_signs; /* a query that has a row if the server may be a replica */
+    const char *instant_type;  /* the name of a type that is shown in the session's zone */
 
     /* What to select in place of a bare column, or NULL. */
     const char *moment_cell, *float_cell, *other_cell;
