@@ -6,7 +6,7 @@
 
 #include "libcommon/core/memory.h"
 
-#define DD_VERSION "1.1.0"
+#define DD_VERSION "2.0.0"
 
 /* Names the program, ignores SIGPIPE and makes jansson's allocations infallible. */
 void dd_program_start(const char *name);
