@@ -105,7 +105,7 @@ damage() {
 }
 
 @test "a terminal gets text, in colour unless NO_COLOR is set" {
-    command="ddprobe --source $SOURCE --target $TARGET --table t"
+    command="ddprobe --source $SOURCE --target $TARGET --table t --target-table u"
     TERM=xterm run -0 script -qec "$command" /dev/null
     assert_contains "$output" $'\e[32mPASS'
     TERM=xterm NO_COLOR=1 run -0 script -qec "$command" /dev/null

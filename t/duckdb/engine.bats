@@ -159,12 +159,14 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
     done
 }
 
-@test "nanoseconds are cut, not rounded, and such a key is still found" {
+@test "nanoseconds that are tolerated are cut, not rounded, and such a key is still found" {
     tables "SELECT k::TIMESTAMP_NS AS k, '23:59:59.999999999'::TIME_NS AS at, 1 AS v
             FROM (VALUES ('1969-12-31 23:59:59.999999999'), ('2026-01-01 00:00:00.000000999')) AS x(k)" \
         "SELECT k::TIMESTAMP AS k, '23:59:59.999999'::TIME AS at, v
             FROM (VALUES ('1969-12-31 23:59:59.999999', 1), ('2026-01-01', 2)) AS x(k, v)"
-    run -1 probe --key k --rows
+    run -1 probe --key k
+    assert_equal "$(field result .rows.missing)" 2
+    run -1 probe --key k --rows --tolerate microseconds
     assert_equal "$(field row '[.diff, .key, .columns]')" '["changed",["2026-01-01T00:00:00Z"],["v"]]'
 }
 

@@ -50,8 +50,8 @@ declared() {
 }
 
 @test "ddrun forwards every option of ddprobe that it can" {
-    own='--claim --explain --format --source --table --target-table'
-    assert_equal "$(comm -23 <(declared ddprobe | xargs -n1) <(declared ddrun | xargs -n1) | xargs)" "$own"
+    own='--claim --explain --format --resume --source --table --target-table'
+    assert_equal "$(comm -23 <(declared ddprobe | xargs -n1 | sort) <(declared ddrun | xargs -n1 | sort) | xargs)" "$own"
 }
 
 @test "each program's page names all its options" {
