@@ -14,14 +14,12 @@ bool lag_is_recent(dd_instant stamp, const struct terms *terms)
     return stamp >= terms->present - RECENT && stamp < terms->present;
 }
 
-/* Whether the source is a replica that may lack what the target shows, be it a row or its absence.
- */
+/* Whether the source is a replica that may lack what the target shows, even an absence. */
 static bool source_may_lag(const struct version *target, const struct terms *terms)
 {
     if (terms->source_through == DD_NO_INSTANT)
         return false;
-    /* A column of whole seconds has dropped the fraction, so a stamp stands for its whole second.
-     */
+    /* A column may have dropped the fraction, so a stamp stands for its whole second. */
     return target->time == DD_NO_INSTANT || target->time + DD_SECOND > terms->source_through;
 }
 

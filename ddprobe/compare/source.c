@@ -23,11 +23,12 @@
 #include "libcommon/core/secret.h"
 
 #define POLL_SECONDS 0.1
+#define FURTHEST_ZONE (15 * 3600 * DD_SECOND) /* ahead of UTC */
 
 enum {
-    PRIMARY_SECONDS = 10,      /* that it is given to answer */
-    MEMORY_SECONDS = 60,       /* for so long, a server that was no replica is taken to be none */
-    SLACK_SECONDS = 5,         /* an answer this old will do for a job that is not recorded */
+    PRIMARY_SECONDS = 10, /* that it is given to answer */
+    MEMORY_SECONDS = 60,  /* for so long, a server that was no replica is taken to be none */
+    SLACK_SECONDS = 5,    /* clocks may differ, and an unrecorded job's answer be old, by so much */
     SMALL_TABLE_ROWS = 100000, /* so few may be searched without an index */
 };
 
@@ -79,8 +80,9 @@ static int look(struct inquiry *inquiry, struct dd_error *err)
 }
 
 /*
- * A row stamped in the future shows nothing, so the search ends at the present. Nor does a table
- * that cannot be read, and the comparison will say why.
+ * A row stamped in the hours to come is a sign of local times, which show nothing. One further
+ * ahead is merely wrong. A table that cannot be read shows nothing either, and the comparison says
+ * why.
  */
 static bool has_later_row(const struct inquiry *inquiry)
 {
@@ -99,9 +101,9 @@ static bool has_later_row(const struct inquiry *inquiry)
                              (rows < 0 || rows > SMALL_TABLE_ROWS)))
         return false;
     dd_instant found = DD_NO_INSTANT;
-    return sample_time_edge(scope, DD_SOURCE, inquiry->session, true, inquiry->due, dd_now(),
-                            &found, &(struct dd_error){0}) == 0 &&
-           found >= inquiry->due;
+    return sample_time_edge(scope, DD_SOURCE, inquiry->session, true, inquiry->due,
+                            dd_now() + FURTHEST_ZONE, &found, &(struct dd_error){0}) == 0 &&
+           found >= inquiry->due && found <= dd_now() + SLACK_SECONDS * DD_SECOND;
 }
 
 /* A watermark is for ever, so a recorded window waits for word from after its end. */

@@ -51,8 +51,7 @@ static size_t value_limit(const struct watch *watch)
     return 0;
 }
 
-/* The tolerances under which the row would agree. Without its values, those under which it might.
- */
+/* The tolerances under which the row would agree, or without its values, might. */
 static unsigned cures_for(const struct pairing *pairing, const struct match *match)
 {
     if (match->agrees || match->version[DD_SOURCE].rows != 1 || match->version[DD_TARGET].rows != 1)

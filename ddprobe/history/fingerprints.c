@@ -140,8 +140,7 @@ static int note_basis(struct fingerprints *self, const struct pairing *pairing,
     return 0;
 }
 
-/* Both sides' versions are hashed alike, so that a later target can be held to an earlier source.
- */
+/* Both sides are hashed alike, so that a later target can be held to an earlier source. */
 static int take(const struct fingerprints *self, const struct difference *difference,
                 struct fingerprint *fingerprint, struct dd_error *err)
 {

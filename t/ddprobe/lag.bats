@@ -120,6 +120,21 @@ probe_while_catching_up() {
     run -0 from_replica own
 }
 
+@test "so is one that runs, but is held up with changes to apply" {
+    sql replica "$db" "CREATE TABLE copy AS TABLE t; CREATE TABLE hold AS SELECT;
+        CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+            WHILE EXISTS (TABLE public.hold) LOOP PERFORM pg_sleep(0.05); END LOOP; RETURN NULL; END';
+        CREATE TRIGGER slow AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION slow(); ALTER TABLE t ENABLE REPLICA TRIGGER slow"
+    from_replica() { ddprobe --source "$TARGET" --target "$TARGET" --target-table copy --table t "$@"; }
+    is_held() { [[ $(sql replica "$db" "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == 1 ]]; }
+    sql source "$db" "DELETE FROM t WHERE id = 5"
+    wait_until 60 is_held
+    run from_replica --settle 1s
+    sql replica "$db" "DELETE FROM hold"
+    assert_contains "$status $(field result .reason)" 'it has a backlog'
+    run -1 from_replica
+}
+
 @test "more lagging rows than the limit are still only lag" {
     pause
     sql source "$db" "UPDATE t SET amount = 0"

@@ -85,6 +85,11 @@ assert_stays_due() {
     wait_until 30 has_rows 14
     stop_and_write
     assert_stays_due 07 03
+
+    # Stamps in a local time east of UTC would make it seem fresh for hours.
+    on_replica "INSERT INTO $SOURCE_DB.orders VALUES (95, 1, '', UTC_TIMESTAMP()), (96, 1, '', UTC_TIMESTAMP() + INTERVAL 1 HOUR)"
+    run_safely -2 ddrun --all --now "$(at 07)"
+    assert_equal "$(watermark)" '03 CONTIGUOUS'
 }
 
 @test "MariaDB: a role that cannot tell gets an error that names the grant, unless a later row shows it" {

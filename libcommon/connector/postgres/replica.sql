@@ -20,8 +20,12 @@ WITH RECURSIVE family (member) AS (
     FROM (SELECT WHERE pg_is_in_recovery() AND to_regproc('aurora_version') IS NULL OFFSET 0) AS standby
     LEFT JOIN LATERAL (SELECT * FROM pg_stat_wal_receiver) AS receiver ON true
     UNION ALL
+    -- A publisher that has sent everything says so, which sets latest_end_time. It may skip that if
+    -- the answer came first, so a worker that has since been idle is current too.
     SELECT CASE WHEN worker.count = 0 THEN 'stopped'
                 WHEN srsubstate NOT IN ('r', 's') OR worker.applied IS NULL THEN 'behind'
+                WHEN sent <= told_of_end THEN 'current'
+                WHEN received > now() - interval '0.5s' OR EXISTS (SELECT FROM pg_locks WHERE pid = worker.pid) THEN 'behind'
                 ELSE 'current' END,
            NULL, sent, received, CASE WHEN srsubstate IN ('r', 's') THEN worker.applied END, false, NULL
     FROM (SELECT DISTINCT srsubid, srsubstate FROM pg_subscription_rel
@@ -29,7 +33,8 @@ WITH RECURSIVE family (member) AS (
             AND (subject IS NULL OR srrelid IN (TABLE family)
                  OR srrelid IN (SELECT inhparent FROM pg_inherits WHERE inhrelid = subject)
                  OR EXISTS (SELECT FROM pg_class WHERE oid = subject AND relkind = 'v'))) AS subscribed,
-    LATERAL (SELECT count(pid), max(last_msg_send_time) AS sent, max(last_msg_receipt_time) AS received,
+    LATERAL (SELECT count(pid), min(pid) AS pid, max(latest_end_time) AS told_of_end,
+                    max(last_msg_send_time) AS sent, max(last_msg_receipt_time) AS received,
                     max(received_lsn - '0/0') AS applied
              FROM pg_stat_subscription WHERE subid = srsubid AND relid IS NULL) AS worker
 )
