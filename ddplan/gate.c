@@ -26,6 +26,7 @@ struct gate {
     int64_t audit_period_seconds;
     int64_t stale_by, audit_stale_by; /* seconds, and 0 or less while it is fresh */
     bool never_audited;               /* though the request demands an audit */
+    bool failure_is_told;
 };
 
 static int64_t seconds_since(const struct gate *gate, dd_instant time)
@@ -95,7 +96,8 @@ static int gate_open(struct gate *gate, const json_t *row, const struct request 
     const json_t *coverage = json_object_get(row, "coverage");
     const json_t *definition = json_object_get(row, "definition");
     *gate = (struct gate){.coverage = coverage,
-                          .audit_period_seconds = dd_json_integer(row, "audit_period", 86400)};
+                          .audit_period_seconds = dd_json_integer(row, "audit_period", 86400),
+                          .failure_is_told = dd_json_flag(row, "failure_is_told")};
     if (dd_record_instant(row, "now", &gate->now, err) ||
         dd_record_instant(coverage, "verified_through", &gate->watermark, err) ||
         dd_record_instant(coverage, "audited_at", &gate->audited_at, err) ||
@@ -193,7 +195,7 @@ static void add_reasons(struct dd_buf *out, const struct gate *gate, const struc
         dd_duration_format_rough(out, gate->audit_stale_by);
     }
     if (gate->pending_since == DD_NO_INSTANT || !out->length ||
-        dd_json_text(gate->coverage, "blocking_run_id"))
+        (dd_json_text(gate->coverage, "blocking_run_id") && !is_stale(gate)))
         return;
     dd_buf_addf(next(out), "pending since %.19sZ: rows that no timestamp can date %s",
                 dd_instant_text(gate->pending_since).text,
@@ -232,19 +234,35 @@ json_t *gate_judge(const json_t *row, const struct request *request, const json_
     return record;
 }
 
-/* A check that is new, or is catching up on its windows, needs nobody yet. */
-static bool needs_a_person(const struct gate *gate, bool is_catching_up)
+/* Why a gate is closed with nobody told. A check that is new, or catches up, needs nobody yet. */
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_OF_WINDOWS, /* it ends if the watermark moves */
+    TROUBLE_BEYOND_WINDOWS,
+};
+
+static enum trouble trouble_of(const struct gate *gate, bool is_catching_up)
 {
     const json_t *coverage = gate->coverage;
     if (dd_json_flag(coverage, "unread"))
-        return true;
+        return TROUBLE_BEYOND_WINDOWS;
+    if (gate->failure_is_told)
+        return TROUBLE_NONE;
+
+    /* A FAIL awaits its confirmation in vain if its revision is retired, or its repeats pend. */
+    const bool is_pending = gate->pending_since != DD_NO_INSTANT;
+    if (dd_json_integer(coverage, "inherited_from", 0) || (is_pending && gate->audit_stale_by > 0))
+        return TROUBLE_BEYOND_WINDOWS;
+    if (is_pending && gate->stale_by > 0)
+        return TROUBLE_OF_WINDOWS;
     if (dd_json_text(coverage, "blocking_run_id") || dd_json_integer(coverage, "unresolved", 0))
-        return false;
+        return TROUBLE_NONE;
+
     if (dd_json_text(coverage, "moved_at") || gate->audit_stale_by > 0)
-        return true;
-    if (gate->stale_by > 0 && gate->pending_since != DD_NO_INSTANT)
-        return true;
-    return !is_catching_up && (gate->stale_by > 0 || has_status(gate, "BLOCKED"));
+        return TROUBLE_BEYOND_WINDOWS;
+    if (!is_catching_up && (gate->stale_by > 0 || has_status(gate, "BLOCKED")))
+        return TROUBLE_OF_WINDOWS;
+    return TROUBLE_NONE;
 }
 
 int gate_news(const json_t *row, const struct request *request, const json_t *catching_up,
@@ -257,13 +275,15 @@ int gate_news(const json_t *row, const struct request *request, const json_t *ca
     const char *check = dd_json_text(gate.coverage, "full_check_name");
     dd_auto_buf reasons = {0};
     add_reasons(&reasons, &gate, request);
-    if (dd_json_flag(row, "announced") ? reasons.length > 0
-                                       : !needs_a_person(&gate, dd_json_flag(catching_up, check)))
+    const enum trouble trouble = trouble_of(&gate, dd_json_flag(catching_up, check));
+    if (dd_json_flag(row, "announced") ? reasons.length > 0 : trouble == TROUBLE_NONE)
         return 0;
     *news = dd_record_new("gate");
     dd_json_set_text(*news, "check", check);
     for (size_t i = 0; i < DD_COUNT(copied); i++)
         dd_json_set_text(*news, copied[i], dd_json_text(gate.coverage, copied[i]));
+    if (trouble == TROUBLE_BEYOND_WINDOWS)
+        dd_json_set(*news, "beyond_windows", json_true());
     dd_json_set(*news, "ok", json_boolean(!reasons.length));
     dd_json_set_text(*news, "reason", reasons.data);
     return 0;

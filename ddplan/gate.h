@@ -11,8 +11,8 @@ json_t *gate_judge(const json_t *row, const struct request *request, const json_
                    struct dd_error *err);
 /*
  * Sets `news` to a `gate` record if the gate has closed with no failure to show for it and nobody
- * has been told, or if it has opened since. `catching_up` names the checks with a new window on its
- * way.
+ * has been told, or if it has opened since. `catching_up` names the checks that are at work on
+ * missed windows.
  */
 int gate_news(const json_t *row, const struct request *request, const json_t *catching_up,
               json_t **news, struct dd_error *err);

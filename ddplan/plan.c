@@ -33,7 +33,7 @@ struct plan {
     struct revision *revisions;
     size_t count;
     dd_instant next_window; /* when the first one that this plan leaves out is due */
-    json_t *catching_up;    /* the checks that have a new window in it */
+    json_t *catching_up;    /* the checks with a missed window in it, or with one running */
 };
 
 static void plan_free(struct plan *plan)
@@ -93,7 +93,10 @@ static size_t new_windows(struct plan *plan, const struct revision *revision,
     const size_t count = first_attempts(schedule, due);
     const dd_instant last = count == CATCH_UP_LIMIT ? due[count - 1] : schedule->current;
     plan->next_window = MIN(plan->next_window, dd_cron_next(&schedule->cron, last));
-    if (count)
+    bool is_catching_up = count && due[0] < schedule->current;
+    for (size_t i = 0; i < revision->window_count; i++)
+        is_catching_up |= revision->windows[i].running;
+    if (is_catching_up)
         dd_json_set(plan->catching_up, revision->definition.check, json_true());
     return count;
 }

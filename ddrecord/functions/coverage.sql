@@ -150,6 +150,14 @@ BEGIN
             FROM dd_coverage_state WHERE check_id = heir);
 END $$;
 
+-- Whether somebody has been told of a failure that blocks this revision, be it its own or inherited.
+CREATE OR REPLACE FUNCTION dd_failure_is_told(blocked uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM dd_effective_attempts WHERE check_id = blocked AND failing_since IS NOT NULL AND announced)
+        OR EXISTS (SELECT FROM dd_inherited_failures i JOIN dd_effective_attempts e USING (check_id, run_id)
+                   WHERE heir_id = blocked AND e.failing_since IS NOT NULL AND announced);
+END $$;
+
 -- Notes that somebody is told of a gate that closed with no FAIL, or that it opened again. Returns
 -- whether that is news. It is not if runs have moved the proof on since ddplan judged the gate.
 CREATE OR REPLACE FUNCTION dd_announce_gate(gate jsonb) RETURNS json
@@ -157,9 +165,10 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     IF gate @> '{"ok": true}' THEN
         DELETE FROM dd_announced_gates WHERE full_check_name = gate->>'check';
-    ELSIF EXISTS (SELECT FROM dd_current_coverage WHERE full_check_name = gate->>'check'
-                    AND (blocking_run_id IS NOT NULL OR (dd_time(verified_through), dd_time(proven_at))
-                         IS DISTINCT FROM (gate->>'verified_through', gate->>'proven_at'))) THEN
+    ELSIF EXISTS (
+        SELECT FROM dd_current_coverage WHERE full_check_name = gate->>'check' AND (
+            dd_failure_is_told(check_id) OR dd_time(proven_at) IS DISTINCT FROM gate->>'proven_at'
+            OR dd_time(verified_through) IS DISTINCT FROM gate->>'verified_through' AND NOT gate ? 'beyond_windows')) THEN
         RETURN 'false';
     ELSE
         INSERT INTO dd_announced_gates VALUES (gate->>'check') ON CONFLICT DO NOTHING;

@@ -120,7 +120,8 @@ CREATE OR REPLACE FUNCTION dd_gates(request jsonb) RETURNS TABLE (name text, gat
             'proven_at', dd_time(v.proven_at), 'parts', v.parts, 'parts_due', v.parts_due,
             'pending_since', dd_time(v.pending_since), 'moved_at', dd_time(v.moved_at), 'unread', v.unread),
         'definition', c.definition || c.operating, 'audit_period', audit_period,
-        'now', dd_time(dd_clock(request)), 'announced', a.announced_at IS NOT NULL)
+        'now', dd_time(dd_clock(request)), 'announced', a.announced_at IS NOT NULL,
+        'failure_is_told', (v.blocking_run_id IS NOT NULL OR v.unresolved > 0) AND dd_failure_is_told(c.check_id))
     FROM dd_selected(request) c
     JOIN dd_current_coverage v USING (check_id)
     LEFT JOIN dd_audit_periods() periods ON periods.tap_id = c.tap_id

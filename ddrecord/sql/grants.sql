@@ -11,7 +11,7 @@ SELECT to_json(format($$
         dd_announce_gate, dd_recall_fingerprints, dd_store_fingerprints, dd_expect_version, dd_seconds,
         dd_allowance, dd_retry_failed, dd_is_selected, dd_selected, dd_unresolved, dd_clock, dd_audit_periods,
         dd_gates, dd_latest_run_id, dd_part_fields, dd_revision_fields, dd_attempt_fields, dd_outcome_fields,
-        dd_slot_fields TO %1$I;
+        dd_slot_fields, dd_failure_is_told TO %1$I;
 $$, $1::jsonb->>'role', string_agg(oid::regprocedure::text, ', ')))
 FROM pg_proc
 WHERE pronamespace = 'public'::regnamespace AND proname ~ '^dd_' AND pg_has_role(proowner, 'USAGE')

@@ -60,7 +60,7 @@ operate() { definition orders "$PLAIN" | jq -c "$1" | with_manifest | ddrecord i
     assert_contains "$(gate 10)" 'is now another database'
     assert_equal "$(told 10:10)$(gate 10)" open
     operate '.target_place = "c" | .audit_frequency = "off" | .limit = 1 | .config_hash = "x"'
-    assert_equal "$(told 10:20), $(told 10:20), $(told 10:30)" ', true false, '
+    assert_equal "$(told 10:20), $(told 10:30)" 'true false, '
     audit 10:40 PASS
     assert_equal "$(told 10:50), $(told 10:50)" 'true true, '
 }
@@ -87,6 +87,18 @@ operate() { definition orders "$PLAIN" | jq -c "$1" | with_manifest | ddrecord i
 @test "a check that catches up after a pause alerts nobody" {
     import orders && record 10 PASS
     assert_equal "$(told 20)$(gate 20)" open
+    slow=$(ddplan --all --now "$(at 23)" | head -1) && claim <<<"$slow"
+    assert_equal "$(told 23)$(told 23) $(gate 23)" ' a gap that no finished window covers; stale by 30min'
+}
+
+@test "a gate that no window can open is told of, though every invocation has one to run" {
+    {
+        definition gapped '.window_start_seconds = 60'
+        definition moved '.target_place = "a"'
+    } | tee "$BATS_TEST_TMPDIR/project" | with_manifest | ddrecord import
+    due 10 PASS && due 11 PASS
+    sed 's/"target_place":"a"/"target_place":"b"/' "$BATS_TEST_TMPDIR/project" | with_manifest | ddrecord import
+    assert_equal "$(told 12 | xargs), $(told 13)" 'true false true false, '
 }
 
 @test "a FAIL is retried for three days by default, in a check without windows too" {
@@ -120,6 +132,23 @@ operate() { definition orders "$PLAIN" | jq -c "$1" | with_manifest | ddrecord i
     assert_equal "$(watermark)" '04 BLOCKED'
     run -0 ddrecord < <(ddplan --all --now "$(at 09)" | verdict PENDING ".proven_as_of = \"$(at 08)\"")
     assert_equal "$(watermark) $(field result .previous_status)" '08 CONTIGUOUS FAIL'
+}
+
+@test "a FAIL whose confirmation stays PENDING does not keep the gate closed in silence" {
+    import orders "$AUDITS_ONLY | .grace_seconds = 600 | .confirm_after_seconds = 60"
+    due 03 PASS && due 15 FAIL && due 15:01 PENDING
+    gate_news() { due "$1" PENDING | jq -r 'select(.kind == "gate") | .ok'; }
+    assert_equal "$(gate_news 16), $(gate_news 02/12), $(gate_news 02/13)" ', false, '
+}
+
+@test "nor does one that a new revision overtakes, but one that was sent is not told twice" {
+    for seconds in 60 0; do
+        ledger_new
+        import orders ".confirm_after_seconds = $seconds" && due 10 FAIL
+        import orders '.limit = 1'
+        news+="$(told 11), "
+    done
+    assert_equal "$news" 'true false, , '
 }
 
 @test "a window reaches back to the newest stamp that was compared, and its retry as far" {
