@@ -145,6 +145,11 @@ static int judge(struct preflighter *self, json_t *record, const struct dd_job *
     json_t *preflight = examine(self, source, record, job, err);
     if (!preflight && !source->worker) /* an outage or a signal: the job stays due */
         return -1;
+    /* A table of "*" may have been dropped, which is no fault once ddprobe has listed the rest. */
+    const bool is_absent = !self->table.column_count &&
+                           (source->outcome == DD_DONE || source->outcome == DD_FAILED_ABSENT);
+    if (!preflight && is_absent && json_object_get(record, "member"))
+        preflight = preflight_new(definition);
     emit_judged(record, preflight ? preflight : preflight_failed(definition, err->message));
     return 0;
 }

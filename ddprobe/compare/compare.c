@@ -208,7 +208,7 @@ static struct watch watch_for(struct comparison *self, const struct scan *scan,
 {
     const struct dd_job *job = self->run.job;
     int64_t table_rows = rows_scanned(scan);
-    if (scope_is_windowed(&self->scope))
+    if (scope_is_windowed(&self->scope) || self->scope.part.name)
         table_rows = MAX(table_rows, self->run.tables[DD_SOURCE].rows);
     return (struct watch){
         .reader = &self->reader,

@@ -221,7 +221,7 @@ BEGIN
           AND (clock >= yield_at OR c.tap_id = revision.tap_id AND r.started_at < clock - interval '1min'));
 END $$;
 
--- `skipped` says why the claim was lost. `covered` says that another run has since passed the part.
+-- `skipped` says why the claim was lost. `covered` says that the part needs no run after all.
 CREATE OR REPLACE FUNCTION dd_claim(job jsonb) RETURNS json
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
@@ -237,7 +237,10 @@ BEGIN
     END IF;
     IF run.audit THEN
         latest := dd_latest_attempt(run);
-        IF job ? 'part' AND NOT EXISTS (
+        IF job ? 'member' AND NOT EXISTS (
+            SELECT FROM dd_parts WHERE check_id = run.check_id AND member->'source_table' = job->'member'->'source_table') THEN
+            RETURN json_build_object('skipped', 'the schema no longer has this table', 'covered', true);
+        ELSIF job ? 'part' AND NOT EXISTS (
             SELECT FROM dd_parts WHERE check_id = run.check_id AND part_id = run.part_id
               AND span = int8range((job->'part'->>'from')::bigint, (job->'part'->>'to')::bigint)) THEN
             RETURN json_build_object('skipped', 'another run has changed the parts of the audit');

@@ -107,9 +107,30 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     run -2 ddrun --audit
     assert_contains "$output" 'FAIL dwh/shop/public/b'
     source_sql 'DROP TABLE "New"; DELETE FROM b'
-    run ddrun --audit --record
+    run -0 ddrun --audit --record
     run -0 ddplan --coverage
     assert_equal "$(field coverage .parts)" 3
+}
+
+@test "\"*\" proves nothing of a schema that has no tables, or no longer has" {
+    plain 'CREATE SCHEMA app; CREATE TABLE app.t (id int)' '{table_name: "*", data_diff: {settle: 0}}'
+    run -2 ddrun --all
+    run -1 ddplan --coverage
+    both 'ALTER TABLE app.t SET SCHEMA public'
+    run -0 ddrun --all
+    run -0 ddplan --coverage
+    source_sql 'DROP TABLE t'
+    run -2 ddrun --audit --record
+    run -1 ddplan --coverage
+}
+
+@test "new rows on their way are held against the size of the table, and not of their part" {
+    plain 'CREATE TABLE big (id int PRIMARY KEY, v int); INSERT INTO big SELECT i, i FROM generate_series(1, 6000) i' \
+        '{table_name: big, data_diff: {grace: 1h, settle: 0}}'
+    target_sql 'DELETE FROM big WHERE id > 5500'
+    run -0 ddrun --audit --record --part-rows 2000
+    target_sql 'DELETE FROM big WHERE id > 5300'
+    run -1 ddrun --audit --record
 }
 
 @test "a config that now names an empty database closes the gate, with or without an import or a run" {
