@@ -21,19 +21,14 @@ struct header {
     uint64_t reading;
 };
 
-struct input {
-    struct dd_buf key, record;
-    int64_t count;
-    pthread_mutex_t lock;
-};
-
 struct matcher {
     const struct reader *reader;
     const struct pairing *pairing;
     size_t width; /* the number of compared columns outside the key */
     size_t value_limit;
     bool needs_values;
-    struct input input[DD_SIDES];
+    struct dd_buf key, record; /* of the row that is being added */
+    int64_t rows[DD_SIDES];
     struct grouper *grouper;
 };
 
@@ -57,8 +52,6 @@ struct matcher *matcher_new(const struct reader *reader, size_t value_limit)
     };
     for (size_t i = 0; i < pairing->compared_count; i++)
         matcher->needs_values |= is_judged_by_value(pairing, i);
-    for (size_t i = 0; i < DD_COUNT(matcher->input); i++)
-        matcher->input[i] = (struct input){.lock = PTHREAD_MUTEX_INITIALIZER};
     return matcher;
 }
 
@@ -66,10 +59,8 @@ void matcher_free(struct matcher **matcher)
 {
     if (!*matcher)
         return;
-    for (size_t i = 0; i < DD_COUNT((*matcher)->input); i++) {
-        dd_buf_free(&(*matcher)->input[i].key);
-        dd_buf_free(&(*matcher)->input[i].record);
-    }
+    dd_buf_free(&(*matcher)->key);
+    dd_buf_free(&(*matcher)->record);
     grouper_free(&(*matcher)->grouper);
     free(*matcher);
     *matcher = NULL;
@@ -82,7 +73,7 @@ bool matcher_needs_values(const struct matcher *matcher)
 
 int64_t matcher_rows(const struct matcher *matcher, enum dd_side side)
 {
-    return matcher->input[side].count;
+    return matcher->rows[side];
 }
 
 int matcher_add_note(struct matcher *matcher, const char *key, const void *note, size_t size,
@@ -105,40 +96,30 @@ static void pack_values(const struct matcher *matcher, const struct row *row, st
     }
 }
 
-static int add_row(struct matcher *matcher, enum dd_side side, const struct row *row,
-                   struct mismatch *mismatch, struct dd_error *err)
+int matcher_add_row(struct matcher *matcher, enum dd_side side, const struct row *row,
+                    struct mismatch *mismatch, struct dd_error *err)
 {
-    struct input *input = &matcher->input[side];
     struct account *account = mismatch ? &mismatch->side[side] : NULL;
     const struct header header = {
         .time = row->time, .mismatch = mismatch, .reading = account ? account->reading : 0};
     const size_t size = matcher->width * sizeof *row->digests;
-    dd_buf_truncate(&input->key, 0);
-    key_join(&input->key, row->key, matcher->pairing->key_count);
-    const char *key = dd_buf_text(&input->key);
-    input->count++;
+    dd_buf_truncate(&matcher->key, 0);
+    key_join(&matcher->key, row->key, matcher->pairing->key_count);
+    const char *key = dd_buf_text(&matcher->key);
+    matcher->rows[side]++;
     if (account) {
         account->fetched++;
         account->sum += XXH3_64bits_withSeed(row->digests, size, key_hash(key));
     }
     if (!grouper_wants(matcher->grouper, key))
         return 0;
-    struct dd_buf *record = &input->record;
+    struct dd_buf *record = &matcher->record;
     dd_buf_truncate(record, 0);
     dd_buf_add_bytes(record, &header, sizeof header);
     dd_buf_add_bytes(record, row->digests, size);
     if (matcher->needs_values)
         pack_values(matcher, row, record);
     return grouper_add(matcher->grouper, key, side, record->data, record->length, err);
-}
-
-int matcher_add_row(struct matcher *matcher, enum dd_side side, const struct row *row,
-                    struct mismatch *mismatch, struct dd_error *err)
-{
-    pthread_mutex_lock(&matcher->input[side].lock);
-    const int failed = add_row(matcher, side, row, mismatch, err);
-    pthread_mutex_unlock(&matcher->input[side].lock);
-    return failed;
 }
 
 /* One side's rows of a key: their sums, and then the first one's record. */

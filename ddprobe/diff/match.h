@@ -33,7 +33,7 @@ bool matcher_needs_values(const struct matcher *matcher);
 /* Notes come first. Once there is one, only the keys that have a note are visited. */
 int matcher_add_note(struct matcher *matcher, const char *key, const void *note, size_t size,
                      struct dd_error *err);
-/* May be called from any thread. A row from a mismatch is entered in its account. */
+/* A row from a mismatch is entered in its account. */
 int matcher_add_row(struct matcher *matcher, enum dd_side side, const struct row *row,
                     struct mismatch *mismatch, struct dd_error *err);
 int64_t matcher_rows(const struct matcher *matcher, enum dd_side side);

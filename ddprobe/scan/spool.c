@@ -90,13 +90,17 @@ char *spool_get(const struct spool *spool, struct spool_block block, struct dd_e
     return NULL;
 }
 
-static int spill(struct spool *spool, struct bin *bin, struct dd_error *err)
+/* The last record goes straight to the file, since it may be large. */
+static int spill(struct spool *spool, struct bin *bin, const void *last, size_t length,
+                 struct dd_error *err)
 {
     struct spool_block block;
-    if (spool_put(spool, bin->recent.data, bin->recent.length, &block, err))
+    if (spool_put(spool, bin->recent.data, bin->recent.length, &block, err) ||
+        spool_put(spool, last, length, &(struct spool_block){0}, err))
         return -1;
+    block.length += length;
     dd_buf_add_bytes(&bin->blocks, &block, sizeof block);
-    dd_buf_free(&bin->recent); /* or one large record would leave every bin that large */
+    dd_buf_free(&bin->recent);
     return 0;
 }
 
@@ -105,10 +109,11 @@ int spool_add(struct spool *spool, size_t bin, const void *record, size_t length
 {
     struct bin *into = &spool->bins[bin];
     dd_buf_add_bytes(&into->recent, &length, sizeof length);
-    dd_buf_add_bytes(&into->recent, record, length);
     into->bytes += sizeof length + length;
-    const size_t room = MAX(MEMORY_BYTES / spool->bin_count, SMALLEST_BLOCK);
-    return into->recent.length > room ? spill(spool, into, err) : 0;
+    if (into->recent.length + length > MAX(MEMORY_BYTES / spool->bin_count, SMALLEST_BLOCK))
+        return spill(spool, into, record, length, err);
+    dd_buf_add_bytes(&into->recent, record, length);
+    return 0;
 }
 
 uint64_t spool_bytes(const struct spool *spool, size_t bin)

@@ -73,7 +73,7 @@ sys.exit(status)' ddprobe --source "$SOURCE" --target "$TARGET" --table t --targ
 @test "keyless rows of 3 MB stay within that and a few copies, and differ in their last byte" {
     sql pg postgres "CREATE TABLE t AS SELECT repeat('x', 3000000) || id AS body FROM orders WHERE id <= 9;
         CREATE TABLE u AS SELECT repeat('x', 3000000) || id % 9 AS body FROM orders WHERE id <= 9"
-    peak_within 88 --limit 0 --values
+    peak_within 80 --limit 0 --values
     run -1 probe
     assert_equal "$(field result '.rows | [.missing, .extra]')" '[1,1]'
 }
