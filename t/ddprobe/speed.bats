@@ -73,6 +73,16 @@ finds() {
     finds 'changed 23333069999/0'
 }
 
+@test "so does a key that ends in a time" {
+    sql maria "$db" "CREATE TABLE t (a int, b datetime, v int, PRIMARY KEY (a, b));
+        INSERT INTO t SELECT seq DIV 3, timestamp '2026-01-01 00:00:00' - INTERVAL seq HOUR, seq FROM seq_1_to_5000; ANALYZE TABLE t"
+    sql pg "$db" "CREATE TABLE u (a int, b timestamp, v int, PRIMARY KEY (a, b));
+        INSERT INTO u SELECT i / 3, timestamp '2026-01-01' - i * interval '1h', i FROM generate_series(1, 5000) i; ANALYZE u"
+    passes_by_joined_hash_alone
+    sql pg "$db" 'UPDATE u SET v = 0 WHERE v = 24'
+    finds 'changed 8/2025-12-31T00:00:00Z'
+}
+
 @test "neither NULLs nor texts that imitate the separator can hide in a joined text" {
     local columns='id int PRIMARY KEY, a varchar(40), n int, b varchar(40)'
     sql maria "$db" "CREATE TABLE t ($columns COLLATE utf8mb4_bin); ALTER TABLE t MODIFY a varchar(40) COLLATE utf8mb4_unicode_ci;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "ddprobe/columns/value.h"
+#include "ddprobe/scan/axis.h"
 #include "ddprobe/scan/server/encoding.h"
 #include "ddprobe/scan/server/server.h"
 #include "libcommon/connector/sql.h"
@@ -15,12 +16,6 @@ enum {
     PARTITIONS_LIMIT = 16, /* each bucket is sought in every one */
     UNINDEXED_WIDTH = 8192,
 };
-
-static bool is_whole_and_plain(const struct field *key)
-{
-    return key->rule.whole && field_is_searchable(key, DD_SOURCE) &&
-           field_is_searchable(key, DD_TARGET);
-}
 
 /* Whether an index gives the side's rows in the key's order, and roughly as they are stored. */
 static bool has_index(const struct scope *scope, enum dd_side side)
@@ -63,11 +58,11 @@ int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis
 {
     const struct scope *scope = reader->scope;
     const struct pairing *pairing = scope->pairing;
-    if (reader->digest != DIGEST_PORTABLE || axis != scope->fields ||
+    if (reader->digest != DIGEST_PORTABLE || axis != scope->fields || !axis->rule.whole ||
         pairing->key_count >= pairing->compared_count)
         return 0;
     for (size_t i = 0; i < pairing->key_count; i++)
-        if (!is_whole_and_plain(&scope->fields[i]))
+        if (!axis_is_possible(&scope->fields[i]))
             return 0;
     if (!can_join(reader, DD_SOURCE) || !can_join(reader, DD_TARGET))
         return 0;

@@ -34,11 +34,7 @@ char *server_key_hash(const struct reader *reader, enum dd_side side)
     const size_t key_count = reader->scope->pairing->key_count;
     if (!key_count)
         return NULL;
-    const bool is_own_hash = key_count == 1 && field_is_searchable(key, DD_SOURCE) &&
-                             field_is_searchable(key, DD_TARGET) &&
-                             key->side[DD_SOURCE].column->type == DD_TYPE_INTEGER &&
-                             key->side[DD_TARGET].column->type == DD_TYPE_INTEGER;
-    if (is_own_hash)
+    if (selection_key_is_own_hash(reader->scope))
         return dd_strdup(key->side[side].raw);
     return encoding_hash(key, key_count, side, reader->digest == DIGEST_NATIVE);
 }
