@@ -58,7 +58,7 @@ static char *float_token_of(const struct rule *rule, const struct reading *readi
 }
 
 static char *apply_step(const struct rule *rule, const struct reading *reading, enum step step,
-                        const char *input)
+                        const char *value, const char *input)
 {
     static const enum dd_phrase phrases[] = {
         [STEP_TEXT] = DD_SQL_TEXT,
@@ -78,7 +78,7 @@ static char *apply_step(const struct rule *rule, const struct reading *reading, 
     case STEP_LOADED_FLOAT_TOKEN:
         return float_token_of(rule, reading, step == STEP_LOADED_FLOAT_TOKEN, input);
     case STEP_UUID_TEXT:
-        return phrase(reading, DD_SQL_UUID_TEXT, input);
+        return dd_sql(reading->dialect, DD_SQL_UUID_TEXT, reading->column, input, value);
     case STEP_KIND_TEXT:
         output = phrase(reading, DD_SQL_PORTABLE_TEXT, input);
         return output ? output : phrase(reading, DD_SQL_TEXT, input);
@@ -96,7 +96,7 @@ char *field_text_of(const struct field *field, enum dd_side side, const char *va
     char *sql = recipe->step_count ? dd_strdup(value) : NULL;
     for (size_t i = 0; sql && i < recipe->step_count; i++) {
         dd_auto_free char *input = sql;
-        sql = apply_step(&field->rule, &field->side[side], recipe->steps[i], input);
+        sql = apply_step(&field->rule, &field->side[side], recipe->steps[i], value, input);
     }
     return recipe->guards_digits ? guard_digits(&field->side[side], value, sql) : sql;
 }

@@ -113,12 +113,19 @@ static const char *identical(const struct dd_column *column, char scratch[DD_SCR
     return column->type == DD_TYPE_INTEGER ? "($1 + 0 = $2)" : "($1 = $2)";
 }
 
-/* The pattern has no $, which would also match before a final newline. */
+#define DASHED(hex)                                                                                \
+    "INSERT(INSERT(INSERT(INSERT(" hex ", 21, 0, '-'), 17, 0, '-'), 13, 0, '-'), 9, 0, '-')"
+
+/*
+ * A text with a dash and no capital is either canonical already or no UUID. The pattern has no $,
+ * which would also match before a final newline.
+ */
 static const char uuid_text[] =
-    "IF((LENGTH($1) = 32 OR LENGTH($1) = 36 AND $1 LIKE '________-____-____-____-____________')"
+    "(CASE WHEN $2 LIKE '________-%' AND CAST(LOWER($2) AS BINARY) = CAST($2 AS BINARY) THEN $1"
+    " WHEN (LENGTH($1) = 32 OR LENGTH($1) = 36 AND $1 LIKE '________-____-____-____-____________')"
     " AND LENGTH(REPLACE($1, '-', '')) = 32 AND CHAR_LENGTH($1) = LENGTH($1)"
-    " AND $1 NOT REGEXP '[^0-9a-fA-F-]',"
-    " LOWER(INSERT(INSERT(INSERT(INSERT(REPLACE($1, '-', ''), 21, 0, '-'), 17, 0, '-'), 13, 0, '-'), 9, 0, '-')), $1)";
+    " AND $1 NOT REGEXP '[^0-9a-fA-F-]' THEN LOWER(" DASHED(
+        "REPLACE($1, '-', '')") ") ELSE $1 END)";
 
 /*
  * There is no way to read a double's bits, so they are computed. The nearest power of two leaves
@@ -181,7 +188,6 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_EDGES] = ("((SELECT $2 FROM $1 WHERE $3 ORDER BY 1 LIMIT 1)"
                       " UNION ALL (SELECT $2 FROM $1 WHERE $3 ORDER BY 1 DESC LIMIT 1)) AS edges"),
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
-    [DD_SQL_UUID_TEXT] = uuid_text,
     [DD_SQL_UNHEX] = "_utf8mb4 X$1",
 };
 
@@ -206,6 +212,9 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
                                             : TO_MILLISECONDS(FULL_TIMESTAMP);
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
+    case DD_SQL_UUID_TEXT: /* The text of bytes is their hex. */
+        return column->type == DD_TYPE_BINARY ? "IF(LENGTH($1) = 32, " DASHED("$1") ", $1)"
+                                              : uuid_text;
     case DD_SQL_BARE_TEXT:
         return bare_text(column);
     case DD_SQL_LITERAL:
