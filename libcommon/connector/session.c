@@ -122,6 +122,8 @@ static int collect(struct dd_session *session, struct dd_error *err)
                 session->deadline - session->sent_at);
     }
     const double seconds = session->idle_since - session->sent_at;
+    if (session->outcome != DD_BUSY && !session->connecting)
+        session->busy_seconds += seconds;
     /* Some servers report a statement that somebody stopped as they do a timeout. If it happens
      * twice, it is a shorter limit of the server's own. */
     if (session->outcome == DD_FAILED_TIMEOUT && !session->trouble.count &&

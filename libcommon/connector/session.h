@@ -56,6 +56,7 @@ struct dd_session {
     enum dd_outcome outcome; /* of the last thing sent */
     double sent_at, deadline, idle_since;
     double quickest_seconds; /* that anything sent has taken, which is about a round trip */
+    double busy_seconds;     /* that all its statements have taken */
     bool connecting;
     bool has_answered;  /* some of the last answer was handed over, even if it then failed */
     int64_t links;      /* how many have been made; a later one may have reached another server */
