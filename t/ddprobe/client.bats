@@ -26,7 +26,7 @@ pair() {
 }
 
 forget_statements() { log_start=$(($(wc -l <"$DD_SERVERS/pg/log") + 1)); }
-statements() { tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -cE "execute.*$1"; }
+statements() { tail -n "+$log_start" "$DD_SERVERS/pg/log" | grep -cE "(execute|statement:).*$1"; }
 
 # One row is changed, one is missing and one is extra.
 damage() {
@@ -125,9 +125,9 @@ finds_three_cheaply() {
 }
 
 @test "only the columns that the checks need are sent, and none for a count" {
-    pair 100
+    pair 3000
     run -0 probe --hash client --checks row_count
-    assert_equal "$(field result '.results[-1].source') $(statements COPY)" '100 0'
+    assert_equal "$(field result '.results[-1].source') $(statements COPY)" '3000 0'
     run -0 probe --hash client --checks max_key
     assert_equal "$(statements COPY) $(statements 'COPY.*amount')" '2 0'
 }
@@ -142,7 +142,7 @@ finds_three_cheaply() {
 @test "auto sends no row of a table that SQL can hash" {
     pair 100
     run -0 probe
-    assert_equal "$(field result '[.hash, .notes // []]') $(statements 'COPY.*amount')" '["server",[]] 0'
+    assert_equal "$(field result '[.hash, .notes // []]') $(statements '"customer", "amount"')" '["server",[]] 0'
 }
 
 @test "auto streams a table that SQL cannot hash and names the column; server refuses it" {
@@ -151,10 +151,11 @@ finds_three_cheaply() {
     run -0 probe
     assert_equal "$(field result '[.hash, .rows, (.notes | length)]')" '["client",null,1]'
     assert_contains "$(field result '.notes[0]')" 'hashed on the client: column doc'
+    assert_equal "$(statements '"customer", "amount"')" 2
     forget_statements
     run -2 probe --hash server
     assert_contains "$(field result .reason)" '--hash auto'
-    assert_equal "$(statements 'COPY.*amount')" 0
+    assert_equal "$(statements '"customer", "amount"')" 0
     run -0 probe --exclude doc
     assert_equal "$(field result .hash)" server
 }
