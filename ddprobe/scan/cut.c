@@ -179,13 +179,27 @@ static int try_snapshot(struct cut *cut, const struct extent *extent, struct sna
     return snapshot_share(snapshot, err);
 }
 
+struct cut cut_along(const struct scope *scope, const struct field *field, enum dd_side side)
+{
+    const struct dd_index *index =
+        dd_table_index(scope->side[side].table, field->side[side].column->name);
+    return index ? along(&(struct extent){.scope = scope, .side = side}, index, false)
+                 : (struct cut){0};
+}
+
+struct cut cut_for_part(const struct scope *scope, enum dd_side side)
+{
+    return scope_is_indexed(scope, scope->part.axis, side)
+               ? cut_along(scope, scope->part.axis, side)
+               : best_index(&(struct extent){.scope = scope, .side = side}, 0);
+}
+
 static struct cut along_buckets(const struct extent *extent)
 {
-    const struct scope_side *side = side_of(extent);
     const struct dd_column *axis = extent->layout->axis->side[extent->side].column;
-    if (side->session->traits & DD_SKIPS_RANGES)
+    if (side_of(extent)->session->traits & DD_SKIPS_RANGES)
         return (struct cut){.columns = {axis}, .column_count = 1, .stepped = true};
-    return along(extent, dd_table_index(side->table, axis->name), false);
+    return cut_along(extent->scope, extent->layout->axis, extent->side);
 }
 
 static int choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
@@ -201,9 +215,7 @@ static int choose(struct cut *cut, const struct extent *extent, struct snapshot 
             return 0;
     }
     if (extent->in_part) {
-        const struct dd_column *axis = extent->scope->part.axis->side[extent->side].column;
-        const struct dd_index *index = dd_table_index(side_of(extent)->table, axis->name);
-        *cut = index ? along(extent, index, false) : best_index(extent, 0);
+        *cut = cut_for_part(extent->scope, extent->side);
         return 0;
     }
     if (extent->in_window && window_has_index(extent, cut))
@@ -220,15 +232,16 @@ static int choose(struct cut *cut, const struct extent *extent, struct snapshot 
 }
 
 /* A table whose pages cannot be cut has none to read. */
-static int choose_pages(struct cut *cut, const struct share *share, struct snapshot *snapshot,
+static int choose_pages(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
                         struct dd_error *err)
 {
     if (snapshot_count_pages(snapshot, err))
         return -1;
     const double pages = (double)snapshot->pages;
     *cut = (struct cut){.pages = snapshot->pages,
-                        .first_page = (int64_t)floor(share->from * pages),
-                        .end_page = (int64_t)ceil(share->to * pages)};
+                        .first_page = (int64_t)floor(extent->pages->from * pages),
+                        .end_page = (int64_t)ceil(extent->pages->to * pages)};
+    cut->sliced = extent->partitions.end && cut->first_page < cut->end_page;
     return 0;
 }
 
@@ -236,7 +249,7 @@ int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *sn
                struct dd_error *err)
 {
     if (extent->pages)
-        return choose_pages(cut, extent->pages, snapshot, err);
+        return choose_pages(cut, extent, snapshot, err);
     if (choose(cut, extent, snapshot, err))
         return -1;
     const struct scope *scope = extent->scope;

@@ -24,7 +24,7 @@ struct extent {
     bool narrowed;                 /* it reads only some ranges of an index */
     struct slice_range partitions; /* those that it reaches, if they are very many */
     const struct share *pages;     /* if set, it reads only these, and needs no snapshot */
-    bool is_slow;                  /* it timed out in one piece, whatever its size */
+    bool is_slow;                  /* whatever its size, one statement or snapshot did not last */
 };
 
 /* With neither columns nor pages, the pass or each slice is one statement. */
@@ -44,6 +44,10 @@ int64_t extent_rows_in(const struct extent *extent, int64_t cells);
 int64_t cut_safe_size(const struct cut *cut, const struct extent *extent);
 /* A page of a partitioned table is that page of every partition. */
 int64_t cut_rows_per_page(const struct cut *cut, const struct extent *extent);
+/* Along the index that the field leads, as far as its columns stay put. It may have no columns. */
+struct cut cut_along(const struct scope *scope, const struct field *field, enum dd_side side);
+/* What the scope's parts are cut along, unless they are small. */
+struct cut cut_for_part(const struct scope *scope, enum dd_side side);
 /* Leaves the snapshot held if the cut is right only while it is. */
 int cut_choose(struct cut *cut, const struct extent *extent, struct snapshot *snapshot,
                struct dd_error *err);

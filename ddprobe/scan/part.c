@@ -188,6 +188,13 @@ static int find_end(struct scope_part *part, struct walk *walk, int64_t size, st
 }
 
 /* The pages are shared out as the axis is, from its least value to its greatest. */
+static void share_pages(struct scope_part *part, double least, double greatest)
+{
+    const double width = fmax(greatest - least, 1);
+    part->pages.from = fmin(fmax(((double)part->range.from - least) / width, 0), 1);
+    part->pages.to = fmin(fmax(((double)part->range.to - least) / width, 0), 1);
+}
+
 static int find_pages(struct scope_part *part, struct walk walk, struct dd_error *err)
 {
     const struct span limits = axis_limits(part->axis);
@@ -199,9 +206,7 @@ static int find_pages(struct scope_part *part, struct walk walk, struct dd_error
             return -1;
         ends[end] = (double)walk.at;
     }
-    const double width = fmax(ends[1] - ends[0], 1);
-    part->pages.from = fmin(fmax(((double)part->range.from - ends[0]) / width, 0), 1);
-    part->pages.to = fmin(fmax(((double)part->range.to - ends[0]) / width, 0), 1);
+    share_pages(part, ends[0], ends[1]);
     return 0;
 }
 
@@ -249,6 +254,8 @@ static void end_by_partitions(const struct scope_side *side, struct scope_part *
         rows = 0;
     }
     part->rows = MAX(part->rows, rows_in_table);
+    share_pages(part, (double)side->partitions->from,
+                (double)side->partitions[side->partition_count - 1].from);
 }
 
 static int64_t size_for(const struct scope *scope, const struct dd_part *asked)

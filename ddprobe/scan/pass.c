@@ -12,7 +12,7 @@
  * A standby's snapshot is given up if it stalls replay, and the remaining pages are read without.
  * A row could then have moved to a page that was already read. So all pages are looked over again,
  * but for those of the last chunk, and if a row there is newer than the snapshot, the side starts
- * again.
+ * again, along its key if it has one.
  */
 #include "ddprobe/scan/pass.h"
 
@@ -250,6 +250,7 @@ static int finish_chunk(struct work *work, struct connection *connection, int64_
         dd_hint(err, "set hot_standby_feedback, or compare by a key that has an index");
         dd_fail(err, "%s: the table keeps changing, and a snapshot of it would stall replay",
                 connection->session->label);
+        side->extent.is_slow = true;
         return restart_side(work, connection->side, err);
     }
     if (!side->moved && pass->finish &&

@@ -8,7 +8,6 @@
 #include "libcommon/connector/sql.h"
 
 enum {
-    SMALL_TABLE_ROWS = 1000,
     UNKNOWN_TABLE_ROWS = 1000000,
     WINDOW_BUCKETS = 1024, /* its size is unknown, and a bucket that proves large is split */
 };

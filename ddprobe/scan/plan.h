@@ -5,6 +5,10 @@
 
 #include "ddprobe/scan/method.h"
 
+enum {
+    SMALL_TABLE_ROWS = 1000 /* so few are not sorted into buckets */
+};
+
 /* The larger table's size by the catalog, or a guess. */
 int64_t plan_table_rows(const struct scope *scope);
 /* The same, or the size of the part that the scope is narrowed to. */

@@ -154,6 +154,20 @@ static char *buckets_condition(const struct wording *wording, const struct bucke
     return sql.data;
 }
 
+char *selection_by_labels(const struct wording *wording, const struct bucket_set *set)
+{
+    const bool has_outside = set->buckets[set->count - 1] == set->layout->count;
+    dd_auto_free char *label = selection_label(wording, set->layout);
+    dd_auto_buf any = {0};
+    if (set->count > has_outside)
+        add_labels(&any, set->layout, label, set->buckets, set->count - has_outside);
+    if (has_outside) {
+        dd_buf_separate(&any, " OR ");
+        dd_buf_addf(&any, "%s IS NULL", label);
+    }
+    return dd_format("(%s)", any.data);
+}
+
 static void add_condition(struct dd_buf *all, const char *condition)
 {
     if (condition) {
@@ -196,14 +210,18 @@ static int take_count(void *context, const char *const *cells, struct dd_error *
     return dd_text_integer(cells[0], context) ? 0 : dd_fail(err, "a count makes no sense");
 }
 
+void selection_send_number(const char *sql, struct dd_session *session, int64_t *number)
+{
+    *number = -1;
+    dd_session_send(session, &(struct dd_query){
+                                 .sql = sql, .width = 1, .handle = take_count, .context = number});
+}
+
 void selection_send_count(const struct wording *wording, const struct selection *selection,
                           struct dd_session *session, int64_t *count)
 {
     dd_auto_buf sql = {0};
     dd_buf_add(&sql, "SELECT COUNT(*)");
     selection_add_from(&sql, wording, selection);
-    *count = -1;
-    dd_session_send(
-        session,
-        &(struct dd_query){.sql = sql.data, .width = 1, .handle = take_count, .context = count});
+    selection_send_number(sql.data, session, count);
 }

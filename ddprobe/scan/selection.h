@@ -25,7 +25,9 @@ struct selection {
 /* Appends " FROM table WHERE …". */
 void selection_add_from(struct dd_buf *sql, const struct wording *wording,
                         const struct selection *selection);
-/* Sends the statement that counts them. `count` is -1 until the server has said it. */
+/* Sends a query for one number, which is -1 until the server has said it. */
+void selection_send_number(const char *sql, struct dd_session *session, int64_t *number);
+/* Likewise, the statement that counts the rows. */
 void selection_send_count(const struct wording *wording, const struct selection *selection,
                           struct dd_session *session, int64_t *count);
 /*
@@ -33,6 +35,8 @@ void selection_send_count(const struct wording *wording, const struct selection 
  * the set's layouts. Where it has none, the condition may hold for other rows too.
  */
 char *selection_condition(const struct wording *wording, const struct bucket_set *set);
+/* A condition for the set's own buckets that no index can serve. The side must have labels. */
+char *selection_by_labels(const struct wording *wording, const struct bucket_set *set);
 /* The expression that layout_find() turns into a row's bucket; NULL if the side has none. */
 char *selection_label(const struct wording *wording, const struct layout *layout);
 /* Whether the key is one integer, which then serves as its own hash in LAYOUT_CLASSES. */

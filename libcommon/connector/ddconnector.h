@@ -144,7 +144,9 @@ enum dd_phrase {
     DD_SQL_ZERO_DATE_AS_NULL, /* ? NULL when it is a date whose month or day is zero */
     DD_SQL_LENGTH,            /* its length in UTF-8 bytes, but -1 for NULL, as JOIN takes it */
     DD_SQL_HEX,               /* its UTF-8 bytes in lower-case hex */
-    DD_SQL_UUID_TEXT,  /* ? canonical, if it is 32 hex digits or 8-4-4-4-12 of them; else itself */
+    /* ? Canonical, if it is 32 hex digits or 8-4-4-4-12 of them; else itself. $2 is the value
+       whose text it is, which is cheaper to test. */
+    DD_SQL_UUID_TEXT,
     DD_SQL_BYTE_ORDER, /* it is ASCII: such that MIN and MAX go by byte */
     DD_SQL_HASH,       /* the first 60 bits of the SHA-256 of its UTF-8, as an integer */
 
@@ -190,9 +192,6 @@ enum dd_phrase {
     DD_SQL_EDGES,
     /* ? The condition that a row is stored on a page from $1 up to, but not including, $2. */
     DD_SQL_PAGE_RANGE,
-    /* ? The condition that a row of the table $1 is not among those, called dd_indexed, that an
-       index finds for the condition $2. */
-    DD_SQL_NOT_INDEXED,
     /* ? One row, under a fragile snapshot: a mark of its moment; and while replay has a backlog, a
        text that changes as replay advances, else NULL. */
     DD_SQL_SNAPSHOT_MARKS,

@@ -12,10 +12,13 @@ setup_file() {
     sql plain '' "CREATE DATABASE copy"
     orders plain shop t 2000
     orders plain copy u 2000
-    # Tables without a key, of several chunks. The first page has room, into which a row can move.
+    # Tables of several chunks of pages. The first page has room, into which a row can move.
     for db in shop copy; do
         sql plain $db "CREATE TABLE keyless (n int $(printf ', c%d int' {1..60})) WITH (autovacuum_enabled = off);
-            INSERT INTO keyless SELECT generate_series(1, 12000); DELETE FROM keyless WHERE n < 50; VACUUM ANALYZE keyless"
+            INSERT INTO keyless SELECT generate_series(1, 12000); DELETE FROM keyless WHERE n < 50; VACUUM ANALYZE keyless;
+            CREATE TABLE scattered (LIKE keyless, PRIMARY KEY (n)) WITH (autovacuum_enabled = off);
+            INSERT INTO scattered SELECT i * 7919 % 12000 FROM generate_series(1, 12000) i;
+            DELETE FROM scattered WHERE ctid < '(0,50)'; VACUUM ANALYZE scattered"
     done
 }
 
@@ -59,21 +62,28 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
     server_up replaying
     holds() { [[ $(sql replaying shop "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == 1 ]]; }
     looks() { grep -c 'age(xmin)' "$DD_SERVERS/replaying/log" || true; }
-    # despite_cleanup STATUS SQL: the SQL is replayed only once the snapshot has gone.
+    # despite_cleanup STATUS SQL [TABLE]: the SQL is replayed only once the snapshot has gone.
+    # Until then, reading is slow.
+    turn=0
     despite_cleanup() {
         local code=0
-        DD_RETRY=1min ddprobe --source "$(url replaying shop)" --target "$TARGET" --table keyless --strict --timeout 4s \
-            --tolerate stale-source --source-where "n % 100 > 0 OR pg_sleep(CASE WHEN n > 4000 THEN 0.03 ELSE 0.01 END) IS NOT NULL" \
+        ((++turn))
+        DD_RETRY=1min ddprobe --source "$(url replaying shop)" --target "$TARGET" --table "${3:-keyless}" --strict --timeout 2s \
+            --tolerate stale-source --source-where "n % 100 > 0 OR (SELECT min(amount) FROM t) = -$turn OR pg_sleep(0.025) IS NOT NULL" \
             >"$BATS_TEST_TMPDIR/out" 3>&- &
         wait_until 30 holds
-        sql plain shop "UPDATE t SET id = id; VACUUM t; $2"
+        sql plain shop "UPDATE t SET id = id; VACUUM t; $2; UPDATE t SET amount = -$turn WHERE id = 1"
         wait $! || code=$?
         output=$(<"$BATS_TEST_TMPDIR/out")
         assert_equal "$code" "$1"
     }
     despite_cleanup 0 ''
     (($(looks) > 0))
-    sql plain copy 'DELETE FROM keyless WHERE n = 11999'
-    despite_cleanup 1 'UPDATE keyless SET n = n WHERE n = 11999'
+    sql plain copy 'DELETE FROM keyless WHERE n = 11500'
+    despite_cleanup 1 'UPDATE keyless SET n = n WHERE n = 11500'
     assert_equal "$(field result '.results[1] | [.source, .target]')" '["11951","11950"]'
+
+    # A key needs no snapshot, so the second try takes that.
+    despite_cleanup 0 'UPDATE scattered SET n = n WHERE n = 11500 * 7919 % 12000' scattered
+    grep -q 'FROM "scattered" WHERE .*"n" >= ' "$DD_SERVERS/replaying/log"
 }

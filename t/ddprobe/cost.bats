@@ -83,21 +83,56 @@ daily() {
     (($(statements 'execute.*COUNT.*FROM "t" WHERE .*"id" [<>]') >= 2))
 }
 
+# hide TABLE ROW: puts the row on the table's pages, and in none of its indexes.
+hide() {
+    local indexes="indrelid = '$1'::regclass OR indrelid IN (SELECT relid FROM pg_partition_tree('$1'))"
+    q "UPDATE pg_index SET indisready = false WHERE $indexes; INSERT INTO $1 VALUES ($2);
+        UPDATE pg_index SET indisready = true WHERE $indexes"
+}
+
+# lacks TABLE COLUMN OPTION...
+lacks() {
+    run -2 probe --settle 0 "${@:3}"
+    assert_contains "$(field result .reason)" "the index of \"$1\" on $2 lacks 1 of its rows"
+}
+
 @test "a row that is missing from an index is an ERROR, whole or in parts, and a busy table is none" {
     q "CREATE TABLE t (id int PRIMARY KEY $(printf ', c%d int' {1..60})); INSERT INTO t SELECT generate_series(1, 12000)"
     copy
     run -0 probe --part-rows 6000
-    ready() { q "UPDATE pg_index SET indisready = $1 WHERE indrelid = 'u'::regclass"; }
-    ready false && q 'INSERT INTO u VALUES (7000)' && ready true
+    hide u 7000
     q "ALTER DATABASE $db SET enable_seqscan = off"
-    for size in 1000000 6000; do
-        run -2 probe --settle 0 --part-rows $size
-        assert_contains "$(field result .reason)" 'the index of "u" on id lacks 1 of its rows'
-    done
+    lacks u id
+    lacks u id --part-rows 6000
+    lacks u id --part-rows 11000
 
     q 'DELETE FROM u WHERE ctid = (SELECT max(ctid) FROM u)'
-    run -0 probe --where "id > 0 AND (SELECT current_query() NOT LIKE '%ctid%')"
+    run -0 probe --where "id > 0 AND (SELECT current_query() NOT LIKE '%COUNT(*) FROM \"_\" WHERE ((ctid%')"
     (($(statements 'execute.*dd_indexed') > 0))
+}
+
+@test "so it is where the scan sees that row and only the search would not, and a row that is just lost is a FAIL" {
+    q "CREATE TABLE t (id int, code text, PRIMARY KEY (id, code)); INSERT INTO t SELECT i, 'a' FROM generate_series(1, 9000) i"
+    copy
+    hide t "7000, 'b'"
+    lacks t id
+    lacks t id --checks row_count
+    q "DELETE FROM t WHERE code = 'b' OR id % 1000 = 0"
+    run -1 probe --settle 0
+}
+
+@test "so it is in a partition, of a few or of hundreds" {
+    q "CREATE TABLE t (id int PRIMARY KEY $(printf ', c%d int' {1..60})); INSERT INTO t SELECT generate_series(0, 5999); ANALYZE t"
+    for rows in 3000 50; do
+        q "DROP TABLE IF EXISTS u; CREATE TABLE u (LIKE t INCLUDING ALL) PARTITION BY RANGE (id);
+            SELECT format('CREATE TABLE u%s PARTITION OF u FOR VALUES FROM (%s) TO (%s)', i, i, i + $rows)
+                FROM generate_series(0, 5999, $rows) i \\gexec
+            INSERT INTO u TABLE t; ANALYZE u"
+        run -0 probe --part-rows 3000
+        hide u 4000
+        lacks u id
+        lacks u id --part-rows 3000
+    done
 }
 
 @test "TimescaleDB's chunks are never cut by pages, and Citus is asked to pass the settings on" {

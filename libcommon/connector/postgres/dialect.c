@@ -271,13 +271,9 @@ static const char beyond_double[] =
 #define IS_SHORT "octet_length(dd_row) < 4096"
 #define JOINED_ROWS "string_agg(CASE WHEN " IS_SHORT " THEN dd_row END, '|')"
 
-/* The wrapping keeps the planner from fetching the row by its ctid, or from joining the scans. */
-static const char not_indexed[] = "NOT EXISTS (SELECT FROM $1 AS dd_indexed WHERE $2"
-                                  " AND (dd_indexed.ctid = $1.ctid) IS TRUE OFFSET 0)";
-
 static const char snapshot_marks[] =
-    "SELECT pg_catalog.txid_snapshot_xmin(pg_catalog.txid_current_snapshot()) % 4294967296,"
-    " NULLIF(pg_catalog.pg_last_wal_replay_lsn(), pg_catalog.pg_last_wal_receive_lsn())";
+    "SELECT txid_snapshot_xmin(txid_current_snapshot()) % 4294967296,"
+    " NULLIF(pg_last_wal_replay_lsn(), pg_last_wal_receive_lsn())";
 
 static const char *const fixed_phrases[] = {
     [DD_SQL_MIDNIGHT_TEXT] = "($1)::timestamp::text",
@@ -314,10 +310,8 @@ static const char *const fixed_phrases[] = {
         ("SELECT one.* FROM generate_series($1::bigint, $2) AS dd_each (label), LATERAL ($3) AS one"),
     [DD_SQL_UUID_TEXT] = uuid_text,
     [DD_SQL_PAGE_RANGE] = "(ctid >= '($1,0)' AND ctid < '($2,0)')",
-    [DD_SQL_NOT_INDEXED] = not_indexed,
     [DD_SQL_SNAPSHOT_MARKS] = snapshot_marks,
-    [DD_SQL_WRITTEN_SINCE] = "pg_catalog.age(xmin) BETWEEN -1000000000 AND pg_catalog.age($1::xid)",
-    [DD_SQL_PARTITIONS] = partitions_sql,
+    [DD_SQL_WRITTEN_SINCE] = "age(xmin) BETWEEN -1000000000 AND age($1::xid)",
     [DD_SQL_UNHEX] = "convert_from(decode($1, 'hex'), 'UTF8')",
 };
 
@@ -384,6 +378,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     char composed[DD_SCRATCH_SIZE];
     if (pg_script_phrase(phrase))
         return pg_script_phrase(phrase);
+    if (phrase == DD_SQL_PARTITIONS) /* It names pg_catalog itself. */
+        return partitions_sql;
     /* People read constants and run them as themselves, so those are left as they are. */
     if (phrase == DD_SQL_CONSTANT)
         return constant_of(column, scratch);
