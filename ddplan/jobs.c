@@ -65,22 +65,27 @@ static void add_part(json_t *job, const struct revision *revision, const struct 
 
 /*
  * Tells ddprobe the latest timestamp before the cutoff that an earlier run saw on the source, and
- * that the target has not been seen to reach. If it still has not, the copy is stalled.
+ * that the target has not been seen to reach. If it still has not, the copy is stalled, and the
+ * earliest such timestamp says for how long.
  */
 static int add_timestamps_seen(json_t *job, const struct revision *revision, dd_instant cutoff,
                                struct dd_error *err)
 {
-    dd_instant latest = DD_NO_INSTANT;
+    dd_instant earliest = cutoff, latest = DD_NO_INSTANT;
     dd_json_each(json_object_get(revision->row, "source_seen"), item) {
         dd_instant seen = DD_NO_INSTANT;
         if (json_is_string(item) && dd_instant_parse(json_string_value(item), &seen, err))
             return -1;
         if (seen < cutoff && seen > latest)
             latest = seen;
+        if (seen != DD_NO_INSTANT && seen < earliest)
+            earliest = seen;
     }
     if (latest == DD_NO_INSTANT || !revision->definition.detect_stall)
         return 0;
     set_time(job, "source_seen", latest);
+    if (earliest < latest)
+        set_time(job, "source_first_seen", earliest);
     const char *target_seen = dd_json_text(revision->row, "target_seen");
     if (target_seen)
         dd_json_set_text(job, "target_seen", target_seen);

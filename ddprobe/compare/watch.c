@@ -101,7 +101,9 @@ static int conclude(struct watch *watch, const struct match *match, const struct
         if (listener_wants_values(watch) && same_version(&fate.by[side], &match->version[side]))
             difference.values[side] = match->values[side];
     }
-    if (fate.finding == FOUND_CHANGED && ~findings->uncured) {
+    /* A cure is only guessed at for rows that come after very many that were tried with it. */
+    const bool may_name_cure = match->values[DD_SOURCE] || findings_drift(findings) >= DENSE_DRIFT;
+    if (fate.finding == FOUND_CHANGED && ~findings->uncured && may_name_cure) {
         difference.cures = cures_for(difference.pairing, match);
         findings->cures_unsure |= !match->values[DD_SOURCE];
     }

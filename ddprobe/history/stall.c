@@ -24,6 +24,7 @@ int stall_decode(struct stall *stall, const json_t *record, struct dd_error *err
         .newest = {DD_NO_INSTANT, DD_NO_INSTANT},
     };
     if (dd_record_instant(record, "source_seen", &stall->source_seen, err) ||
+        dd_record_instant(record, "source_first_seen", &stall->source_first_seen, err) ||
         dd_record_instant(record, "window_start", &stall->window_start, err) ||
         dd_record_instant(record, "last_stamp", &stall->last_stamp, err) ||
         dd_record_instant(record, "target_seen", &stall->target_seen, err))
@@ -127,8 +128,11 @@ static void say_behind(struct look *look, struct verdict *verdict)
                          horizon(look), &since, &ignored) ||
         since == DD_NO_INSTANT)
         since = stall->newest[DD_SOURCE];
-    if (stall->source_seen != DD_NO_INSTANT && !target_has_reached(look, stall->source_seen))
-        since = MIN(since, stall->source_seen);
+    /* Rows that are updated often bear no old stamp any more, but earlier runs saw some. */
+    const dd_instant seen[] = {stall->source_seen, stall->source_first_seen};
+    for (size_t i = 0; i < DD_COUNT(seen); i++)
+        if (seen[i] != DD_NO_INSTANT && !target_has_reached(look, seen[i]))
+            since = MIN(since, seen[i]);
 
     if (stall->newest[DD_TARGET] == DD_NO_INSTANT && from == DD_NO_INSTANT) {
         verdict->headline = dd_strdup("the copy is behind: it has no row with a timestamp");

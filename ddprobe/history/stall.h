@@ -23,7 +23,8 @@
 /* Each time is DD_NO_INSTANT where it is not known. */
 struct stall {
     bool is_recorded;
-    dd_instant source_seen, target_seen, planned_at, window_start, last_stamp; /* from the job */
+    dd_instant source_seen, source_first_seen, target_seen; /* these two lines are the job's */
+    dd_instant planned_at, window_start, last_stamp;
     dd_instant newest[DD_SIDES];
     bool has_reached;       /* source_seen needs no more watching */
     int64_t behind_seconds; /* 0 unless the run fails, and the copy is behind */

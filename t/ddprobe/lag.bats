@@ -110,9 +110,10 @@ probe_while_catching_up() {
     refute_contains "$output" --settle
 }
 
+from_replica() { ddprobe --source "$TARGET" --target "$TARGET" --target-table copy --table "$@"; }
+
 @test "a subscriber that has stopped is a stale source, for the tables that it fills" {
     sql replica "$db" "CREATE TABLE copy AS TABLE t; CREATE TABLE own AS TABLE t"
-    from_replica() { ddprobe --source "$TARGET" --target "$TARGET" --target-table copy --table "$@"; }
     run -0 from_replica t
     pause
     run -2 from_replica t
@@ -125,14 +126,13 @@ probe_while_catching_up() {
         CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
             WHILE EXISTS (TABLE public.hold) LOOP PERFORM pg_sleep(0.05); END LOOP; RETURN NULL; END';
         CREATE TRIGGER slow AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION slow(); ALTER TABLE t ENABLE REPLICA TRIGGER slow"
-    from_replica() { ddprobe --source "$TARGET" --target "$TARGET" --target-table copy --table t "$@"; }
     is_held() { [[ $(sql replica "$db" "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == 1 ]]; }
     sql source "$db" "DELETE FROM t WHERE id = 5"
     wait_until 60 is_held
-    run from_replica --settle 1s
+    run from_replica t --settle 1s
     sql replica "$db" "DELETE FROM hold"
     assert_contains "$status $(field result .reason)" 'it has a backlog'
-    run -1 from_replica
+    run -1 from_replica t
 }
 
 @test "more lagging rows than the limit are still only lag" {

@@ -68,6 +68,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     check
     run -1 due 06
     assert_contains "$(outcome)" 'FAIL the copy is 1h55min behind; row_count'
+    refute_contains "$(outcome)" --tolerate
 }
 
 @test "a FAIL says that the copy is behind only when it is" {
@@ -157,9 +158,10 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
     check '.initial_full_scan = true | .limit = 2'
     run -1 due 01
     assert_contains "$(outcome)" 'FAIL only rows older than the later of the two sides'
+    ledger_new
     check '.initial_full_scan = "overlap" | .where = "id > 0"'
     run -0 due 01
-    run -0 ddplan --coverage
+    run -0 ddplan --coverage --now "$(at 01)"
     assert_equal "$(field coverage '"\(.coverage_start) \(.verified_through)"')" "$(at 00:08) $(at 01)"
 
     change 'UPDATE t SET v = 7 WHERE id = 8'

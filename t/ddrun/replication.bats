@@ -93,7 +93,6 @@ await_write() {
 # Moves the source's clock on to the next minute, and runs what is due by then.
 tick() {
     minute=$((${minute:-0} + 1))
-    local now
     printf -v now '2020-01-01T00:%02d:00Z' "$minute"
     source_sql "UPDATE clock SET behind = clock_timestamp() - '$now'"
     await_write
@@ -103,12 +102,13 @@ tick() {
 tick_until_open() {
     for _ in {1..6}; do
         tick
-        ! ddplan --coverage >/dev/null || return 0
+        ! gates >/dev/null || return 0
     done
-    fail "$(ddplan --coverage --format text)"
+    fail "$(gates --format text)"
 }
 
-closed() { ddplan --coverage | jq -r 'select(.ok | not) | .check | sub(".*/"; "")' | xargs; }
+gates() { ddplan --coverage ${now:+--now "$now"} "$@"; }
+closed() { gates | jq -r 'select(.ok | not) | .check | sub(".*/"; "")' | xargs; }
 pages() { sent webhook '.body | select(.status != "PASS") | .check | sub(".*/"; "")' | sort -u | xargs; }
 
 @test "a short pause pages nobody; a long one says that the copy is behind; both heal by themselves" {
