@@ -17,6 +17,7 @@ enum {
 
 /* By a finding's type, in the order of the harm that their loss does. */
 static const char *const titles[][2] = {
+    {"table", "Tables"},
     {"primary_key", "Primary keys"},
     {"counter", "Counters"},
     {"sequence", "Sequences"},

@@ -20,8 +20,9 @@
 #include "libcommon/wording/words.h"
 
 #define INDENT "        "
-#define NEVER_COMPARED                                                                             \
-    "The bodies of views, routines and triggers; grants, policies, collations, partitioning and events"
+#define NEVER_COMPARED                                                                                \
+    "The bodies of views, routines and triggers; grants, policies, rules, collations, partitioning, " \
+    "storage, events, and extensions' own schemas"
 #define NO_STRUCTURE "Keys, indexes, constraints, counters, views, routines, triggers and grants"
 
 enum {

@@ -31,7 +31,7 @@ static int add_part(struct constraints *constraints, enum constraint_kind kind,
                     const char *const *cells, struct dd_error *err)
 {
     if (!cells[CELL_NAME] || !cells[CELL_OWNER] || !cells[CELL_PART] ||
-        (kind != CONSTRAINT_CHECK && (!cells[CELL_SEARCHED] || !cells[CELL_SEARCHED_PART])))
+        (kind < CONSTRAINT_CHECK && (!cells[CELL_SEARCHED] || !cells[CELL_SEARCHED_PART])))
         return dd_fail(err, "the connector described only half of a constraint");
     struct constraint *last =
         constraints->count ? &constraints->each[constraints->count - 1] : NULL;
@@ -59,7 +59,7 @@ static int add_part(struct constraints *constraints, enum constraint_kind kind,
 
 static int take_rule(void *context, const char *const *cells, struct dd_error *err)
 {
-    static const char *const kinds[] = {"unique", "parent", "children", "check"};
+    static const char *const kinds[] = {"unique", "parent", "children", "check", "exclusion"};
     struct constraints *constraints = context;
     for (enum constraint_kind kind = 0; kind < DD_COUNT(kinds); kind++)
         if (dd_text_is(cells[CELL_KIND], kinds[kind]))

@@ -10,6 +10,7 @@ enum constraint_kind {
     CONSTRAINT_PARENT,   /* a foreign key of this table */
     CONSTRAINT_CHILDREN, /* one that refers to it */
     CONSTRAINT_CHECK,
+    CONSTRAINT_EXCLUSION, /* its one part only has to mention its columns */
 };
 
 /* See DD_SQL_RULES for the meaning of each. */

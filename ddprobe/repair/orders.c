@@ -37,6 +37,13 @@ static void add_test(struct dd_buf *tests, const char *rows, int64_t expected)
 
 static void add_tests(struct dd_buf *tests, const struct order *order, size_t implied)
 {
+    /* Such a client goes on after an error, even on a new connection and outside the transaction.
+     */
+    dd_auto_free char *done = dd_sql(order->dialect, DD_SQL_GET, NULL, "dd_done");
+    if (dd_sql_has(order->dialect, DD_SQL_NOTICE, NULL)) {
+        dd_buf_separate(tests, " AND ");
+        dd_buf_addf(tests, "%s IS NOT NULL", done);
+    }
     dd_json_each(json_object_get(order->pieces, "edits"), edit)
         dd_json_each(json_object_get(edit, "tests"), test)
             if (test_at >= implied)

@@ -233,6 +233,11 @@ static struct span needs_of(const struct groups *groups, uint32_t number)
     /* Each would upset the count that the others expect, so all are tied to the first. */
     if (tie->kind == TIE_ALIKE && takes < gives && groups->sorted[takes] == number)
         return (struct span){group, groups->ends[group]};
+    /* The updates are one knot, which comes after the deletes and before the inserts. */
+    if (tie->kind == TIE_EXCLUSION && tie->role == ROLE_TAKES)
+        return groups->sorted[takes] == number
+                   ? (struct span){role_start(groups, group, ROLE_LEAVES), gives}
+                   : first_taker;
     if (tie->kind == TIE_ALIKE || tie->role == ROLE_JOINS)
         return first_taker;
     if (tie->role == ROLE_TAKES)
@@ -333,6 +338,10 @@ static int64_t untie(const struct groups *groups, uint32_t place, const struct t
     tie->holds = tie->displaces = false;
     if (tie->kind == TIE_ALIKE)
         return tie->role == ROLE_TAKES ? tie->stock : EXPECTS_NOTHING;
+    if (tie->kind == TIE_EXCLUSION) {
+        tie->displaces = tie->role == ROLE_TAKES && tally->rows[ROLE_TAKES] > 1;
+        return EXPECTS_NOTHING;
+    }
     if (tie->kind == TIE_UNIQUE && tie->role == ROLE_TAKES)
         return rows_in_knot(groups, place, ROLE_GIVES, false) ? EXPECTS_NOTHING : 0;
     if (tie->kind == TIE_UNIQUE) {

@@ -16,7 +16,9 @@ enum edit_kind {
 enum tie_kind {
     TIE_UNIQUE,
     TIE_FOREIGN,
-    TIE_ALIKE, /* rows without a key that SQL cannot tell apart */
+    TIE_ALIKE,     /* rows without a key that SQL cannot tell apart */
+    TIE_EXCLUSION, /* any two rows may conflict: a delete leaves, an update takes, an insert joins
+                    */
 };
 
 /* What an edit does with a value. The order matters to plan.c. */

@@ -127,6 +127,14 @@ void script_advance(struct script *script, const struct dd_session *session, con
             json_pack("{s:o,s:I}", "literal", dd_json_string(literal), "past", (json_int_t)past));
 }
 
+/* The whole part of the number in a constant, which may be quoted or cast. */
+static bool read_number(const char *constant, int64_t *value)
+{
+    const char *number = constant + strcspn(constant, "-0123456789");
+    dd_auto_free char *whole = dd_strndup(number, strspn(number, "-0123456789"));
+    return dd_text_integer(whole, value);
+}
+
 /* A counter that is known to be ahead is left alone, since moving it takes a privilege. */
 static void advance_counters(struct script *script, const struct change *change)
 {
@@ -138,7 +146,7 @@ static void advance_counters(struct script *script, const struct change *change)
             const char *written = dd_json_text(edit->values[AFTER], column);
             int64_t value = 0;
             if (written && !dd_text_is(written, dd_json_text(edit->values[BEFORE], column)) &&
-                dd_text_integer(written, &value) &&
+                read_number(written, &value) &&
                 is_beyond(value, json_object_get(counter, "last"), descends))
                 script_advance(script, change->subject->target, dd_json_text(counter, "name"),
                                value, descends);
@@ -146,7 +154,7 @@ static void advance_counters(struct script *script, const struct change *change)
     }
 }
 
-/* An update may be displaced if it gives up a unique value, and must be if it has no head. */
+/* An update may be displaced if it makes room for another, and must be if it has no head. */
 static void allow_displacing(struct script *script, struct change *change)
 {
     struct tie *ties = (struct tie *)(void *)change->ties.data;
@@ -156,7 +164,9 @@ static void allow_displacing(struct script *script, struct change *change)
         const bool must = !dd_json_text(edit->sql, "head");
         bool may = false;
         for (size_t t = 0; t < tie_count && edit->kind == EDIT_UPDATE; t++)
-            may |= ties[t].edit == i && ties[t].kind == TIE_UNIQUE && ties[t].role == ROLE_GIVES;
+            may |=
+                ties[t].edit == i && (ties[t].kind == TIE_EXCLUSION ||
+                                      (ties[t].kind == TIE_UNIQUE && ties[t].role == ROLE_GIVES));
         if (!may && !must)
             continue;
         dd_auto_free char *prefix =

@@ -298,6 +298,25 @@ static int survey_constraint(struct change *changes, size_t count, size_t edit_c
     return failed;
 }
 
+/* The target cannot say which rows conflict, so all that touch its columns are tied. */
+static void tie_exclusion(struct change *change, const struct constraint *constraint)
+{
+    static const enum role roles[EDIT_KINDS] = {ROLE_LEAVES, ROLE_TAKES, ROLE_JOINS};
+    const struct subject *subject = change->subject;
+    for (size_t i = 0; !change->refusal && i < change->edit_count; i++) {
+        dd_auto_free char *before = row_of(subject, constraint, &change->edits[i], BEFORE);
+        dd_auto_free char *after = row_of(subject, constraint, &change->edits[i], AFTER);
+        const struct tie tie = {
+            .value = hash_on(hash_on(TIE_EXCLUSION, constraint->owner), constraint->name),
+            .constraint = (uint32_t)(constraint - subject->constraints->each),
+            .kind = TIE_EXCLUSION,
+            .role = roles[change->edits[i].kind],
+        };
+        if (!after || !dd_text_is(before, after))
+            add_tie(change, i, tie, json_null());
+    }
+}
+
 /* Counts the rows that look like each new one, all in one pass over the table. */
 static int survey_likeness(struct change *changes, size_t count, struct dd_error *err)
 {
@@ -346,9 +365,15 @@ int survey_changes(struct change *changes, size_t count, struct dd_error *err)
     size_t edit_count = 0;
     for (size_t i = 0; i < count; i++)
         edit_count += changes[i].edit_count;
-    for (size_t i = 0; edit_count && i < constraints->count; i++)
-        if (!subject_key_settles(subject, &constraints->each[i]) &&
-            survey_constraint(changes, count, edit_count, &constraints->each[i], err))
+    for (size_t i = 0; edit_count && i < constraints->count; i++) {
+        const struct constraint *constraint = &constraints->each[i];
+        if (constraint->kind == CONSTRAINT_EXCLUSION) {
+            for (size_t k = 0; k < count; k++)
+                tie_exclusion(&changes[k], constraint);
+        } else if (!subject_key_settles(subject, constraint) &&
+                   survey_constraint(changes, count, edit_count, constraint, err)) {
             return -1;
+        }
+    }
     return subject->has_loose ? survey_likeness(changes, count, err) : 0;
 }

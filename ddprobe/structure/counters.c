@@ -26,7 +26,8 @@ static bool read_position(const char *text, position *value)
 struct counter {
     const struct dd_feature *side[DD_SIDES]; /* the source's is NULL if it has none */
     const char *edge;                        /* the furthest value in its column, or NULL */
-    const char *table;                       /* quoted; NULL if it fills no column */
+    const char *source_since; /* the source's next value after the edge was read, or NULL */
+    const char *table;        /* quoted; NULL if it fills no column */
 };
 
 static int judge(const struct counter *counter, json_t *findings, json_t *advances,
@@ -51,7 +52,12 @@ static int judge(const struct counter *counter, json_t *findings, json_t *advanc
         least = theirs;
         shortfall = SHORT_BEHIND_SOURCE;
     }
-    if (read_position(counter->edge, &edge) && (edge - next) * step >= 0) {
+    /* A value that the source's own counter has not reached was put there by hand, often as a mark
+     * at the end of the range. To pass it would use the counter up. */
+    const bool has_edge =
+        read_position(counter->edge, &edge) &&
+        !(read_position(counter->source_since, &theirs) && (edge - theirs) * step >= 0);
+    if (has_edge && (edge - next) * step >= 0) {
         least = (least - edge) * step > 0 ? least : edge + step;
         shortfall = SHORT_BEHIND_COLUMN;
     }
@@ -73,7 +79,7 @@ static const struct dd_column *column_of(const struct dd_feature *feature,
     return feature->kind == DD_COUNTER ? feature_column(feature, table) : NULL;
 }
 
-/* One that the table itself keeps, with no name of its own, moves past whatever is inserted. */
+/* See counters_follow_rows() for one without a name. */
 static int read_edge(const struct dd_feature *counter, const struct dd_column *column,
                      const struct dd_table *table, struct dd_session *session, json_t *edges,
                      struct dd_error *err)
@@ -90,25 +96,38 @@ static int read_edge(const struct dd_feature *counter, const struct dd_column *c
     return failed;
 }
 
-int counters_of_table(const struct shapes *shapes, struct dd_session *target, json_t *edges,
-                      json_t *findings, json_t *advances, struct dd_error *err)
+/* The one among the source's features that fills the twin of the target's column, or NULL. */
+static const struct dd_feature *source_counter(const struct dd_features *sources,
+                                               const struct shapes *shapes,
+                                               const struct dd_column *column)
 {
-    const struct dd_features *sources = &shapes->side[DD_SOURCE],
-                             *targets = &shapes->side[DD_TARGET];
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct dd_column *twin = column_of(&sources->each[i], &shapes->tables[DD_SOURCE]);
+        if (twin && dd_text_is(dd_json_text(shapes->twins, twin->name), column->name))
+            return &sources->each[i];
+    }
+    return NULL;
+}
+
+int counters_of_table(const struct shapes *shapes, const struct dd_features *source_since,
+                      struct dd_session *target, json_t *edges, json_t *findings, json_t *advances,
+                      struct dd_error *err)
+{
+    const struct dd_features *targets = &shapes->side[DD_TARGET];
     const struct dd_table *table = &shapes->tables[DD_TARGET];
     for (size_t i = 0; i < targets->count; i++) {
         const struct dd_column *column = column_of(&targets->each[i], table);
         if (!column)
             continue;
-        struct counter counter = {.side[DD_TARGET] = &targets->each[i], .table = table->sql};
-        for (size_t k = 0; k < sources->count; k++) {
-            const struct dd_column *twin = column_of(&sources->each[k], &shapes->tables[DD_SOURCE]);
-            if (twin && dd_text_is(dd_json_text(shapes->twins, twin->name), column->name))
-                counter.side[DD_SOURCE] = &sources->each[k];
-        }
         if (read_edge(&targets->each[i], column, table, target, edges, err))
             return -1;
-        counter.edge = dd_json_text(edges, column->name);
+        const struct dd_feature *since = source_counter(source_since, shapes, column);
+        const struct counter counter = {
+            .side = {source_counter(&shapes->side[DD_SOURCE], shapes, column), &targets->each[i]},
+            .edge = dd_json_text(edges, column->name),
+            .source_since = since ? since->next : NULL,
+            .table = table->sql,
+        };
         const size_t before = json_array_size(findings);
         if (judge(&counter, findings, advances, err))
             return -1;
@@ -117,6 +136,14 @@ int counters_of_table(const struct shapes *shapes, struct dd_session *target, js
                         json_pack("[o]", dd_json_string(column->name)));
     }
     return 0;
+}
+
+bool counters_follow_rows(const struct dd_features *features)
+{
+    for (size_t i = 0; i < features->count; i++)
+        if (features->each[i].kind == DD_COUNTER && features->each[i].sql)
+            return false;
+    return true;
 }
 
 static json_t *names_of_sequences(const struct dd_features *features, json_t *places)

@@ -11,11 +11,17 @@
  */
 
 /* Those that fill the table's columns. It asks the idle session for each column's furthest value,
- * unless the object `edges` has that already. */
-int counters_of_table(const struct shapes *shapes, struct dd_session *target, json_t *edges,
-                      json_t *findings, json_t *advances, struct dd_error *err);
+ * unless the object `edges` has that already. `source_since` are the source's features as read
+ * after that, or none. */
+int counters_of_table(const struct shapes *shapes, const struct dd_features *source_since,
+                      struct dd_session *target, json_t *edges, json_t *findings, json_t *advances,
+                      struct dd_error *err);
 /* The sequences of a schema that fill no column. */
 int counters_of_schema(const struct shapes *shapes, json_t *findings, json_t *advances,
                        struct dd_error *err);
+
+/* Whether the table itself keeps its counters, which then have no name and move past whatever is
+ * inserted. */
+bool counters_follow_rows(const struct dd_features *features);
 
 #endif

@@ -12,6 +12,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -22,6 +23,17 @@ enum {
     DEPTH_LIMIT = 64 /* deeper parentheses are all dropped */
 };
 
+enum binding {
+    BINDS_OR,
+    BINDS_AND,
+    BINDS_NOT,
+    BINDS_COMPARISON,
+    BINDS_SUM,
+    BINDS_PRODUCT,
+    BINDS_CALL, /* any other word, before a parenthesis */
+    BINDS_NOTHING,
+};
+
 struct reader {
     const char *at;
     const json_t *columns;
@@ -29,7 +41,7 @@ struct reader {
     size_t depth;
     struct {
         size_t start;
-        bool matters; /* it holds an OR or a sum, which bind more loosely than what is outside */
+        enum binding loosest; /* of the operators that stand directly in it */
     } groups[DEPTH_LIMIT];
 };
 
@@ -157,15 +169,30 @@ static void read_string(struct reader *reader)
         insert(&reader->tokens, reader->tokens.count, TOKEN_STRING, text);
 }
 
+static enum binding binding_of(const char *word)
+{
+    static const char *const words[] = {
+        [BINDS_OR] = " or ",      [BINDS_AND] = " and ",
+        [BINDS_NOT] = " not ",    [BINDS_COMPARISON] = " = <> < <= > >= like in is between ",
+        [BINDS_SUM] = " + - || ", [BINDS_PRODUCT] = " * / % ",
+    };
+    dd_auto_free char *spaced = dd_format(" %s ", word);
+    enum binding binding = 0;
+    while (binding < BINDS_CALL && !strstr(words[binding], spaced))
+        binding++;
+    return binding;
+}
+
 static void add_word(struct reader *reader, const char *word)
 {
     struct expression *list = &reader->tokens;
     for (size_t i = 0; i < DD_COUNT(synonyms); i++)
         if (dd_text_is(word, synonyms[i][0]))
             word = synonyms[i][1];
-    if (reader->depth && reader->depth <= DEPTH_LIMIT &&
-        (dd_text_is(word, "or") || dd_text_is(word, "+") || dd_text_is(word, "-")))
-        reader->groups[reader->depth - 1].matters = true;
+    if (reader->depth && reader->depth <= DEPTH_LIMIT && binding_of(word) < BINDS_CALL) {
+        enum binding *loosest = &reader->groups[reader->depth - 1].loosest;
+        *loosest = MIN(*loosest, binding_of(word));
+    }
 
     if (dd_text_is(word, "array") && ends_in(list, 1, TOKEN_WORD, "any") &&
         ends_in(list, 2, TOKEN_COMPARISON, "=")) {
@@ -214,7 +241,18 @@ static void open_group(struct reader *reader)
     if (++reader->depth > DEPTH_LIMIT)
         return;
     reader->groups[reader->depth - 1].start = reader->tokens.count;
-    reader->groups[reader->depth - 1].matters = false;
+    reader->groups[reader->depth - 1].loosest = BINDS_NOTHING;
+}
+
+/* An OR or a sum may be split by what follows it. Anything else only by the word before it. */
+static bool needs_parentheses(enum binding loosest, const struct token *before)
+{
+    if (loosest == BINDS_OR || loosest == BINDS_SUM)
+        return true;
+    if (!before || before->kind != TOKEN_WORD)
+        return false;
+    return loosest < binding_of(before->text) ||
+           (loosest == BINDS_PRODUCT && binding_of(before->text) == BINDS_PRODUCT);
 }
 
 static void close_group(struct reader *reader)
@@ -226,7 +264,9 @@ static void close_group(struct reader *reader)
     const size_t start = reader->groups[reader->depth].start;
     const char after = reader->at[strspn(reader->at, ")")];
     const bool is_whole = start == 0 && (after == '\0' || after == ',');
-    if (reader->groups[reader->depth].matters && !is_whole && start <= list->count) {
+    if (!is_whole && start <= list->count &&
+        needs_parentheses(reader->groups[reader->depth].loosest,
+                          start ? &list->tokens[start - 1] : NULL)) {
         insert(list, start, TOKEN_WORD, "(");
         insert(list, list->count, TOKEN_WORD, ")");
     }

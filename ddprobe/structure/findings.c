@@ -61,7 +61,7 @@ static void add_subject(struct dd_buf *out, const struct dd_feature *feature)
         add_sql(out, " (", feature->text, ")");
     else if (kind == DD_ROUTINE)
         add_sql(out, "(", feature->text, ")");
-    else
+    else if (kind != DD_SEQUENCE)
         add_sql(out, " where ", feature->text, "");
 }
 
@@ -136,6 +136,9 @@ static const char *add_shortfall(struct dd_buf *what, const struct dd_feature *s
         }
         add_change(what, " is", source->text, target->text);
         return kind == DD_LABELS ? words[kind].without_it : "new rows will get another value";
+    case SHORT_LIMIT:
+        dd_buf_add(what, " has a lower limit");
+        return "it will run out of numbers sooner";
     case SHORT_BEHIND_COLUMN:
         dd_buf_add(what, " is behind the values in the column");
         return "inserts will be given numbers that are taken";
@@ -183,5 +186,16 @@ json_t *finding_of_column(const struct dd_column *source, const struct dd_column
     json_t *finding =
         new_finding(target ? "type" : "column", target ? "changed" : "missing", what.data, effect);
     dd_json_set(finding, "columns", json_pack("[o]", dd_json_string(source->name)));
+    return finding;
+}
+
+json_t *finding_of_table(const struct dd_table *target)
+{
+    const bool is_foreign = target->kind == DD_FOREIGN_TABLE;
+    dd_auto_free char *what =
+        dd_format("the table has become a %s", is_foreign ? "foreign table" : "view");
+    json_t *finding =
+        new_finding("table", "changed", what, "its rows are kept, and written, elsewhere");
+    dd_json_set_text(finding, "name", target->name);
     return finding;
 }

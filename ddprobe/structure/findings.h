@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "libcommon/connector/ddconnector.h"
+#include "libcommon/catalog/table.h"
 
 /* How a target's feature falls short of the source's. */
 enum shortfall {
@@ -18,6 +18,7 @@ enum shortfall {
     SHORT_ON_DELETE,
     SHORT_ON_UPDATE,
     SHORT_TEXT,
+    SHORT_LIMIT,
     SHORT_BEHIND_COLUMN,
     SHORT_BEHIND_SOURCE,
 };
@@ -29,5 +30,7 @@ json_t *finding_of_gain(const struct dd_feature *target);
 /* `effect` says what the target's column cannot hold; `target` is NULL if there is none. */
 json_t *finding_of_column(const struct dd_column *source, const struct dd_column *target,
                           const char *effect);
+/* Of a table whose copy is some other kind of relation. */
+json_t *finding_of_table(const struct dd_table *target);
 
 #endif

@@ -157,13 +157,24 @@ static bool are_twins(const char *source, const char *target, const struct shape
     return json_object_size(twins) == 1;
 }
 
+/* Where the table's own schema has a new name, others may have too. */
+static bool in_twin_schemas(const struct dd_feature *was, const struct dd_feature *is,
+                            const struct shapes *shapes)
+{
+    if (!was->parent_schema || !is->parent_schema)
+        return was->parent_schema == is->parent_schema;
+    return are_twins(was->parent_schema, is->parent_schema, shapes) ||
+           !are_twins(shapes->tables[DD_SOURCE].found_in, shapes->tables[DD_TARGET].found_in,
+                      shapes);
+}
+
 /* Each of the source's columns must refer to the twin of what it did, in any order. */
 static bool refer_alike(const struct item *source, const struct item *target,
                         const struct shapes *shapes)
 {
     const struct dd_feature *was = source->feature, *is = target->feature;
     const bool to_itself = dd_text_is(was->parent, was->table) && dd_text_is(is->parent, is->table);
-    if (source->parts.count != target->parts.count || !was->parent_schema != !is->parent_schema ||
+    if (source->parts.count != target->parts.count || !in_twin_schemas(was, is, shapes) ||
         !are_among(&source->parts, &target->parts, true) ||
         !(to_itself || are_twins(was->parent, is->parent, shapes)))
         return false;
@@ -206,6 +217,27 @@ static struct fit fit_text(const struct item *source, const struct item *target,
     return likeness == CHANGED || source->parts.count ? weaker(SHORT_TEXT) : no_fit;
 }
 
+/* How far from 0 it can count. Without a limit of its own, that is as far as its column holds. */
+static int64_t reach_of(const struct dd_feature *counter, const struct dd_table *table)
+{
+    int64_t limit = INT64_MAX;
+    const struct dd_column *column = table ? feature_column(counter, table) : NULL;
+    if (!dd_text_integer(counter->text, &limit) && column && column->bits && column->bits < 64)
+        return (INT64_C(1) << (column->bits - 1)) - 1;
+    return limit;
+}
+
+/* Whether it is far enough on is for counters.c to say. */
+static struct fit fit_counter(const struct dd_feature *was, const struct dd_feature *is,
+                              const struct shapes *shapes)
+{
+    if (shapes->one_dialect && !is_same_text(was->options, is->options))
+        return weaker(SHORT_OPTIONS);
+    if (shapes->one_dialect && is->text && reach_of(is, NULL) < reach_of(was, shapes->tables))
+        return weaker(SHORT_LIMIT);
+    return (struct fit){.grade = SAME};
+}
+
 /* Whether the check says no more than that the other item's column is never NULL. */
 static bool says_not_null(const struct item *check, const struct item *not_null)
 {
@@ -238,12 +270,16 @@ static struct fit fit_kind(const struct item *source, const struct item *target,
     if (kind >= DD_TRIGGER) {
         if (!dd_text_is(source->name, target->name))
             return no_fit;
+        if (kind == DD_SEQUENCE)
+            return fit_counter(source->feature, target->feature, shapes);
         if (is_same_text(source->feature->text, target->feature->text))
             return (struct fit){.grade = SAME};
         return one_dialect ? no_fit : (struct fit){.grade = STANDS_IN};
     }
     if (as_wholes(&source->parts, &target->parts, true) != EQUIVALENT)
         return no_fit;
+    if (kind == DD_COUNTER)
+        return fit_counter(source->feature, target->feature, shapes);
     if (kind == DD_LABELS)
         return are_among(&source->text, &target->text, true) ? (struct fit){.grade = SAME}
                                                              : weaker(SHORT_TEXT);

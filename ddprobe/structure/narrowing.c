@@ -2,6 +2,8 @@
 
 #include <float.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define TOO_LARGE "large numbers will not fit"
 #define ROUNDED "numbers will be rounded"
@@ -88,10 +90,57 @@ static const char *of_text(const struct dd_column *source, const struct dd_colum
     if (target->last_character &&
         (!source->last_character || target->last_character < source->last_character))
         return "its character set cannot hold some characters";
+    return target->padded && !source->padded ? "spaces at the end will be lost" : NULL;
+}
+
+/* Between engines, a move from one kind of timestamp to another is the usual mapping. */
+static const char *of_time(const struct dd_column *source, const struct dd_column *target,
+                           bool one_dialect)
+{
+    if (target->type == DD_TYPE_DATE)
+        return "the time of day will be dropped";
+    if (target->type != source->type)
+        return NULL;
+    if (target->scale >= 0 && target->scale < source->scale)
+        return "fractions of a second will be lost";
+    if (one_dialect && source->zoned && target->zoneless)
+        return "the offset of a time will be ignored";
+    if (one_dialect && source->zoneless && !target->zoneless && !target->zoned)
+        return "times that are far from today will not fit";
     return NULL;
 }
 
-const char *narrowing(const struct dd_column *source, const struct dd_column *target)
+static const char *of_members(const struct dd_column *source, const struct dd_column *target,
+                              bool one_dialect)
+{
+    const char *effect = NULL;
+    if (target->type != source->type || target->member_count != source->member_count)
+        return NULL;
+    for (size_t i = 0; i < source->member_count && !effect; i++)
+        effect = narrowing(&source->members[i], &target->members[i], one_dialect);
+    return effect;
+}
+
+/* The n of a type that is declared with (n), or LONG_MAX. */
+static long declared_size(const struct dd_column *column)
+{
+    const char *size = strchr(column->declared, '(');
+    return size ? strtol(size + 1, NULL, 10) : LONG_MAX;
+}
+
+/* Of any other type only the declaration is known, which means something within one dialect. */
+static const char *of_declaration(const struct dd_column *source, const struct dd_column *target)
+{
+    if (target->type != source->type)
+        return NULL;
+    if (strcmp(source->type_name, target->type_name) != 0)
+        return "values that the source accepts may be refused";
+    return declared_size(target) < declared_size(source) ? "values will be cut short, or refused"
+                                                         : NULL;
+}
+
+const char *narrowing(const struct dd_column *source, const struct dd_column *target,
+                      bool one_dialect)
 {
     if (target->untyped)
         return NULL;
@@ -111,16 +160,11 @@ const char *narrowing(const struct dd_column *source, const struct dd_column *ta
                    : NULL;
     case DD_TYPE_TIMESTAMP:
     case DD_TYPE_TIME:
-        if (target->type == DD_TYPE_DATE)
-            return "the time of day will be dropped";
-        return target->type == source->type && target->scale >= 0 && target->scale < source->scale
-                   ? "fractions of a second will be lost"
-                   : NULL;
+        return of_time(source, target, one_dialect);
     case DD_TYPE_ARRAY:
-        return target->type == DD_TYPE_ARRAY && source->member_count && target->member_count
-                   ? narrowing(source->members, target->members)
-                   : NULL;
+    case DD_TYPE_COMPOSITE:
+        return of_members(source, target, one_dialect);
     default:
-        return NULL;
+        return one_dialect ? of_declaration(source, target) : NULL;
     }
 }

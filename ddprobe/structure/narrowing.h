@@ -5,6 +5,7 @@
 #include "libcommon/connector/ddconnector.h"
 
 /* What will become of a value that it cannot hold, or NULL. A limit that is not known is none. */
-const char *narrowing(const struct dd_column *source, const struct dd_column *target);
+const char *narrowing(const struct dd_column *source, const struct dd_column *target,
+                      bool one_dialect);
 
 #endif

@@ -10,6 +10,7 @@
 #include "ddprobe/structure/counters.h"
 #include "ddprobe/structure/findings.h"
 #include "ddprobe/structure/narrowing.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
@@ -26,7 +27,7 @@ bool structure_suits_engine(const struct dd_session *session)
 
 bool structure_suits_table(const struct dd_table tables[DD_SIDES])
 {
-    if (tables[DD_TARGET].kind == DD_VIEW || tables[DD_TARGET].kind == DD_FOREIGN_TABLE)
+    if (tables[DD_TARGET].kind == DD_VIEW)
         return false;
     for (size_t i = 0; i < tables[DD_TARGET].column_count; i++) {
         const char *name = tables[DD_TARGET].columns[i].name;
@@ -125,7 +126,7 @@ static void compare_columns(const struct run *run, const struct shapes *shapes, 
         else if (target && has_labels(&shapes->side[DD_TARGET], &run->tables[DD_TARGET], target))
             effect = "only the values of its list will fit";
         else if (target)
-            effect = narrowing(source, target);
+            effect = narrowing(source, target, shapes->one_dialect);
         if (effect)
             dd_json_append(findings, finding_of_column(source, target, effect));
     }
@@ -141,6 +142,39 @@ static int read_own(const struct run *run, enum dd_side side, struct dd_structur
         dd_structure_infer(structure, table);
     *features = dd_structure_of(structure, table->name);
     return status < 0 ? -1 : 0;
+}
+
+/*
+ * On a live database a counter has moved on since it was read, so one that seems behind is read
+ * again. A running replica sees every row that the source keeps, so a counter that follows its rows
+ * lacks only the numbers that the source has wasted, as on a rollback.
+ */
+static int check_counters(struct losses *losses, const struct run *run, struct shapes shapes,
+                          struct dd_error *err)
+{
+    struct dd_session *target = run_session(run, DD_TARGET);
+    struct dd_features source_since = {0};
+    json_auto_t *edges = json_object(), *suspects = json_array(), *advances = json_array();
+    if (counters_of_table(&shapes, &source_since, target, edges, suspects, advances, err))
+        return -1;
+    if (!json_array_size(suspects))
+        return 0;
+
+    struct dd_replication replica DD_CLEANUP(dd_replication_free) = {0};
+    if (counters_follow_rows(&shapes.side[DD_TARGET]) && shapes.one_dialect &&
+        dd_ask_replication(target, &run->tables[DD_TARGET], NULL, false, &replica, err))
+        return -1;
+    if (replica.state == DD_REPLICA_CURRENT || replica.state == DD_REPLICA_BEHIND) {
+        dd_json_append(losses->unseen,
+                       dd_json_string("Counters that the target's replication is advancing"));
+        return 0;
+    }
+    struct survey again DD_CLEANUP(survey_free) = {0};
+    if (read_own(run, DD_SOURCE, &again.side[DD_SOURCE], &source_since, err) ||
+        read_own(run, DD_TARGET, &again.side[DD_TARGET], &shapes.side[DD_TARGET], err))
+        return -1;
+    return counters_of_table(&shapes, &source_since, target, edges, losses->findings,
+                             losses->advances, err);
 }
 
 static int check_table(struct losses *losses, const struct run *run, const struct survey *survey,
@@ -164,21 +198,13 @@ static int check_table(struct losses *losses, const struct run *run, const struc
             return -1;
     }
     shapes.one_dialect = have_one_dialect(&shapes);
+    if (run->tables[DD_SOURCE].kind == DD_BASE_TABLE &&
+        run->tables[DD_TARGET].kind != DD_BASE_TABLE)
+        dd_json_append(losses->findings, finding_of_table(&run->tables[DD_TARGET]));
     compare_columns(run, &shapes, twins, losses->findings);
     match_features(&shapes, losses->findings);
     note_unseen(losses, &shapes, DD_PRIMARY_KEY, DD_TRIGGER);
-
-    /* On a live target a counter has moved on since it was read, so one that seems behind is read
-     * again. */
-    json_auto_t *edges = json_object(), *suspects = json_array(), *advances = json_array();
-    if (counters_of_table(&shapes, sessions[DD_TARGET], edges, suspects, advances, err))
-        return -1;
-    if (!json_array_size(suspects))
-        return 0;
-    if (read_own(run, DD_TARGET, &own.side[DD_TARGET], &shapes.side[DD_TARGET], err))
-        return -1;
-    return counters_of_table(&shapes, sessions[DD_TARGET], edges, losses->findings,
-                             losses->advances, err);
+    return check_counters(losses, run, shapes, err);
 }
 
 void structure_of_table(struct losses *losses, const struct run *run, const struct survey *survey,

@@ -266,6 +266,56 @@ shop() {
     assert_equal "$(rows a)" '7|8|-5 8|9|-6 9|11|-7'
 }
 
+@test "so does a sequence that fills a decimal, and one of MariaDB's" {
+    source_sql 'CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (7)'
+    for sequence in "'q'" q; do
+        [[ $sequence != q ]] || into_mariadb
+        target_sql "CREATE SEQUENCE q; CREATE TABLE a (id numeric(19) PRIMARY KEY DEFAULT nextval($sequence))"
+        write 1 a
+        apply "$([[ $target != pg ]] || echo owner)"
+        assert_equal "$(target_sql "SELECT nextval($sequence)")" 8
+    done
+}
+
+@test "a column that only the target computes is swapped in order, and cascades to no other row" {
+    source_sql "CREATE TABLE a (id int PRIMARY KEY, v varchar(9)); INSERT INTO a VALUES (1, 'B'), (2, 'A'), (3, 'New')"
+    for into in : into_mariadb; do
+        $into
+        target_sql "CREATE TABLE a (id int PRIMARY KEY, v varchar(9), l varchar(9) GENERATED ALWAYS AS (lower(v)) STORED UNIQUE);
+            CREATE TABLE b (l varchar(9), FOREIGN KEY (l) REFERENCES a (l) ON UPDATE CASCADE);
+            INSERT INTO a (id, v) VALUES (1, 'A'), (2, 'B'), (3, 'Old'); INSERT INTO b VALUES ('old')"
+        write 2 a
+        assert_contains "$output" 'NOT REPAIRED: changed "3": rows of'
+        apply "$([[ $target != pg ]] || echo owner)"
+        assert_equal "$(rows a) $(rows b)" '1|B|b 2|A|a 3|Old|old old'
+    done
+}
+
+@test "rows trade places under an exclusion constraint, and a lone one is simply updated" {
+    both 'CREATE TABLE a (id int PRIMARY KEY, during int4range, EXCLUDE USING gist (during WITH &&))'
+    source_sql "INSERT INTO a VALUES (1, '[1,3)'), (2, '[3,5)'), (3, '[5,7)')"
+    target_sql "INSERT INTO a VALUES (1, '[4,6)'), (2, '[1,2)'), (4, '[2,4)')"
+    write 1 a
+    run -0 apply
+    assert_contains "$output" '4 rows repaired, 0 skipped'
+    source_sql "UPDATE a SET during = '[0,3)' WHERE id = 1"
+    write 1 a
+    refute_contains "$output" DELETE
+    apply
+    write 0 a
+}
+
+@test "a client that connects anew half way, as MariaDB's does under source, changes nothing" {
+    into_mariadb
+    both 'CREATE TABLE a (id int PRIMARY KEY, u int UNIQUE)'
+    source_sql 'INSERT INTO a VALUES (1, 2), (2, 1), (3, 3)'
+    target_sql 'INSERT INTO a VALUES (1, 1), (2, 2), (4, 4)'
+    write 1 a
+    run -0 client < <(sed '0,/^DELETE/s//connect;\n&/' "$script")
+    assert_contains "$output" 'nothing was repaired'
+    assert_equal "$(rows a)" '1|1 2|2 4|4'
+}
+
 @test "a table that is named twice is repaired once, and one in another target not at all" {
     shop
     write 1 orders customers orders

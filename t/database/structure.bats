@@ -7,7 +7,7 @@ load ../lib/common
 setup_file() {
     servers_init
     pg_start pg
-    mariadb_start maria
+    mariadb_start maria log-bin=log log-bin-trust-function-creators
     sql pg '' 'CREATE DATABASE rich; CREATE DATABASE restored'
     sql pg rich <"$BATS_TEST_DIRNAME/rich-postgres.sql" >/dev/null
     "$(pg_bin)/pg_dump" "$(url pg rich)" | sql pg restored >/dev/null
@@ -142,6 +142,77 @@ people counter behind id'
     run -0 compare --skip 'large objects,totals'
     sql pg "$copy" "INSERT INTO dogs (name) VALUES ('Spot'); INSERT INTO people DEFAULT VALUES"
     assert_equal "$(sql pg "$copy" 'SELECT max(id) FROM dogs UNION ALL SELECT max(id) FROM people')" $'3\n3'
+}
+
+# twins BOTH TARGET: two small databases, of which the second is then altered.
+twins() {
+    old=$(new_database pg)
+    sql pg "$old" "$1" >/dev/null
+    sql pg '' "CREATE DATABASE $copy TEMPLATE $old"
+    sql pg "$copy" "$2" >/dev/null
+    SOURCE=$(url pg "$old") TARGET=$(url pg "$copy")
+}
+
+@test "a value beyond the source's own counter is no loss, and a counter that cycles can be behind" {
+    twins "CREATE SEQUENCE wheel CYCLE; CREATE TABLE wheeled (id bigint DEFAULT nextval('wheel'));
+        CREATE TABLE marked (id serial); INSERT INTO marked VALUES (DEFAULT), (2147483647); INSERT INTO wheeled DEFAULT VALUES" ''
+    run -0 compare
+    sql pg "$copy" 'ALTER SEQUENCE wheel RESTART; ALTER SEQUENCE marked_id_seq RESTART'
+    run -1 compare
+    assert_equal "$(found)" $'marked counter behind id\nwheeled counter behind id'
+    run -1 --separate-stderr compare --repair-sql
+    sql pg "$copy" "$output" >/dev/null
+    assert_equal "$(sql pg "$copy" "SELECT nextval('wheel'), nextval('marked_id_seq')")" '2|2'
+}
+
+@test "what only looks the same is found, and what has grown is not" {
+    twins "CREATE SCHEMA x; CREATE SCHEMA y; CREATE TABLE x.users (id int PRIMARY KEY); CREATE TABLE y.users (id int PRIMARY KEY);
+        CREATE TABLE posts (id bigserial, author int REFERENCES x.users); CREATE SEQUENCE blocks INCREMENT 50;
+        CREATE TABLE grown (id serial, a varbit(3), b interval(0), c char(5), d timestamp); CREATE TABLE frozen (n int);
+        CREATE TYPE pair AS (a int, b bigint);
+        CREATE TABLE types (a timestamptz, b varchar(5), c interval, d bit(8), e varbit, f inet, g pair);
+        CREATE TABLE parted (author int REFERENCES y.users) PARTITION BY LIST (author); CREATE TABLE part PARTITION OF parted DEFAULT;
+        CREATE TRIGGER calm BEFORE UPDATE ON parted FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()" \
+        "ALTER TABLE posts DROP CONSTRAINT posts_author_fkey, ADD FOREIGN KEY (author) REFERENCES y.users;
+        ALTER SEQUENCE posts_id_seq AS int; ALTER SEQUENCE blocks INCREMENT 1; ALTER SEQUENCE grown_id_seq AS bigint;
+        ALTER TABLE grown ALTER a TYPE varbit(4), ALTER b TYPE interval, ALTER c TYPE varchar(5), ALTER d TYPE timestamptz;
+        DROP TABLE frozen; CREATE MATERIALIZED VIEW frozen AS SELECT 1 AS n WHERE false; ALTER TABLE part DISABLE TRIGGER ALL;
+        ALTER TYPE pair RENAME TO wide; CREATE TYPE pair AS (a int, b int);
+        ALTER TABLE types ALTER a TYPE timestamp, ALTER b TYPE char(5), ALTER c TYPE interval(0), ALTER d TYPE bit(4),
+            ALTER e TYPE varbit(3), ALTER f TYPE cidr, ALTER g TYPE pair USING NULL"
+    run -1 compare
+    assert_equal "$(found)" "- sequence changed blocks
+frozen table changed frozen
+parted foreign_key changed author
+parted trigger changed calm
+posts counter changed id
+posts foreign_key gained author
+posts foreign_key missing author
+$(printf 'types type changed %s\n' {a..g})"
+}
+
+@test "a schema that an extension made is compared if it holds a table of the user's" {
+    twins 'CREATE EXTENSION btree_gist; CREATE SCHEMA shared; CREATE SCHEMA own; CREATE TABLE shared.mine AS SELECT 1 AS id;
+        CREATE TABLE own.state (id int); ALTER EXTENSION btree_gist ADD SCHEMA shared; ALTER EXTENSION btree_gist ADD SCHEMA own;
+        ALTER EXTENSION btree_gist ADD TABLE own.state; CREATE TABLE public.plain (id int)' 'DELETE FROM shared.mine'
+    run -1 compare
+    assert_equal "$(field result '.check + .status' | sort | xargs)" 'public.plainPASS shared.mineFAIL'
+}
+
+@test "numbers that a MariaDB source has only wasted are no loss while its replica runs" {
+    mariadb_start replica server-id=7
+    sql replica '' "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(server_port maria), MASTER_USER = 'root',
+        $(sql maria '' 'SHOW MASTER STATUS' | awk '{ printf "MASTER_LOG_FILE = \"%s\", MASTER_LOG_POS = %s", $1, $2 }'); START SLAVE"
+    sql maria '' "CREATE DATABASE $copy; USE $copy; CREATE TABLE a (id int AUTO_INCREMENT PRIMARY KEY, at datetime);
+        INSERT INTO a VALUES (); BEGIN; INSERT INTO a VALUES (); ROLLBACK"
+    arrived() { [[ $(sql replica "$copy" 'SELECT id FROM a' 2>&1) == 1 ]]; }
+    wait_until 60 arrived
+    SOURCE=$(url maria "$copy") TARGET=$(url replica "$copy")
+    run -0 compare
+    assert_contains "$(field summary .not_compared)" "the target's replication"
+    sql replica "$copy" 'STOP SLAVE; RESET SLAVE ALL; ALTER TABLE a MODIFY at timestamp NULL'
+    run -1 compare
+    assert_equal "$(found)" $'a counter behind id\na type changed at'
 }
 
 @test "a counter that cannot be read is an error that names the grant" {

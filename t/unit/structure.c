@@ -26,6 +26,7 @@ static void spellings_of_one_meaning_are_equivalent(void)
         {"'x'::old.mood", "'x'::\"New\".mood"},
         {"old.f(a)::timestamp(3) with time zone", "f(a)"},
         {"(a + 1)", "a + 1"},
+        {"NOT (a > 0) AND ((b > 0) AND (b < (a * 2)))", "NOT a > 0 AND b > 0 AND b < a * 2"},
     };
     for (size_t i = 0; i < DD_COUNT(pairs); i++)
         EXPECT_INT(likeness(pairs[i][0], pairs[i][1], true), EQUIVALENT);
@@ -43,6 +44,9 @@ static void the_nearest_other_meanings_are_not(void)
     EXPECT_INT(likeness("'007'", "'7'", true), CHANGED);
     EXPECT_INT(likeness("(a OR b) AND a", "a OR b AND a", true), CHANGED);
     EXPECT_INT(likeness("(a + 1) * 2", "a + 1 * 2", true), CHANGED);
+    EXPECT_INT(likeness("NOT (a > 0 AND b > 0)", "NOT a > 0 AND b > 0", true), CHANGED);
+    EXPECT_INT(likeness("a / (b * 2)", "a / b * 2", true), CHANGED);
+    EXPECT_INT(likeness("lower(a || b)", "lower(a) || b", true), CHANGED);
     EXPECT_INT(likeness("a > 0", "b > 0", false), UNRELATED);
 }
 
@@ -103,10 +107,10 @@ static void a_type_is_narrower_only_if_some_value_does_not_fit(void)
         {&short_text, &uuid, &int64},
     };
     for (size_t i = 0; i < DD_COUNT(cases); i++) {
-        EXPECT_INT(narrowing(cases[i][0], cases[i][1]) ? (int64_t)i : -1, -1);
-        EXPECT_INT(narrowing(cases[i][0], cases[i][2]) ? -1 : (int64_t)i, -1);
+        EXPECT_INT(narrowing(cases[i][0], cases[i][1], false) ? (int64_t)i : -1, -1);
+        EXPECT_INT(narrowing(cases[i][0], cases[i][2], false) ? -1 : (int64_t)i, -1);
     }
-    EXPECT(!narrowing(&flag, &truth));
+    EXPECT(!narrowing(&flag, &truth, false));
 }
 
 int main(void)

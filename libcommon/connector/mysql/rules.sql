@@ -6,22 +6,18 @@ SELECT kind, name, CONCAT('`', REPLACE(owner_schema, '`', '``'), '`.`', REPLACE(
        COALESCE(CONCAT('LEFT(', searched_part, ', ', prefix, ')'), searched_part), 0
 FROM (
   SELECT kind, name, owner_schema, owner, place, prefix, searched_schema, searched,
-         COALESCE(NULLIF(expression, ''), CONCAT('`', REPLACE(own_column, '`', '``'), '`')) AS part,
+         COALESCE(expression, NULLIF(formula, ''), CONCAT('`', REPLACE(own_column, '`', '``'), '`')) AS part,
          COALESCE(CONCAT('`', REPLACE(searched_column, '`', '``'), '`'), expression) AS searched_part
   FROM (
     -- MySQL escapes an expression as if it stood between quotes.
     SELECT 'unique' AS kind, CONVERT(INDEX_NAME USING utf8mb4) AS name,
-           s.TABLE_SCHEMA AS owner_schema, s.TABLE_NAME AS owner, SEQ_IN_INDEX AS place, SUB_PART AS prefix,
-           CONVERT(/*!50700 REPLACE(REPLACE(REPLACE( */ COALESCE(/*!80013 EXPRESSION, */ GENERATION_EXPRESSION)
-                   /*!50700 , '\\\\', '\Z'), '\\''', ''''), '\Z', '\\') */ USING utf8mb4) AS expression,
-           s.COLUMN_NAME AS own_column,
-           s.TABLE_SCHEMA AS searched_schema, s.TABLE_NAME AS searched, s.COLUMN_NAME AS searched_column
-    FROM information_schema.STATISTICS s
-    -- The LIMIT keeps the condition where MariaDB sees it, so that it opens no other table.
-    LEFT JOIN (SELECT COLUMN_NAME, GENERATION_EXPRESSION FROM information_schema.COLUMNS
-               WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 LIMIT 9999) c
-      ON c.COLUMN_NAME = s.COLUMN_NAME
-    WHERE s.TABLE_SCHEMA = COALESCE($3, DATABASE()) AND s.TABLE_NAME = $4 AND NON_UNIQUE = 0
+           TABLE_SCHEMA AS owner_schema, TABLE_NAME AS owner, SEQ_IN_INDEX AS place, SUB_PART AS prefix,
+           CONVERT(COALESCE(/*!80013 REPLACE(REPLACE(REPLACE(EXPRESSION, '\\\\', '\Z'), '\\''', ''''), '\Z', '\\'), */ NULL)
+                   USING utf8mb4) AS expression,
+           COLUMN_NAME AS own_column,
+           TABLE_SCHEMA AS searched_schema, TABLE_NAME AS searched, COLUMN_NAME AS searched_column
+    FROM information_schema.STATISTICS
+    WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 AND NON_UNIQUE = 0
   UNION ALL
     SELECT 'parent', CONVERT(CONSTRAINT_NAME USING utf8mb4), TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, NULL, NULL,
            COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME
@@ -47,6 +43,15 @@ FROM (
     WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 AND LOCATE('?', COLUMN_TYPE) = 0
       AND (DATA_TYPE IN ('enum', 'timestamp', 'date', 'datetime') OR CHARACTER_SET_NAME <> 'utf8mb4')
   UNION ALL
+    -- MariaDB prints the name of a sequence as nextval(`schema`.`name`).
+    SELECT 'counter', CONVERT(COLUMN_NAME USING utf8mb4),
+           REPLACE(SUBSTRING_INDEX(SUBSTRING(COLUMN_DEFAULT, 10), '`.`', 1), '``', '`'),
+           REPLACE(SUBSTRING_INDEX(LEFT(COLUMN_DEFAULT, CHAR_LENGTH(COLUMN_DEFAULT) - 2), '`.`', -1), '``', '`'),
+           1, NULL, NULL, NULL, NULL, NULL, NULL
+    FROM information_schema.COLUMNS
+    WHERE /*!50700 0 AND */ TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4
+      AND COLUMN_DEFAULT LIKE 'nextval(`%`.`%`)'
+  UNION ALL
     SELECT 'barred', CONCAT('the trigger ', CONVERT(TRIGGER_NAME USING utf8mb4), ' cannot be held off'), '', '', 1, NULL,
            LOWER(LEFT(CONVERT(EVENT_MANIPULATION USING utf8mb4), 1)), NULL, NULL, NULL, NULL
     FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = COALESCE($3, DATABASE()) AND EVENT_OBJECT_TABLE = $4
@@ -66,5 +71,12 @@ FROM (
       WHERE PRIVILEGE_TYPE = 'TRIGGER' AND REPLACE(GRANTEE, '''', '') = CURRENT_USER()
         AND COALESCE($3, DATABASE()) LIKE place)
   ) AS listed
+  -- A repair may not know the value of a generated column, but it knows what that is made of. The
+  -- LIMIT keeps the condition where MariaDB sees it, so that it opens no other table.
+  LEFT JOIN (SELECT COLUMN_NAME, CONVERT(/*!50700 REPLACE(REPLACE(REPLACE( */ GENERATION_EXPRESSION
+                    /*!50700 , '\\\\', '\Z'), '\\''', ''''), '\Z', '\\') */ USING utf8mb4) AS formula
+             FROM information_schema.COLUMNS
+             WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 LIMIT 9999) AS c
+    ON COLUMN_NAME = own_column
 ) AS rules
 ORDER BY kind, name, quoted, place

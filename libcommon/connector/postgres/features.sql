@@ -49,9 +49,9 @@ WITH RECURSIVE home AS (
            END AS sequence
     FROM filled
 ), counter AS (
-    SELECT 'counter' AS kind, "table", parts, sequence FROM counted WHERE sequence IS NOT NULL
+    SELECT 'counter' AS kind, "table", parts, sequence, atttypid FROM counted WHERE sequence IS NOT NULL
   UNION ALL
-    SELECT 'sequence', NULL, NULL, oid FROM pg_class
+    SELECT 'sequence', NULL, NULL, oid, NULL FROM pg_class
     WHERE relkind = 'S' AND relnamespace = (TABLE home) AND $1::name IS NULL
       AND oid NOT IN (TABLE made_by_others)
 ), constrained AS (
@@ -63,6 +63,10 @@ WITH RECURSIVE home AS (
     WHERE contype IN ('f', 'c', 'x', 'n')
       AND (partition IS NULL OR (conislocal AND conparentid = 0))
       AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = c.conparentid AND whole.conrelid = c.conrelid)
+), disabled AS (
+    -- What is off in one partition is off for the table.
+    SELECT "table", tgname, (SELECT conname FROM pg_constraint WHERE oid = tgconstraint)
+    FROM relation JOIN pg_trigger ON tgrelid = relation.oid WHERE tgenabled IN ('D', 'R')
 ), action (code, words) AS (
     VALUES ('a', 'NO ACTION'), ('r', 'NO ACTION'), ('c', 'CASCADE'), ('n', 'SET NULL'), ('d', 'SET DEFAULT')
 )
@@ -97,7 +101,8 @@ SELECT json_build_object(
     'options', nullif(concat_ws(', ', CASE WHEN confmatchtype = 'f' THEN 'MATCH FULL' END,
         CASE WHEN condeferred THEN 'INITIALLY DEFERRED' WHEN condeferrable THEN 'DEFERRABLE' END), ''),
     'idle', NOT convalidated
-            OR EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = c.oid AND tgenabled IN ('D', 'R')))
+            OR EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = c.oid AND tgenabled IN ('D', 'R'))
+            OR ("table", conname) IN (SELECT "table", conname FROM disabled WHERE conname IS NOT NULL))
 FROM constrained c JOIN pg_class parent ON parent.oid = confrelid
 WHERE contype = 'f'
 UNION ALL
@@ -135,16 +140,20 @@ UNION ALL
 -- Only the sequence itself knows whether its last value has been handed out.
 SELECT json_build_object(
     'kind', kind, 'table', "table", 'parts', parts, 'name', relname, 'sql', named, 'descending', seqincrement < 0,
-    'next', CASE WHEN readable AND NOT seqcycle AND NOT (relpersistence = 'u' AND pg_is_in_recovery())
+    'options', 'INCREMENT ' || nullif(seqincrement, 1),
+    'text', CASE WHEN reach < CASE atttypid WHEN 'int2'::regtype THEN 32767 WHEN 'int4'::regtype THEN 2147483647
+                                            ELSE 9223372036854775807 END THEN reach::text END,
+    'next', CASE WHEN readable AND NOT (relpersistence = 'u' AND pg_is_in_recovery())
                  THEN format('(SELECT last_value::numeric + is_called::int * %s FROM %s)', seqincrement, named) END,
     'lacks', CASE WHEN NOT readable THEN format('SELECT ON ALL SEQUENCES IN SCHEMA %I', nspname) END)
 FROM counter JOIN pg_sequence ON seqrelid = sequence JOIN pg_class c ON c.oid = sequence
 JOIN pg_namespace n ON n.oid = relnamespace,
 LATERAL (SELECT format('%I.%I', nspname, relname) AS named,
+                CASE WHEN seqincrement > 0 THEN seqmax ELSE -seqmin::numeric END AS reach,
                 has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS readable) AS facts
 UNION ALL
 SELECT json_build_object('kind', 'trigger', 'table', "table", 'partition', partition, 'name', tgname,
-                         'idle', tgenabled IN ('D', 'R'))
+                         'idle', ("table", tgname) IN (SELECT "table", tgname FROM disabled))
 FROM relation JOIN pg_trigger t ON tgrelid = relation.oid
 WHERE NOT tgisinternal AND (partition IS NULL OR coalesce(to_json(t)->>'tgparentid', '0') = '0')
 UNION ALL

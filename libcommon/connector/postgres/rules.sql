@@ -15,11 +15,18 @@ WITH RECURSIVE below (relation) AS (
     WHERE inhparent = $2::regclass
   UNION
     SELECT inhrelid FROM heir JOIN pg_inherits ON inhparent = relation
+), formula AS (
+    -- A repair may not know the value of a generated column, but it knows what that is made of.
+    SELECT attrelid, attnum,
+           pg_catalog.format('CAST((%s) AS %s)', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)) AS text
+    FROM family JOIN pg_attribute ON attrelid = relation AND attgenerated <> ''
+    JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 ), unique_part AS (
     SELECT relname, indrelid, position,
+           (SELECT text FROM formula WHERE attrelid = indrelid AND attnum = indkey[position - 1]) AS formula,
            nullif(concat_ws(' AND ', '(' || bounds || ')', '(' || pg_get_expr(indpred, indrelid) || ')'), '') AS filter,
-           pg_get_indexdef(indexrelid, position::int, false)
-               || CASE WHEN NOT collisdeterministic THEN ' COLLATE ' || c.oid::regcollation ELSE '' END AS part,
+           pg_get_indexdef(indexrelid, position::int, false) AS part,
+           CASE WHEN NOT collisdeterministic THEN ' COLLATE ' || c.oid::regcollation ELSE '' END AS collated,
            (to_jsonb(i) ->> 'indnullsnotdistinct')::boolean AS counts_nulls,
            coalesce(collisdeterministic, true)
                AND (SELECT opcnamespace = 'pg_catalog'::regnamespace FROM pg_opclass
@@ -31,10 +38,12 @@ WITH RECURSIVE below (relation) AS (
     LEFT JOIN pg_collation c ON c.oid = indcollation[position - 1]
 ), foreign_part AS (
     SELECT conname, conrelid, confrelid, position,
+           pg_catalog.quote_ident(child.attname) AS child_part, pg_catalog.quote_ident(parent.attname) AS parent_part,
+           (SELECT text FROM formula WHERE attrelid = conrelid AND attnum = child.attnum) AS child_formula,
+           (SELECT text FROM formula WHERE attrelid = confrelid AND attnum = parent.attnum) AS parent_formula,
            -- It is the parent's collation that says which values match.
-           pg_catalog.quote_ident(child.attname) || CASE WHEN child.attcollation = parent.attcollation THEN ''
-               ELSE coalesce(' COLLATE ' || nullif(parent.attcollation, 0)::regcollation, '') END AS child_part,
-           pg_catalog.quote_ident(parent.attname) AS parent_part,
+           CASE WHEN child.attcollation = parent.attcollation THEN ''
+                ELSE coalesce(' COLLATE ' || nullif(parent.attcollation, 0)::regcollation, '') END AS collated,
            condeferrable AND confupdtype = 'a' AND confdeltype = 'a' AS waits
     FROM pg_constraint CROSS JOIN generate_subscripts(conkey, 1) AS position
     JOIN pg_attribute child ON child.attrelid = conrelid AND child.attnum = conkey[position]
@@ -50,14 +59,21 @@ WITH RECURSIVE below (relation) AS (
     FROM pg_attrdef JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = pg_attrdef.oid
     WHERE adrelid = $2::regclass AND refclassid = 'pg_class'::regclass
 ), rule (kind, name, owner, position, part, filter, searched, searched_part, flag) AS (
-    SELECT 'unique', relname::text, indrelid, position, value, filter, indrelid, value, exact
-    FROM unique_part, LATERAL (SELECT CASE WHEN counts_nulls THEN 'ARRAY[' || part || ']' ELSE part END) AS v (value)
+    SELECT 'unique', relname::text, indrelid, position, pg_catalog.format(shape, coalesce(formula, part) || collated),
+           filter, indrelid, pg_catalog.format(shape, part || collated), exact
+    FROM unique_part, LATERAL (SELECT CASE WHEN counts_nulls THEN 'ARRAY[%s]' ELSE '%s' END) AS v (shape)
   UNION ALL
-    SELECT 'parent', conname, conrelid, position, child_part, bounds, confrelid, parent_part, waits
+    SELECT 'parent', conname, conrelid, position, coalesce(child_formula, child_part) || collated, bounds,
+           confrelid, parent_part, waits
     FROM foreign_part JOIN family ON relation = conrelid
   UNION ALL
-    SELECT 'children', conname, conrelid, position, parent_part, bounds, conrelid, child_part, waits
+    SELECT 'children', conname, conrelid, position, coalesce(parent_formula, parent_part), bounds,
+           conrelid, child_part || collated, waits
     FROM foreign_part JOIN family ON relation = confrelid
+  UNION ALL
+    SELECT 'exclusion', conname, conrelid, 1,
+           concat(pg_get_constraintdef(oid), ' ', (SELECT string_agg(text, ' ') FROM formula)), NULL, NULL, NULL, false
+    FROM below JOIN pg_constraint ON conrelid = relation AND contype = 'x' AND NOT condeferrable
   UNION ALL
     SELECT 'check', 'the check ' || conname, conrelid, 1, pg_get_expr(conbin, conrelid), bounds, NULL, NULL, false
     FROM below JOIN family USING (relation)
