@@ -24,6 +24,7 @@
 #include "ddprobe/output/text.h"
 #include "ddprobe/probe.h"
 #include "libcommon/catalog/agenda.h"
+#include "libcommon/catalog/ask.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/signals.h"
@@ -315,13 +316,23 @@ static bool wants_structure(const struct request *request,
            structure_suits_engine(sessions[DD_TARGET]);
 }
 
-static void survey_schemas(struct crew *crew, struct dd_session *const sessions[DD_SIDES])
+/* The target is read last, when a replica has had the moves of the source's counters. */
+static int survey_schemas(struct crew *crew, struct dd_session *const sessions[DD_SIDES],
+                          struct dd_error *err)
 {
     const size_t count = crew->listing.schema_count;
     crew->surveys = dd_alloc(count + 1, sizeof *crew->surveys);
     crew->surveys[count] = (struct survey){.is_read = {true, true}};
-    for (size_t i = 0; i < count && !must_stop(); i++)
-        survey_read(&crew->surveys[i], &crew->listing.schemas[i], sessions);
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const bool waits =
+            side == DD_TARGET && crew->request->settle && sessions[DD_SOURCE]->worker;
+        if (waits && dd_await_replica(sessions, NULL, err) < 0)
+            return -1;
+        for (size_t i = 0; i < count && !must_stop(); i++)
+            survey_read(&crew->surveys[i], side, crew->listing.schemas[i].name[side],
+                        sessions[side]);
+    }
+    return 0;
 }
 
 static int repair_schema(struct crew *crew, const struct dd_schemas *schemas,
@@ -423,8 +434,8 @@ static int run_whole(struct crew *crew, struct dd_error *err)
     struct dd_error hidden = crew->listing.hidden;
     if (hidden.exit)
         dd_report(&hidden);
-    if (wants_structure(request, sessions))
-        survey_schemas(crew, sessions);
+    if (wants_structure(request, sessions) && survey_schemas(crew, sessions, err))
+        return -1;
     const enum dd_folding folding = sessions[DD_TARGET]->dialect->folding;
     dd_pool_return(&probe->pool);
 

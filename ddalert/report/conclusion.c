@@ -17,6 +17,7 @@ struct census {
     int64_t differing; /* the entries that failed, and not by their structure alone */
     const struct dd_verdicts *verdicts;
     bool lacks_structure; /* some kind of it could not be seen */
+    bool has_errors;      /* even in a history that a failure outranks */
     bool has_repeats, has_problems, rows_unknown;
 };
 
@@ -31,6 +32,8 @@ static struct census take_census(const struct evidence *evidence, size_t tally[S
         tally[entry->state]++;
         census.partial += entry_is_partial(entry);
         census.differing += entry->state == STATE_FAILED && !entry->rows_pass;
+        census.has_errors |= entry->state == STATE_ERROR || entry->windows.tally[STATE_ERROR] ||
+                             entry->audits.tally[STATE_ERROR];
         census.scheduled += entry->is_scheduled;
         census.rows_unknown |=
             entry->rows[DD_SOURCE] < 0 ||
@@ -190,7 +193,7 @@ struct conclusion conclude(const struct evidence *evidence)
     struct conclusion conclusion = {0};
     const struct census census = take_census(evidence, conclusion.tally);
     const size_t *tally = conclusion.tally;
-    const bool in_doubt = census.has_problems || tally[STATE_ERROR] || tally[STATE_UNCHECKED];
+    const bool in_doubt = census.has_problems || census.has_errors || tally[STATE_UNCHECKED];
     conclusion.noun = noun_for(&census);
     if (tally[STATE_FAILED] || evidence->verdicts.lost) {
         conclusion.state = STATE_FAILED;

@@ -20,7 +20,6 @@
 #include <unistd.h>
 
 #include "ddprobe/output/result.h"
-#include "ddprobe/scan/reader.h"
 #include "libcommon/catalog/ask.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
@@ -28,42 +27,6 @@
 #include "libcommon/core/text.h"
 #include "libcommon/record/output.h"
 #include "libcommon/wording/verdict.h"
-
-enum {
-    REPLICA_SECONDS = 10 /* for a replica to apply what the source had when its rows were read */
-};
-
-/*
- * The rows were read again after the comparison had looked at replication, and one of them may be a
- * change that has been made since. Once the target has applied the source's present position, it
- * has had any such change, and the statement for it finds that its row has moved on. Returns 1 if
- * the target does not get so far, or else 0 or -1.
- */
-static int await_replica(const struct comparison *comparison, struct dd_error *err)
-{
-    const struct run *run = &comparison->run;
-    struct dd_session *from = run_session(run, DD_SOURCE);
-    struct dd_session *to = run_session(run, DD_TARGET);
-    struct dd_replication source DD_CLEANUP(dd_replication_free) = {0};
-    struct dd_replication target DD_CLEANUP(dd_replication_free) = {0};
-    if (from->connector == to->connector &&
-        dd_ask_replication(from, &run->tables[DD_SOURCE], NULL, true, &source, err))
-        return -1;
-    for (const double deadline = dd_clock() + REPLICA_SECONDS;;) {
-        if (dd_ask_replication(to, &run->tables[DD_TARGET], source.position, false, &target, err))
-            return -1;
-        const bool lags = target.applied == DD_APPLIED_UNKNOWN
-                              ? target.state == DD_REPLICA_BEHIND
-                              : target.applied == DD_APPLIED_NOT_YET;
-        if (target.state == DD_REPLICA_NONE || (!lags && target.state != DD_REPLICA_STOPPED))
-            return 0;
-        if (target.state == DD_REPLICA_STOPPED || dd_clock() > deadline)
-            return 1;
-        dd_replication_free(&target);
-        if (reader_pause(&comparison->reader, 0.05, err))
-            return -1;
-    }
-}
 
 static int add_drift(struct repair *repair, struct chapter *chapter,
                      const struct comparison *comparison, const struct drift *drift,
@@ -76,7 +39,11 @@ static int add_drift(struct repair *repair, struct chapter *chapter,
         if (drift_write(&repair->script, chapter, &comparison->reader, drift, repair->excluded,
                         err))
             return -1;
-        const int lags = await_replica(comparison, err);
+        /* A row that was read again may hold a change that is still on its way. Once the target has
+         * had that, the statement for it finds that its row has moved on. */
+        struct dd_session *const sessions[] = {run_session(&comparison->run, DD_SOURCE),
+                                               run_session(&comparison->run, DD_TARGET)};
+        const int lags = dd_await_replica(sessions, comparison->run.tables, err);
         if (lags <= 0)
             return lags;
         why = "the target's replication is behind";

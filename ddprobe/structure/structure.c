@@ -44,14 +44,12 @@ static bool have_one_dialect(const struct shapes *shapes)
     return dd_text_is(shapes->side[DD_SOURCE].spelling, shapes->side[DD_TARGET].spelling);
 }
 
-void survey_read(struct survey *survey, const struct dd_schemas *schemas,
-                 struct dd_session *const sessions[DD_SIDES])
+void survey_read(struct survey *survey, enum dd_side side, const char *schema,
+                 struct dd_session *session)
 {
-    for (enum dd_side side = 0; side < DD_SIDES && !survey->failure.exit; side++)
-        if (!dd_session_connect(sessions[side], &survey->failure) &&
-            !dd_sessions_wait_all(&sessions[side], 1, &survey->failure))
-            survey->is_read[side] = !dd_structure_read(&survey->side[side], sessions[side],
-                                                       schemas->name[side], NULL, &survey->failure);
+    struct dd_error *err = &survey->failure;
+    if (!err->exit && !dd_session_connect(session, err) && !dd_sessions_wait_all(&session, 1, err))
+        survey->is_read[side] = !dd_structure_read(&survey->side[side], session, schema, NULL, err);
 }
 
 void survey_free(struct survey *survey)

@@ -27,8 +27,8 @@ bool structure_suits_engine(const struct dd_session *session);
  * not. */
 bool structure_suits_table(const struct dd_table tables[DD_SIDES]);
 
-void survey_read(struct survey *survey, const struct dd_schemas *schemas,
-                 struct dd_session *const sessions[DD_SIDES]);
+void survey_read(struct survey *survey, enum dd_side side, const char *schema,
+                 struct dd_session *session);
 void survey_free(struct survey *survey);
 
 /* Checks the run's table, on its idle connections. `survey` may be NULL. `outage` is the connection

@@ -4,6 +4,11 @@
 
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/time/instant.h"
+
+enum {
+    REPLICA_SECONDS = 10
+};
 
 static void drop_fact(void *context, const struct dd_fact *fact)
 {
@@ -110,24 +115,6 @@ int dd_ask_tables(struct dd_session *session, const char *schema, json_t *tables
     return status;
 }
 
-static void take_counter(void *context, const struct dd_fact *fact)
-{
-    struct answer *answer = context;
-    const struct dd_counter *counter = &fact->counter;
-    if (fact->kind == DD_FACT_COUNTER &&
-        json_object_set_new(
-            answer->value, counter->column,
-            json_pack("{s:s, s:s*}", "next", counter->next, "sequence", counter->sequence)))
-        answer->garbled = true;
-}
-
-int dd_ask_counters(struct dd_session *session, const struct dd_table *table, json_t *counters,
-                    struct dd_error *err)
-{
-    const struct dd_question question = {.topic = DD_ASK_COUNTERS, .sink = take_counter};
-    return gather(session, table, question, counters, err);
-}
-
 static void take_zone(void *context, const struct dd_fact *fact)
 {
     char **zone = context;
@@ -192,4 +179,29 @@ int dd_ask_replication(struct dd_session *session, const struct dd_table *table,
         .context = answer,
     };
     return dd_ask(session, table, question, err) < 0 ? -1 : 0;
+}
+
+int dd_await_replica(struct dd_session *const sessions[DD_SIDES], const struct dd_table *tables,
+                     struct dd_error *err)
+{
+    struct dd_session *from = sessions[DD_SOURCE], *to = sessions[DD_TARGET];
+    struct dd_replication source DD_CLEANUP(dd_replication_free) = {0};
+    if (from->connector == to->connector &&
+        dd_ask_replication(from, tables, NULL, true, &source, err))
+        return -1;
+    for (const double deadline = dd_clock() + REPLICA_SECONDS;;) {
+        struct dd_replication target DD_CLEANUP(dd_replication_free) = {0};
+        if (dd_ask_replication(to, tables ? &tables[DD_TARGET] : NULL, source.position, false,
+                               &target, err))
+            return -1;
+        const bool lags = target.applied == DD_APPLIED_UNKNOWN
+                              ? target.state == DD_REPLICA_BEHIND
+                              : target.applied == DD_APPLIED_NOT_YET;
+        if (target.state == DD_REPLICA_NONE || (!lags && target.state != DD_REPLICA_STOPPED))
+            return 0;
+        if (target.state == DD_REPLICA_STOPPED || dd_clock() > deadline)
+            return 1;
+        if (dd_sessions_wait_any(sessions, DD_SIDES, dd_clock() + 0.05, err))
+            return -1;
+    }
 }

@@ -26,10 +26,6 @@ int dd_ask_relations(struct dd_session *session, const char *schema, json_t *rel
 /* The same for only the base tables. */
 int dd_ask_tables(struct dd_session *session, const char *schema, json_t *tables,
                   struct dd_error *err);
-/* Sets, in the object, each auto-numbered column's name to {next, sequence}; see struct dd_counter.
- */
-int dd_ask_counters(struct dd_session *session, const struct dd_table *table, json_t *counters,
-                    struct dd_error *err);
 /* The zone that the server gives its other clients, as it names it. The caller frees it. */
 int dd_ask_zone(struct dd_session *session, char **zone, struct dd_error *err);
 /* Whether ddprobe can read the whole table in short statements. Returns 0 or -1. */
@@ -44,5 +40,11 @@ int dd_ask_replication(struct dd_session *session, const struct dd_table *table,
                        const char *position, bool wants_position, struct dd_replication *answer,
                        struct dd_error *err);
 void dd_replication_free(struct dd_replication *answer);
+/*
+ * Gives a target that is a replica ten seconds to apply all that the source has now. `tables` may
+ * be NULL. Returns 1 if it does not get so far, or else 0 or -1.
+ */
+int dd_await_replica(struct dd_session *const sessions[DD_SIDES], const struct dd_table *tables,
+                     struct dd_error *err);
 
 #endif

@@ -16,6 +16,8 @@ setup() {
     SOURCE=$(url pg "$db") TARGET=$(url pg "$db")
 }
 
+# The tables are idle, so watching them would only cost time.
+probe() { ddprobe --source "$SOURCE" --target "$TARGET" --table t --target-table u --settle 0 "$@"; }
 pg() { sql pg "$db" "$1"; }
 into_mariadb() {
     target=maria TARGET=$(url maria "$db")
@@ -241,10 +243,10 @@ INSERT INTO "u" ("id", "n")
     pg "CREATE SCHEMA copy; CREATE TABLE \"a
         b\" (\"x\"\"y\" int PRIMARY KEY); CREATE TABLE same (id int); CREATE TABLE c (id int);
         CREATE TABLE copy.\"a
-        b\" (\"x\"\"y\" int); CREATE TABLE copy.same (id int); CREATE TABLE copy.c AS SELECT 1 AS id;
+        b\" (\"x\"\"y\" int PRIMARY KEY); CREATE TABLE copy.same (id int); CREATE TABLE copy.c AS SELECT 1 AS id;
         INSERT INTO \"a
         b\" VALUES (1)"
-    whole() { ddprobe --source "$SOURCE" --target "$TARGET" --schema public --target-schema copy "$@"; }
+    whole() { ddprobe --source "$SOURCE" --target "$TARGET" --schema public --target-schema copy --settle 0 "$@"; }
     run -1 --separate-stderr whole --repair-sql -j 3
     pg "$output"
     run -0 whole

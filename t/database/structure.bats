@@ -215,6 +215,21 @@ $(printf 'types type changed %s\n' {a..g})"
     assert_equal "$(found)" $'a counter behind id\na type changed at'
 }
 
+@test "a standby is given time to replay the source's sequences" {
+    ticking=$(new_database pg)
+    sql pg "$ticking" 'CREATE SEQUENCE tickets; CREATE TABLE a (id int)'
+    server_new standby postgres
+    as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -h "$DD_SERVERS/pg" -p "$(server_port pg)" -U postgres -D "$DD_SERVERS/standby/data"
+    pg_configure standby 'recovery_min_apply_delay = 1500'
+    server_up standby
+    streams() { [[ $(sql standby '' 'SELECT status FROM pg_stat_wal_receiver') == streaming ]]; }
+    wait_until 30 streams
+    SOURCE=$(url pg "$ticking") TARGET=$(url standby "$ticking")
+    sql pg "$ticking" "CREATE TEMP TABLE forces_a_commit (); SELECT setval('tickets', 500)" >/dev/null
+    run -0 ddprobe --source "$SOURCE" --target "$TARGET" --checks structure
+    server_down standby
+}
+
 @test "a counter that cannot be read is an error that names the grant" {
     copy_postgres
     reader pg 'SELECT ON people'

@@ -277,7 +277,7 @@ END
         (window(3; "FAIL") + {accepted: true, accepted_reference: "OPS-7"}), window(6; "ERROR"), window(7; "FAIL"),
         window(8; "PASS"), audit(2; "FAIL"), audit(5; "PASS")'
     for order in . reverse; do
-        headline 1 'The check is failing' "[$history] | $order | .[]"
+        headline 2 'The check is failing' "[$history] | $order | .[]"
         assert_equal "$(bar Windows) $(bar Audits)" '=h=a.EF= .h.=.'
         assert_contains "$page" 'Windows: 3 passed, 1 healed, 1 accepted, 1 in error, 1 failed, 2h unchecked'
         assert_contains "$page" '(run run-3, accepted under OPS-7)'

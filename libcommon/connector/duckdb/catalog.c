@@ -56,15 +56,6 @@ static const char ordered_query[] =
     " FROM pragma_storage_info($4) WHERE segment_type LIKE '%INT%' GROUP BY column_name, row_group_id)"
     " GROUP BY column_name HAVING sum(high - low) <= 8 * (max(high) - min(low))";
 
-/* In a file that has just been opened, a sequence's start is its next value. */
-static const char counters_query[] =
-    "SELECT column_name, start_value,"
-    " '\"' || replace(schema_name, '\"', '\"\"') || '\".\"' || replace(sequence_name, '\"', '\"\"') || '\"'"
-    " FROM (SELECT column_name, column_default, schema_oid FROM duckdb_columns()" THE_TABLE ")"
-    " JOIN duckdb_sequences() USING (schema_oid)"
-    " WHERE increment_by > 0 AND replace(column_default, chr(39), '') IN"
-    " ('nextval(' || sequence_name || ')', 'nextval(' || schema_name || '.' || sequence_name || ')')";
-
 /* Tells what one row says; false rejects it. */
 typedef bool row_reader(const struct dd_question *question, const char *const *cells, size_t count);
 
@@ -206,15 +197,6 @@ static bool read_schema(const struct dd_question *question, const char *const *c
     return count == 1;
 }
 
-static bool read_counter(const struct dd_question *question, const char *const *cells, size_t count)
-{
-    if (count != 3)
-        return false;
-    const struct dd_counter counter = {.column = cells[0], .next = cells[1], .sequence = cells[2]};
-    dd_tell(question, (struct dd_fact){DD_FACT_COUNTER, .counter = counter});
-    return true;
-}
-
 struct amendment {
     const struct dd_question *question;
     struct oddities oddities;
@@ -273,7 +255,5 @@ int duck_ask(const struct duck_session *session, const char *path, bool is_parqu
         return ask(session, question, RELATIONS THE_SCHEMA, read_relation, fault);
     if (question->topic == DD_ASK_DATABASE && !is_parquet)
         return ask(session, question, schemas_query, read_schema, fault);
-    if (question->topic == DD_ASK_COUNTERS && !is_parquet)
-        return ask(session, question, counters_query, read_counter, fault);
     return DD_UNANSWERED;
 }

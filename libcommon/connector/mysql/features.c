@@ -10,9 +10,6 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-#define QUOTED(name) "CONCAT('`', REPLACE(" name ", '`', '``'), '`')"
-#define QUOTED_LIST(name, order) "GROUP_CONCAT(" QUOTED(name) " ORDER BY " order " SEPARATOR ', ')"
-
 struct asking {
     const struct my_link *link;
     const struct dd_question *question;
@@ -28,26 +25,21 @@ struct query {
 static const struct query indexes = {
     "SELECT CASE WHEN INDEX_NAME = 'PRIMARY' THEN 'primary_key' WHEN MAX(NON_UNIQUE) = 0 THEN 'unique_key'"
     " ELSE 'index' END AS kind, MIN(TABLE_NAME) AS `table`, INDEX_NAME AS name,"
-    " GROUP_CONCAT(COALESCE(" QUOTED(
-        "COLUMN_NAME") " /*!80013 , EXPRESSION */, NULL)"
-                       " ORDER BY SEQ_IN_INDEX SEPARATOR ', ') AS parts,"
-                       " MAX(IF(INDEX_TYPE IN ('BTREE', 'HASH'), NULL, LOWER(INDEX_TYPE))) AS method,"
-                       " GROUP_CONCAT(IF(COLLATION = 'D' OR (SUB_PART AND INDEX_TYPE = 'BTREE'), CONCAT_WS(' ', 'part', SEQ_IN_INDEX,"
-                       " CONCAT('cut at ', SUB_PART), IF(COLLATION = 'D', 'DESC', NULL)), NULL) ORDER BY SEQ_IN_INDEX SEPARATOR ', ') AS options,"
-                       " MAX(COMMENT = 'disabled' /*!80000 OR IS_VISIBLE = 'NO' */ /*M!100600 OR IGNORED = 'YES' */) AS idle"
-                       " FROM information_schema.STATISTICS",
+    " GROUP_CONCAT(COALESCE(CONCAT('`', REPLACE(COLUMN_NAME, '`', '``'), '`') /*!80013 , EXPRESSION */, NULL)"
+    " ORDER BY SEQ_IN_INDEX SEPARATOR ', ') AS parts,"
+    " MAX(IF(INDEX_TYPE IN ('BTREE', 'HASH'), NULL, LOWER(INDEX_TYPE))) AS method,"
+    " GROUP_CONCAT(IF(COLLATION = 'D' OR (SUB_PART AND INDEX_TYPE = 'BTREE'), CONCAT_WS(' ', 'part', SEQ_IN_INDEX,"
+    " CONCAT('cut at ', SUB_PART), IF(COLLATION = 'D', 'DESC', NULL)), NULL) ORDER BY SEQ_IN_INDEX SEPARATOR ', ') AS options,"
+    " MAX(COMMENT = 'disabled' /*!80000 OR IS_VISIBLE = 'NO' */ /*M!100600 OR IGNORED = 'YES' */) AS idle"
+    " FROM information_schema.STATISTICS",
     "TABLE_SCHEMA", "TABLE_NAME", " GROUP BY CAST(TABLE_NAME AS BINARY), INDEX_NAME"};
 
 static const struct query foreign_keys = {
     "SELECT 'foreign_key' AS kind, MIN(TABLE_NAME) AS `table`, CONSTRAINT_NAME AS name,"
-    " " QUOTED_LIST(
-        "COLUMN_NAME",
-        "ORDINAL_POSITION") " AS parts,"
-                            " MIN(NULLIF(REFERENCED_TABLE_SCHEMA, TABLE_SCHEMA)) AS parent_schema, MIN(REFERENCED_TABLE_NAME) AS parent,"
-                            " " QUOTED_LIST(
-                                "REFERENCED_COLUMN_NAME",
-                                "ORDINAL_POSITION") " AS parent_parts"
-                                                    " FROM information_schema.KEY_COLUMN_USAGE",
+    " GROUP_CONCAT('`', REPLACE(COLUMN_NAME, '`', '``'), '`' ORDER BY ORDINAL_POSITION SEPARATOR ', ') AS parts,"
+    " MIN(NULLIF(REFERENCED_TABLE_SCHEMA, TABLE_SCHEMA)) AS parent_schema, MIN(REFERENCED_TABLE_NAME) AS parent,"
+    " GROUP_CONCAT('`', REPLACE(REFERENCED_COLUMN_NAME, '`', '``'), '`' ORDER BY ORDINAL_POSITION SEPARATOR ', ')"
+    " AS parent_parts FROM information_schema.KEY_COLUMN_USAGE",
     "TABLE_SCHEMA", "TABLE_NAME",
     " AND REFERENCED_TABLE_NAME IS NOT NULL GROUP BY CAST(TABLE_NAME AS BINARY), CONSTRAINT_NAME"};
 
@@ -77,15 +69,14 @@ static const struct query routines = {
 
 static const struct query relations = {
     "SELECT TABLE_NAME AS name, TABLE_TYPE AS type, AUTO_INCREMENT AS next,"
-    " CONCAT(" QUOTED("TABLE_SCHEMA") ", '.', " QUOTED(
-        "TABLE_NAME") ") AS quoted FROM information_schema.TABLES",
+    " CONCAT('`', REPLACE(TABLE_SCHEMA, '`', '``'), '`.`', REPLACE(TABLE_NAME, '`', '``'), '`') AS quoted"
+    " FROM information_schema.TABLES",
     "TABLE_SCHEMA", "TABLE_NAME", ""};
 
 static const struct query columns = {
-    "SELECT TABLE_NAME AS `table`, " QUOTED(
-        "COLUMN_NAME") " AS parts, IS_NULLABLE AS nullable, DATA_TYPE AS type,"
-                       " COLUMN_TYPE AS declared, COLUMN_DEFAULT AS `default`, EXTRA AS extra, GENERATION_EXPRESSION AS formula"
-                       " FROM information_schema.COLUMNS",
+    "SELECT TABLE_NAME AS `table`, CONCAT('`', REPLACE(COLUMN_NAME, '`', '``'), '`') AS parts,"
+    " IS_NULLABLE AS nullable, DATA_TYPE AS type, COLUMN_TYPE AS declared, COLUMN_DEFAULT AS `default`,"
+    " EXTRA AS extra, GENERATION_EXPRESSION AS formula FROM information_schema.COLUMNS",
     "TABLE_SCHEMA", "TABLE_NAME", ""};
 
 static json_t *rows_of(const struct asking *asking, const struct query *query, struct dd_error *err)

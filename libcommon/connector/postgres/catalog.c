@@ -12,7 +12,6 @@
 #include "libcommon/connector/postgres/ordered.sql.h"
 #include "libcommon/connector/postgres/pages.sql.h"
 #include "libcommon/connector/postgres/replica.h"
-#include "libcommon/connector/postgres/sequences.sql.h"
 #include "libcommon/connector/postgres/size.sql.h"
 #include "libcommon/connector/postgres/tables.sql.h"
 #include "libcommon/connector/postgres/types.h"
@@ -221,31 +220,6 @@ static int ask_describe(struct pg_link *link, const struct dd_question *question
     return pg_ask_tables(link, question, &query, 1, fault);
 }
 
-static bool keep_query(const struct dd_question *question, size_t table, const char *const *cells,
-                       size_t count)
-{
-    (void)table;
-    if (count == 1 && cells[0])
-        dd_buf_add(question->context, cells[0]);
-    return count == 1;
-}
-
-/* The answer to sequences.sql is the query to run, if there is any. */
-static int ask_counters(struct pg_link *link, const struct dd_question *question,
-                        struct dd_fault *fault)
-{
-    dd_auto_buf sql = {0};
-    struct dd_question first = *question;
-    first.context = &sql;
-    if (pg_ask_tables(link, &first, &(struct pg_query){.sql = sequences_sql, .read = keep_query}, 1,
-                      fault))
-        return -1;
-    if (!sql.length)
-        return 0;
-    return pg_ask_tables(link, question,
-                         &(struct pg_query){.sql = sql.data, .read = dd_read_counter}, 1, fault);
-}
-
 int pg_ask_catalog(struct pg_link *link, const struct dd_question *question, struct dd_fault *fault)
 {
     static const struct pg_query relations = {.sql = tables_sql, .read = read_relation};
@@ -259,8 +233,6 @@ int pg_ask_catalog(struct pg_link *link, const struct dd_question *question, str
         return pg_ask_schema(link, question, &relations, 1, fault);
     case DD_ASK_DESCRIBE:
         return ask_describe(link, question, fault);
-    case DD_ASK_COUNTERS:
-        return ask_counters(link, question, fault);
     case DD_ASK_ZONE:
         return pg_ask_tables(link, question, &zone, 1, fault);
     case DD_ASK_REPLICATION:
