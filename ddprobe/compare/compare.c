@@ -67,6 +67,15 @@ struct dd_session *run_session(const struct run *run, enum dd_side side)
     return run->connections->each[side].session;
 }
 
+double run_source_seconds(const struct run *run)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < run->connections->count; i++)
+        if (run->connections->each[i].side == DD_SOURCE)
+            seconds += run->connections->each[i].session->busy_seconds;
+    return seconds;
+}
+
 static int ignore_row(void *context, const char *const *cells, struct dd_error *err)
 {
     (void)context, (void)cells, (void)err;
@@ -148,6 +157,7 @@ void comparison_open(struct comparison *self, const struct run *run)
 {
     self->run = *run;
     self->began = dd_clock();
+    self->busy_before = run_source_seconds(run);
     verdict_init(&self->verdict, &run->job->definition);
     struct dd_error err = {0};
     if (open_scope(self, &err))

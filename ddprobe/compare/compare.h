@@ -20,7 +20,8 @@ struct run {
 /* Start it as {0}. It points into itself, so it must not be copied. */
 struct comparison {
     struct run run;
-    double began; /* by dd_clock() */
+    double began;       /* by dd_clock() */
+    double busy_before; /* what run_source_seconds() gave then */
     struct verdict verdict;
     struct pairing pairing;
     bool is_one_table; /* on both sides, which is a mistake in usage */
@@ -45,6 +46,8 @@ void comparison_free(struct comparison *self);
 bool comparison_key_is_row(const struct comparison *self);
 /* That side's first session, which is idle between the calls above. */
 struct dd_session *run_session(const struct run *run, enum dd_side side);
+/* For how long the source's sessions have kept it busy, in this run and all before it. */
+double run_source_seconds(const struct run *run);
 
 /*
  * For a comparison that is open: each side's statement, which the caller frees, in place of running

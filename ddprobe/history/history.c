@@ -1,6 +1,7 @@
 #include "ddprobe/history/history.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "ddprobe/history/fingerprints.h"
@@ -80,8 +81,8 @@ static bool has_rows_to_follow(const struct comparison *comparison)
     return comparison->run.job->audit || verdict_status(verdict) != DD_PASS;
 }
 
-void history_judge(struct history *history, struct comparison *comparison, const json_t *record,
-                   struct dd_backend *backend)
+static void judge(struct history *history, struct comparison *comparison, const json_t *record,
+                  struct dd_backend *backend)
 {
     struct verdict *verdict = &comparison->verdict;
     struct dd_session *const sessions[] = {run_session(&comparison->run, DD_SOURCE),
@@ -107,9 +108,20 @@ void history_judge(struct history *history, struct comparison *comparison, const
         say_stuck(history->stuck, verdict);
 }
 
+void history_judge(struct history *history, struct comparison *comparison, const json_t *record,
+                   struct dd_backend *backend)
+{
+    const struct run *run = &comparison->run;
+    judge(history, comparison, record, backend);
+    if (run->job->run_id && run->job->audit)
+        history->busy_seconds = run_source_seconds(run) - comparison->busy_before;
+}
+
 void history_annotate(const struct history *history, json_t *result)
 {
     stall_annotate(&history->stall, result);
+    if (history->busy_seconds > 0)
+        dd_json_set(result, "busy_seconds", json_real(ceil(history->busy_seconds * 1000) / 1000));
     if (history->stuck)
         dd_json_set(json_object_get(result, "rows"), "stuck", json_integer(history->stuck));
     if (history->proven_as_of && dd_status_of(result) == DD_PENDING)

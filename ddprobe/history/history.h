@@ -14,6 +14,7 @@ struct dd_backend;
 struct history {
     struct stall stall;
     int64_t stuck;
+    double busy_seconds;     /* of the source, for a recorded audit; later ones are spaced by it */
     dd_instant proven_as_of; /* of a PENDING run: when the table was last right; or 0 */
 };
 

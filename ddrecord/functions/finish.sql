@@ -148,10 +148,8 @@ BEGIN
     WHERE run_id = closing RETURNING * INTO STRICT run;
 
     IF run.audit THEN
-        -- Results time only the scan. The search for rows may read twice as much again, and the
-        -- rest of a long run is spent waiting.
-        SELECT coalesce(max(source_seconds), 0) INTO busy FROM dd_results WHERE run_id = closing;
-        busy := greatest(busy, least(3 * busy, extract(epoch FROM run.finished_at - began)));
+        SELECT coalesce((outcome->>'busy_seconds')::float8, max(source_seconds), 0) INTO busy
+        FROM dd_results WHERE run_id = closing;
         UPDATE dd_parts
         SET run_id = closing, is_due = NOT counts OR is_due AND run.status = 'ERROR',
             source_seconds = source_seconds + busy,

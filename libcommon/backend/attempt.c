@@ -194,8 +194,9 @@ static int add_details(json_t *outcome, const json_t *record, struct dd_error *e
 
 static int add_outcome(json_t *attempt, const json_t *record, struct dd_error *err)
 {
-    static const char *const plain[] = {"status",   "reason", "interrupted",   "late",
-                                        "in_doubt", "part",   "source_server", "target_server"};
+    static const char *const plain[] = {"status",        "reason",        "interrupted",
+                                        "late",          "in_doubt",      "part",
+                                        "source_server", "target_server", "busy_seconds"};
     static const char *const times[] = {"started_at", "silent_since", "source_newest",
                                         "target_newest", "reached_through"};
     enum dd_status status = dd_status_of(record);

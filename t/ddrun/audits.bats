@@ -26,10 +26,15 @@ plain() {
 big() { plain 'CREATE TABLE big (id int PRIMARY KEY, v int); INSERT INTO big SELECT i, i FROM generate_series(1, 6000) i' \
     '{table_name: big, data_diff: {settle: 0}}'; }
 rows_read() { ledger "SELECT sum(source_value::int) FROM dd_results WHERE check_type = 'row_count' AND status = 'PASS'"; }
+is_left_alone() { [[ $(source_sql "SELECT count(*) FROM pg_stat_activity WHERE datname = '$SOURCE_DB' AND application_name ~ '^dd'") == 0 ]]; }
+# source_counts QUERY: a session reports its counts as it ends.
+source_counts() { wait_until 30 is_left_alone && source_sql "$1"; }
+TUPLES='SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables'
 has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") >= $1)); }
 
 @test "an audit in parts is killed, resumed and shared, and each part passes once" {
     big
+    before=$(source_counts "$TUPLES")
     # Claims wait for this lock from the fourth on, so the kill finds the audit under way.
     ledger "CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
             WHILE (SELECT count(*) FROM public.dd_runs) >= 3 AND EXISTS (TABLE public.hold) LOOP PERFORM pg_sleep(0.05); END LOOP;
@@ -52,6 +57,26 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     run -0 ddrun --all
     run -0 ddplan --coverage
     assert_equal "$(rows_read) $(field coverage '.parts > 12') $(ddplan --all)" '6000 true '
+
+    # By the source's own count, all that was no more work than an audit that is left in peace.
+    shared=$(($(source_counts "$TUPLES") - before))
+    run -0 ddrun --audit --record
+    alone=$(($(source_counts "$TUPLES") - shared - before))
+    ((alone >= 6000 && shared < alone + 1200)) || fail "$shared rows, against $alone"
+}
+
+@test "the 1% counts all the time that an audit takes of the source, by the source's own counters" {
+    plain 'CREATE TABLE rows (id int PRIMARY KEY, v int); INSERT INTO rows VALUES (1, 1); CREATE VIEW t AS TABLE rows' \
+        '{table_name: t, data_diff: {key_column: id, row_limit: 1000000, settle: 1s}}'
+    source_sql "ALTER DATABASE $SOURCE_DB SET track_functions = pl; UPDATE rows SET v = 2;
+        CREATE FUNCTION toil() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.05); RETURN true; END';
+        CREATE OR REPLACE VIEW t AS SELECT * FROM rows WHERE (SELECT toil())"
+    run -1 ddrun --all
+    toiled=$(source_counts 'SELECT total_time / 1000 FROM pg_stat_user_functions')
+    # As if the table were so large that an audit took the source an hour.
+    ledger "UPDATE dd_parts SET source_seconds = source_seconds * 3600 / $toiled"
+    audits_due() { ddplan --all --now "$(date -ud "$1" +%FT%TZ)" | grep -c new_audit || true; }
+    assert_equal "$(audits_due '99 hours') $(audits_due '1 year')" '0 1'
 }
 
 @test "property: kills and outages never let parts add up to a proof over a row that differs" {
