@@ -43,6 +43,17 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
         current_setting('row_security'), current_setting('transaction_read_only')")" '0|on|off'
 }
 
+@test "a role's own transaction_timeout yields to ours" {
+    [[ -x $DD_TOOLS/postgres/bin/initdb || ${CI:-} == true ]] || skip 'needs a later PostgreSQL; see t/deps'
+    later=$DD_TOOLS/postgres
+    as_server_user test -x "$later/bin/initdb" || { cp -a "$later" "$DD_SERVERS/release" && later=$DD_SERVERS/release; }
+    DD_PG_BIN=$later/bin DD_TEST_CACHE='' pg_start later
+    orders later postgres t 2000
+    sql later '' "CREATE ROLE hasty LOGIN; GRANT SELECT ON t TO hasty; ALTER ROLE hasty SET transaction_timeout = '1s'"
+    SOURCE=$(url later postgres hasty)
+    run -0 probe --retry 0 --source-where 'id > 1 OR pg_sleep(1.2) IS NOT NULL'
+}
+
 @test "on a hot standby, whatever isolation level is its default" {
     server_new standby postgres
     as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -d "$(url plain postgres)" -D "$DD_SERVERS/standby/data"

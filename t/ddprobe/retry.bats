@@ -73,9 +73,10 @@ route() {
         route $((run % 4)) >"$out" 3>&- &
         prober=$!
         wait_until 60 has_trips $((18 + RANDOM % 12))
-        case $((RANDOM % 5)) in
-        0) server_down pg && server_up pg ;;
-        1 | 2) relay_cut to_pg ;;
+        case $((RANDOM % 5))/$((run % 4)) in
+        0/*) server_down pg && server_up pg ;;
+        1/1) server_down maria && server_up maria ;;
+        [12]/*) relay_cut to_pg ;;
         esac
         wait "$prober" || (($? == 1)) || fail "run $run:" "$(tail -n 1 "$out")"
         assert_equal "run $run: $(essence <"$out")" "run $run: $(<"$out.$((run % 4))")"

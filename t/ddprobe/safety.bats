@@ -127,7 +127,8 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     need_tool mysql
     for each in pg maria my; do
         on "$each"
-        ddprobe --source "$SOURCE" --target "$TARGET" --table t --where "$(slow 60)" >"$BATS_TEST_TMPDIR/out" 3>&- &
+        ddprobe --source "$SOURCE" --target "$TARGET" --table t --target-table u --where "$(slow 60)" \
+            >"$BATS_TEST_TMPDIR/out" 3>&- &
         wait_until 30 sleepers_are 2
         refute_contains "$(tr '\0' ' ' <"/proc/$!/cmdline")" "$SOURCE"
         kill -TERM $!
@@ -258,13 +259,13 @@ comparisons: [{source_table: t, target_table: u}]\n' "$1" >"$BATS_TEST_TMPDIR/on
 
 @test "passwords may come from ~/.my.cnf, and a mistyped setting is refused" {
     on maria
-    sql maria "$db" "GRANT SELECT ON t TO reader"
+    sql maria "$db" "GRANT SELECT ON t TO reader; GRANT SELECT ON u TO reader"
     printf '[client]\npassword=canary-secret\ndefault-character-set=latin1\n' >"$BATS_TEST_TMPDIR/.my.cnf"
     SOURCE=$(url maria "$db" reader) TARGET=$(url maria "$db" reader)
-    HOME=$BATS_TEST_TMPDIR run -0 ddprobe --source "$SOURCE" --target "$TARGET" --table t
+    HOME=$BATS_TEST_TMPDIR run -0 probe
     HOME=/nonexistent run -2 probe
     for query in ssl-mode=REQUIRED sslmode=yes port=x; do
-        HOME=$BATS_TEST_TMPDIR run -3 ddprobe --source "$SOURCE?$query" --target "$TARGET" --table t
+        HOME=$BATS_TEST_TMPDIR SOURCE=$SOURCE?$query run -3 probe
     done
 }
 

@@ -217,7 +217,7 @@ widen() { printf 'ALTER TABLE t ADD c%d int;' {1..60}; }
 
 @test "a long scan shows its progress on a terminal, and wipes it" {
     pair 30000 "$(widen)"
-    TERM=xterm run -0 script -qec "ddprobe --source $SOURCE --target $TARGET --table t \
+    TERM=xterm run -0 script -qec "ddprobe --source $SOURCE --target $TARGET --table t --target-table u \
         --where 'id <> 29999 OR pg_sleep(1.5) IS NOT NULL'" /dev/null
     [[ $output =~ scanning\ \[#+\.+\]\ +[0-9]+%\ +[0-9]+\ rows/s\ +[0-9a-z]+\ left ]]
     assert_contains "$output" $'\r\e[K'
