@@ -2,9 +2,21 @@
 
 #include <inttypes.h>
 
+#include "libcommon/catalog/listing.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 
 typedef bool pair_test(const struct column_pair *pair);
+
+static bool has_source_expression(const struct column_pair *pair)
+{
+    return pair->expression[DD_SOURCE];
+}
+
+static bool has_target_expression(const struct column_pair *pair)
+{
+    return pair->expression[DD_TARGET];
+}
 
 static bool rounds_digits(const struct column_pair *pair)
 {
@@ -93,6 +105,10 @@ void notes_on_rules(struct pairing *pairing, const struct dd_definition *definit
 {
     dd_auto_free char *digits =
         dd_format("rounded to %" PRId64 " significant digits", definition->float_digits);
+    if (!dd_text_is(definition->check, DD_LARGE_OBJECTS)) { /* Their expression is our own. */
+        note_columns(pairing, "read through an expression on the source", has_source_expression);
+        note_columns(pairing, "read through an expression on the target", has_target_expression);
+    }
     note_tolerances(pairing);
     note_columns(pairing, digits, rounds_digits);
     note_amounts(pairing);

@@ -21,7 +21,7 @@ CASES = [
     Case("both-conditions", values("int", 1, 2, 3), values("int", 9, 9, 9), "--where id>1 --source-where 'id=1 OR id=2'", changed=[2], extra=[3]),
     Case(
         "expressions", values("varchar", "a", "b", None), values("varchar", "A", "b", None),
-        "--source-expr v=upper(v)", changed=[2], hashed="server",
+        "--source-expr v=upper(v)", changed=[2], says="expression on the source: v", hashed="server",
     ),
     Case(
         "expression-as-key", values("int", 1, 2), Table("id int; v int", [(101, 1), (102, 3), (1, 1)]),

@@ -21,8 +21,8 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 need_dpkg() { command -v dpkg >/dev/null || skip 'this system has no dpkg'; }
 
 @test "the tarball holds the project and nothing that was built" {
-    assert_equal "$(LC_ALL=C sort top-level | xargs)" ".ci .clang-format .clang-tidy .gitignore CONTRIBUTING.md LICENSE \
-Makefile README.md bin ddalert ddconf ddplan ddpreflight ddprobe ddrecord libcommon man t"
+    assert_equal "$(LC_ALL=C sort top-level | xargs)" ".ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md \
+LICENSE Makefile README.md bin ddalert ddconf ddplan ddpreflight ddprobe ddrecord libcommon man t"
     assert_equal "$(tar -tzf source.dist/*.tar.gz | cut -d/ -f2- | grep -E '^bin/|\.(o|pyc)$')" bin/ddrun
 }
 

@@ -12,7 +12,8 @@ setup_file() {
     snowflake_start
     snowflake_sql "CREATE SCHEMA shop;
         CREATE TABLE shop.t (id NUMBER, ts TIMESTAMP_NTZ, PRIMARY KEY (id));
-        INSERT INTO shop.t VALUES (1, NULL), (2, NULL), (3, NULL);"
+        INSERT INTO shop.t VALUES (1, NULL), (2, NULL), (3, NULL);
+        CREATE VIEW shop.u AS SELECT * FROM shop.t;"
     cd "$STANDIN" || return
     openssl genpkey -quiet -algorithm RSA -out plain.p8
     openssl pkey -in plain.p8 -pubout -out public.pem
@@ -29,7 +30,7 @@ setup() {
 
 teardown() { refute_contains "${output:-}${stderr:-}" canary; }
 
-probe() { ddprobe --source "$URL" --target "$URL" --table t "$@"; }
+probe() { ddprobe --source "$URL" --target "$URL" --table t --target-table u "$@"; }
 logins() { standin_events login "$1" | sort -u; }
 encoded() { jq -rn --arg text "$1" '$text | @uri'; }
 has_event() { [[ $(standin_events "$1" .event) ]]; }
@@ -104,7 +105,7 @@ connections:
      warehouse: small, database: dwh, schema: shop, private_key: $(jq -Rs . "$STANDIN/plain.p8")}
   target: *dwh
 comparisons:
-  - {name: t, source_table: t, target_table: dwh.shop.t, primary_key: id, watermark_column: ts}
+  - {name: t, source_table: t, target_table: dwh.shop.u, primary_key: id, watermark_column: ts}
 END
     run -0 ddrun -C "$BATS_TEST_TMPDIR/audit.yml"
     assert_equal "$(logins '[.SERVER, .ACCOUNT, .UID, .ROLE] | join(" ")')" '127.0.0.1 org-dwh probe checker'
@@ -144,7 +145,7 @@ END
     run -2 probe --timeout 1s --where "$slow"
     assert_contains "$output" 'timeout: Statement reached its statement or warehouse timeout of 1 second'
     : >"$STANDIN/events"
-    ddprobe --source "$URL" --target "$URL" --table t --where "$slow" >"$BATS_TEST_TMPDIR/out" 2>&1 3>&- &
+    ddprobe --source "$URL" --target "$URL" --table t --target-table u --where "$slow" >"$BATS_TEST_TMPDIR/out" 2>&1 3>&- &
     wait_until 30 has_event waiting
     kill -TERM $!
     wait $! || (($? == 2))
@@ -160,8 +161,8 @@ END
 }
 
 @test "links that start at once all find the driver" {
-    run -0 xargs -P6 -I{} ddprobe --source "$URL" --target "$URL" --table t --checks schema_compatibility -j4 \
-        < <(seq "${DD_TRIALS:-50}")
+    run -0 xargs -P6 -I{} ddprobe --source "$URL" --target "$URL" --table t --target-table u \
+        --checks schema_compatibility -j4 < <(seq "${DD_TRIALS:-50}")
     assert_equal "$(field result .status | grep -c PASS)" "${DD_TRIALS:-50}"
 }
 
@@ -177,9 +178,10 @@ END
 
 @test "a wrong assumption shows on first contact, and costs only the columns of that type" {
     snowflake_sql "CREATE TABLE shop.kinds (id NUMBER, d NUMBER(9,4), f FLOAT, z TIMESTAMP_TZ, n TIMESTAMP_NTZ, PRIMARY KEY (id));
-        INSERT INTO shop.kinds VALUES (1, -0.25, 0.3, '2026-01-01 10:00:00 +05:45', '2026-01-01 10:00:00.999999999');"
+        INSERT INTO shop.kinds VALUES (1, -0.25, 0.3, '2026-01-01 10:00:00 +05:45', '2026-01-01 10:00:00.999999999');
+        CREATE VIEW shop.same_kinds AS SELECT * FROM shop.kinds;"
     while read -r quirk columns rule; do
-        kinds=(ddprobe --source "$URL&role=$quirk" --target "$URL" --table kinds)
+        kinds=(ddprobe --source "$URL&role=$quirk" --target "$URL" --table kinds --target-table same_kinds)
         run -2 --separate-stderr "${kinds[@]}" --hash server
         assert_contains "$(field result .reason)" "the known-answer test for $rule failed"
         assert_equal "$(field result '.results[1] | [.type, .status]')" '["row_count","PASS"]'
@@ -191,14 +193,14 @@ END
 bare_point d decimal
 inexact_power f float
 kept_offsets z timestamp with a zone
-rounded_fractions z,n timestamp with nanoseconds
+rounded_fractions z,n timestamp
 END
 }
 
 @test "constants that find no row are not used, so a missing row is still named" {
     snowflake_sql "CREATE TABLE shop.fewer (id NUMBER, ts TIMESTAMP_NTZ);
         INSERT INTO shop.fewer VALUES (1, NULL), (3, NULL);"
-    URL=$URL\&role=lost_literals run -1 probe --target-table fewer --rows
+    URL=$URL\&role=lost_literals run -1 --separate-stderr probe --target-table fewer --rows
     assert_equal "$(field row '[.diff, .key]')" '["missing",["2"]]'
     assert_contains "$(field result .notes)" 'failed the known-answer test for a constant'
 }

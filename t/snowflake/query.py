@@ -1,6 +1,7 @@
 """Evaluates a SELECT, a column at a time."""
 
 import re
+from types import SimpleNamespace
 
 from functions import aggregate, calendar, call
 from syntax import Refusal, compilation_error
@@ -160,33 +161,46 @@ def check_bigints(columns):
 
 def read_item(parser):
     item = parser.expression()
-    if parser.accept("AS"):
-        parser.name()
-    return item
+    return item, parser.name() if parser.accept("AS") else None
 
 
-def select(session, parser):
-    """The rows come last first, since no order is promised."""
-    items = parser.several(lambda: read_item(parser))
-    table = session.table(parser) if parser.accept("FROM") else None
+def read_table(session, parser):
+    if not parser.accept("(", "SELECT"):
+        return session.table(parser)
+    names, columns = evaluate(session, parser)
+    parser.expect(")", "AS")
+    parser.name()
+    return SimpleNamespace(columns=dict(zip(names, columns)), count=len(columns[0].values))
+
+
+def evaluate(session, parser):
+    """The names and the columns. The rows come last first, since no order is promised."""
+    known = set(parser.nodes)
+    items, names = zip(*parser.several(lambda: read_item(parser)))
+    has_aggregate = any(kind == "aggregate" for kind, _ in set(parser.nodes) - known)
+    table = read_table(session, parser) if parser.accept("FROM") else None
     condition = parser.expression() if parser.accept("WHERE") else None
     key = items[0] if parser.accept("GROUP", "BY", "1") else None
     limit = int(parser.next(r"\d+")) if parser.accept("LIMIT") else None
-    parser.expect("<EOF>")
 
     def source(node):
         return table.columns.get(node.parts[0]) if table and node.kind == "column" else None
 
     frame = Frame(session, table.count if table else 1, source)
-    if table:
+    if table and not isinstance(table, SimpleNamespace):
         session.wake_warehouse()
         session.log(event="scan", rows=len(frame.unpruned(condition)) if condition else frame.count)
     if condition:
         frame = frame.subset(sorted(frame.matching(condition)))
-    if key or any(kind == "aggregate" for kind, _ in parser.nodes):
+    if key or has_aggregate:
         frame = frame.grouped(key)
-    columns = [frame.column(item) for item in items]
+    return names, [Vector(column.type, column.values[::-1][:limit]) for column in map(frame.column, items)]
+
+
+def select(session, parser):
+    _, columns = evaluate(session, parser)
+    parser.expect("<EOF>")
     session.last_types = [column.type for column in columns]
     if session.parameters["ODBC_TREAT_DECIMAL_AS_INT"] == "TRUE":
         check_bigints(columns)
-    return len(items), list(zip(*(cells(session, column) for column in columns)))[::-1][:limit]
+    return len(columns), list(zip(*(cells(session, column) for column in columns)))

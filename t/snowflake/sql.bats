@@ -29,8 +29,8 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
 }
 
 @test "a view is a table, and so is an event table, which cannot be asked for its key" {
-    snowflake_sql 'CREATE EVENT TABLE e;' "$SCHEMA"
-    run -0 ddprobe --source "$URL" --target "$URL" --table e --checks schema_compatibility,row_count
+    snowflake_sql $'CREATE EVENT TABLE e;\nCREATE EVENT TABLE f;' "$SCHEMA"
+    run -0 ddprobe --source "$URL" --target "$URL" --table e --target-table f --checks schema_compatibility,row_count
     table t 'id NUMBER' '(1), (2), (3)'
     snowflake_sql 'CREATE VIEW u AS SELECT * FROM t;' "$SCHEMA"
     run -0 probe
@@ -63,6 +63,8 @@ rows() { field row '"\(.diff) \(.key | join(","))"' | sort | paste -sd ' '; }
     table t 'k TIMESTAMP_NTZ(9), n NUMBER(38, 0), v NUMBER' "('2026-01-01 00:00:00.000001999', $huge, 1)"
     table u 'k TIMESTAMP_LTZ(6), n NUMBER(38, 2), v NUMBER' "('2026-01-01 00:00:00.000001', 1, 2)"
     run -1 probe --key k --rows
+    assert_equal "$(rows)" 'extra 2026-01-01T00:00:00.000001Z missing 2026-01-01T00:00:00.000001999Z'
+    run -1 probe --key k --rows --tolerate microseconds
     assert_equal "$(rows)" 'changed 2026-01-01T00:00:00.000001Z'
     run -1 probe --key n --rows
     assert_equal "$(rows)" "extra 1 missing $huge"

@@ -14,13 +14,15 @@ static enum dd_status status_after(struct findings findings, enum ending ending)
 {
     struct verdict verdict DD_CLEANUP(verdict_free) = {0};
     verdict_init(&verdict, &(struct dd_definition){.checks[DD_CHECK_ROW_COUNT] = true});
-    const struct totals counts[DD_SIDES] = {{.all.rows = 3}, {.all.rows = 4}};
+    const struct pairing pairing = {0};
+    const struct totals counts[DD_SIDES] = {{.pairing = &pairing, .all.rows = 3},
+                                            {.pairing = &pairing, .all.rows = 4}};
     verdict_on_totals(&verdict, counts);
     verdict.findings = findings;
     if (ending == BROKE_OFF)
         verdict_on_error(&verdict, &(struct dd_error){.message = "lost"});
     else
-        verdict_on_search(&verdict, &(struct pairing){0}, ending == SEARCHED_STRICTLY);
+        verdict_on_search(&verdict, &pairing, ending == SEARCHED_STRICTLY);
     json_auto_t *job = json_object();
     json_auto_t *result = result_record(&verdict, job);
     return dd_status_of(result);
