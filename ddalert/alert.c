@@ -7,6 +7,7 @@
 #include "libcommon/core/text.h"
 #include "libcommon/record/job.h"
 #include "libcommon/time/duration.h"
+#include "libcommon/wording/result.h"
 
 enum {
     INCIDENT_REASON_LIMIT = 200,
@@ -221,7 +222,7 @@ json_t *alert_save(const struct alert *alert)
 {
     const bool is_error = alert->kind == ALERT_ERROR;
     dd_auto_buf reason = {0};
-    reason_public(&reason, alert);
+    reason_public(&reason, alert->reason, alert->results);
     json_t *saved = json_object();
     save_text(saved, "alert", kind_names[alert->kind]);
     save_instant(saved, "raised_at", alert->raised_at);
@@ -276,4 +277,22 @@ void alert_incident(struct dd_buf *out, const struct alert *alert)
     if (is_window && alert->window_end != DD_NO_INSTANT)
         dd_buf_addf(&id, "/%s", dd_instant_text(alert->window_end).text);
     dd_text_printable(out, id.data);
+}
+
+void alert_split_reason(const struct alert *alert, const char *reason, struct dd_buf *found,
+                        struct dd_buf *rest)
+{
+    static const char lag[] = "the copy is ";
+    if (reason && strncmp(reason, lag, strlen(lag)) == 0) {
+        dd_buf_add_bytes(found, reason, strcspn(reason, ";"));
+        reason += found->length;
+        reason += strspn(reason, "; ");
+    } else if (alert->status == DD_FAIL && alert->behind_seconds > 0) {
+        dd_buf_add(found, lag);
+        dd_duration_format(found, alert->behind_seconds);
+        dd_buf_add(found, " behind");
+    }
+    dd_words_differing(found, alert->rows);
+    if (reason && *reason)
+        dd_buf_add(rest, reason);
 }

@@ -63,5 +63,12 @@ struct alert alert_restore(const json_t *saved);
 bool alert_is_blocked(const struct alert *alert);
 /* The same for every attempt at one window, so that a recovery can close the incident. */
 void alert_incident(struct dd_buf *out, const struct alert *alert);
+/*
+ * Splits `reason`, which may be NULL, into what was found and the rest. What was found is that the
+ * copy is behind, and which rows differ. It is told first, since the total that tripped can
+ * mislead: a lost update moves a row out of its window, and so shows up as a wrong row_count.
+ */
+void alert_split_reason(const struct alert *alert, const char *reason, struct dd_buf *found,
+                        struct dd_buf *rest);
 
 #endif

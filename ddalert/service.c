@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "ddalert/reason.h"
 #include "ddalert/wording.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
@@ -76,7 +75,7 @@ static void victorops_title(struct dd_buf *out, const struct alert *alert)
 {
     dd_auto_buf found = {0};
     dd_auto_buf rest = {0};
-    reason_split(alert, alert->reason, &found, &rest);
+    alert_split_reason(alert, alert->reason, &found, &rest);
     wording_headline(out, alert, (struct wording){.field_limit = TITLE_LIMIT});
     if (!found.length)
         return;
@@ -123,7 +122,7 @@ static json_t *webhook_compose(const struct alert *alert, const char *channel)
     dd_auto_buf reason = {0};
     dd_auto_buf text = {0};
     dd_auto_buf rest = {0};
-    reason_split(alert, alert->reason, &reason, &rest);
+    alert_split_reason(alert, alert->reason, &reason, &rest);
     if (rest.length) {
         dd_buf_separate(&reason, "; ");
         dd_buf_add(&reason, rest.data);

@@ -123,7 +123,7 @@ static void add_details(struct dd_buf *out, const struct alert *alert, struct wo
     dd_auto_buf keys = {0};
     dd_words_excused(&excused, alert->rows);
     if (style.shows_keys)
-        reason_keys(&keys, alert);
+        reason_keys(&keys, alert->results);
     add_line(out, "excused", excused.data, style);
     add_line(out, "keys", keys.data, style);
     dd_json_each(alert->notes, note)
@@ -176,8 +176,8 @@ void wording_alert(struct dd_buf *out, const struct alert *alert, struct wording
     if (style.shows_keys && alert->reason)
         dd_buf_add(&reason, alert->reason);
     else
-        reason_public(&reason, alert);
-    reason_split(alert, reason.data, &found, &rest);
+        reason_public(&reason, alert->reason, alert->results);
+    alert_split_reason(alert, reason.data, &found, &rest);
 
     wording_headline(out, alert, style);
     dd_buf_add_char(out, '\n');

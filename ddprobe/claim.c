@@ -1,8 +1,8 @@
 #include "ddprobe/claim.h"
 
 #include "libcommon/backend/attempt.h"
-#include "libcommon/backend/backend.h"
 #include "libcommon/backend/backlog.h"
+#include "libcommon/backend/claim.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/record/output.h"

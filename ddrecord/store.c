@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "libcommon/backend/backend.h"
 #include "libcommon/backend/backlog.h"
+#include "libcommon/backend/claim.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"

@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "libcommon/backend/claim.h"
+#include "libcommon/core/error.h"
 
 /* The number of migrations. */
 enum {
@@ -23,6 +23,13 @@ enum dd_access {
 };
 
 #define dd_auto_backend struct dd_backend *DD_CLEANUP(dd_backend_close_indirect)
+
+struct dd_backend;
+
+/* For $DD_BACKEND, else the backend_db of `config`, which may be NULL. It connects on first use. */
+struct dd_backend *dd_backend_open(const char *config, struct dd_error *err);
+/* Takes NULL. */
+void dd_backend_close(struct dd_backend *backend);
 
 /* $DD_BACKEND, or NULL when it is unset or empty. */
 const char *dd_backend_url(void);

@@ -1,7 +1,6 @@
 #include "libcommon/backend/claim.h"
 
 #include "libcommon/backend/attempt.h"
-#include "libcommon/backend/backend.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/record/record.h"

@@ -4,15 +4,7 @@
 
 #include <jansson.h>
 
-#include "libcommon/core/error.h"
-
-struct dd_backend;
-
-/* For $DD_BACKEND, else the config's backend_db. It connects when first used. `config` may be NULL.
- */
-struct dd_backend *dd_backend_open(const char *config, struct dd_error *err);
-/* Takes NULL. */
-void dd_backend_close(struct dd_backend *backend);
+#include "libcommon/backend/backend.h"
 
 enum dd_claim {
     DD_CLAIM_FAILED,   /* the job is refused, or the backend fails */

@@ -1,7 +1,7 @@
 /* Claims the jobs on standard input and leaves them RUNNING; with --alive, gives signs of life. */
 #include <stdio.h>
 
-#include "libcommon/backend/backend.h"
+#include "libcommon/backend/claim.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/record/input.h"

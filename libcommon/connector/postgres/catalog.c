@@ -11,7 +11,6 @@
 #include "libcommon/connector/postgres/indexes.sql.h"
 #include "libcommon/connector/postgres/ordered.sql.h"
 #include "libcommon/connector/postgres/pages.sql.h"
-#include "libcommon/connector/postgres/replica.h"
 #include "libcommon/connector/postgres/size.sql.h"
 #include "libcommon/connector/postgres/tables.sql.h"
 #include "libcommon/connector/postgres/types.h"
@@ -235,8 +234,6 @@ int pg_ask_catalog(struct pg_link *link, const struct dd_question *question, str
         return ask_describe(link, question, fault);
     case DD_ASK_ZONE:
         return pg_ask_tables(link, question, &zone, 1, fault);
-    case DD_ASK_REPLICATION:
-        return pg_ask_replication(link, question, fault);
     case DD_ASK_STORAGE:
         return pg_ask_tables(link, question, &storage, 1, fault);
     case DD_ASK_NOTHING:

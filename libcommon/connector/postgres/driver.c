@@ -4,6 +4,7 @@
 #include "libcommon/connector/postgres/copy.h"
 #include "libcommon/connector/postgres/dialect.h"
 #include "libcommon/connector/postgres/features.h"
+#include "libcommon/connector/postgres/replica.h"
 #include "libcommon/connector/postgres/types.h"
 #include "libcommon/core/text.h"
 
@@ -53,6 +54,8 @@ static int link_ask(void *link, const struct dd_question *question, struct dd_fa
         return pg_ask_database(link, question, fault);
     if (question->topic == DD_ASK_FEATURES)
         return pg_ask_features(link, question, fault);
+    if (question->topic == DD_ASK_REPLICATION)
+        return pg_ask_replication(link, question, fault);
     return pg_ask_catalog(link, question, fault);
 }
 
