@@ -34,12 +34,11 @@ static int judge(const struct counter *counter, json_t *findings, json_t *advanc
                  struct dd_error *err)
 {
     const struct dd_feature *source = counter->side[DD_SOURCE], *target = counter->side[DD_TARGET];
-    for (enum dd_side side = 0; side < DD_SIDES; side++) {
-        if (counter->side[side] && counter->side[side]->lacks) {
-            dd_hint(err, "grant it %s", counter->side[side]->lacks);
-            return dd_fail(err, "the %s's role may not read the sequence %s", dd_side_names[side],
-                           counter->side[side]->name);
-        }
+    const struct dd_feature *hidden = source && source->lacks ? source : target;
+    if (hidden->lacks) {
+        dd_hint(err, "grant it %s", hidden->lacks);
+        return dd_fail(err, "the %s's role may not read the sequence %s",
+                       dd_side_names[hidden == target ? DD_TARGET : DD_SOURCE], hidden->name);
     }
     const int step = target->descending ? -1 : 1;
     position next = 0, edge = 0, theirs = 0;

@@ -451,11 +451,12 @@ void match_features(const struct shapes *shapes, json_t *findings)
 {
     struct items sources DD_CLEANUP(items_free) = read_items(shapes, DD_SOURCE);
     struct items targets DD_CLEANUP(items_free) = read_items(shapes, DD_TARGET);
-    json_auto_t *names = take_twins_names(&sources, &targets, shapes);
+    json_t *names = take_twins_names(&sources, &targets, shapes);
     for (enum grade grade = SAME; grade < OTHER; grade++)
         for (struct item *source = sources.each; source < sources.each + sources.count; source++)
             if (!source->settled)
                 settle(source, &targets, grade, shapes);
+    json_decref(names);
 
     for (const struct item *item = sources.each; item < sources.each + sources.count; item++) {
         json_auto_t *columns = json_array();

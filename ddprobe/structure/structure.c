@@ -4,6 +4,7 @@
  */
 #include "ddprobe/structure/structure.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ddprobe/columns/names.h"
@@ -167,8 +168,14 @@ static int check_counters(struct losses *losses, const struct run *run, struct s
                        dd_json_string("Counters that the target's replication is advancing"));
         return 0;
     }
+    /* A source that had passed the column's values before they were read need not be asked again.
+     */
     struct survey again DD_CLEANUP(survey_free) = {0};
-    if (read_own(run, DD_SOURCE, &again.side[DD_SOURCE], &source_since, err) ||
+    json_auto_t *if_source_stood_still = json_array();
+    if (counters_of_table(&shapes, &shapes.side[DD_SOURCE], target, edges, suspects,
+                          if_source_stood_still, err) ||
+        (!json_equal(advances, if_source_stood_still) &&
+         read_own(run, DD_SOURCE, &again.side[DD_SOURCE], &source_since, err)) ||
         read_own(run, DD_TARGET, &again.side[DD_TARGET], &shapes.side[DD_TARGET], err))
         return -1;
     return counters_of_table(&shapes, &source_since, target, edges, losses->findings,
@@ -243,13 +250,13 @@ void structure_of_schema(struct losses *losses, const struct survey *survey, con
                  dd_structure_of(&survey->side[DD_TARGET], NULL)},
     };
     shapes.one_dialect = have_one_dialect(&shapes);
-    dd_auto_free struct dd_feature *sources =
-        chosen_features(&shapes.side[DD_SOURCE], schema, choice);
-    dd_auto_free struct dd_feature *targets =
-        chosen_features(&shapes.side[DD_TARGET], schema, choice);
+    struct dd_feature *const chosen[] = {chosen_features(&shapes.side[DD_SOURCE], schema, choice),
+                                         chosen_features(&shapes.side[DD_TARGET], schema, choice)};
     match_features(&shapes, losses->findings);
     note_unseen(losses, &shapes, DD_VIEW_NAME, DD_EXTENSION);
     (void)counters_of_schema(&shapes, losses->findings, losses->advances, &losses->failure);
+    free(chosen[DD_SOURCE]);
+    free(chosen[DD_TARGET]);
 }
 
 int64_t losses_count(const struct losses *losses)

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154,SC2016 # bats sets $stderr; SQL has $ and ` of its own
 
 load ../lib/common
+load ../lib/relay
 
 setup_file() {
     servers_init
@@ -228,6 +229,19 @@ $(printf 'types type changed %s\n' {a..g})"
     sql pg "$ticking" "CREATE TEMP TABLE forces_a_commit (); SELECT setval('tickets', 500)" >/dev/null
     run -0 ddprobe --source "$SOURCE" --target "$TARGET" --checks structure
     server_down standby
+}
+
+@test "a small table costs at most two round trips, its counter included" {
+    twins "$(printf 'CREATE TABLE t%d (id serial PRIMARY KEY, n int UNIQUE CHECK (n > 0));' {10..39})
+        $(printf 'INSERT INTO t%d (n) VALUES (1);' {10..39})" ''
+    relay_start from pg
+    relay_start to pg
+    SOURCE=$(url from "$old") TARGET=$(url to "$copy")
+    run -0 compare --only 't1*'
+    few=("$(relay_round_trips from)" "$(relay_round_trips to)")
+    run -0 compare
+    # The counts now hold the first run twice, and twenty more tables.
+    (($(relay_round_trips from) - 2 * few[0] <= 40 && $(relay_round_trips to) - 2 * few[1] <= 40))
 }
 
 @test "a counter that cannot be read is an error that names the grant" {
