@@ -188,6 +188,11 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     if (probe->repair)
         repair_add(probe->repair, &comparison, &drift);
 
+    /* With structure as the only check, the verdict has none to carry these errors. */
+    if ((!is_fresh || comparison.is_one_table) && verdict_status(&comparison.verdict) == DD_PASS) {
+        dd_exit_raise(comparison.verdict.error.exit);
+        return result_of_error(record, &comparison.verdict.error);
+    }
     json_t *result = result_record(&comparison.verdict, record);
     if (comparison.tally.changed_columns)
         dd_json_set(result, "changed_columns", json_incref(comparison.tally.changed_columns));

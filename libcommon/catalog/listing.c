@@ -14,6 +14,7 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/program.h"
 #include "libcommon/core/text.h"
+#include "libcommon/wording/words.h"
 
 struct reading {
     struct dd_listing *listing;
@@ -59,7 +60,7 @@ static void leave_out(struct dd_listing *listing, const char *list, const char *
                       const char *name)
 {
     dd_auto_free char *qualified = dd_format("%s.%s", schema ? schema : "", name);
-    dd_listing_leave_out(listing, list, listing->schema_count > 1 ? qualified : name);
+    dd_words_group(listing->left_out, list, listing->schema_count > 1 ? qualified : name);
 }
 
 static void add_table(struct dd_listing *listing, struct dd_listed table)
@@ -188,9 +189,10 @@ static void list_large_objects(const struct reading *reading, const json_t *sour
     if (!dd_json_flag(source, "exist"))
         return;
     if (listing->choice->schemas[DD_SOURCE])
-        dd_listing_leave_out(listing, "not_compared", "Large objects, which belong to no schema");
+        dd_words_group(listing->left_out, "not_compared",
+                       "Large objects, which belong to no schema");
     else if (!is_chosen(listing->choice, NULL, DD_LARGE_OBJECTS, 0, reading->used_globs))
-        dd_listing_leave_out(listing, "skipped_tables", DD_LARGE_OBJECTS);
+        dd_words_group(listing->left_out, "skipped_tables", DD_LARGE_OBJECTS);
     else
         add_table(listing, (struct dd_listed){
                                .name = {name, name},
@@ -240,9 +242,11 @@ int dd_listing_read(struct dd_listing *listing, const struct dd_choice *choice,
     json_t *const large_objects[] = {json_object(), json_object()};
     for (enum dd_side side = 0; side < DD_SIDES; side++)
         dd_json_append(listing->kept, large_objects[side]);
-    json_t *pairs = dd_schemas_pair(listing, sessions, large_objects, err);
+    json_t *pairs =
+        dd_schemas_pair(choice->schemas, sessions, listing->left_out, large_objects, err);
     if (!pairs)
         return -1;
+    listing->may_be_short = json_object_get(listing->left_out, "not_compared") != NULL;
     dd_json_append(listing->kept, pairs);
     listing->schema_count = json_array_size(pairs);
     listing->schemas = dd_alloc(listing->schema_count, sizeof *listing->schemas);

@@ -37,7 +37,7 @@ struct dd_listing {
 
     /*
      * What is not among them: arrays of names under skipped_tables, only_in_target, foreign_tables,
-     * unpopulated_views,     * other_schemas and schemas_only_in_target, and of sentences under
+     * unpopulated_views, other_schemas and schemas_only_in_target, and of sentences under
      * not_compared.
      */
     json_t *left_out;

@@ -9,6 +9,7 @@
 #include "libcommon/catalog/twins.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
+#include "libcommon/wording/words.h"
 
 /* What DD_ASK_DATABASE says of a side. */
 struct known {
@@ -28,13 +29,6 @@ static void sides_free(struct sides *sides)
         json_decref(sides->known[side].all);
         json_decref(sides->known[side].with_tables);
     }
-}
-
-void dd_listing_leave_out(struct dd_listing *listing, const char *list, const char *text)
-{
-    if (!json_object_get(listing->left_out, list))
-        dd_json_set(listing->left_out, list, json_array());
-    dd_json_append(json_object_get(listing->left_out, list), dd_json_string(text));
 }
 
 bool dd_relation_is_stored(const json_t *relation)
@@ -152,27 +146,24 @@ static bool is_paired(const json_t *pairs, enum dd_side side, const char *name)
     return false;
 }
 
-static void name_the_rest(struct dd_listing *listing, const struct sides *sides,
-                          const json_t *pairs)
+static void name_the_rest(json_t *left_out, const struct sides *sides, const json_t *pairs,
+                          bool are_named)
 {
-    const bool are_named = listing->choice->schemas[DD_SOURCE] != NULL;
     dd_json_each(sides->known[DD_SOURCE].all, name)
         if (!is_paired(pairs, DD_SOURCE, json_string_value(name)))
-            dd_listing_leave_out(listing, "other_schemas", json_string_value(name));
+            dd_words_group(left_out, "other_schemas", json_string_value(name));
     dd_json_each(are_named ? NULL : sides->known[DD_TARGET].with_tables, name)
         if (!is_paired(pairs, DD_TARGET, json_string_value(name)))
-            dd_listing_leave_out(listing, "schemas_only_in_target", json_string_value(name));
-    if (!sides->known[DD_SOURCE].listed && !are_named) {
-        listing->may_be_short = true;
-        dd_listing_leave_out(listing, "not_compared",
-                             "Any other schema, since the source's connector cannot list them");
-    }
+            dd_words_group(left_out, "schemas_only_in_target", json_string_value(name));
+    if (!sides->known[DD_SOURCE].listed && !are_named)
+        dd_words_group(left_out, "not_compared",
+                       "Any other schema, since the source's connector cannot list them");
 }
 
-json_t *dd_schemas_pair(struct dd_listing *listing, struct dd_session *const sessions[DD_SIDES],
-                        json_t *const large_objects[DD_SIDES], struct dd_error *err)
+json_t *dd_schemas_pair(json_t *const asked[DD_SIDES], struct dd_session *const sessions[DD_SIDES],
+                        json_t *left_out, json_t *const large_objects[DD_SIDES],
+                        struct dd_error *err)
 {
-    json_t *const *asked = listing->choice->schemas;
     struct sides sides DD_CLEANUP(sides_free) = {.sessions = sessions};
     const struct known *known = &sides.known[DD_SOURCE];
     for (enum dd_side side = 0; side < DD_SIDES; side++)
@@ -211,6 +202,6 @@ json_t *dd_schemas_pair(struct dd_listing *listing, struct dd_session *const ses
         dd_json_set(pair, dd_side_names[DD_TARGET], target);
         dd_json_append(pairs, pair);
     }
-    name_the_rest(listing, &sides, pairs);
+    name_the_rest(left_out, &sides, pairs, asked[DD_SOURCE] != NULL);
     return json_incref(pairs);
 }

@@ -144,9 +144,11 @@ json_t *dd_omissions(const json_t *result, enum dd_omissions extent)
 {
     json_t *sentences = json_array();
     /* Their digest is an expression on a table of the catalog, but it leaves nothing out. */
-    if (dd_json_flag(result, "large_objects") && dd_result_check(result, DD_CHECK_CHECKSUM))
+    const bool is_digest = dd_json_flag(result, "large_objects");
+    if (!is_digest || !dd_result_check(result, DD_CHECK_CHECKSUM))
+        add_columns(sentences, result);
+    if (is_digest)
         return sentences;
-    add_columns(sentences, result);
     add_filters(sentences, result);
     add_tolerances(sentences, result);
     if (extent == DD_OMITTED_ALWAYS)

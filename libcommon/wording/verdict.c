@@ -35,6 +35,8 @@ void dd_verdicts_add(struct dd_verdicts *verdicts, const json_t *record)
     verdicts->tables++;
     verdicts->rows[dd_rows_status(record)]++;
     verdicts->structure[structure ? MIN(dd_status_of(structure), DD_ERROR) : DD_SKIPPED]++;
+    verdicts->absent += !structure && dd_json_text(record, "absent");
+    verdicts->unreached += !structure && dd_status_of(record) == DD_ERROR;
 }
 
 /* "in 2 of 12 tables", "in all 12 tables" or "in the table" */
@@ -80,26 +82,36 @@ enum dd_status dd_verdict_on_structure(struct dd_buf *out, const struct dd_verdi
 {
     const int64_t *counts = verdicts->structure;
     enum dd_status status = worst_of(counts);
-    if (verdicts->lost && status != DD_ERROR)
-        status = DD_FAIL;
-    if (status == DD_SKIPPED) {
+    if (status == DD_SKIPPED && !verdicts->lost) {
         dd_buf_add(out, "not compared");
         return status;
     }
+    if (status == DD_ERROR || verdicts->unreached)
+        status = DD_ERROR;
+    else if (verdicts->lost || verdicts->absent)
+        status = DD_FAIL;
+
     if (verdicts->lost) {
         dd_words_count(out, verdicts->lost, "thing");
         dd_buf_add(out, " lost");
-    } else if (status == DD_PASS) {
-        dd_buf_add(out, "nothing lost");
-    } else {
+    } else if (counts[DD_FAIL]) {
         add_share(out, "something lost", counts[DD_FAIL], verdicts->tables);
+    } else if (status != DD_ERROR) {
+        dd_buf_add(out, verdicts->absent ? "nothing else lost" : "nothing lost");
     }
     if (verdicts->gained) {
         dd_buf_separate(out, ", ");
         dd_words_number(out, verdicts->gained);
         dd_buf_add(out, " gained");
     }
-    add_share(out, "could not be compared", counts[DD_ERROR], verdicts->tables);
-    add_share(out, "not compared", counts[DD_SKIPPED], verdicts->tables);
+    if (verdicts->absent) {
+        dd_buf_separate(out, "; ");
+        dd_words_count(out, verdicts->absent, "table");
+        dd_buf_add(out, " absent");
+    }
+    add_share(out, "could not be compared", counts[DD_ERROR] + verdicts->unreached,
+              verdicts->tables);
+    add_share(out, "not compared", counts[DD_SKIPPED] - verdicts->absent - verdicts->unreached,
+              verdicts->tables);
     return status;
 }

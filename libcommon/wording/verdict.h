@@ -9,6 +9,8 @@
 struct dd_verdicts {
     int64_t tables;
     int64_t rows[DD_PENDING], structure[DD_PENDING];
+    int64_t absent,
+        unreached;        /* of those whose structure was not compared; the latter by an error */
     int64_t lost, gained; /* findings */
 };
 

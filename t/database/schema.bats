@@ -68,7 +68,7 @@ Not compared:
 
 4 tables with 6 rows: 1 passed, 2 failed, 1 erro
 Rows:      different in 2 of 4 tables; could not
-Structure: nothing lost; not compared in 1 of 4 '
+Structure: nothing else lost; 1 table absent'
     assert_contains "${lines[2]}" 'ERROR public.secret'
     run -1 schema --format text --rows --only bad
     assert_contains "$output" $'  rows: 1 missing\n  missing   "2"\n\nFAIL  public.bad'

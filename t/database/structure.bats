@@ -244,6 +244,17 @@ $(printf 'types type changed %s\n' {a..g})"
     (($(relay_round_trips from) - 2 * few[0] <= 40 && $(relay_round_trips to) - 2 * few[1] <= 40))
 }
 
+@test "a table that is absent is lost structure, and a database does not pass against itself" {
+    twins 'CREATE TABLE kept (id int); CREATE TABLE gone (id int)' 'DROP TABLE gone'
+    run -1 compare --format text
+    assert_equal "${lines[-1]}" 'Structure: nothing else lost; 1 table absent'
+    run -1 compare
+    assert_equal "$(verdict)" 'FAIL rows FAIL, structure FAIL'
+    TARGET=$SOURCE
+    run -3 compare --checks structure
+    assert_equal "$(field result .status | xargs)" 'ERROR ERROR'
+}
+
 @test "a counter that cannot be read is an error that names the grant" {
     copy_postgres
     reader pg 'SELECT ON people'

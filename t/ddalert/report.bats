@@ -62,7 +62,7 @@ bar() { grep -A1 "^$1: " <<<"$page" | tail -n 1 | tr -s '=haEF.'; }
     assert_equal "$(seen page.html | sed '$s/ [0-9].*//')" '1 of 4 tables differs
 1 failed, 1 ended in an error, 2 passed. 1 table passed with something left out. 1 table exists only in the target.
 ERROR Rows: different in 1 of 4 tables; could not be compared in 1 of 4 tables
-PASS Structure: nothing lost; not compared in 1 of 4 tables
+ERROR Structure: could not be compared in 1 of 4 tables
 Source | mysql://old/shop, schema shop
 Target | postgres://new/shop
 Compared | 2026-07-29 10:00 UTC
