@@ -93,7 +93,8 @@ static const char *of_text(const struct dd_column *source, const struct dd_colum
     return target->padded && !source->padded ? "spaces at the end will be lost" : NULL;
 }
 
-/* Between engines, a move from one kind of timestamp to another is the usual mapping. */
+/* Between engines, dropping the zone is the usual mapping. A timestamp that is neither zoned nor
+ * zoneless counts the seconds since 1970. */
 static const char *of_time(const struct dd_column *source, const struct dd_column *target,
                            bool one_dialect)
 {
@@ -105,7 +106,7 @@ static const char *of_time(const struct dd_column *source, const struct dd_colum
         return "fractions of a second will be lost";
     if (one_dialect && source->zoned && target->zoneless)
         return "the offset of a time will be ignored";
-    if (one_dialect && source->zoneless && !target->zoneless && !target->zoned)
+    if ((source->zoned || source->zoneless) && !target->zoneless && !target->zoned)
         return "times that are far from today will not fit";
     return NULL;
 }

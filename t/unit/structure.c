@@ -97,6 +97,9 @@ static void a_type_is_narrower_only_if_some_value_does_not_fit(void)
     static const struct dd_column long_text = {.type = DD_TYPE_TEXT, .max_length = UINT32_MAX};
     static const struct dd_column short_text = {.type = DD_TYPE_TEXT, .max_length = 36};
     static const struct dd_column uuid = {.type = DD_TYPE_UUID};
+    static const struct dd_column zoned = {.type = DD_TYPE_TIMESTAMP, .zoned = true};
+    static const struct dd_column clock = {.type = DD_TYPE_TIMESTAMP, .zoneless = true};
+    static const struct dd_column epoch = {.type = DD_TYPE_TIMESTAMP};
     /* The first of each fits in the second, and not in the third. */
     const struct dd_column *const cases[][3] = {
         {&uint32, &int64, &int32},        {&int32, &digits10, &digits9},
@@ -104,7 +107,7 @@ static void a_type_is_narrower_only_if_some_value_does_not_fit(void)
         {&digits10, &int64, &int32},      {&any_number, &any_number, &digits10},
         {&int64, &any_number, &real},     {&real, &any_number, &digits10},
         {&text, &long_text, &short_text}, {&long_text, &text, &uuid},
-        {&short_text, &uuid, &int64},
+        {&short_text, &uuid, &int64},     {&zoned, &clock, &epoch},
     };
     for (size_t i = 0; i < DD_COUNT(cases); i++) {
         EXPECT_INT(narrowing(cases[i][0], cases[i][1], false) ? (int64_t)i : -1, -1);
