@@ -172,6 +172,21 @@ cut_on_both_sides() {
     finds 'changed 69000,extra 0'
 }
 
+@test "a small table costs 8 round trips at most, and each further one of a schema 2" {
+    local n relay
+    for n in {1..12}; do echo "CREATE TABLE t$n (id int PRIMARY KEY); INSERT INTO t$n VALUES (1);"; done >"$BATS_TEST_TMPDIR/sql"
+    sql maria "$db" <"$BATS_TEST_TMPDIR/sql"
+    sql pg "$db" <"$BATS_TEST_TMPDIR/sql"
+    compare() { ddprobe --source "$SOURCE" --target "$TARGET" -j1 "$@"; }
+    counted 0 compare --table t1
+    (($(relay_round_trips to_maria) <= 8 && $(relay_round_trips to_pg) <= 8))
+    local -A two
+    counted 0 compare --schema "$db" --target-schema public --only 't[12]'
+    for relay in to_maria to_pg; do two[$relay]=$(relay_round_trips $relay); done
+    counted 0 compare --schema "$db" --target-schema public
+    for relay in to_maria to_pg; do (($(relay_round_trips $relay) <= ${two[$relay]} + 10 * 2)); done
+}
+
 @test "a table that is locked costs the tables that are read along with it nothing" {
     local n locker
     for n in 1 2 3; do sql pg "$db" "CREATE TABLE t$n (id int PRIMARY KEY); CREATE TABLE child$n () INHERITS (t$n)"; done
