@@ -169,6 +169,14 @@ redefine() { echo "ALTER FUNCTION pg_catalog.$1 RENAME TO former_${1%%(*}; CREAT
     assert_contains "$(field result .notes)" 'the known-answer test for float failed'
 }
 
+@test "one that miscounts digits cannot pass a long integer as the float nearest to it" {
+    on pg
+    sql pg "$db" "ALTER TABLE t ADD n bigint DEFAULT 9007199254740993; ALTER TABLE u ADD n float8 DEFAULT 9007199254740992;
+        $(redefine 'btrim(text, text)') RETURNS text LANGUAGE sql AS 'SELECT 1::text'"
+    run -1 probe --settle 0
+    assert_equal "$(field result .hash)" client
+}
+
 @test "two PostgreSQL servers whose native hashes differ fall back to SHA-256" {
     on pg
     run -0 probe --explain
@@ -265,7 +273,7 @@ comparisons: [{source_table: t, target_table: u}]\n' "$1" >"$BATS_TEST_TMPDIR/on
     HOME=$BATS_TEST_TMPDIR run -0 probe
     HOME=/nonexistent run -2 probe
     for query in ssl-mode=REQUIRED sslmode=yes port=x; do
-        HOME=$BATS_TEST_TMPDIR SOURCE=$SOURCE?$query run -3 probe
+        HOME=$BATS_TEST_TMPDIR SOURCE="$SOURCE?$query" run -3 probe
     done
 }
 

@@ -18,6 +18,8 @@ const struct sample samples[] = {
     {"decimal at another scale", "12345678901234567890100", "12345678901234567890100", DECIMAL_4,
      .other = A(INTEGER, .scale = 0)},
     {"decimal against float", "19.99", "4626319902466574909", DECIMAL_4, .other = DOUBLE},
+    {"long decimal against float", "123456789012.3456", "3132333435363738393031322e33343536",
+     DECIMAL_4, .other = DOUBLE},
     {"float", "-0.30000000000000004", "-4599075939470750516", .column = DOUBLE},
     {"float under a power of two", "1023.9999999999999", "4652218415073722367", .column = DOUBLE},
     {"largest float", "1.7976931348623157e308", "9218868437227405311", .column = DOUBLE},

@@ -111,6 +111,7 @@ static bool is_like(const struct dd_column *sample, const struct field *field, e
         return false;
     return sample->type == column->type ||
            (sample->type == DD_TYPE_FLOAT && field->rule.form == DD_TYPE_FLOAT) ||
+           (sample->type == DD_TYPE_DECIMAL && field->rule.recipe[side].guards_digits) ||
            (sample->type == DD_TYPE_TEXT && form_is_variable(field->rule.form));
 }
 
