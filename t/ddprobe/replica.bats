@@ -63,7 +63,7 @@ stop_and_write() {
 assert_stays_due() {
     run_safely -2 ddrun --all --now "$(at "$1")"
     assert_contains "$stderr" 'is a standby that is behind'
-    assert_equal "$(alerts) $(watermark)" "1 $2 CONTIGUOUS"
+    assert_equal "$(grep -c '^data-diff ERROR' <<<"$output") $(watermark)" "1 $2 CONTIGUOUS"
 }
 
 @test "MariaDB: with SELECT alone, the primary's position tells an idle primary from a stopped replica" {
@@ -88,8 +88,7 @@ assert_stays_due() {
 
     # Stamps in a local time east of UTC would make it seem fresh for hours.
     on_replica "INSERT INTO $SOURCE_DB.orders VALUES (95, 1, '', UTC_TIMESTAMP()), (96, 1, '', UTC_TIMESTAMP() + INTERVAL 1 HOUR)"
-    run_safely -2 ddrun --all --now "$(at 07)"
-    assert_equal "$(watermark)" '03 CONTIGUOUS'
+    assert_stays_due 07 03
 }
 
 @test "MariaDB: a role that cannot tell gets an error that names the grant, unless a later row shows it" {
