@@ -58,6 +58,7 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(ANALYZER) >$@ 2>&1 || { cat $@; exit 1; }
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
+	@t/layers
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(sort $(SHELL_FILES))
 	@mandoc -Tlint -Wwarning $(PAGES)

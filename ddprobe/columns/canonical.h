@@ -7,14 +7,7 @@
 #define DDPROBE_CANONICAL_H
 
 #include "ddprobe/columns/rule.h"
-#include "libcommon/value/document.h"
-
-/* Memory that one thread reuses from value to value. Start it as {0}. */
-struct workspace {
-    struct dd_buf text, scratch;
-    struct document_writer *documents;
-    struct workspace *elements;
-};
+#include "ddprobe/columns/workspace.h"
 
 void workspace_free(struct workspace *workspace);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
 #include "libcommon/core/text.h"
 

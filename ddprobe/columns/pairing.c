@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/names.h"
-#include "ddprobe/columns/notes.h"
 #include "ddprobe/columns/value.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
@@ -281,7 +281,6 @@ static void conclude(const struct draft *draft)
         dd_buf_add(&faults->unhashable, "; use --hash auto");
     names_explain_skipped(&draft->in, pairing->names, pairing->skipped);
     names_warn_unused(&draft->in, pairing->names, pairing->warnings);
-    notes_on_rules(pairing, draft->in.definition);
 }
 
 int pairing_make(struct pairing *pairing, const struct dd_definition *definition,

@@ -1,4 +1,4 @@
-/* The half of rule.c that says how much of a rule can be done in SQL, and by which steps. */
+/* Says how much of a rule can be done in SQL, and by which steps. */
 #ifndef DDPROBE_RECIPE_H
 #define DDPROBE_RECIPE_H
 

@@ -1,5 +1,5 @@
 /*
- * The equality table: as what a source column and a target column are compared.
+ * A rule says as what a source column and a target column are compared.
  *
  * A rule is applied in C (canonical.h), and that alone says what is equal. Where it can, a rule
  * also gives each side a recipe for the same canonical text in SQL, so that the server can hash it.
@@ -124,14 +124,6 @@ struct rule_inputs {
     enum spelling spelling; /* for binary against text */
 };
 
-/* False when the two cannot be compared. The rule borrows the columns; free it either way. */
-bool rule_choose(const struct rule_inputs *inputs, struct rule *rule);
-/*
- * The same for two columns of which no more is known. Only the tolerances of `definition` count. A
- * document's rule comes without its members, and so needs no freeing.
- */
-bool rule_between(const struct dd_column *source, const struct dd_column *target, bool same_engine,
-                  const struct dd_definition *definition, struct rule *rule);
 void rule_free(struct rule *rule);
 /* The power of ten that `unit` is. */
 int rule_unit_digits(const struct rule *rule);

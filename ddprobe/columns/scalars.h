@@ -6,7 +6,8 @@
 #ifndef DDPROBE_SCALARS_H
 #define DDPROBE_SCALARS_H
 
-#include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/rule.h"
+#include "ddprobe/columns/workspace.h"
 
 struct conversion {
     const struct rule *rule;

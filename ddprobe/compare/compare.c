@@ -47,6 +47,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "ddprobe/columns/notes.h"
 #include "ddprobe/compare/watch.h"
 #include "ddprobe/diff/rounds.h"
 #include "ddprobe/scan/heap.h"
@@ -138,6 +139,7 @@ static int open_scope(struct comparison *self, struct dd_error *err)
         dd_hint(err, "point one side at the copy");
         return dd_refuse(err, "the source and the target are the same table, on the same server");
     }
+    notes_on_rules(&self->pairing, definition);
     verdict_add(verdict->notes, self->pairing.notes);
     verdict_add(verdict->warnings, self->pairing.warnings);
     verdict_on_schema(verdict, &self->pairing);

@@ -64,7 +64,7 @@ void result_add_losses(json_t *result, const struct losses *losses)
         before == DD_FAIL || before == DD_ERROR ? dd_json_text(result, "reason") : NULL;
     dd_auto_free char *both =
         dd_format("%s%sstructure: %s", reason ? reason : "", reason ? "; " : "", why.data);
-    if (!reason || !strstr(reason, why.data))
+    if (!reason || !strstr(reason, dd_buf_text(&why)))
         dd_json_set_text(result, "reason", both);
     dd_json_remove(result, "partial");
     if (before != DD_ERROR)

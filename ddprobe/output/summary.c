@@ -20,9 +20,9 @@
 #include "libcommon/wording/words.h"
 
 #define INDENT "        "
-#define NEVER_COMPARED                                                                                \
-    "The bodies of views, routines and triggers; grants, policies, rules, collations, partitioning, " \
-    "storage, events, and extensions' own schemas"
+#define NEVER_COMPARED                                                                             \
+    "Bodies of views, routines and triggers; grants, policies, rules, collations, partitioning, "  \
+    "events, extensions' schemas"
 #define NO_STRUCTURE "Keys, indexes, constraints, counters, views, routines, triggers and grants"
 
 enum {

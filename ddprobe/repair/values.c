@@ -17,6 +17,7 @@
 #include <string.h>
 
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/value/decimal.h"
 

@@ -34,8 +34,8 @@ static int judge(const struct counter *counter, json_t *findings, json_t *advanc
                  struct dd_error *err)
 {
     const struct dd_feature *source = counter->side[DD_SOURCE], *target = counter->side[DD_TARGET];
-    const struct dd_feature *hidden = source && source->lacks ? source : target;
-    if (hidden->lacks) {
+    if (target->lacks || (source && source->lacks)) {
+        const struct dd_feature *hidden = source && source->lacks ? source : target;
         dd_hint(err, "grant it %s", hidden->lacks);
         return dd_fail(err, "the %s's role may not read the sequence %s",
                        dd_side_names[hidden == target ? DD_TARGET : DD_SOURCE], hidden->name);

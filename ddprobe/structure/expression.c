@@ -61,13 +61,15 @@ static void insert(struct expression *list, size_t at, enum token_kind kind, con
 {
     list->tokens = dd_resize(list->tokens, list->count + 1, sizeof *list->tokens);
     memmove(&list->tokens[at + 1], &list->tokens[at], (list->count++ - at) * sizeof *list->tokens);
-    list->tokens[at] = (struct token){kind, dd_strdup(text)};
+    list->tokens[at] = (struct token){.kind = kind, .text = dd_strdup(text)};
 }
 
 static void drop_last(struct expression *list, size_t count)
 {
-    while (count--)
+    while (count--) {
         free(list->tokens[--list->count].text);
+        free(list->tokens[list->count].quoted);
+    }
 }
 
 /* Whether the token `back` places from the end is of that kind, and says `text` if that is given.
@@ -157,7 +159,8 @@ static void skip_type(struct reader *reader)
 /* A server may quote a number, and pad a text. A leading zero makes it a text. */
 static void read_string(struct reader *reader)
 {
-    dd_auto_free char *text = read_word(reader);
+    char *quoted = read_word(reader);
+    dd_auto_free char *text = dd_strdup(quoted);
     size_t length = strlen(text);
     while (length > 1 && text[length - 1] == ' ')
         text[--length] = '\0';
@@ -167,6 +170,7 @@ static void read_string(struct reader *reader)
         add_number(&reader->tokens, text, length);
     else
         insert(&reader->tokens, reader->tokens.count, TOKEN_STRING, text);
+    reader->tokens.tokens[reader->tokens.count - 1].quoted = quoted;
 }
 
 static enum binding binding_of(const char *word)
@@ -208,7 +212,7 @@ static void add_word(struct reader *reader, const char *word)
         struct token *between = &list->tokens[list->count - 2];
         const char *column = between[-1].text;
         free(between->text);
-        *between = (struct token){TOKEN_COMPARISON, dd_strdup(">=")};
+        *between = (struct token){.kind = TOKEN_COMPARISON, .text = dd_strdup(">=")};
         insert(list, list->count, TOKEN_WORD, "and");
         insert(list, list->count, TOKEN_COLUMN, column);
         insert(list, list->count, TOKEN_COMPARISON, "<=");
@@ -387,9 +391,13 @@ enum likeness expression_likeness(const struct expression *one, const struct exp
         return in_doubt;
     enum likeness likeness = EQUIVALENT;
     for (size_t i = 0; i < one->count; i++) {
-        if (is_same_token(&one->tokens[i], &other->tokens[i]))
+        const struct token *ours = &one->tokens[i], *theirs = &other->tokens[i];
+        if (one_dialect && ours->quoted && theirs->quoted &&
+            !dd_text_is(ours->quoted, theirs->quoted))
+            return CHANGED;
+        if (is_same_token(ours, theirs))
             continue;
-        if (likeness == CHANGED || !differ_for_certain(&one->tokens[i], &other->tokens[i]))
+        if (likeness == CHANGED || !differ_for_certain(ours, theirs))
             return in_doubt;
         likeness = CHANGED;
     }
@@ -403,7 +411,7 @@ bool expression_is(const struct expression *expression, const char *const *texts
         if (count == expression->count)
             return false;
         const struct token *token = &expression->tokens[count];
-        const struct token wanted = {TOKEN_WORD, (char *)texts[count]};
+        const struct token wanted = {.kind = TOKEN_WORD, .text = (char *)texts[count]};
         if (*texts[count] ? !is_same_token(token, &wanted) : token->kind != TOKEN_COLUMN)
             return false;
     }

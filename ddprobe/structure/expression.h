@@ -16,6 +16,7 @@ enum token_kind {
 struct token {
     enum token_kind kind;
     char *text;
+    char *quoted; /* exactly what stood in quotes, if it did; else NULL */
 };
 
 struct expression {

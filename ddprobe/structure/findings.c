@@ -19,6 +19,7 @@ static const struct {
     [DD_FOREIGN_KEY] = {"the foreign key", "rows can refer to a parent that does not exist"},
     [DD_INDEX] = {"the index", "queries that used it will be slower"},
     [DD_EXCLUSION] = {"the exclusion constraint", "rows that conflict can be inserted"},
+    [DD_DURABILITY] = {"the table's durability", "a crash can empty or damage it"},
     [DD_NOT_NULL] = {"NOT NULL on", "NULL can be stored there"},
     [DD_DEFAULT] = {"the default of", "an insert that leaves it out will store NULL, or fail"},
     [DD_GENERATED] = {"the formula of", "the column will not be computed"},

@@ -61,17 +61,6 @@ bool dd_read_index_part(const struct dd_question *question, size_t table, const 
     return true;
 }
 
-bool dd_read_counter(const struct dd_question *question, size_t table, const char *const *cells,
-                     size_t count)
-{
-    if (count != 3)
-        return false;
-    const struct dd_counter counter = {.column = cells[0], .next = cells[1], .sequence = cells[2]};
-    if (counter.next)
-        dd_tell(question, (struct dd_fact){DD_FACT_COUNTER, table, .counter = counter});
-    return true;
-}
-
 bool dd_read_zone(const struct dd_question *question, size_t table, const char *const *cells,
                   size_t count)
 {
@@ -102,12 +91,24 @@ char *dd_quoted(const char *text, char quote)
 }
 
 const char *const dd_feature_names[DD_FEATURE_KINDS] = {
-    [DD_PRIMARY_KEY] = "primary_key", [DD_UNIQUE_KEY] = "unique_key", [DD_INDEX] = "index",
-    [DD_FOREIGN_KEY] = "foreign_key", [DD_CONDITION] = "check",       [DD_EXCLUSION] = "exclusion",
-    [DD_NOT_NULL] = "not_null",       [DD_DEFAULT] = "default",       [DD_GENERATED] = "generated",
-    [DD_ON_UPDATE] = "on_update",     [DD_LABELS] = "labels",         [DD_COUNTER] = "counter",
-    [DD_TRIGGER] = "trigger",         [DD_VIEW_NAME] = "view",        [DD_ROUTINE] = "routine",
-    [DD_SEQUENCE] = "sequence",       [DD_EXTENSION] = "extension",
+    [DD_PRIMARY_KEY] = "primary_key",
+    [DD_UNIQUE_KEY] = "unique_key",
+    [DD_INDEX] = "index",
+    [DD_FOREIGN_KEY] = "foreign_key",
+    [DD_CONDITION] = "check",
+    [DD_EXCLUSION] = "exclusion",
+    [DD_NOT_NULL] = "not_null",
+    [DD_DEFAULT] = "default",
+    [DD_GENERATED] = "generated",
+    [DD_ON_UPDATE] = "on_update",
+    [DD_LABELS] = "labels",
+    [DD_COUNTER] = "counter",
+    [DD_TRIGGER] = "trigger",
+    [DD_VIEW_NAME] = "view",
+    [DD_ROUTINE] = "routine",
+    [DD_SEQUENCE] = "sequence",
+    [DD_EXTENSION] = "extension",
+    [DD_DURABILITY] = "durability",
 };
 
 static bool flag_of(const json_t *object, const char *key)

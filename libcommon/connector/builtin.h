@@ -32,8 +32,6 @@ typedef bool dd_row_reader(const struct dd_question *question, size_t table,
 /* For rows of index, position, column, problem, and 0 or 1 for each of primary, unique and
  * nulls_first. */
 dd_row_reader dd_read_index_part;
-/* For rows of column, next value and sequence. */
-dd_row_reader dd_read_counter;
 dd_row_reader dd_read_zone;
 
 /* The text between two quotes, with each quote in it doubled. The caller frees it. */

@@ -377,13 +377,6 @@ struct dd_identity {
     const char *origin;   /* outlasts a restart, and may be shared with physical replicas */
 };
 
-/* A sequence or an auto-increment that counts upwards. */
-struct dd_counter {
-    const char *column;
-    const char *next;     /* the value that it will hand out, in decimal */
-    const char *sequence; /* quoted and qualified; NULL if it has no name of its own */
-};
-
 enum dd_replica_state {
     DD_REPLICA_NONE,     /* it is no replica */
     DD_REPLICA_DOUBTFUL, /* it may be one; the role cannot tell */
@@ -441,6 +434,7 @@ enum dd_feature_kind {
     DD_FOREIGN_KEY, /* name, parts, options, and the parent and the actions */
     DD_CONDITION,   /* a CHECK; this and the next: name and text */
     DD_EXCLUSION,
+    DD_DURABILITY, /* the table comes through a crash whole */
 
     /* Of the one column in `parts`. */
     DD_NOT_NULL,
@@ -448,13 +442,13 @@ enum dd_feature_kind {
     DD_GENERATED, /* text */
     DD_ON_UPDATE, /* an update stamps it with the time */
     DD_LABELS,    /* text: the list of the strings that it may hold */
-    DD_COUNTER,   /* next; name and sql, if it is a sequence */
+    DD_COUNTER,   /* next, options and text (its limit); name and sql, if it is a sequence */
 
     /* Known by name. Only a trigger can have a table. */
     DD_TRIGGER,
     DD_VIEW_NAME,
     DD_ROUTINE,  /* text: the types of its arguments, if the name can be overloaded */
-    DD_SEQUENCE, /* sql and next */
+    DD_SEQUENCE, /* as a counter */
     DD_EXTENSION,
 
     DD_FEATURE_KINDS,
@@ -492,7 +486,6 @@ struct dd_fact {
         DD_FACT_INDEX_PART, /* each index's together */
         DD_FACT_ORDER,      /* text: a column in whose order the rows are roughly stored */
         DD_FACT_IDENTITY,
-        DD_FACT_COUNTER,
         DD_FACT_ZONE, /* text */
         DD_FACT_REPLICATION,
         DD_FACT_SNAPSHOT,
@@ -509,7 +502,6 @@ struct dd_fact {
         const struct dd_column *column;
         struct dd_index_part index_part;
         struct dd_identity identity;
-        struct dd_counter counter;
         struct dd_replication replication;
         struct dd_snapshot snapshot;
         struct dd_storage storage;
@@ -534,7 +526,6 @@ enum dd_topic {
        readable. A partitioned table counts once. */
     DD_ASK_SCHEMA,
     DD_ASK_DESCRIBE, /* the columns of the query `text`, without reading a row */
-    DD_ASK_COUNTERS, /* that fill the table's columns */
     DD_ASK_ZONE,     /* that the server gives its other clients */
     /* Of the table if one is given, else of the server. `text` is another server's position, or
        NULL. */

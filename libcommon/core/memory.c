@@ -7,15 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libcommon/core/error.h"
-
 void dd_out_of_memory(void)
 {
     /* Written without jansson, which would need memory. */
     (void)dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
     (void)dprintf(STDOUT_FILENO, "{\"v\":1,\"kind\":\"error\",\"program\":\"ddtools\","
                                  "\"message\":\"out of memory\",\"exit\":2}\n");
-    _exit(DD_EXIT_ERROR);
+    _exit(2);
 }
 
 static void *or_die(void *memory)

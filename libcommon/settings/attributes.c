@@ -5,7 +5,15 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/secret.h"
 #include "libcommon/core/text.h"
-#include "libcommon/settings/url.h"
+
+bool dd_setting_is_secret(const char *key)
+{
+    static const char *const marks[] = {"password", "passphrase", "pwd", "token", "secret"};
+    for (size_t i = 0; i < DD_COUNT(marks); i++)
+        if (strcasestr(key, marks[i]))
+            return true;
+    return false;
+}
 
 #define SPACES " \t\r\n"
 

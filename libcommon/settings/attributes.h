@@ -3,6 +3,10 @@
 #define DD_ATTRIBUTES_H
 
 #include <jansson.h>
+#include <stdbool.h>
+
+/* Whether an attribute, or any other setting, of this name holds a secret. */
+bool dd_setting_is_secret(const char *key);
 
 /*
  * The values by upper-case keyword, or NULL if the string is malformed. Of a repeated keyword the

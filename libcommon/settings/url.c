@@ -6,7 +6,6 @@
 #include "libcommon/core/json.h"
 #include "libcommon/core/secret.h"
 #include "libcommon/core/text.h"
-#include "libcommon/settings/attributes.h"
 
 struct span {
     const char *start; /* NULL when the part is absent */
@@ -17,15 +16,6 @@ struct parts {
     struct span scheme, user, password, address, path, query;
     bool has_authority;
 };
-
-bool dd_setting_is_secret(const char *key)
-{
-    static const char *const marks[] = {"password", "passphrase", "pwd", "token", "secret"};
-    for (size_t i = 0; i < DD_COUNT(marks); i++)
-        if (strcasestr(key, marks[i]))
-            return true;
-    return false;
-}
 
 /* Shortens `whole` to what precedes `mark`, and returns what followed it. */
 static struct span cut_at(struct span *whole, const char *mark)

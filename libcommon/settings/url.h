@@ -3,12 +3,9 @@
 #define DD_URL_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
 #include "libcommon/core/error.h"
-
-/* Whether a setting of this name holds a secret. */
-bool dd_setting_is_secret(const char *key);
+#include "libcommon/settings/attributes.h"
 
 /*
  * The URL's parts as settings (see settings.h), percent-decoded. Its secrets are remembered for

@@ -7,6 +7,8 @@
 #include "libcommon/core/buf.h"
 #include "libcommon/core/error.h"
 
+/* In the microseconds that instants and cells count. */
+#define DD_SECOND INT64_C(1000000)
 /* A century, which keeps all arithmetic on instants far from overflow. */
 #define DD_DURATION_LIMIT (INT64_C(36525) * 86400)
 

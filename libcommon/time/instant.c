@@ -5,7 +5,6 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "libcommon/time/duration.h"
 #include "libcommon/value/times.h"
 
 int dd_instant_parse(const char *text, dd_instant *instant, struct dd_error *err)

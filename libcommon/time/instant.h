@@ -4,11 +4,10 @@
 
 #include <stdint.h>
 
-#include "libcommon/core/error.h"
+#include "libcommon/time/duration.h"
 
 typedef int64_t dd_instant;
 
-#define DD_SECOND INT64_C(1000000)
 #define DD_YEAR_1 (INT64_C(-62135596800) * DD_SECOND)
 #define DD_YEAR_10000 (INT64_C(253402300800) * DD_SECOND)
 /* No time at all; as a window's start, all history. */

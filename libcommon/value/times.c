@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "libcommon/time/instant.h"
+#include "libcommon/time/duration.h"
 
 #define MINUTE (60 * DD_SECOND)
 #define HOUR (60 * MINUTE)

@@ -1,8 +1,9 @@
 /* The half of document.c that writes: the parsers tell it what they meet, in order. */
-#ifndef DDPROBE_WRITER_H
-#define DDPROBE_WRITER_H
+#ifndef DD_WRITER_H
+#define DD_WRITER_H
 
-#include "libcommon/value/document.h"
+#include "libcommon/core/buf.h"
+#include "libcommon/value/notation.h"
 
 enum {
     DOCUMENT_DEPTH_LIMIT = 512

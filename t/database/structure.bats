@@ -34,7 +34,7 @@ copy_mariadb() {
 }
 
 compare() { ddprobe --source "$SOURCE" --target "$TARGET" --settle 0 "$@"; }
-found() { field finding '[.source_table // "-", .type, .change, .columns[]? // .name] | join(" ")' | LC_ALL=C sort; }
+found() { field finding '[.source_table // "-", .type, .change, .columns[]? // .name // empty] | join(" ")' | LC_ALL=C sort; }
 verdict() { field summary '"\(.status) rows \(.rows_status), structure \(.structure_status)"'; }
 
 # reader ENGINE GRANT...: makes the role that reads the source.
@@ -170,7 +170,7 @@ twins() {
     twins "CREATE SCHEMA x; CREATE SCHEMA y; CREATE TABLE x.users (id int PRIMARY KEY); CREATE TABLE y.users (id int PRIMARY KEY);
         CREATE TABLE posts (id bigserial, author int REFERENCES x.users); CREATE SEQUENCE blocks INCREMENT 50;
         CREATE TABLE grown (id serial, a varbit(3), b interval(0), c char(5), d timestamp); CREATE TABLE frozen (n int);
-        CREATE TYPE pair AS (a int, b bigint);
+        CREATE TYPE pair AS (a int, b bigint); CREATE TABLE texts (a text DEFAULT '1.50', b text DEFAULT 'x ');
         CREATE TABLE types (a timestamptz, b varchar(5), c interval, d bit(8), e varbit, f inet, g pair);
         CREATE TABLE parted (author int REFERENCES y.users) PARTITION BY LIST (author); CREATE TABLE part PARTITION OF parted DEFAULT;
         CREATE TRIGGER calm BEFORE UPDATE ON parted FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()" \
@@ -178,17 +178,21 @@ twins() {
         ALTER SEQUENCE posts_id_seq AS int; ALTER SEQUENCE blocks INCREMENT 1; ALTER SEQUENCE grown_id_seq AS bigint;
         ALTER TABLE grown ALTER a TYPE varbit(4), ALTER b TYPE interval, ALTER c TYPE varchar(5), ALTER d TYPE timestamptz;
         DROP TABLE frozen; CREATE MATERIALIZED VIEW frozen AS SELECT 1 AS n WHERE false; ALTER TABLE part DISABLE TRIGGER ALL;
+        ALTER TABLE texts ALTER a SET DEFAULT '1.5', ALTER b SET DEFAULT 'x'; ALTER TABLE part SET UNLOGGED;
         ALTER TYPE pair RENAME TO wide; CREATE TYPE pair AS (a int, b int);
         ALTER TABLE types ALTER a TYPE timestamp, ALTER b TYPE char(5), ALTER c TYPE interval(0), ALTER d TYPE bit(4),
             ALTER e TYPE varbit(3), ALTER f TYPE cidr, ALTER g TYPE pair USING NULL"
     run -1 compare
     assert_equal "$(found)" "- sequence changed blocks
 frozen table changed frozen
+parted durability missing
 parted foreign_key changed author
 parted trigger changed calm
 posts counter changed id
 posts foreign_key gained author
 posts foreign_key missing author
+texts default changed a
+texts default changed b
 $(printf 'types type changed %s\n' {a..g})"
 }
 
@@ -319,6 +323,13 @@ people type changed email'
     sql maria "$copy" "$output" >/dev/null
     run -1 compare
     refute_contains "$(found)" behind
+}
+
+@test "an engine that does not survive a crash is a loss, unless the source had one too" {
+    sql maria '' "CREATE DATABASE ${copy}a; CREATE TABLE ${copy}a.t (n int); CREATE TABLE ${copy}a.u (n int) ENGINE = MyISAM;
+        CREATE DATABASE $copy; CREATE TABLE $copy.t (n int) ENGINE = MEMORY; CREATE TABLE $copy.u LIKE $copy.t"
+    SOURCE=$(url maria "${copy}a") TARGET=$(url maria "$copy") run -1 compare
+    assert_equal "$(found)" 't durability missing'
 }
 
 @test "a MariaDB role that may only read sees foreign keys' actions, and is told what it cannot see" {

@@ -3,6 +3,7 @@
  * intervals, numbers and UUIDs. Its wire text must be safe, and its canonical text must stay so.
  */
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
 #include "libcommon/value/cell.h"
 #include "t/fuzz/fuzz.h"

@@ -1,5 +1,6 @@
 /* The rules in C, where no server is needed: known answers, zones and amounts. */
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
 #include "ddprobe/scan/server/samples.h"
 #include "libcommon/value/cell.h"

@@ -1,3 +1,4 @@
+#include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
 #include "ddprobe/scan/where.h"
 #include "t/unit/unit.h"

@@ -4,6 +4,7 @@
  * from the same few characters, so that a rule that loses anything soon shows it.
  */
 #include "ddprobe/columns/canonical.h"
+#include "ddprobe/columns/choice.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 #include "libcommon/value/cell.h"

@@ -1,5 +1,7 @@
 #include "ddprobe/scan/server/samples.h"
 
+#include "ddprobe/columns/choice.h"
+
 #define A(kind, ...)                                                                               \
     {                                                                                              \
         .name = "", .type = DD_TYPE_##kind, __VA_ARGS__                                            \

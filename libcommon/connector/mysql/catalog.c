@@ -257,17 +257,6 @@ int my_ask_schema(const struct my_link *link, const struct dd_question *question
     return my_read_rows(link, question, sql, read_relation, err);
 }
 
-int my_ask_counters(const struct my_link *link, const struct dd_question *question,
-                    struct dd_error *err)
-{
-    dd_auto_free char *table = my_tables_condition(link, question);
-    dd_auto_free char *sql = dd_format(
-        "SELECT COLUMN_NAME, (SELECT AUTO_INCREMENT FROM information_schema.TABLES WHERE %s), NULL"
-        " FROM information_schema.COLUMNS WHERE %s AND EXTRA LIKE '%%auto_increment%%'",
-        table, table);
-    return my_read_rows(link, question, sql, dd_read_counter, err);
-}
-
 int my_ask_zone(const struct my_link *link, const struct dd_question *question,
                 struct dd_error *err)
 {

@@ -9,8 +9,6 @@ int my_ask_table(const struct my_link *link, const struct dd_question *question,
                  struct dd_error *err);
 int my_ask_schema(const struct my_link *link, const struct dd_question *question,
                   struct dd_error *err);
-int my_ask_counters(const struct my_link *link, const struct dd_question *question,
-                    struct dd_error *err);
 int my_ask_zone(const struct my_link *link, const struct dd_question *question,
                 struct dd_error *err);
 

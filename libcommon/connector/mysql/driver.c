@@ -124,8 +124,6 @@ static int answer(struct my_link *link, const struct dd_question *question, stru
         return my_ask_features(link, question, err);
     case DD_ASK_DESCRIBE:
         return my_describe(link, question, err);
-    case DD_ASK_COUNTERS:
-        return my_ask_counters(link, question, err);
     case DD_ASK_ZONE:
         return my_ask_zone(link, question, err);
     case DD_ASK_REPLICATION:

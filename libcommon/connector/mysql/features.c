@@ -69,7 +69,8 @@ static const struct query routines = {
 
 static const struct query relations = {
     "SELECT TABLE_NAME AS name, TABLE_TYPE AS type, AUTO_INCREMENT AS next,"
-    " CONCAT('`', REPLACE(TABLE_SCHEMA, '`', '``'), '`.`', REPLACE(TABLE_NAME, '`', '``'), '`') AS quoted"
+    " CONCAT('`', REPLACE(TABLE_SCHEMA, '`', '``'), '`.`', REPLACE(TABLE_NAME, '`', '``'), '`') AS quoted,"
+    " ENGINE IN ('MEMORY', 'MyISAM', 'MRG_MyISAM', 'CSV', 'BLACKHOLE') AS fragile"
     " FROM information_schema.TABLES",
     "TABLE_SCHEMA", "TABLE_NAME", ""};
 
@@ -211,7 +212,8 @@ static char *next_of(const char *sequence)
     return dd_format("(SELECT next_not_cached_value FROM %s)", sequence);
 }
 
-/* MariaDB gives a default as SQL. MySQL gives a constant bare, unless it is of bits. */
+/* MariaDB gives a default as SQL. MySQL gives a constant bare, which is SQL only for bits or a
+ * number. */
 static void tell_default(const struct asking *asking, const json_t *column,
                          struct dd_feature feature)
 {
@@ -219,7 +221,9 @@ static void tell_default(const struct asking *asking, const json_t *column,
     const char *value = dd_json_text(column, "default");
     if (!value || (asking->link->mariadb && dd_text_is(value, "NULL")))
         return;
-    const bool is_sql = asking->link->mariadb || dd_text_is(dd_json_text(column, "type"), "bit") ||
+    const char *type = dd_json_text(column, "type");
+    const bool is_sql = asking->link->mariadb || dd_text_is(type, "bit") ||
+                        dd_text_is(type, "decimal") ||
                         strstr(dd_json_text_or(column, "extra", ""), "DEFAULT_GENERATED") ||
                         strncmp(value, "CURRENT_TIMESTAMP", strlen("CURRENT_TIMESTAMP")) == 0;
     dd_auto_free char *sql = is_sql ? standard_sql(asking, value) : dd_quoted(value, '\'');
@@ -278,6 +282,8 @@ static int tell_relations(const struct asking *asking, struct dd_error *err)
             tell(asking, (struct dd_feature){DD_SEQUENCE, .name = name, .sql = sql, .next = next});
         else
             dd_json_set(tables, name, json_incref(relation));
+        if (json_object_get(tables, name) && !dd_text_is(dd_json_text(relation, "fragile"), "1"))
+            tell(asking, (struct dd_feature){DD_DURABILITY, .table = name});
     }
     dd_json_each(all_columns, column) {
         const json_t *table = json_object_get(tables, dd_json_text(column, "table"));

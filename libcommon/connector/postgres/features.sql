@@ -126,6 +126,9 @@ FROM attribute
 WHERE attnotnull
    OR (attrelid, attnum) IN (SELECT attrelid, attnum FROM layer JOIN pg_type ON oid = type WHERE typnotnull)
 UNION ALL
+SELECT json_build_object('kind', 'durability', 'table', "table")
+FROM relation JOIN pg_class USING (oid) GROUP BY "table" HAVING bool_and(relpersistence = 'p')
+UNION ALL
 SELECT json_build_object(
     'kind', 'labels', 'table', "table", 'parts', parts,
     'text', string_agg('''' || replace(enumlabel, '''', '''''') || '''', ', ' ORDER BY enumsortorder))
