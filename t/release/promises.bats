@@ -42,8 +42,8 @@ assert_keeps() {
     assert_equal "$lost" ''
 }
 
-# A digest means something only beside the other side's, and notes are for people.
-INCIDENTAL='del(.notes, .started_at, .cutoff, .version, .results[]?.source_seconds, .results[]?.target_seconds,
+# A digest means something only beside the other side's.
+INCIDENTAL='del(.started_at, .cutoff, .version, .results[]?.source_seconds, .results[]?.target_seconds,
     (.results[]? | select(.type == "row_checksum") | .source, .target))'
 
 configs_keep_their_hashes() {
