@@ -61,7 +61,9 @@ struct marks marks_find(const struct dd_definition *definition, const struct pai
 
 static char *open_end(const struct mark *mark, const struct dd_session *session)
 {
-    dd_auto_free char *year = dd_sql_text(session, mark->in_words ? "9999" : "9999-01-01 00:00:00");
+    /* Without the hyphen, SQLite would compare it as a number, which every text exceeds. */
+    dd_auto_free char *year =
+        dd_sql_text(session, mark->in_words ? "9999-" : "9999-01-01 00:00:00");
     if (mark->in_words)
         return dd_strdup(year);
     return dd_sql(session->dialect, DD_SQL_MOMENT, mark->column, year);

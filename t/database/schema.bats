@@ -64,7 +64,7 @@ PASS  public.good    3 rows
 
 Not compared:
   Tables that only the target has: stray
-  The bodies of views, routines and triggers; gr
+  Bodies of views, routines and triggers; grants
 
 4 tables with 6 rows: 1 passed, 2 failed, 1 erro
 Rows:      different in 2 of 4 tables; could not

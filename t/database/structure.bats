@@ -57,7 +57,7 @@ reader() {
     ddalert --report page.md <<<"$output"
     assert_equal "$(head -n 1 page.md)" '# All 8 tables are equal'
     assert_contains "$(<page.md)" $'- Foreign tables: public.remote\n'
-    assert_contains "$(<page.md)" 'The bodies of views, routines and triggers; grants'
+    assert_contains "$(<page.md)" 'Bodies of views, routines and triggers; grants'
 
     run -0 compare --schema audit --format text
     assert_contains "$output" $'Schemas that were not asked for: public\n  Large objects, which belong to no schema'

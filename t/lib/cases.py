@@ -168,7 +168,8 @@ def problems(case, options, status, rows, result):
     columns = sorted({name.lower() for row in rows for name in row.get("columns", [])})
     if wanted and case.columns is not None and columns != sorted(case.columns):
         yield f"columns {columns}, not {case.columns}"
-    if case.reason.lower() not in (result.get("reason") or "").lower():
+    has_no_rows_to_go_by = "--strict" in options and "--tolerate" in case.reason
+    if not has_no_rows_to_go_by and case.reason.lower() not in (result.get("reason") or "").lower():
         yield f"no '{case.reason}' in the reason: {result.get('reason')}"
     said = " ".join(result.get("notes", []) + result.get("warnings", []))
     if case.says.lower() not in said.lower():

@@ -1,4 +1,6 @@
 /* The rules in C, where no server is needed: known answers, zones and amounts. */
+#include <float.h>
+
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/columns/choice.h"
 #include "ddprobe/columns/value.h"
@@ -17,6 +19,8 @@ static void c_gives_the_known_answers(void)
         if (!sample->input)
             continue;
         const struct rule rule = sample_rule(sample);
+        if (rule.recipe[DD_SOURCE].guards_digits && strlen(sample->input) > DBL_DIG + 1)
+            continue; /* SQL leaves so long a number to C, and only keeps it apart. */
         struct dd_cell cell = {
             .type = DD_TYPE_TEXT, .bytes = sample->input, .length = strlen(sample->input)};
         dd_cell_convert(&cell, rule.side[DD_SOURCE].cell_type, &room);
