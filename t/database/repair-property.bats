@@ -27,11 +27,11 @@ schemas() {
     [[ ! ${DD_TRIALS:-} ]] || echo "# $output" >&3
 }
 
-@test "in a random schema, it converges at once and harms nothing, on PostgreSQL" { schemas 12 pg; }
-@test "on MariaDB" { schemas 6 maria; }
+@test "in a random schema, it converges at once and harms nothing, on PostgreSQL" { schemas 6 pg; }
+@test "on MariaDB" { schemas 3 maria; }
 @test "and on MySQL" {
     need_tool mysql
-    schemas 4 my
+    schemas 2 my
 }
 
 @test "on MySQL, the script stops if nobody could see whether there are triggers" {

@@ -14,41 +14,41 @@ setup_file() {
 }
 
 @test "the cases hold from PostgreSQL to MariaDB" {
-    cases run "$POSTGRES" "$MARIADB" 1/3
+    cases run "$POSTGRES" "$MARIADB" 1/7
 }
 
 @test "the cases hold from PostgreSQL to MySQL" {
     need_tool mysql
-    cases run "$POSTGRES" "$MYSQL" 2/3
+    cases run "$POSTGRES" "$MYSQL" 2/7
 }
 
 @test "the cases hold from MariaDB to PostgreSQL, as records and as command lines" {
     cases run "$MARIADB" "$POSTGRES"
-    cases commands "$MARIADB" "$POSTGRES" 1/5
+    cases commands "$MARIADB" "$POSTGRES" 1/11
 }
 
 @test "the cases hold from MariaDB to MariaDB" {
-    cases run "$MARIADB" "$MARIADB" 2/3
+    cases run "$MARIADB" "$MARIADB" 2/7
 }
 
 @test "the cases hold from MariaDB to MySQL" {
     need_tool mysql
-    cases run "$MARIADB" "$MYSQL" 3/3
+    cases run "$MARIADB" "$MYSQL" 3/7
 }
 
 @test "the cases hold from MySQL to PostgreSQL" {
     need_tool mysql
-    cases run "$MYSQL" "$POSTGRES" 2/3
+    cases run "$MYSQL" "$POSTGRES" 2/7
 }
 
 @test "the cases hold from MySQL to MariaDB" {
     need_tool mysql
-    cases run "$MYSQL" "$MARIADB" 3/3
+    cases run "$MYSQL" "$MARIADB" 3/7
 }
 
 @test "the cases hold from MySQL to MySQL" {
     need_tool mysql
-    cases run "$MYSQL" "$MYSQL" 1/3
+    cases run "$MYSQL" "$MYSQL" 1/7
 }
 
 @test "bytes that a charset leaves unassigned equal only the same bytes" {

@@ -82,10 +82,10 @@ is_no_pass_unless_unknowable() {
     in_turn error is_error_or_right 16
 }
 
-@test "an answer that is cut short is an ERROR" { in_turn cut is_error 16; }
-@test "rows of the wrong width are an ERROR" { in_turn narrow is_error_or_right 16; }
-@test "rows of garbage never pass" { in_turn garbage is_no_pass 16; }
-@test "rows of NULLs never pass" { in_turn nulls is_no_pass 16; }
+@test "an answer that is cut short is an ERROR" { in_turn cut is_error 24; }
+@test "rows of the wrong width are an ERROR" { in_turn narrow is_error_or_right 24; }
+@test "rows of garbage never pass" { in_turn garbage is_no_pass 24; }
+@test "rows of NULLs never pass" { in_turn nulls is_no_pass 24; }
 @test "an answer that is dropped in silence never passes" { in_turn silence is_no_pass 2; }
 @test "nor does one that lacks a row, if it leaves any trace" { in_turn short is_no_pass_unless_unknowable 3; }
 @test "nor a connector that falls silent for good" { in_turn mute is_no_pass 1; }

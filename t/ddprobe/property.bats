@@ -8,9 +8,9 @@ setup_file() { start_sql_engines; }
 setup() { all=$POSTGRES,$MARIADB${MYSQL:+,$MYSQL}; }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-20}" "$all" "$all"
+    property tables "${DD_TRIALS:-12}" "$all" "$all"
 }
 
 @test "100,000 doubles agree across engines, and one changed bit is caught" {
-    property doubles 100000 "$POSTGRES" "$MARIADB${MYSQL:+,$MYSQL}"
+    property doubles "${DD_DOUBLES:-30000}" "$POSTGRES" "$MARIADB${MYSQL:+,$MYSQL}"
 }

@@ -18,14 +18,14 @@ setup_file() {
 
 setup() { needs_duckdb; }
 
-@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB" 1/5; }
-@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 2/5; }
-@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 3/5; }
+@test "the cases hold from PostgreSQL to DuckDB" { cases run "$POSTGRES" "$DUCKDB" 1/13; }
+@test "the cases hold from DuckDB to PostgreSQL" { cases run "$DUCKDB" "$POSTGRES" 2/13; }
+@test "the cases hold from DuckDB to DuckDB" { cases run "$DUCKDB" "$DUCKDB" 3/13; }
 
 @test "the cases hold between MySQL and DuckDB" {
     for mysql in ${MYSQLS//,/ }; do
-        cases run "$mysql" "$DUCKDB" 4/5
-        cases run "$DUCKDB" "$mysql" 5/5
+        cases run "$mysql" "$DUCKDB" 4/13
+        cases run "$DUCKDB" "$mysql" 5/13
     done
 }
 

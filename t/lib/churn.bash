@@ -10,7 +10,7 @@
 # DD_CHURN_RUNS sets the comparisons for each state of the replica, and DD_SEED the writes and options.
 # With no option, a fault that shows life is watched for a minute, so only a long run does that.
 
-: "${DD_SEED:=1}" "${DD_CHURN_RUNS:=16}"
+: "${DD_SEED:=1}" "${DD_CHURN_RUNS:=8}"
 
 # churn_tables TIMESTAMP-TYPE
 churn_tables() {

@@ -66,14 +66,16 @@ pg_bin() {
     echo "${DD_PG_BIN:-${folders[-1]}}"
 }
 
-# pg_create FOLDER: copying costs a fraction of initdb, so the suites of one t/run share a cluster.
-pg_create() {
-    local kept=${DD_TEST_CACHE:+$DD_TEST_CACHE/postgres$EUID}
-    [[ ! -d $kept ]] || { cp -a "$kept" "$1/data"; return; }
-    as_server_user "$(pg_bin)/initdb" -N -A trust -U postgres -E UTF8 --locale=C.UTF-8 \
-        -D "$1/data" >"$1/init.log" || return
+# make_data NAME COMMAND...: the command makes the server's data folder. Copying one costs far less,
+# so the suites of one t/run share what each release of an engine made first.
+make_data() {
+    local dir=$DD_SERVERS/$1 kept
+    kept=${DD_TEST_CACHE:+$DD_TEST_CACHE/$(server_engine "$1")$EUID-$(cksum <<<"${DD_PG_BIN:-}${DD_MYSQL_BIN:-}" | tr ' ' -)}
+    [[ ! -d $kept ]] || { cp -a "$kept" "$dir/data"; return; }
+    "${@:2}" >"$dir/init.log" 2>&1 || return
+    rm -f "$dir/data/auto.cnf" # MySQL's identity
     [[ $kept ]] || return 0
-    { cp -a "$1/data" "$kept.$$" && mv -T "$kept.$$" "$kept"; } 2>/dev/null || true # another was first
+    { cp -a "$dir/data" "$kept.$$" && mv -T "$kept.$$" "$kept"; } 2>/dev/null || true # another was first
 }
 
 # pg_start NAME [postgresql.conf line]...
@@ -81,7 +83,8 @@ pg_start() {
     local name=$1
     shift
     server_new "$name" postgres
-    pg_create "$DD_SERVERS/$name"
+    make_data "$name" as_server_user "$(pg_bin)/initdb" -N -A trust -U postgres -E UTF8 --locale=C.UTF-8 \
+        -D "$DD_SERVERS/$name/data"
     pg_configure "$name" "$@"
     server_up "$name"
 }
@@ -90,7 +93,7 @@ pg_start() {
 pg_configure() {
     local dir=$DD_SERVERS/$1
     printf '%s\n' "port = $(server_port "$1")" "listen_addresses = '127.0.0.1'" \
-        "unix_socket_directories = '$dir'" "external_pid_file = '$dir/pid'" "fsync = off" \
+        "unix_socket_directories = '$dir'" "external_pid_file = '$dir/pid'" "fsync = off" "jit = off" \
         "timezone = 'Asia/Kathmandu'" "${@:2}" >>"$dir/data/postgresql.conf"
 }
 
@@ -98,9 +101,10 @@ pg_configure() {
 mariadb_start() {
     local dir=$DD_SERVERS/$1
     server_new "$1" mariadb
+    my_configure "$1"
+    make_data "$1" as_server_user mariadb-install-db --defaults-file="$dir/my.cnf" --skip-test-db \
+        --auth-root-authentication-method=normal
     my_configure "$@"
-    as_server_user mariadb-install-db --defaults-file="$dir/my.cnf" --skip-test-db \
-        --auth-root-authentication-method=normal >"$dir/init.log" 2>&1
     server_up "$1"
 }
 
@@ -110,9 +114,9 @@ mysql_bin() { echo "${DD_MYSQL_BIN:-$DD_TOOLS/mysql/bin}"; }
 mysql_start() {
     local dir=$DD_SERVERS/$1
     server_new "$1" mysql
-    my_configure "$1" loose-mysqlx=off skip-log-bin loose-innodb_redo_log_capacity=16M "${@:2}"
-    "$(mysql_bin)/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" \
-        --initialize-insecure >"$dir/init.log" 2>&1
+    my_configure "$1" skip-log-bin
+    make_data "$1" "$(mysql_bin)/mysqld" --defaults-file="$dir/my.cnf" --user="$(id -un)" --initialize-insecure
+    my_configure "$1" loose-mysqlx=off skip-log-bin "${@:2}"
     server_up "$1"
 }
 
@@ -122,6 +126,7 @@ my_configure() {
         "datadir=$dir/data" "socket=$dir/socket" "pid-file=$dir/pid" "tmpdir=$dir" \
         default-time-zone=-03:30 character-set-server=utf8mb4 performance_schema=off \
         innodb_flush_log_at_trx_commit=0 innodb_doublewrite=0 innodb_use_native_aio=0 \
+        loose-innodb_redo_log_capacity=16M loose-innodb_log_file_size=16M \
         "${@:2}" >"$dir/my.cnf"
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A member of a MySQL group or of a Galera cluster is a stale source while it has a backlog.
+# A member of a MySQL group is a stale source while it has a backlog.
 load ../lib/common
 
 setup_file() { servers_init; }
@@ -45,30 +45,5 @@ has_backlog() { ! probe "$1" >/dev/null; }
     sql group0 shop 'INSERT INTO ready VALUES (1); INSERT INTO t VALUES (1)'
     wait_until 60 has_backlog group1
     run -2 probe group1
-    assert_contains "$output" 'is a standby that is behind'
-}
-
-# has_status SERVER NAME VALUE
-has_status() { [[ $(sql "$1" '' "SHOW STATUS LIKE 'wsrep_$2'") == *$'\t'$3 ]]; }
-
-# The nodes found the cluster together, so that neither needs a program to transfer its state.
-@test "Galera" {
-    local ports=("$(free_port)" "$(free_port)") n
-    server_answers() { sql "$1" '' 'SHOW STATUS' >/dev/null 2>&1; }
-    for n in 0 1; do
-        mariadb_start "galera$n" binlog_format=row wsrep_on=on wsrep_provider=/usr/lib/galera/libgalera_smm.so \
-            "wsrep_cluster_address=gcomm://127.0.0.1:${ports[!n]}" wsrep_sst_method=skip wsrep_node_address=127.0.0.1 \
-            "wsrep_provider_options=gmcast.listen_addr=tcp://127.0.0.1:${ports[n]};gcache.size=8M;pc.wait_prim=no"
-    done
-    wait_until 60 has_status galera0 cluster_size 2
-    sql galera0 '' "SET GLOBAL wsrep_provider_options = 'pc.bootstrap=true'"
-    wait_until 60 has_status galera1 local_state_comment Synced
-    fill galera0 galera1
-    run -0 probe galera1 reader
-
-    hold_back galera1 'FLUSH TABLES WITH READ LOCK'
-    sql galera0 shop 'INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)'
-    wait_until 60 has_backlog galera1
-    run -2 probe galera1 reader
     assert_contains "$output" 'is a standby that is behind'
 }

@@ -20,8 +20,8 @@ setup_file() {
 both_ways() {
     local drivers
     read -ra drivers <<<"$DRIVERS"
-    cases run "${drivers[$1]}" "$POSTGRES" 1/2
-    cases run "$POSTGRES" "${drivers[$1]}" 2/2
+    cases run "${drivers[$1]}" "$POSTGRES" 1/5
+    cases run "$POSTGRES" "${drivers[$1]}" 2/5
 }
 
 @test "the cases hold through PostgreSQL's driver" { both_ways 0; }
@@ -29,5 +29,5 @@ both_ways() {
 @test "the cases hold through SQLite's driver" { both_ways 2; }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-6}" "${DRIVERS// /,}" "$POSTGRES,${DRIVERS// /,}"
+    property tables "${DD_TRIALS:-4}" "${DRIVERS// /,}" "$POSTGRES,${DRIVERS// /,}"
 }

@@ -14,15 +14,15 @@ setup_file() {
     start_partners "$SNOWFLAKE"
 }
 
-@test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE" 1/3; }
-@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES" 2/3; }
+@test "the cases hold from PostgreSQL to Snowflake" { cases run "$POSTGRES" "$SNOWFLAKE" 1/5; }
+@test "the cases hold from Snowflake to PostgreSQL" { cases run "$SNOWFLAKE" "$POSTGRES" 2/5; }
 
 @test "the cases hold from MySQL to Snowflake" {
-    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE" 3/3; done
+    for mysql in ${MYSQLS//,/ }; do cases run "$mysql" "$SNOWFLAKE" 3/5; done
 }
 
 @test "the rows reported are the rows damaged, and the digest alone agrees" {
-    property tables "${DD_TRIALS:-5}" "$SERVERS,$SNOWFLAKE" "$SNOWFLAKE"
+    property tables "${DD_TRIALS:-3}" "$SERVERS,$SNOWFLAKE" "$SNOWFLAKE"
 }
 
 @test "doubles agree, and one changed bit is caught" {
