@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # Repair SQL for random tables of every type, on every pair of engines (t/lib/repair.py), and for
 # random schemas with keys, triggers and counters (t/lib/repair_schemas.py).
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # A loader that works in batches and deletes for real, judged through the ledger. Each round writes,
 # loads, writes again and audits, so that every audit finds changes on their way.
 #

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # No PASS over a fault and no FAIL without one, on a MariaDB replica under constant writes.
 
 load ../lib/common

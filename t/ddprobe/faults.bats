@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # Each call to a connector goes wrong in turn. One row differs, so a swallowed error would pass.
 # Every fault meets every kind of damage, with a key and without. A quick run strikes only some of
 # the calls of each pair, a different share each time; DD_THOROUGH=1 strikes them all,

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # An incident as the person on call meets it: the alerts that arrive, and the commands in them.
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common

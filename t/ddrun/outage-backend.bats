@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The pipeline when the backend goes away.
 # shellcheck disable=SC2034,SC2154 # variables are shared with the libraries
 VICTIM=backend SOURCE_SERVER=data TARGET_SERVER=data

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The pipeline when the target goes away.
 # shellcheck disable=SC2034,SC2154 # variables are shared with the libraries
 VICTIM=data TARGET_SERVER=data

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The gate on real logical replication under write load, with the starter config's settings scaled down.
 #
 # Cron fires at most once a minute. So where slots matter, the source stamps its rows by a clock

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # Takes over a minute, nearly all of it asleep.
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common

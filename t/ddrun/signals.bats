@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The pipeline under signals and kills.
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common
@@ -108,8 +109,10 @@ strike() {
         strike "$signal" "$victim"
         land
         [[ $signal == KILL ]] || wait_until 5 queries_running 0
-        assert_equal "$(ledger "SELECT count(*) FROM dd_runs
-            WHERE status = CASE WHEN extract(hour FROM scheduled_for) % 3 = 0 THEN 'PASS' ELSE 'FAIL' END")" 0
+        # A window may rightly fail by reaching back over one that was cut short.
+        assert_equal "$(ledger "SELECT count(*) FROM dd_runs, mod(extract(hour FROM scheduled_for)::int, 3) AS since
+            WHERE CASE WHEN since = 0 THEN status = 'PASS' ELSE status = 'FAIL'
+                AND (last_stamp < scheduled_for - since * interval '1h' - interval '30min') IS NOT TRUE END")" 0
         assert_coverage_is_naive
     done
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The shared cases and property tests, with DuckDB on either side.
 
 load ../lib/common

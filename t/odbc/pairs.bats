@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The shared cases and the property test, through Debian's drivers for PostgreSQL, MariaDB and SQLite.
 
 load ../lib/common

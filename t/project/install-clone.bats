@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # A clone installs under PREFIX and DESTDIR, uninstalls, and works once it is gone.
 
 load ../lib/common

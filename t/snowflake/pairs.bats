@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=slow
 # The shared cases and property tests, into Snowflake and out of it. This runs on a live account too.
 
 load ../lib/common

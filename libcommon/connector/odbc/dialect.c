@@ -118,6 +118,7 @@ int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column
     column->drops_repeats = column->type == DD_TYPE_JSON &&
                             (is_named(column, "jsonb") || dd_text_is(quirks->engine, "MySQL"));
     column->padded = (number == SQL_CHAR || number == SQL_WCHAR) && strcasestr(type_name, "char");
+    column->keeps_padding = column->padded && dd_text_is(quirks->engine, "PostgreSQL");
     column->zoned = number == SQL_SS_TIMESTAMPOFFSET ||
                     (quirks->moment_cell && is_named(column, "timestamptz"));
     column->last_character = quirks->ascii_constants ? 0x7F : 0;
