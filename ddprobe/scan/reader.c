@@ -75,8 +75,8 @@ static int choose_method(struct reader *reader, enum dd_side side, struct dd_buf
 }
 
 /*
- * A narrow recipe hashes its engine's own spelling of a value, which a streamed side cannot repeat.
- * Every row would differ and be fetched, so that side had better stream too.
+ * Under a narrow rule, a server hashes its own spelling of a value, and the search digests the
+ * value itself. A streamed side can repeat neither, so the other must stream too.
  */
 static int follow_other_side(struct reader *reader, enum dd_side side, struct dd_error *err)
 {
@@ -84,7 +84,7 @@ static int follow_other_side(struct reader *reader, enum dd_side side, struct dd
     if (streams(reader, side) || !streams(reader, side == DD_SOURCE ? DD_TARGET : DD_SOURCE))
         return 0;
     for (size_t i = 0; i < scope->pairing->compared_count; i++)
-        if (scope->fields[i].rule.recipe[side].narrow)
+        if (rule_is_narrow(&scope->fields[i].rule))
             return start_streaming(reader, side, err);
     return 0;
 }

@@ -195,6 +195,13 @@ END
     assert_contains "$output" 'row-level security'
 }
 
+@test "a text equals its copy in a CHAR also when another row differs" {
+    lite "CREATE TABLE t (id int PRIMARY KEY, v varchar(9)); INSERT INTO t VALUES (1, 'a'), (2, 'b');"
+    pg "CREATE TABLE u (id int PRIMARY KEY, v char(4)); INSERT INTO u VALUES (1, 'a'), (2, 'c')"
+    run -1 probe "$LITE" --rows --settle 0
+    assert_equal "$(rows)" 'changed 2'
+}
+
 @test "a number is exact, whatever type its driver gives it" {
     pg "CREATE TABLE t (id int PRIMARY KEY, v numeric); INSERT INTO t VALUES (1, 9007199254740993), (2, 0.10000000000000000001);
         CREATE TABLE u AS TABLE t; UPDATE u SET v = 9007199254740992 WHERE id = 1"
