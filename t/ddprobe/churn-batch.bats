@@ -40,6 +40,7 @@ load_batch() {
         DELETE FROM t_@ WHERE id % 10 > 0 AND '@' LIKE 'damaging%' AND $1 > 1"
 }
 
+# Differences with fresh stamps would be watched for a minute, while the other tables' stamps aged.
 import_all() {
     local url loader kind
     url=$(url backend "$db")
@@ -48,7 +49,7 @@ import_all() {
             definition "s_${loader}_$kind" "$AUDITS_ONLY | .source_connection = \"$url\" | .target_connection = \"$url\" |
                 .target_table = \"t_${loader}_$kind\" | .checks += [\"row_checksum\"] | .compare_columns = \"*\" |
                 .grace_seconds = 1 | if \"$kind\" == \"stamped\" then .timestamp_column = \"ts\" else . end |
-                if \"$loader\" == \"negating\" then .settle_seconds = 0 else . end"
+                if \"$loader\" | test(\"negating|damaging\") then .settle_seconds = 0 else . end"
         done
     done | with_manifest | ddrecord import >/dev/null
 }

@@ -17,7 +17,7 @@ TYPES = {
 }
 DEFAULTS = {"integer": ["0", "-7", "12"], "decimal": ["1.5", "2"], "text": ["'new'", "'it''s'", "''"]}
 CHECKS = {
-    "integer": ["{} > -10", "{} >= -10", "{} > -11"],
+    "integer": ["{} > -10", "{} >= -10"],
     "decimal": ["{} BETWEEN 0 AND 99.5", "{} BETWEEN 0 AND 99.75"],
     "text": ["{} IN ('new', 'old')", "{} IN ('new', 'gone')"],
 }
