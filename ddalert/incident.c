@@ -81,7 +81,8 @@ struct plan {
     json_t *messages;
     json_t *recoveries; /* of groups; each is sent only if nothing of it fails any more */
     json_t *counted;
-    json_t *failing; /* by scope and then by check, in case the spool cannot be written */
+    json_t *reminders; /* the names of those in this batch, which have no mark yet */
+    json_t *failing;   /* by scope and then by check, in case the spool cannot be written */
 };
 
 /* What is sent by itself, and is told again only after a day. NULL for all else. */
@@ -110,8 +111,14 @@ static void add_failure(struct plan *plan, json_t *saved, const char *place)
     auto_names names = names_of(&alert);
     const char *by = plan->grouping;
     if (!grouping_is_on(by)) {
-        if (!(alert.was_failing == TOLD_YES && was_told_today(plan, &alert)))
+        dd_auto_free char *reminder = reminder_name(&alert);
+        const bool is_told =
+            was_told_today(plan, &alert) ||
+            (plan->may_suppress && reminder && json_object_get(plan->reminders, reminder));
+        if (alert.was_failing != TOLD_YES || !is_told)
             dd_json_set(plan->messages, place, json_incref(saved));
+        if (reminder)
+            dd_json_set(plan->reminders, reminder, json_true());
         return;
     }
     const char *incident = NULL;
@@ -267,6 +274,7 @@ void incidents_plan(struct batch *batch, struct dispatcher *dispatcher, const ch
     json_auto_t *messages = json_object();
     json_auto_t *recoveries = json_object();
     json_auto_t *counted = json_object();
+    json_auto_t *reminders = json_object();
     json_auto_t *failing = json_object();
     /* A batch of release 1.1 has its grouping fixed, and some of its messages may have gone. */
     struct plan plan = {
@@ -276,6 +284,7 @@ void incidents_plan(struct batch *batch, struct dispatcher *dispatcher, const ch
         .messages = messages,
         .recoveries = recoveries,
         .counted = counted,
+        .reminders = reminders,
         .failing = failing,
     };
     const int lock = spool_lock_marks(folder);

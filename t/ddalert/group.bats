@@ -147,7 +147,8 @@ pages() { sent victorops '.body | .message_type[:1] + ":" + (.entity_id | sub("^
 
 @test "the failed parts of an audit are one alert for each table, with no grouping" {
     part() { windows '*' 1 "del(.window_start, .window_end) | .audit = true | .part_id = $1 | .member.source_table = \"$2\" | .was_failing = $3"; }
-    run -1 ddalert < <(part 1 a false && part 2 a true && part 3 b true && part 4 b true)
+    run -1 ddalert <<<"$(part 1 a false && part 2 a true && part 3 b true)"
+    run -1 ddalert "$(part 4 b true)"
     assert_equal "$(sent slack '.body.text | split("\n")[1]' | xargs) $(pages)" 'table a table b C:* C:*'
 }
 
