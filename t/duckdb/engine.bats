@@ -121,7 +121,7 @@ SLOW='id < (SELECT count(*) FROM range(1000000000000) AS r(i) WHERE hash(i) > 7)
     URL="duckdb://$PWD/db?threads=1"
     run -2 probe --timeout 1s --where "$SLOW"
     assert_contains "$output" 'timeout: the query was stopped after 1 s'
-    ddprobe --source "$URL" --target "$URL" --table t --where "$SLOW" >out 2>&1 3>&- &
+    ddprobe --source "$URL" --target "$URL" --table t --target-table u --where "$SLOW" >out 2>&1 3>&- &
     wait_until 30 is_locked READ
     kill -TERM $!
     wait $! || (($? == 2))
