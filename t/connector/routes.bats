@@ -59,6 +59,8 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
     as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -d "$(url plain postgres)" -D "$DD_SERVERS/standby/data"
     pg_configure standby
     server_up standby
+    is_streaming() { [[ $(sql standby '' 'SELECT status FROM pg_stat_wal_receiver') == streaming ]]; }
+    wait_until 60 is_streaming
     SOURCE=$(url standby shop)
     assert_equal "$(sql standby shop 'SELECT pg_is_in_recovery()')" t
     export PGOPTIONS='-c default_transaction_isolation=serializable'

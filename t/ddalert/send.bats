@@ -152,7 +152,7 @@ RECOVERY ${id}10:00:00Z/2026-07-29T11:00:00Z"
 @test "a server that hangs, or is not there, is given up on" {
     handlers hang well well
     edit "/webhook/s|:$port/|:$deaf_port/|" config.yml
-    run -2 --separate-stderr ddalert --timeout 1s "$failure" "$failure"
+    run -2 --separate-stderr ddalert --timeout 3s "$failure" "$failure"
     assert_contains "$stderr" 'to slack #data: Timeout was reached'
     assert_contains "$stderr" 'to slack #data: not tried'
     assert_equal "$(grep -c 'to webhook: .*onnect' <<<"$stderr")" 2

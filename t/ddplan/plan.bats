@@ -17,12 +17,14 @@ setup() { ledger_new; }
 @test "without --now the backend's clock decides, and planning writes nothing" {
     import orders '.frequency = "@yearly"'
     before=$(ledger_dump)
+    year=$(date -u +%Y)
     run -0 ddplan --all
-    assert_equal "$(field job .scheduled_for)" "$(date -u +%Y)-01-01T00:00:00Z"
+    slot=$(field job .scheduled_for)
+    assert_contains "$year-01-01T00:00:00Z $(date -u +%Y)-01-01T00:00:00Z" "${slot:-none}" # the year may turn
     assert_equal "$(ledger_dump)" "$before"
     verdict PASS <<<"$output" | ddrecord
     run -0 ddplan --all
-    assert_equal "$output" ''
+    [[ -z $output || ${slot%%-*} != "$(date -u +%Y)" ]]
 }
 
 @test "holes are due, oldest first, and a FAIL waits for a person" {

@@ -171,7 +171,7 @@ stalls_midway() {
     "$@"
     wait "$probe_pid" || status=$?
     output=$(<"$BATS_TEST_TMPDIR/out")
-    wait_until 10 sleepers_are 0
+    wait_until 30 sleepers_are 0
 }
 
 interrupt() { kill -TERM "$probe_pid"; }

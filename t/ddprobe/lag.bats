@@ -3,6 +3,7 @@
 # shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load ../lib/common
+load ../lib/looks
 load ../lib/orders
 
 setup_file() {
@@ -50,28 +51,16 @@ keep_writing() {
 }
 
 stop_writing() { [[ -z ${writer:-} ]] || { kill "$writer" && wait "$writer"; } || true; }
-has_written() { (($(sql source "$db" "SELECT count(*) FROM t WHERE customer = 'new'") > $1)); }
+written() { sql "$1" "$db" "SELECT count(*) FROM t WHERE customer = 'new'"; }
+has_written() { (($(written "$1") > $2)); }
 
-has_looked_up() {
-    [[ $(sql source "$db" "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'ddprobe'
-        AND backend_start < now() - interval '1s'") != 0 ]]
-}
-
-# Starts ddprobe against the paused replica, and resumes that once ddprobe is waiting.
-probe_while_catching_up() {
-    probe --rows --timestamp ts --recheck 1s "$@" >"$BATS_TEST_TMPDIR/out" 3>&- &
-    local prober=$!
-    wait_until 60 has_looked_up
-    resume
-    status=0
-    wait "$prober" || status=$?
-    output=$(<"$BATS_TEST_TMPDIR/out")
-}
+# Starts ddprobe against the paused replica, and resumes that once ddprobe is watching.
+probe_while_catching_up() { after_first_look source "$db" resume --rows --timestamp ts --recheck 1s "$@"; }
 
 @test "a paused replica under constant writes raises no alarm" {
     keep_writing
     pause
-    wait_until 60 has_written "$(($(sql replica "$db" "SELECT count(*) FROM t WHERE id > 9999") + 20))"
+    wait_until 60 has_written source $(($(written replica) + 20))
     run -1 probe --timestamp ts --grace 1h --strict
     probe_while_catching_up --grace 1h --recheck-rounds 30
     assert_equal "$status $(differences)" '0 '
@@ -85,9 +74,11 @@ probe_while_catching_up() {
 @test "one row damaged by hand is found among the lagging ones" {
     keep_writing
     pause
-    wait_until 60 has_written "$(($(sql replica "$db" "SELECT count(*) FROM t WHERE id > 9999") + 20))"
+    wait_until 60 has_written source $(($(written replica) + 20))
     sql replica "$db" "UPDATE t SET amount = -1 WHERE id = 1"
-    probe_while_catching_up --grace 1h --recheck-rounds 6
+    # shellcheck disable=SC2317 # after_first_look calls it
+    catch_up() { resume && wait_until 60 has_written replica "$(written source)"; }
+    after_first_look source "$db" catch_up --rows --timestamp ts --grace 1h --recheck 6s
     assert_equal "$status $(differences)" '1 changed 1'
 }
 

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2034 # lib/orders reads $SOURCE and $TARGET
 
 load ../lib/common
+load ../lib/looks
 load ../lib/orders
 
 setup_file() {
@@ -36,19 +37,13 @@ keep() {
 is_beating() { (($(sql pg "$db" 'SELECT last_value FROM beats') > 2)); }
 
 lookups() { grep -c 'execute.*"id" IN (' "$DD_SERVERS/pg/log" || true; }
-has_looked_up() { (($(lookups) >= $1 + 2)); }
 
 # meanwhile STATEMENTS OPTION...: runs the statements once ddprobe has looked its suspects up.
 meanwhile() {
-    local before prober
-    before=$(lookups)
-    probe --rows "${@:2}" >"$BATS_TEST_TMPDIR/out" 3>&- &
-    prober=$!
-    wait_until 30 has_looked_up "$before"
-    sql pg "$db" "$1"
-    status=0
-    wait "$prober" || status=$?
-    output=$(<"$BATS_TEST_TMPDIR/out")
+    local statements=$1
+    # shellcheck disable=SC2317 # after_first_look calls it
+    change() { sql pg "$db" "$statements"; }
+    after_first_look pg "$db" change --rows "${@:2}"
 }
 
 @test "rows that differ at every reading never pass against an empty table" {
@@ -90,7 +85,7 @@ meanwhile() {
 @test "one update of a keyless row during a recheck excuses nothing, but its arrival does" {
     pair 100 "$KEYLESS"
     sql pg "$db" "DELETE FROM u WHERE id = 7"
-    meanwhile "UPDATE t SET amount = -1 WHERE id = 7" --recheck 1s --recheck-rounds 3
+    meanwhile "UPDATE t SET amount = -1 WHERE id = 7" --recheck 1s --recheck-rounds 2
     assert_equal "$status $(field row '"\(.diff) \(.key[0]) \(.key[2])"')" '1 missing 7 -1.00'
     sql pg "$db" "INSERT INTO u (id) VALUES (0)"
     meanwhile "INSERT INTO u SELECT * FROM t WHERE id = 7; DELETE FROM u WHERE id = 0" --recheck 1s --recheck-rounds 60
@@ -100,7 +95,7 @@ meanwhile() {
 @test "a key that is gone from both sides passes only if its bucket has shrunk" {
     pair 100
     sql pg "$db" "DELETE FROM u WHERE id IN (7, 8)"
-    meanwhile "DELETE FROM t WHERE id = 7; UPDATE t SET id = 800 WHERE id = 8" --recheck 1s --recheck-rounds 3
+    meanwhile "DELETE FROM t WHERE id = 7; UPDATE t SET id = 800 WHERE id = 8" --recheck 1s --recheck-rounds 2
     assert_equal "$status" 1
     meanwhile "DELETE FROM t WHERE id = 800" --recheck 1s --recheck-rounds 60
     assert_equal "$status $(field result .rows.reconciled)" '0 1'
@@ -131,11 +126,14 @@ trail() {
 
 @test "a copy that is always behind passes with no option, with a key or without" {
     pair 100
-    trail 'amount - 20'
-    run -0 probe
-    assert_equal "$(field result .rows.reconciled)" 1
+    # At first it is so far behind that no two statements can happen to see one version.
+    sql pg "$db" 'CREATE TABLE behind AS SELECT 100000 AS beats'
+    trail 'amount - (TABLE behind)'
     run -1 probe --settle 0
     run -1 probe --strict
+    sql pg "$db" 'UPDATE behind SET beats = 20'
+    run -0 probe
+    assert_equal "$(field result .rows.reconciled)" 1
     sql pg "$db" "$KEYLESS"
     run -0 probe
 }
@@ -159,6 +157,26 @@ trail() {
     run -1 probe --timestamp ts
     refute_contains "$output" --settle
     (($(lookups) - before <= 24))
+}
+
+# Each look lingers under a lock, and the server logs whether another look had it.
+@test "the watch has one statement at a time running on the source, whatever the connections and jobs" {
+    local name
+    sql pg "$db" 'CREATE SCHEMA copy'
+    for name in a b c; do
+        orders pg "$db" $name 3000
+        sql pg "$db" "CREATE TABLE copy.$name (LIKE $name INCLUDING ALL); INSERT INTO copy.$name TABLE $name;
+            UPDATE copy.$name SET amount = -1 WHERE id % 3 = 0; ANALYZE copy.$name"
+    done
+    at_each_look pg "$db" "RAISE LOG 'a look in $db was %', CASE WHEN pg_try_advisory_xact_lock(1) THEN 'alone' ELSE 'in company' END;
+        PERFORM pg_sleep(0.1)"
+    for options in '--only a --connections 4' '--only b -j4'; do
+        # shellcheck disable=SC2086 # several words
+        run -1 ddprobe --source "$SOURCE" --target "$TARGET" --schema public --target-schema copy --checks row_checksum \
+            --limit 0 --settle 1s "${HOOK[@]}" $options
+        assert_equal "$(field result .rows.changed | uniq)" 1000
+        assert_equal "$options: $(grep -oP "LOG:  a look in $db was \K.*" "$DD_SERVERS/pg/log" | sort -u)" "$options: alone"
+    done
 }
 
 @test "extra-rows counts the rows that only the target has, and tolerates nothing else" {

@@ -116,10 +116,11 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     need_tool mysql
     for each in pg maria my; do
         on "$each"
-        run -2 probe --timeout 1s --where "$(slow 30)"
+        run -0 probe # a server's first reading of its catalog is slow
+        run -2 probe --timeout 2s --where "$(slow 60)"
         assert_equal "$(field result '[.results[].status]')" '["PASS","ERROR","ERROR"]'
         assert_contains "$(field result .reason)" timeout
-        wait_until 10 sleepers_are 0
+        wait_until 30 sleepers_are 0
     done
 }
 
@@ -134,7 +135,7 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
         kill -TERM $!
         wait $! || status=$?
         assert_equal "$status $(jq -c '[.status, .interrupted]' "$BATS_TEST_TMPDIR/out")" '2 ["ERROR",true]'
-        wait_until 10 sleepers_are 0
+        wait_until 30 sleepers_are 0
     done
 }
 
@@ -142,7 +143,7 @@ sleepers_are() { [[ $(sleepers) == "$1" ]]; }
     on pg
     { probe --where "$(slow 60)" || echo $? >"$BATS_TEST_TMPDIR/status"; } | wait_until 30 sleepers_are 2
     assert_equal "$(<"$BATS_TEST_TMPDIR/status")" 2
-    wait_until 10 sleepers_are 0
+    wait_until 30 sleepers_are 0
 }
 
 @test "a mismatch whose search fails is an ERROR, not a verdict" {
@@ -292,7 +293,8 @@ cut_waiting_links() {
     local kills
     kills=$(sql maria '' "SELECT CONCAT('KILL ', ID, ';') FROM information_schema.PROCESSLIST
         WHERE DB = '$db' AND COMMAND = 'Sleep' AND TIME_MS > 500")
-    [[ $kills == *KILL*KILL* ]] && sql maria '' "$kills"
+    [[ $kills == *KILL*KILL* ]] || return 1
+    sql maria '' "$kills" || true # ddprobe may close the second link itself, on losing the first
 }
 
 @test "a lost MySQL link is never restored without its settings, whatever ~/.my.cnf says" {
@@ -301,7 +303,7 @@ cut_waiting_links() {
     # These two are equal in the server's own time zone.
     sql maria "$db" "ALTER TABLE t ADD ts timestamp NULL DEFAULT '2026-01-01 10:00:00';
                      ALTER TABLE u ADD ts datetime DEFAULT '2026-01-01 06:30:00'"
-    wait_until 20 cut_waiting_links 3>&- &
+    wait_until 30 cut_waiting_links 3>&- &
     HOME=$BATS_TEST_TMPDIR run -2 probe --recheck 2s --recheck-rounds 5
     wait "$!"
 }

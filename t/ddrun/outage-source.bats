@@ -8,7 +8,7 @@ load ../lib/outage
 
 @test "a source that is down is one alert, and the work stays due" { from_the_start stop; }
 @test "the source stops mid-run" { mid_run stop; }
-@test "the source freezes mid-run" { mid_run freeze 3s; }
+@test "the source freezes mid-run" { mid_run freeze 5s; }
 @test "the source restarts mid-run" { restart_unwatched; }
 
 @test "a locked table is an ERROR that is retried" {

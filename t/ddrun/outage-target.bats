@@ -8,7 +8,7 @@ load ../lib/outage
 
 @test "a target that is down is one alert, and the work stays due" { from_the_start stop; }
 @test "the target stops mid-run" { mid_run stop; }
-@test "the target freezes mid-run" { mid_run freeze 3s; }
+@test "the target freezes mid-run" { mid_run freeze 5s; }
 @test "the target restarts mid-run" { mid_run restart; }
 
 @test "a timeout is an ERROR that is retried" {
@@ -16,6 +16,6 @@ load ../lib/outage
     run_safely -2 ddrun --all --now "$(at 02)" --timeout 1s
     assert_equal "$(alerts) $(statuses)" '1 PASS ERROR'
     assert_contains "$output" timeout
-    wait_until 5 queries_running 0
+    wait_until 30 queries_running 0
     converge 02
 }

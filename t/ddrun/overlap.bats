@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=alone
 # Invocations that overlap scan each window once.
 # shellcheck disable=SC2154 # the libraries set $stderr and others
 load ../lib/common

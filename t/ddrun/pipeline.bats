@@ -139,7 +139,7 @@ main_job() {
         wait_until 60 readers 0
         hold && launch ddrun --audit "${case#* }"
         wait_until 60 queries_running 1
-        readers "${case% *}"
+        wait_until 60 readers "${case% *}"
         release && land
         assert_equal "$status" 0
     done

@@ -12,15 +12,17 @@ setup_file() { servers_init && ledger_start && admit_reader backend; }
     pace 300
     launch ddrun --all --now "$(at 02)"
     wait_until 30 queries_running 1
-    sleep 45
-    assert_equal "$(plan 02 --stale-after 40s)" 02:2:RETRY
+    # shellcheck disable=SC2317 # wait_until calls it
+    is_stale() { sleep 1 && [[ $(plan 02 --stale-after 20s) == 02:2:RETRY ]]; }
+    sleep 20
+    wait_until 30 is_stale
 
     has_given_sign() {
         sleep 1
         [[ $(ledger "SELECT count(*) FROM dd_runs WHERE last_sign_of_life > started_at + '59 s'") == 1 ]]
     }
-    wait_until 60 has_given_sign
-    assert_equal "$(plan 02 --stale-after 40s)" ''
+    wait_until 90 has_given_sign
+    assert_equal "$(plan 02 --stale-after 20s)" ''
     assert_equal "$(statuses)" 'PASS RUNNING'
     kill "$SESSION"
     land

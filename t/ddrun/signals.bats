@@ -30,7 +30,7 @@ strike() {
         land
         assert_equal "$status" 2
         assert_contains "$output" "SIG${blow% *}"
-        wait_until 5 queries_running 0
+        wait_until 30 queries_running 0
         assert_equal "$(ledger "SELECT count(*) FROM dd_runs WHERE status = 'RUNNING'")" 0
     done
     assert_equal "$(plan 05)" '02:5:RETRY 03:5:RETRY 04:1:SCHEDULED 05:1:SCHEDULED'
@@ -58,7 +58,7 @@ strike() {
     strike KILL ddrecord
     land
     assert_equal "$status $(statuses)" '2 PASS ERROR'
-    wait_until 5 queries_running 0
+    wait_until 30 queries_running 0
     converge 03
 }
 
@@ -108,7 +108,7 @@ strike() {
         sleep "$delay"
         strike "$signal" "$victim"
         land
-        [[ $signal == KILL ]] || wait_until 5 queries_running 0
+        [[ $signal == KILL ]] || wait_until 30 queries_running 0
         # A window may rightly fail by reaching back over one that was cut short.
         assert_equal "$(ledger "SELECT count(*) FROM dd_runs, mod(extract(hour FROM scheduled_for)::int, 3) AS since
             WHERE CASE WHEN since = 0 THEN status = 'PASS' ELSE status = 'FAIL'

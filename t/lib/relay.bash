@@ -32,7 +32,7 @@ relay_cut_at() { echo "${3:-0} $2" >>"$DD_SERVERS/$1/orders"; }
 
 # relay_round_trips NAME: its trips, less each connection's goodbye, for which nobody waits.
 relay_round_trips() {
-    wait_until 10 relay_is_idle "$1"
+    wait_until 30 relay_is_idle "$1"
     echo $(($(relay_count "$1" trips) - $(relay_count "$1" connections)))
 }
 

@@ -24,11 +24,14 @@ give_to_server_user() {
     ((EUID != 0)) || chown -R nobody:nogroup "$@"
 }
 
-# Below the ephemeral range, so that no client takes it before the server binds it.
+# Below the ephemeral range, so that no client takes it before the server binds it. The suites of
+# one t/run never get the same one, since a server may be yet to start, or be down for a while.
 free_port() {
     local port
     while port=$((10000 + SRANDOM % 22000)); do
-        (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null || break
+        ! grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || continue
+        [[ -w ${DD_TEST_PORTS:-} ]] || break
+        ! mkdir "$DD_TEST_PORTS/$port" 2>/dev/null || break
     done
     echo "$port"
 }
@@ -89,12 +92,13 @@ pg_start() {
     server_up "$name"
 }
 
-# The odd time zone shows up any query that forgets to ask for UTC.
+# The odd time zone shows up any query that forgets to ask for UTC. In a test, autovacuum would take
+# locks, write to the log and change the statistics at moments of its own.
 pg_configure() {
     local dir=$DD_SERVERS/$1
     printf '%s\n' "port = $(server_port "$1")" "listen_addresses = '127.0.0.1'" \
         "unix_socket_directories = '$dir'" "external_pid_file = '$dir/pid'" "fsync = off" "jit = off" \
-        "timezone = 'Asia/Kathmandu'" "${@:2}" >>"$dir/data/postgresql.conf"
+        "timezone = 'Asia/Kathmandu'" ${BATS_RUN_TMPDIR:+'autovacuum = off'} "${@:2}" >>"$dir/data/postgresql.conf"
 }
 
 # mariadb_start NAME [my.cnf line]...
