@@ -93,7 +93,8 @@ static int check_nothing_hidden(const struct run *run, struct dd_error *err)
     dd_auto_free char *sql = dd_sql(
         source->dialect, as_whole ? DD_SQL_WHOLE_TABLE : DD_SQL_EVERY_COLUMN, NULL, table->sql);
     const struct dd_query query = {.sql = sql, .width = 2, .handle = ignore_row};
-    if (!sql || !run->job->definition.all_columns || dd_session_run(source, &query, err) == 0)
+    if (!sql || table->hides_nothing || !run->job->definition.all_columns ||
+        dd_session_run(source, &query, err) == 0)
         return 0;
     if (source->worker)
         dd_hint(err, "grant SELECT on the whole table, or list the columns to compare");
@@ -357,6 +358,7 @@ static int search_without_key(struct comparison *self, struct scan *scan, struct
         return 0;
 
     const enum course course = watch_table(self, scan, patience, err);
+    patience_end(patience);
     if (course == COURSE_MET) {
         tally_clear(&self->tally);
         const int64_t rows = findings->suspects;

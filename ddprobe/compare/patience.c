@@ -7,11 +7,13 @@
  *
  * A row that is updated without pause has caught up only when the target shows a version that the
  * source was seen to hold. The more versions are seen, the sooner that is, so looks follow each
- * other closely while anything changes. The servers still rest at least as long as they work.
+ * other closely while anything changes. The servers still rest at least as long as they work, and
+ * tables that are watched at the same time take turns, so that -j adds no load.
  */
 #include "ddprobe/compare/patience.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "ddprobe/diff/regions.h"
 #include "ddprobe/scan/keytable.h"
@@ -20,6 +22,8 @@
 #define WATCH_SECONDS 60.0
 #define SHORTEST_PAUSE 0.01
 #define LONGEST_PAUSE 0.25
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 static struct dd_session *session_of(const struct patience *patience, enum dd_side side)
 {
@@ -55,6 +59,22 @@ struct patience patience_make(const struct reader *reader)
     if (definition->strict || (patience.needs_signs && is_costly))
         patience.seconds = 0;
     return patience;
+}
+
+/* The wait does not count, or one slow table would use up the patience of all the others. */
+static void take_turn(struct patience *patience)
+{
+    const double asked_at = dd_clock();
+    (void)pthread_mutex_lock(&turn); /* it fails only if misused */
+    patience->has_turn = true;
+    patience->deadline += dd_clock() - asked_at;
+}
+
+void patience_end(struct patience *patience)
+{
+    if (patience->has_turn)
+        (void)pthread_mutex_unlock(&turn);
+    patience->has_turn = false;
 }
 
 void patience_free(struct patience *patience)
@@ -130,6 +150,7 @@ int patience_begin(struct patience *patience, struct dd_error *err)
 {
     struct dd_standing *standing = &session_of(patience, DD_SOURCE)->standing;
     patience->began_at = dd_now();
+    take_turn(patience);
     if (ask_source(patience, err))
         return -1;
     const char *activity = patience->source.activity;
@@ -185,8 +206,10 @@ int patience_wait(struct patience *patience, bool cheap, struct dd_error *err)
     patience->pause = next_pause(patience, cheap);
     patience->saw_change = false;
     const double until = fmin(dd_clock() + patience->pause, end_of(patience));
+    patience_end(patience);
     if (reader_pause(patience->reader, fmax(until - dd_clock(), 0), err))
         return -1;
+    take_turn(patience);
     return prepare_look(patience, fmax(dd_clock(), until), err);
 }
 

@@ -20,6 +20,7 @@ struct patience {
     double seconds;   /* that a watch may last; 0 for a single look */
     bool needs_signs; /* of life, or it ends early; the user named no length */
     bool saw_life;    /* at any time in this comparison */
+    bool has_turn;    /* to read; see patience.c */
 
     dd_instant began_at; /* when this watch did; its suspects had been read by then */
     double deadline, last_sign;
@@ -42,6 +43,8 @@ struct patience patience_make(const struct reader *reader);
 void patience_free(struct patience *patience);
 /* Starts a watch, whose first look follows at once. */
 int patience_begin(struct patience *patience, struct dd_error *err);
+/* Must follow that, however it went. */
+void patience_end(struct patience *patience);
 void patience_saw(struct patience *patience, enum sign sign);
 /* Whether the latest look was the last. Ask once its signs are in. */
 bool patience_is_over(const struct patience *patience);

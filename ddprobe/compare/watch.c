@@ -319,6 +319,7 @@ static int keep_looking(struct watch *watch, struct region *regions, struct dd_e
             break;
         outcome = patience_wait(watch->patience, lookup_is_indexed(gentle.scope), err);
     }
+    patience_end(watch->patience);
     return outcome;
 }
 

@@ -8,6 +8,7 @@
 
 #include "ddprobe/diff/fetch.h"
 #include "ddprobe/diff/lookup.h"
+#include "ddprobe/scan/axis.h"
 
 enum {
     KEYS_TO_REMEMBER = 100000,
@@ -47,7 +48,7 @@ static int64_t rows_holding(struct region *regions, int64_t suspects)
 static bool parts_keys(const struct region *regions)
 {
     for (; regions; regions = regions->next)
-        if (regions->layout.kind == LAYOUT_RANGES && !regions->layout.axis->rule.whole)
+        if (regions->layout.kind == LAYOUT_RANGES && axis_is_time(regions->layout.axis))
             return true;
     return false;
 }

@@ -58,18 +58,19 @@ static bool is_joined(const struct chunker *chunker)
             chunker->cut.columns[0] == layout->axis->side[chunker->extent.side].column);
 }
 
-/* Ends a chunk before `border`, or sooner if a joined bucket then stays whole. Returns where. */
-static int64_t end_near(struct chunker *chunker, int64_t border, struct chunk *chunk)
+/* Ends a chunk at `border`, but first moves that back to its bucket's start if it can. Says so. */
+static bool end_at_bucket(struct chunker *chunker, int64_t *border, struct chunk *chunk)
 {
-    if (!is_joined(chunker) || border <= 0)
-        return border;
     const struct layout *layout = chunker->extent.layout;
-    const int64_t start = border - border % layout->width;
-    if (start > MAX(chunker->rest.low, layout->low))
-        border = start;
-    chunk->near.high = border - 1;
-    chunker->rest.low = border;
-    return border;
+    if (*border <= 0)
+        return false;
+    const int64_t start = *border - *border % layout->width;
+    const bool can_move = start > MAX(chunker->rest.low, layout->low) && start <= layout->high;
+    if (can_move)
+        *border = start;
+    chunk->near.high = *border - 1;
+    chunker->rest.low = *border;
+    return can_move;
 }
 
 struct chunk chunk_of_all(const struct cut *cut)
@@ -236,8 +237,9 @@ static void next_dense(struct chunker *chunker, struct chunk *chunk)
     const int64_t left = chunker->extent.layout->high - chunker->at;
     chunk->on_axis = chunker->positions[0].from && left;
     chunk->low = chunker->at;
-    if (left)
-        chunker->at = end_near(chunker, chunker->at + MIN(left, chunker->size), chunk);
+    chunker->at += MIN(left, chunker->size);
+    if (left && is_joined(chunker))
+        (void)end_at_bucket(chunker, &chunker->at, chunk);
     chunk->high = chunker->at - 1;
     chunk->condition = advance(chunker, left ? dd_format("%" PRId64, chunker->at) : NULL);
 }
@@ -270,17 +272,28 @@ static void measure_window(const struct chunker *chunker, dd_instant reached, st
             chunker->fraction;
 }
 
-static char *constant_for(const struct chunker *chunker, const struct dd_session *session,
-                          const char *border, struct chunk *chunk)
+/* The border that was found, or the start of its bucket if that is joined. */
+static char *constant_for(struct chunker *chunker, const struct dd_session *session,
+                          struct chunk *chunk)
 {
+    const struct extent *extent = &chunker->extent;
     const struct field *field = &chunker->positions[chunker->depth].field;
-    if (field->rule.form != DD_TYPE_TIMESTAMP)
-        return field_constant(field, chunker->extent.side, session, border);
-    const dd_instant reached = value_instant(border);
+    const dd_instant reached = axis_is_time(field) ? value_instant(chunker->border) : DD_NO_INSTANT;
     measure_window(chunker, reached, chunk);
+
+    int64_t border = 0;
+    if (!chunker->depth && is_joined(chunker) &&
+        axis_wire_position(extent->layout->axis, chunker->border, &border) &&
+        end_at_bucket(chunker, &border, chunk)) {
+        const struct wording wording = {
+            .scope = extent->scope, .side = extent->side, .session = session};
+        return axis_constant(&wording, extent->layout->axis, border);
+    }
+    if (!axis_is_time(field))
+        return field_constant(field, extent->side, session, chunker->border);
     return reached == DD_NO_INSTANT || reached == INT64_MAX
                ? NULL
-               : field_moment(field, chunker->extent.side, session, reached);
+               : field_moment(field, extent->side, session, reached);
 }
 
 static bool next_range(struct chunker *chunker, const struct dd_session *session,
@@ -290,14 +303,9 @@ static bool next_range(struct chunker *chunker, const struct dd_session *session
         chunker->depth++;
         return false;
     }
-    int64_t border = 0;
-    if (chunker->depth) {
+    if (chunker->depth)
         chunk->near.high = MIN(chunk->near.high, chunk->near.low);
-    } else if (is_joined(chunker) && dd_text_integer(chunker->border, &border)) {
-        free(chunker->border);
-        chunker->border = dd_format("%" PRId64, end_near(chunker, border, chunk));
-    }
-    char *to = chunker->border ? constant_for(chunker, session, chunker->border, chunk) : NULL;
+    char *to = chunker->border ? constant_for(chunker, session, chunk) : NULL;
     /* A value that is finer than its constant, as nanoseconds are, would be found for ever. */
     if (to && dd_text_is(chunker->positions[chunker->depth].from, to)) {
         free(to);

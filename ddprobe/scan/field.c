@@ -182,7 +182,7 @@ bool field_is_time_axis(const struct field *field)
         const struct reading *reading = &field->side[side];
         const enum dd_type type = reading->column->type;
         if ((type != DD_TYPE_DATE && type != DD_TYPE_TIMESTAMP) || field->rule.side[side].zone ||
-            (reading->session && reading->session->self_test.wrong_epoch))
+            (reading->session && reading->session->self_test.wrong_positions))
             return false;
     }
     return true;

@@ -19,7 +19,7 @@ enum {
 struct layout {
     enum {
         LAYOUT_NONE,    /* nothing but the outside */
-        LAYOUT_RANGES,  /* of an integer, or of a timestamp's seconds */
+        LAYOUT_RANGES,  /* of an axis's positions; see axis.h */
         LAYOUT_CLASSES, /* of the key's hash */
     } kind;
     size_t count;

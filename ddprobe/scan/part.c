@@ -109,16 +109,10 @@ static int take_position(void *context, const struct dd_cell *cells, struct dd_e
 static int step(struct walk *walk, int64_t entries, bool backwards, struct dd_error *err)
 {
     const enum dd_side side = walk->wording.side;
-    const struct dd_table *table = walk->wording.scope->side[side].table;
-    const struct reading *reading = &walk->axis->side[side];
-    const char *nulls = "";
-    if (dd_table_index(table, reading->column->name)->nulls_first)
-        nulls = backwards ? " NULLS LAST" : " NULLS FIRST";
-    dd_auto_free char *beyond = axis_between(&walk->wording, walk->axis, walk->at, walk->end);
-    dd_auto_free char *sql = dd_format(
-        "SELECT %s FROM (SELECT %s FROM %s WHERE %s ORDER BY 1%s%s LIMIT 1 OFFSET %" PRId64
-        ") AS bound",
-        reading->cell, reading->raw, table->sql, beyond, backwards ? " DESC" : "", nulls, entries);
+    dd_auto_free char *beyond =
+        axis_walk(&walk->wording, walk->axis, (struct span){walk->at, walk->end}, backwards);
+    dd_auto_free char *sql = dd_format("SELECT %s FROM (%s LIMIT 1 OFFSET %" PRId64 ") AS bound",
+                                       walk->axis->side[side].cell, beyond, entries);
     const struct dd_query query = {
         .sql = sql,
         .width = 1,

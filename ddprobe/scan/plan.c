@@ -1,15 +1,20 @@
 #include "ddprobe/scan/plan.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "ddprobe/columns/canonical.h"
 #include "ddprobe/scan/axis.h"
 #include "ddprobe/scan/server/joined.h"
 #include "libcommon/connector/sql.h"
+#include "libcommon/core/text.h"
 
 enum {
     UNKNOWN_TABLE_ROWS = 1000000,
     WINDOW_BUCKETS = 1024, /* its size is unknown, and a bucket that proves large is split */
+    SAMPLE_ROWS = 16384,
+    CROWDED_ROWS = 4096, /* at one position are too many for a joined bucket */
 };
 
 int64_t plan_table_rows(const struct scope *scope)
@@ -55,25 +60,27 @@ static int take_ends(void *context, const struct dd_cell *cells, struct dd_error
     return 0;
 }
 
-static char *end_of(const struct wording *wording, const struct field *axis, const char *function)
+static char *end_of(const struct wording *wording, const struct field *axis, struct span span,
+                    bool is_greatest)
 {
     const struct reading *reading = &axis->side[wording->side];
-    dd_auto_free char *end = dd_format("%s(%s)", function, reading->raw);
-    return dd_sql(wording->session->dialect, DD_SQL_CELL, reading->column, end);
+    dd_auto_free char *walk = axis_walk(wording, axis, span, is_greatest);
+    dd_auto_free char *end = wording->session->traits & DD_PLAIN_SQL
+                                 ? dd_format("%s(%s)", is_greatest ? "MAX" : "MIN", reading->raw)
+                                 : dd_format("(%s LIMIT 1)", walk);
+    return dd_sql(reading->dialect, DD_SQL_CELL, reading->column, end);
 }
 
-/* It has no filter, which would make it a scan. */
+/* MIN and MAX are a last resort: some types lack them, and some engines read a whole index. */
 static char *ends_query(const struct wording *wording, const struct field *axis, struct span span)
 {
-    const struct reading *reading = &axis->side[wording->side];
-    const char *table = wording->scope->side[wording->side].table->sql;
-    dd_auto_free char *least = end_of(wording, axis, "MIN");
-    dd_auto_free char *greatest = end_of(wording, axis, "MAX");
+    dd_auto_free char *least = end_of(wording, axis, span, false);
+    dd_auto_free char *greatest = end_of(wording, axis, span, true);
+    if (!(wording->session->traits & DD_PLAIN_SQL))
+        return dd_format("SELECT %s, %s", least, greatest);
     dd_auto_free char *within = axis_between(wording, axis, span.low, span.high);
-    dd_auto_free char *edges =
-        dd_sql(reading->dialect, DD_SQL_EDGES, NULL, table, reading->raw, within);
-    return dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest, edges ? edges : table,
-                     within);
+    return dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest,
+                     wording->scope->side[wording->side].table->sql, within);
 }
 
 /* Narrows `span` to the values that an index holds in it. They come as cells, on any engine. */
@@ -100,6 +107,47 @@ static int measure(const struct reader *reader, const struct field *axis, struct
     return failed;
 }
 
+/* The first entries of an index within some span. */
+struct sample {
+    struct span span;
+    int64_t rows, positions;
+};
+
+static int take_sample(void *context, const char *const *cells, struct dd_error *err)
+{
+    (void)err;
+    struct sample *sample = context;
+    if (!dd_text_integer(cells[0], &sample->span.low) ||
+        !dd_text_integer(cells[1], &sample->span.high) ||
+        !dd_text_integer(cells[2], &sample->rows) || !dd_text_integer(cells[3], &sample->positions))
+        *sample = (struct sample){.span = {1, 0}};
+    return 0;
+}
+
+/* For an axis that can be joined, and so has an index on the source. */
+static int sample_axis(const struct reader *reader, const struct field *axis, struct span span,
+                       struct sample *sample, struct dd_error *err)
+{
+    struct dd_session *session = reader->connections->each[DD_SOURCE].session;
+    const struct wording wording = {.scope = reader->scope, .side = DD_SOURCE, .session = session};
+    dd_auto_free char *walk = axis_walk(&wording, axis, span, false);
+    dd_auto_free char *position = axis_position_sql(axis, DD_SOURCE);
+    dd_auto_free char *sql =
+        dd_format("SELECT MIN(dd_at), MAX(dd_at), COUNT(*), COUNT(DISTINCT dd_at)"
+                  " FROM (SELECT %s AS dd_at FROM (%s LIMIT %d) AS dd_first) AS dd_positions",
+                  position, walk, SAMPLE_ROWS);
+    const struct dd_query query = {
+        .sql = sql, .width = 4, .handle = take_sample, .context = sample, .repeatable = true};
+    *sample = (struct sample){.span = {1, 0}};
+    return dd_session_run(session, &query, err);
+}
+
+/* The id of a large tenant is, and so is the second in which a bulk load ran. */
+static bool is_crowded(const struct sample *sample)
+{
+    return sample->rows >= sample->positions * CROWDED_ROWS;
+}
+
 /* Higher for an axis whose buckets more sides can fetch through an index; 0 for a useless one. */
 static int merit(const struct scope *scope, const struct field *axis)
 {
@@ -120,12 +168,17 @@ static bool time_may_be_axis(const struct scope *scope)
 }
 
 /* A window is never cut by its key: asking for the key's range would open every partition. */
-static const struct field *choose_axis(const struct scope *scope)
+static const struct field *choose_axis(const struct reader *reader)
 {
+    const struct scope *scope = reader->scope;
     if (scope_is_windowed(scope))
         return time_may_be_axis(scope) ? scope->timestamp : NULL;
     /* The ends of any other index would be those of the whole table. */
     const struct field *part = scope->part.axis;
+    /* To find each row's range of a UUID costs more than to find its class, unless it is joined. */
+    if (axis_is_uuid(scope->fields) && (!part || part == scope->fields) &&
+        joined_bucket_rows(reader, scope->fields))
+        return scope->fields;
     if (part)
         return (part->rule.whole || axis_is_time(part)) && merit(scope, part) ? part : NULL;
     const struct field *best = NULL;
@@ -154,18 +207,53 @@ static struct layout ranges_with_headroom(const struct field *axis, struct span 
     return layout_of_ranges(axis, span.low, high, width);
 }
 
-/* Only the window's own span is measured, so that no other partition is locked. */
-static int plan_window(const struct reader *reader, size_t buckets, struct layout *layout,
+/* Replaces the layout with so many joined buckets, if those suit. */
+static void join_if_possible(const struct reader *reader, struct layout *layout, struct span span,
+                             double buckets, int64_t ceiling)
+{
+    if (buckets >= BUCKETS_LIMIT || partitions_are_many(reader->scope, DD_SOURCE) ||
+        partitions_are_many(reader->scope, DD_TARGET))
+        return;
+    struct layout coarser = ranges_with_headroom(layout->axis, span, (size_t)buckets + 1, ceiling);
+    coarser.joined = true;
+    coarser.joined_rows = joined_bucket_rows(reader, layout->axis);
+    if (joined_suits(reader, &coarser))
+        *layout = coarser;
+}
+
+/*
+ * Only the window's own span is measured, so that no other partition is locked. To be joined it
+ * must be large, and is taken to go on as densely as it starts.
+ */
+static int plan_window(const struct reader *reader, int64_t table_rows, struct layout *layout,
                        struct dd_error *err)
 {
     const struct scope *scope = reader->scope;
-    const int64_t last = axis_limits(scope->timestamp).high;
+    const struct field *axis = scope->timestamp;
+    const int64_t last = axis_limits(axis).high;
     struct span span = {MAX(scope->start / DD_SECOND, 0),
                         MIN((scope->cutoff - 1) / DD_SECOND, last)};
-    if (span.low <= span.high && measure(reader, scope->timestamp, &span, err))
+    if (span.low > span.high)
+        return 0;
+    const int64_t joined_rows = table_rows < SAMPLE_ROWS ? 0 : joined_bucket_rows(reader, axis);
+    struct sample first = {0};
+    if (joined_rows && sample_axis(reader, axis, span, &first, err))
         return -1;
-    if (span.low <= span.high)
-        *layout = ranges_with_headroom(scope->timestamp, span, buckets, last);
+    const bool is_small = joined_rows && first.rows < SAMPLE_ROWS;
+    if (is_small)
+        span = first.span;
+    else if (measure(reader, axis, &span, err))
+        return -1;
+    if (span.low > span.high)
+        return 0;
+    const size_t buckets = MIN(layout_buckets_for(table_rows), WINDOW_BUCKETS);
+    *layout = ranges_with_headroom(axis, span, buckets, last);
+    if (!joined_rows || is_small || is_crowded(&first))
+        return 0;
+    const double share =
+        (double)(first.span.high - first.span.low + 1) / (double)(span.high - span.low + 1);
+    const double rows = fmin(SAMPLE_ROWS / share, 2 * (double)table_rows);
+    join_if_possible(reader, layout, span, rows / (double)joined_rows, last);
     return 0;
 }
 
@@ -176,12 +264,14 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     *layout = (struct layout){.kind = LAYOUT_NONE};
     if (rows <= SMALL_TABLE_ROWS)
         return 0;
-    size_t buckets = layout_buckets_for(rows);
-    if (scope_is_windowed(scope))
-        buckets = MIN(buckets, WINDOW_BUCKETS);
-    const struct field *axis = choose_axis(scope);
-    if (axis && scope_is_windowed(scope))
-        return plan_window(reader, buckets, layout, err);
+    const struct field *axis = choose_axis(reader);
+    if (scope_is_windowed(scope)) {
+        if (axis)
+            return plan_window(reader, rows, layout, err);
+        *layout = layout_of_classes(MIN(layout_buckets_for(rows), WINDOW_BUCKETS));
+        return 0;
+    }
+    const size_t buckets = layout_buckets_for(rows);
     struct span widest = axis ? axis_limits(axis) : (struct span){0};
     widest.low = MAX(widest.low, scope->part.range.from);
     widest.high = MIN(widest.high, scope->part.range.to - 1);
@@ -195,15 +285,13 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     }
     *layout = ranges_with_headroom(axis, span, buckets, widest.high);
     const int64_t joined_rows = joined_bucket_rows(reader, axis);
-    if (partitions_are_many(scope, DD_SOURCE) || partitions_are_many(scope, DD_TARGET) ||
-        !joined_rows || rows / joined_rows >= BUCKETS_LIMIT)
-        return 0;
-    struct layout coarser =
-        ranges_with_headroom(axis, span, (size_t)(rows / joined_rows + 1), widest.high);
-    coarser.joined = true;
-    coarser.joined_rows = joined_rows;
-    if (joined_suits(reader, &coarser))
-        *layout = coarser;
+    const bool may_be_crowded = joined_rows && scope->pairing->key_count > 1 &&
+                                rows > SAMPLE_ROWS && is_cheap_to_measure(scope, axis, DD_SOURCE);
+    struct sample first = {0};
+    if (may_be_crowded && sample_axis(reader, axis, span, &first, err))
+        return -1;
+    if (joined_rows && !(may_be_crowded && is_crowded(&first)))
+        join_if_possible(reader, layout, span, (double)rows / (double)joined_rows, widest.high);
     return 0;
 }
 

@@ -13,7 +13,7 @@ enum {
 int64_t plan_table_rows(const struct scope *scope);
 /* The same, or the size of the part that the scope is narrowed to. */
 int64_t plan_expected_rows(const struct scope *scope);
-/* A layout for the whole comparison. It asks the servers for nothing but the ends of an index. */
+/* A layout for the whole comparison. It reads only a few entries at the ends of an index. */
 int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
                struct dd_error *err);
 /* A finer layout for one bucket of another, which is not LAYOUT_CLASSES. */

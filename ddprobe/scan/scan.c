@@ -10,6 +10,7 @@
 #include "ddprobe/scan/draft.h"
 #include "ddprobe/scan/pass.h"
 #include "ddprobe/scan/reader.h"
+#include "ddprobe/scan/server/joined.h"
 
 enum {
     READINGS_LIMIT = 3, /* of a chunk that yields nothing, and yet is not empty */
@@ -207,11 +208,15 @@ static int review(struct scan *scan, const struct reader *reader, struct dd_erro
 {
     dd_auto_free size_t *differing = dd_alloc(scan->layout.count, sizeof *differing);
     size_t count = 0;
-    for (size_t bucket = 0; bucket < scan->layout.count; bucket++)
-        if (!totals_agree_at(scan->totals, bucket))
-            differing[count++] = bucket;
+    bool counts_stand = true;
+    for (size_t bucket = 0; bucket < scan->layout.count; bucket++) {
+        if (totals_agree_at(scan->totals, bucket))
+            continue;
+        differing[count++] = bucket;
+        counts_stand &= !joined_may_hold_others(&scan->layout, bucket);
+    }
     scan->layout.joined = false;
-    if (count > 1 + scan->layout.count / REVIEW_SHARE) {
+    if (!counts_stand || count > 1 + scan->layout.count / REVIEW_SHARE) {
         scan_free(scan);
         return read_sides(scan, reader, err);
     }

@@ -18,13 +18,9 @@ static char *range_label(const struct wording *wording, const struct layout *lay
     const struct reading *axis = &layout->axis->side[wording->side];
     dd_auto_free char *inside = axis_between(wording, layout->axis, layout->low, layout->high);
     dd_auto_free char *width = dd_format("%" PRId64, layout->width);
-    dd_auto_free char *label = NULL;
-    if (axis_is_time(layout->axis)) {
-        dd_auto_free char *seconds = dd_sql(axis->dialect, DD_SQL_EPOCH, axis->column, axis->raw);
-        label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, NULL, seconds, width);
-    } else {
-        label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, axis->column, axis->raw, width);
-    }
+    dd_auto_free char *position = axis_position_sql(layout->axis, wording->side);
+    const struct dd_column *number = layout->axis->rule.whole ? axis->column : NULL;
+    dd_auto_free char *label = dd_sql(axis->dialect, DD_SQL_QUOTIENT, number, position, width);
     return label ? dd_format("CASE WHEN %s THEN %s END", inside, label) : NULL;
 }
 
@@ -114,7 +110,7 @@ static void add_inside(struct dd_buf *sql, const struct wording *wording,
         dd_buf_addf(sql, " AND %s IS NOT NULL", label);
 }
 
-static bool is_by_integer(const struct layout *layout)
+static bool is_by_key(const struct layout *layout)
 {
     return layout->kind == LAYOUT_RANGES && !axis_is_time(layout->axis);
 }
@@ -122,10 +118,11 @@ static bool is_by_integer(const struct layout *layout)
 static void add_outside(struct dd_buf *sql, const struct wording *wording,
                         const struct layout *layout, const char *label)
 {
-    if (is_by_integer(layout)) {
-        const char *raw = layout->axis->side[wording->side].raw;
-        dd_buf_addf(sql, "%s < %" PRId64 " OR %s > %" PRId64 " OR %s IS NULL", raw, layout->low,
-                    raw, layout->high, raw);
+    if (is_by_key(layout)) {
+        dd_auto_free char *below = axis_before(wording, layout->axis, layout->low);
+        dd_auto_free char *above = axis_after(wording, layout->axis, layout->high);
+        dd_buf_addf(sql, "%s OR %s OR %s IS NULL", below, above,
+                    layout->axis->side[wording->side].raw);
     } else {
         dd_buf_addf(sql, "%s IS NULL", label);
     }
@@ -142,7 +139,7 @@ static char *buckets_condition(const struct wording *wording, const struct bucke
         return NULL;
     const bool has_outside = set->buckets[set->count - 1] == layout->count;
     dd_auto_free char *label = selection_label(wording, layout);
-    if (!label && !is_by_integer(layout) && (has_outside || layout->kind != LAYOUT_RANGES))
+    if (!label && !is_by_key(layout) && (has_outside || layout->kind != LAYOUT_RANGES))
         return NULL;
     struct dd_buf sql = {0};
     if (set->count > has_outside)

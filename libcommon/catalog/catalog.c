@@ -87,12 +87,17 @@ static bool add_fact(struct reading *reading, const struct dd_fact *fact)
         table->kind = fact->relation.kind;
         table->rows = fact->relation.rows;
         table->rows_guessed = fact->relation.rows_guessed;
+        table->hides_nothing = fact->relation.hides_nothing;
         table->bytes = fact->relation.bytes;
         table->partitions = fact->relation.partitions;
         reading->tells_order = fact->relation.tells_order;
         return true;
     case DD_FACT_ORDER:
         dd_json_append(table->ordered, dd_json_string(fact->text));
+        return true;
+    case DD_FACT_EXACT_ORDER:
+        for (size_t i = 0; i < table->column_count; i++)
+            table->columns[i].sorted |= dd_text_is(fact->text, table->columns[i].name);
         return true;
     case DD_FACT_IDENTITY:
         replace_text(&table->instance, fact->identity.instance);

@@ -26,8 +26,8 @@ struct dd_table {
     size_t index_count;
     int64_t rows, bytes; /* estimates; -1 when there is none */
     int64_t partitions;
-    json_t *ordered; /* the names in DD_FACT_ORDER */
-    bool rows_guessed;
+    json_t *ordered;                  /* the names in DD_FACT_ORDER */
+    bool rows_guessed, hides_nothing; /* as in struct dd_relation */
 
     char *asked_as; /* what was asked for, and when */
     double read_at;

@@ -61,12 +61,13 @@ struct dd_column { /* NOLINT(*.Padding): its members are grouped by what they de
     char type_name[128]; /* alike for the columns whose own texts can be compared */
     char declared[128];  /* the type as its owner wrote it, such as numeric(12,2) */
     int scale;           /* digits after the point; -1 when undeclared */
-    int length;          /* the n of CHAR(n) or BIT(n); 0 when it varies or is unknown */
+    int length;          /* the n of CHAR(n), BINARY(n) or BIT(n); 0 when it varies or is unknown */
     bool not_null;       /* used to plan scans, so it must be enforced */
     bool required;       /* declared NOT NULL, even if some rows may escape that */
     bool untyped;        /* it may hold a value of any type, whatever was declared */
     bool only_nulls;     /* it is known to hold nothing else, so its type may be a guess */
     bool incidental;     /* the tool that wrote the table added it, so a copy need not have it */
+    bool sorted;         /* ddtools sets it from DD_FACT_EXACT_ORDER */
 
     /* Of a number. */
     int precision; /* the most digits that an exact one can have; 0 when unknown */
@@ -129,6 +130,9 @@ enum dd_phrase {
     DD_SQL_DOUBLE,        /* a float widened exactly, or the double nearest to an exact number */
     DD_SQL_LOADED_DOUBLE, /* ? a four-byte float as loaders widen it, if that differs */
     DD_SQL_EPOCH,         /* whole seconds since 1970, up to 2200; NULL for an impossible date */
+    /* ? Its first 60 bits as an integer, if it is always 16 bytes that sort as a UUID's text does.
+     */
+    DD_SQL_UUID_HEAD,
 
     /* Of $1, a double; both yield text, with 0 for either zero and NaN for any NaN. */
     DD_SQL_DOUBLE_BITS,   /* the IEEE 754 bits of |$1| as a decimal integer, with $1's sign */
@@ -155,13 +159,15 @@ enum dd_phrase {
     /*
      * ? An aggregate, which costs far less than a hash of each row: the DD_SQL_HASH of the rows'
      * texts $1, joined by |, in the order of the list $2. Another order only wastes time. $3 is the
-     * FROM and WHERE of these rows, unless they are a group. It must bound the server's memory, and
-     * for a text that was too long, cut short or NULL, give NULL or a hash that cannot recur.
-     * DD_SQL_JOIN must then skip NULLs.
+     * FROM and WHERE of these rows, unless they are a group, and the column is the first in $2. It
+     * must bound the server's memory, and for a text that was too long, cut short or NULL, give
+     * NULL or a hash that cannot recur. DD_SQL_JOIN must then skip NULLs.
      */
     DD_SQL_JOINED_HASH,
-    DD_SQL_BARE_TEXT, /* ? cheaper than DD_SQL_TEXT, and alike as an argument of JOIN or LENGTH */
-    DD_SQL_QUOTIENT,  /* $1, a whole number of the column's type, over $2, cut towards zero */
+    /* ? Cheaper than DD_SQL_TEXT, and alike as an argument of JOIN or LENGTH. But unless the column
+       is text, it is empty for NULL. */
+    DD_SQL_BARE_TEXT,
+    DD_SQL_QUOTIENT, /* $1, a whole number of the column's type, over $2, cut towards zero */
 
     /* Constants. $1 is a number's digits, else a quoted literal; a date comes as its midnight. */
     DD_SQL_MOMENT,  /* the timestamp $1, such that an index on the column serves < and >= */
@@ -187,9 +193,9 @@ enum dd_phrase {
     /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
        if that, through an index, is faster than GROUP BY. */
     DD_SQL_FOR_EACH,
-    /* ? In the place of the table $1, its two rows with the least and the greatest column $2 among
-       those that meet $3. Offer it if MIN and MAX would read a whole index. */
-    DD_SQL_EDGES,
+    /* The column's least value whose DD_SQL_EPOCH or DD_SQL_UUID_HEAD is the integer $1, or $1 for
+       a number. Only DD_SQL_FOR_EACH needs it. */
+    DD_SQL_VALUE_AT,
     /* ? The condition that a row is stored on a page from $1 up to, but not including, $2. */
     DD_SQL_PAGE_RANGE,
     /* ? One row, under a fragile snapshot: a mark of its moment; and while replay has a backlog, a
@@ -357,6 +363,7 @@ struct dd_relation {
     int64_t rows, bytes; /* estimates */
     bool rows_guessed;   /* there are no statistics */
     int64_t partitions;  /* that hold its rows; 0 or 1 if it is in one piece */
+    bool hides_nothing;  /* the role is known to see all its columns; see DD_SQL_EVERY_COLUMN */
     bool tells_order;    /* see DD_FACT_ORDER; else rows are stored in the primary key's order */
 };
 
@@ -482,9 +489,10 @@ struct dd_feature {
 struct dd_fact {
     enum dd_fact_kind {
         DD_FACT_RELATION,
-        DD_FACT_COLUMN,     /* in the table's order */
-        DD_FACT_INDEX_PART, /* each index's together */
-        DD_FACT_ORDER,      /* text: a column in whose order the rows are roughly stored */
+        DD_FACT_COLUMN,      /* in the table's order */
+        DD_FACT_INDEX_PART,  /* each index's together */
+        DD_FACT_ORDER,       /* text: a column in whose order the rows are roughly stored */
+        DD_FACT_EXACT_ORDER, /* text: one of those, of which no row seems to be out of place */
         DD_FACT_IDENTITY,
         DD_FACT_ZONE, /* text */
         DD_FACT_REPLICATION,
@@ -581,8 +589,7 @@ enum dd_trait {
     DD_PLAIN_SQL = 2,   /* no LIMIT, OFFSET, NULLS FIRST, row values, or ordinals in GROUP BY */
     DD_BILLS_SCANS = 4, /* a warehouse, where each pass over a table costs money */
     DD_ONE_TABLE = 8,   /* it has one table, named data, which stands for any that is asked for */
-    DD_ORDERS_UUIDS = 16, /* a UUID column sorts as its canonical text does */
-    DD_SKIPS_RANGES = 32, /* it finds a range of a DD_FACT_ORDER column quickly, with no index */
+    DD_SKIPS_RANGES = 16, /* it finds a range of a DD_FACT_ORDER column quickly, with no index */
 };
 
 /* What a link turned out to be. It all stays valid for the life of the program. */

@@ -24,7 +24,7 @@ struct dd_self_test {
     bool done;
     uint64_t wrong_hashes;   /* a bit for each of its samples */
     unsigned wrong_literals; /* a bit for each dd_type */
-    bool wrong_moments, wrong_epoch;
+    bool wrong_moments, wrong_positions;
     bool can_join;
     const char *wrong_basics; /* the first such question that it failed, or NULL */
     char native_hash[32];     /* of some constants; empty if it has none */

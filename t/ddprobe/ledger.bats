@@ -99,7 +99,7 @@ outcome() { field result '[.status, .reason // empty] | join(" ")'; }
         CREATE TABLE new PARTITION OF s FOR VALUES FROM ('$(at 00)') TO (MAXVALUE); INSERT INTO s TABLE flat;
         INSERT INTO s VALUES (21, 0, '$(at 01:05)'); INSERT INTO t VALUES (21, 0, '$(at 01:05)'); ANALYZE"
     check
-    change 'BEGIN; LOCK old; SELECT pg_sleep(60)' >/dev/null 2>&1 3>&- &
+    change 'BEGIN; LOCK old; SELECT pg_sleep(600)' >/dev/null 2>&1 3>&- &
     sleeper="FROM pg_stat_activity WHERE datname = '$db' AND wait_event = 'PgSleep'"
     is_locked() { [[ $(change "SELECT count(*) $sleeper") == 1 ]]; }
     wait_until 30 is_locked

@@ -34,7 +34,7 @@ counted() {
 
 # Only a pass of single rows has a statement that starts with a bucket's label.
 hashed_rows_singly() { grep -qaF 'ddprobe */ SELECT CASE WHEN `' "$DD_SERVERS"/to_maria/*.sent; }
-joined_buckets() { relay_saw to_maria "GROUP_CONCAT(IFNULL(CONCAT_WS('|', \`"; }
+joined_buckets() { relay_saw to_maria ', COUNT(*), CAST(CONV(LEFT(SHA2(INSERT('; }
 
 passes_by_joined_hash_alone() {
     counted 0 probe "$@"
@@ -81,6 +81,99 @@ finds() {
     passes_by_joined_hash_alone
     sql pg "$db" 'UPDATE u SET v = 0 WHERE v = 24'
     finds 'changed 8/2025-12-31T00:00:00Z'
+}
+
+# uuid_orders ROWS: stored in the key's order on both sides, as after a migration.
+uuid_orders() {
+    sql maria "$db" "CREATE TABLE t (id binary(16) PRIMARY KEY, v int);
+        INSERT INTO t SELECT UNHEX(MD5(seq)), seq FROM seq_1_to_$1 ORDER BY 1;
+        INSERT INTO t VALUES (REPEAT(x'00', 16), 0), (REPEAT(x'ff', 16), 0); ANALYZE TABLE t"
+    sql pg "$db" "CREATE TABLE u (id uuid PRIMARY KEY, v int);
+        INSERT INTO u SELECT md5(i::text)::uuid, i FROM generate_series(1, $1) i ORDER BY 1;
+        INSERT INTO u VALUES (repeat('0', 32)::uuid, 0), (repeat('f', 32)::uuid, 0); ANALYZE u"
+}
+
+@test "so does a UUID that both sides order alike, up to the least and the greatest, and in parts too" {
+    uuid_orders 90000
+    passes_by_joined_hash_alone
+    passes_by_joined_hash_alone --part-rows 30000
+    (($(field part .status | wc -l) > 1))
+    sql pg "$db" "UPDATE u SET v = -1 WHERE v IN (0, 1); DELETE FROM u WHERE v = 2;
+        INSERT INTO u VALUES ('80000000-0000-0000-0000-000000000000', 0)"
+    local wrong='changed 00000000-0000-0000-0000-000000000000,changed c4ca4238-a0b9-2382-0dcc-509a6f75849b'
+    wrong+=',changed ffffffff-ffff-ffff-ffff-ffffffffffff,extra 80000000-0000-0000-0000-000000000000'
+    finds "$wrong,missing c81e728d-9d4c-2f63-6f06-7f89cc14862c"
+}
+
+@test "a UUID that may be shorter, or is text, is hashed row by row" {
+    sql pg "$db" 'CREATE TABLE u (id uuid PRIMARY KEY, v int); INSERT INTO u SELECT md5(i::text)::uuid, i FROM generate_series(1, 3000) i; ANALYZE u'
+    for key in 'varbinary(16) = UNHEX(MD5(seq))' 'char(32) = MD5(seq)'; do
+        sql maria "$db" "CREATE OR REPLACE TABLE t (id ${key% = *} PRIMARY KEY, v int); INSERT INTO t SELECT ${key#* = }, seq FROM seq_1_to_3000; ANALYZE TABLE t"
+        counted 0 probe
+        ! joined_buckets || fail "$key was joined"
+    done
+}
+
+# window_of_orders ROWS START: three a second, and the later ones have the lower keys.
+window_of_orders() {
+    sql maria "$db" "CREATE TABLE t (id int PRIMARY KEY, v int, ts datetime(6), KEY (ts));
+        INSERT INTO t SELECT -seq, 1, timestamp '$2' + INTERVAL seq DIV 6 * 2000001 MICROSECOND FROM seq_1_to_$1; ANALYZE TABLE t"
+    sql pg "$db" "CREATE TABLE u (id int PRIMARY KEY, v int, ts timestamptz); CREATE INDEX ON u (ts);
+        INSERT INTO u SELECT -i, 1, timestamp '$2' + i / 6 * interval '2.000001s' FROM generate_series(1, $1) i; ANALYZE u"
+    WINDOW=(--timestamp ts --from "${2/ /T}Z" --to 2026-03-02T00:00:00Z)
+}
+
+@test "a large window is joined along its timestamp, and a small one is not" {
+    window_of_orders 90000 '2026-01-01 00:00:00'
+    passes_by_joined_hash_alone "${WINDOW[@]}"
+    passes_by_joined_hash_alone --timestamp ts --from 2026-01-01T00:10:00.5Z --to 2026-01-01T08:00:00.5Z -j2
+    counted 0 probe --timestamp ts --from 2026-01-01T01:00:00Z --to 2026-01-01T02:00:00Z
+    ! joined_buckets || fail 'a small window was joined'
+    assert_equal "$(field result '.results[1].source')" 10800
+    sql pg "$db" "UPDATE u SET v = 2 WHERE id IN (-1, -90000); DELETE FROM u WHERE id = -50000;
+        UPDATE u SET ts = ts + interval '1h' WHERE id = -7; INSERT INTO u VALUES (1, 1, '2026-02-01')"
+    finds 'changed -1,changed -7,changed -90000,extra 1,missing -50000' "${WINDOW[@]}"
+}
+
+@test "nor is one that starts with a bulk load" {
+    window_of_orders 20000 '2026-01-01 00:00:00'
+    sql maria "$db" "UPDATE t SET ts = '2026-01-01' WHERE id > -17000"
+    sql pg "$db" "UPDATE u SET ts = '2026-01-01' WHERE id > -17000"
+    counted 0 probe "${WINDOW[@]}"
+    ! joined_buckets || fail 'it was joined'
+}
+
+@test "an impossible date within a joined range is a row like any other" {
+    window_of_orders 20000 '2026-02-28 23:00:00'
+    passes_by_joined_hash_alone "${WINDOW[@]}"
+    sql maria "$db" "SET sql_mode = ALLOW_INVALID_DATES; INSERT INTO t VALUES (1, 1, '2026-02-30 12:00:00')"
+    finds 'missing 1' "${WINDOW[@]}"
+}
+
+# DD_JOINED_TRIALS sets the number of trials, and DD_SEED their damage.
+@test "random damage to either side of a joined window is found exactly" {
+    window_of_orders 50000 '2026-01-31 22:00:00'
+    RANDOM=${DD_SEED:-1}
+    local trial id expected
+    for ((trial = 0; trial < ${DD_JOINED_TRIALS:-2}; trial++)); do
+        local on_source='' on_target='' picked=0 stride=$((trial % 2 ? 2000 : 30000))
+        expected=()
+        for ((id = -1 - RANDOM % stride; id >= -50000; id -= 1 + RANDOM % stride)); do
+            picked+=,$id
+            case $((RANDOM % 5)) in
+            0) on_source+="DELETE FROM t WHERE id = $id;" expected+=("extra $id") ;;
+            1) on_target+="DELETE FROM u WHERE id = $id;" expected+=("missing $id") ;;
+            2) on_source+="UPDATE t SET v = NULL WHERE id = $id;" expected+=("changed $id") ;;
+            3) on_target+="UPDATE u SET ts = ts + interval '1us' WHERE id = $id;" expected+=("changed $id") ;;
+            4) on_source+="UPDATE t SET ts = ts + INTERVAL 1 + $RANDOM SECOND WHERE id = $id;" expected+=("changed $id") ;;
+            esac
+        done
+        sql maria "$db" "CREATE OR REPLACE TABLE was AS SELECT * FROM t WHERE id IN ($picked); $on_source"
+        sql pg "$db" "DROP TABLE IF EXISTS was; CREATE TABLE was AS SELECT * FROM u WHERE id IN ($picked); $on_target"
+        finds "$(printf '%s\n' "${expected[@]}" | sort | paste -sd,)" "${WINDOW[@]}" --settle 0
+        sql maria "$db" 'REPLACE INTO t SELECT * FROM was'
+        sql pg "$db" "DELETE FROM u WHERE id IN ($picked); INSERT INTO u TABLE was"
+    done
 }
 
 @test "neither NULLs nor texts that imitate the separator can hide in a joined text" {
@@ -172,7 +265,17 @@ cut_on_both_sides() {
     finds 'changed 69000,extra 0'
 }
 
-@test "a small table costs 8 round trips at most, and each further one of a schema 2" {
+@test "DuckDB sorts no rows that seem to be in order, and if they are not, that only costs time" {
+    needs_duckdb
+    sql maria "$db" 'CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT seq, 1 FROM seq_1_to_130000; ANALYZE TABLE t'
+    TARGET="duckdb://$BATS_TEST_TMPDIR/db?threads=1"
+    duckdb-sql "$BATS_TEST_TMPDIR/db" <<<'CREATE TABLE u AS SELECT if(i IN (5, 6), 11 - i, i) AS id, 1 AS v FROM range(1, 130001) AS s(i)'
+    counted 0 probe --strict
+    joined_buckets
+    hashed_rows_singly
+}
+
+@test "a small table costs 8 round trips at most, and each further one of a schema about 1" {
     local n relay
     for n in {1..12}; do echo "CREATE TABLE t$n (id int PRIMARY KEY); INSERT INTO t$n VALUES (1);"; done >"$BATS_TEST_TMPDIR/sql"
     sql maria "$db" <"$BATS_TEST_TMPDIR/sql"
@@ -184,7 +287,16 @@ cut_on_both_sides() {
     counted 0 compare --schema "$db" --target-schema public --only 't[12]'
     for relay in to_maria to_pg; do two[$relay]=$(relay_round_trips $relay); done
     counted 0 compare --schema "$db" --target-schema public
-    for relay in to_maria to_pg; do (($(relay_round_trips $relay) <= ${two[$relay]} + 10 * 2)); done
+    for relay in to_maria to_pg; do (($(relay_round_trips $relay) <= ${two[$relay]} + 10 + 2)); done
+}
+
+@test "a column that the role cannot see is an error, also where tables are asked for together" {
+    sql maria "$db" "CREATE TABLE t1 (id int PRIMARY KEY); CREATE TABLE t2 (id int PRIMARY KEY, v int);
+        CREATE USER $db; GRANT SELECT ON t1 TO $db; GRANT SELECT (id) ON t2 TO $db"
+    sql pg "$db" 'CREATE TABLE t1 (id int PRIMARY KEY); CREATE TABLE t2 (id int PRIMARY KEY, v int)'
+    run -2 ddprobe --source "$(url maria "$db" "$db")" --target "$TARGET" --table t1 --table t2
+    assert_equal "$(field result '"\(.source_table) \(.status)"' | paste -sd,)" 't1 PASS,t2 ERROR'
+    assert_contains "$output" 'grant SELECT on the whole table'
 }
 
 @test "a table that is locked costs the tables that are read along with it nothing" {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ddprobe/scan/axis.h"
 #include "libcommon/connector/sql.h"
 
 /* Two arguments a field stays under PostgreSQL's 100, and a chain stays shallow. */
@@ -34,11 +35,13 @@ static void add_lean_pieces(struct dd_buf *list, const struct field *field, enum
     dd_auto_free char *bare =
         is_own_text ? dd_sql(reading->dialect, DD_SQL_BARE_TEXT, reading->column, reading->raw)
                     : NULL;
-    if (form_is_variable(field->rule.form)) {
+    if (axis_is_uuid(field) && axis_is_possible(field)) { /* It has one length on both sides. */
+        dd_buf_addf(list, "COALESCE(%s, '')", reading->text);
+    } else if (form_is_variable(field->rule.form)) {
         const char *text = bare && reading->column->type == DD_TYPE_TEXT ? bare : reading->text;
         dd_auto_free char *length = dd_sql(reading->dialect, DD_SQL_LENGTH, NULL, text);
         dd_buf_addf(list, "%s, %s", length, text);
-    } else if (bare && reading->column->not_null) {
+    } else if (bare && reading->column->type != DD_TYPE_TEXT) {
         dd_buf_add(list, bare);
     } else {
         add_pieces(list, field, side);

@@ -1,6 +1,7 @@
 #include "ddprobe/scan/server/joined.h"
 
 #include <sys/param.h>
+#include <time.h>
 
 #include "ddprobe/columns/value.h"
 #include "ddprobe/scan/axis.h"
@@ -12,40 +13,58 @@
 
 enum {
     JOINED_ROWS = 2048,
+    JOINED_WINDOW_ROWS = 512, /* some hours are far busier than others */
     ROW_BYTES_LIMIT = 320, /* in wider rows the columns cost far more than the call of the hash */
     PARTITIONS_LIMIT = 16, /* each bucket is sought in every one */
     UNINDEXED_WIDTH = 8192,
 };
 
-/* Whether an index gives the side's rows in the key's order, and roughly as they are stored. */
-static bool has_index(const struct scope *scope, enum dd_side side)
+/* The rows of a bucket are joined in the order of the axis, and then of the rest of the key. */
+static const struct field *next_in_order(const struct scope *scope, const struct field *axis,
+                                         const struct field *previous)
+{
+    const struct field *key = previous == axis ? scope->fields : previous + 1;
+    key += key == axis;
+    return key < scope->fields + scope->pairing->key_count ? key : NULL;
+}
+
+/*
+ * Whether an index gives the side's rows in that order. Where its own columns are equal, the
+ * primary key is taken to decide. A whole table must also be stored roughly so, or reading its
+ * pages would cost less.
+ */
+static bool has_index(const struct scope *scope, const struct field *axis, enum dd_side side)
 {
     const struct dd_table *table = scope->side[side].table;
-    const struct dd_index *index = dd_table_index(table, scope->fields->side[side].column->name);
-    if (!index || !index->in_order || index->nulls_first || table->partitions > PARTITIONS_LIMIT)
+    const struct dd_index *index = dd_table_index(table, axis->side[side].column->name);
+    if (!index || index->nulls_first || table->partitions > PARTITIONS_LIMIT ||
+        !(index->in_order || scope_is_windowed(scope)))
         return false;
-    for (size_t i = 0; i < scope->pairing->key_count; i++)
-        if (scope->pairing->pairs[i].expression[side] ||
-            !dd_text_is(json_string_value(json_array_get(index->columns, i)),
-                        scope->fields[i].side[side].column->name))
+    json_auto_t *order = json_copy(index->columns);
+    dd_json_each(dd_table_primary_key(table), name)
+        if (!dd_json_contains(order, json_string_value(name)))
+            dd_json_append(order, json_incref(name));
+    size_t place = 0;
+    for (const struct field *field = axis; field; field = next_in_order(scope, axis, field))
+        if (scope->pairing->pairs[field - scope->fields].expression[side] ||
+            !dd_text_is(json_string_value(json_array_get(order, place++)),
+                        field->side[side].column->name))
             return false;
     return true;
 }
 
-static bool can_join(const struct reader *reader, enum dd_side side)
+static bool can_join(const struct reader *reader, const struct field *axis, enum dd_side side)
 {
     const struct scope *scope = reader->scope;
-    const struct dd_session *session = scope->side[side].session;
     if (reader->method[side]->totals != server_totals)
         return false;
     for (size_t i = side; i < reader->connections->count; i += DD_SIDES)
         if (!reader->connections->each[i].session->self_test.can_join)
             return false;
-    if (session->traits & DD_SKIPS_RANGES)
-        return !scope->pairing->pairs->expression[side] &&
-               dd_json_contains(scope->side[side].table->ordered,
-                                scope->fields->side[side].column->name);
-    return has_index(scope, side);
+    if (!(scope->side[side].session->traits & DD_SKIPS_RANGES))
+        return has_index(scope, axis, side);
+    return axis->rule.whole && !scope->pairing->pairs->expression[side] &&
+           dd_json_contains(scope->side[side].table->ordered, axis->side[side].column->name);
 }
 
 static int64_t bytes_per_row(const struct dd_table *table)
@@ -58,17 +77,21 @@ int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis
 {
     const struct scope *scope = reader->scope;
     const struct pairing *pairing = scope->pairing;
-    if (reader->digest != DIGEST_PORTABLE || axis != scope->fields || !axis->rule.whole ||
-        pairing->key_count >= pairing->compared_count)
+    const bool is_windowed = scope_is_windowed(scope);
+    if (reader->digest != DIGEST_PORTABLE || !pairing->key_count ||
+        pairing->key_count >= pairing->compared_count || axis->rule.cuts_to > 1 ||
+        (!is_windowed && (axis != scope->fields || axis_is_time(axis))))
         return 0;
     for (size_t i = 0; i < pairing->key_count; i++)
         if (!axis_is_possible(&scope->fields[i]))
             return 0;
-    if (!can_join(reader, DD_SOURCE) || !can_join(reader, DD_TARGET))
+    if (!can_join(reader, axis, DD_SOURCE) || !can_join(reader, axis, DD_TARGET))
         return 0;
     const int64_t bytes = MAX(bytes_per_row(scope->side[DD_SOURCE].table),
                               bytes_per_row(scope->side[DD_TARGET].table));
-    return bytes > ROW_BYTES_LIMIT ? 0 : JOINED_ROWS;
+    if (bytes > ROW_BYTES_LIMIT)
+        return 0;
+    return is_windowed ? JOINED_WINDOW_ROWS : JOINED_ROWS;
 }
 
 /* Without an index nothing finds a border, so only the width of a range can bound its rows. */
@@ -84,16 +107,29 @@ bool joined_suits(const struct reader *reader, const struct layout *layout)
            (scope->pairing->key_count == 1 && layout->width <= UNINDEXED_WIDTH);
 }
 
-char *joined_hash(const struct field *fields, size_t count, size_t key_count, enum dd_side side,
+/* An impossible date, such as February 30 or March 0, sorts just before the first of a month. */
+bool joined_may_hold_others(const struct layout *layout, size_t bucket)
+{
+    const time_t start = layout_low(layout, bucket);
+    const time_t end = layout_high(layout, bucket) + 1;
+    struct tm first, next;
+    return axis_is_time(layout->axis) &&
+           (!gmtime_r(&start, &first) || !gmtime_r(&end, &next) || first.tm_mon != next.tm_mon ||
+            first.tm_year != next.tm_year);
+}
+
+char *joined_hash(const struct scope *scope, const struct field *axis, enum dd_side side,
                   const char *from)
 {
     dd_auto_buf order = {0};
-    for (size_t i = 0; i < key_count; i++) {
+    for (const struct field *field = axis; field; field = next_in_order(scope, axis, field)) {
         dd_buf_separate(&order, ", ");
-        dd_buf_add(&order, fields[i].side[side].raw);
+        dd_buf_add(&order, field->side[side].raw);
     }
-    dd_auto_free char *text = encoding_lean_text(fields, count, side);
-    return dd_sql(fields->side[side].dialect, DD_SQL_JOINED_HASH, NULL, text, order.data, from);
+    dd_auto_free char *text =
+        encoding_lean_text(scope->fields, scope->pairing->compared_count, side);
+    const struct reading *leader = &axis->side[side];
+    return dd_sql(leader->dialect, DD_SQL_JOINED_HASH, leader->column, text, order.data, from);
 }
 
 /*

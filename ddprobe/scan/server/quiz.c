@@ -135,8 +135,20 @@ static void add_times(struct quiz *quiz, const struct dd_session *session)
     add_window(quiz, session, &timestamp, "2026-03-29 01:30:00.999999");
     add_window(quiz, session, &zoned, "2026-03-29 07:15:00.999999+05:45");
     dd_auto_free char *moment = moment_at(session, &timestamp, "2026-03-29 01:30:00.999999");
-    add_general(quiz, TOPIC_EPOCH, "epoch",
+    add_general(quiz, TOPIC_POSITION, "epoch",
                 dd_sql(session->dialect, DD_SQL_EPOCH, &timestamp, moment), "1774747800");
+}
+
+static void add_uuid_head(struct quiz *quiz, const struct dd_session *session)
+{
+    static const struct dd_column columns[] = {{.type = DD_TYPE_UUID},
+                                               {.type = DD_TYPE_BINARY, .length = 16}};
+    for (const struct dd_column *column = columns; column < columns + DD_COUNT(columns); column++) {
+        dd_auto_free char *value = typed_value(session, column, "fedcba9876543210ffffffffffffffff");
+        char *head = dd_sql(session->dialect, DD_SQL_UUID_HEAD, column, value);
+        if (head)
+            add_general(quiz, TOPIC_POSITION, "a UUID's position", head, "1147797409030816545");
+    }
 }
 
 static void add_native_hash(struct quiz *quiz, const struct dd_session *session)
@@ -183,6 +195,7 @@ int quiz_make(struct quiz *quiz, const struct dd_session *session, struct dd_err
         if (add_sample(quiz, session, i, err))
             return -1;
     add_times(quiz, session);
+    add_uuid_head(quiz, session);
     add_native_hash(quiz, session);
     add_joined_hash(quiz, session);
     return 0;

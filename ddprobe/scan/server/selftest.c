@@ -58,7 +58,7 @@ static void note_wrong(struct dd_session *session, const struct question *questi
     else if (question->topic == TOPIC_LITERAL)
         distrust_literals(session, question);
     result->wrong_moments |= question->topic == TOPIC_MOMENTS;
-    result->wrong_epoch |= question->topic == TOPIC_EPOCH;
+    result->wrong_positions |= question->topic == TOPIC_POSITION;
 }
 
 static void mark(struct dd_session *session, const struct question *question, const char *answer)
@@ -150,7 +150,7 @@ const char *self_test_any_fault(const struct dd_session *session)
     const struct dd_self_test *result = &session->self_test;
     if (result->wrong_literals)
         return "constants";
-    if (result->wrong_moments || result->wrong_epoch)
+    if (result->wrong_moments || result->wrong_positions)
         return "times";
     return self_test_fault_in_hash(session, NULL, DD_SOURCE);
 }

@@ -142,20 +142,20 @@ static char *aggregate_list(const struct totals_statement *own, const char *dige
 }
 
 /*
- * FROM and WHERE for the chunk's rows that meet the condition. With `wraps`, the planner cannot
- * use the scope's own conditions, and so repeat a scan of some other index for every bucket.
+ * FROM and WHERE for the scope's rows that meet both conditions, of which the second may be NULL.
+ * With `wraps`, the planner cannot use the scope's own conditions, and so repeat a scan of some
+ * other index for every bucket.
  */
 static char *rows_where(const struct totals_statement *own, const struct wording *wording,
-                        const char *condition, bool wraps)
+                        const char *condition, const char *chunk, bool wraps)
 {
     const struct scope_side *side = &own->scope->side[own->side];
-    const struct selection *selection = &own->request.selection;
-    dd_auto_free char *buckets = selection_condition(wording, selection->buckets);
+    dd_auto_free char *buckets = selection_condition(wording, own->request.selection.buckets);
     const char *const others[] = {side->window, side->part, buckets, side->filter};
     struct dd_buf sql = {0};
     dd_buf_addf(&sql, "FROM %s WHERE %s", side->table->sql, condition);
-    if (selection->chunk->condition)
-        dd_buf_addf(&sql, " AND (%s)", selection->chunk->condition);
+    if (chunk)
+        dd_buf_addf(&sql, " AND (%s)", chunk);
     for (size_t i = 0; i < DD_COUNT(others); i++)
         if (others[i])
             dd_buf_addf(&sql, " AND (%s)%s", others[i], wraps ? " IS TRUE" : "");
@@ -165,9 +165,7 @@ static char *rows_where(const struct totals_statement *own, const struct wording
 /* `from` is NULL for a group. */
 static char *joined_aggregates(const struct totals_statement *own, const char *from)
 {
-    const struct pairing *pairing = own->scope->pairing;
-    dd_auto_free char *hash = joined_hash(own->scope->fields, pairing->compared_count,
-                                          pairing->key_count, own->side, from);
+    dd_auto_free char *hash = joined_hash(own->scope, own->request.layout->axis, own->side, from);
     return aggregate_list(own, hash);
 }
 
@@ -175,13 +173,19 @@ static char *joined_aggregates(const struct totals_statement *own, const char *f
 static char *query_each(const struct totals_statement *own, const struct wording *wording,
                         struct span span, const char *aggregates)
 {
-    const int64_t width = own->request.layout->width;
-    const char *axis = own->request.layout->axis->side[own->side].raw;
+    const struct layout *layout = own->request.layout;
+    const struct reading *axis = &layout->axis->side[own->side];
+    const int64_t width = layout->width;
+    dd_auto_free char *first_position = dd_format("dd_each.label * %" PRId64, width);
+    dd_auto_free char *end_position =
+        dd_format("LEAST(%s + %" PRId64 ", %" PRId64 ")", first_position, width, span.high + 1);
+    dd_auto_free char *start = dd_sql(axis->dialect, DD_SQL_VALUE_AT, axis->column, first_position);
+    dd_auto_free char *end = dd_sql(axis->dialect, DD_SQL_VALUE_AT, axis->column, end_position);
+    dd_auto_free char *within = axis_between(wording, layout->axis, span.low, span.high);
     dd_auto_free char *range =
-        dd_format("%s BETWEEN dd_each.label * %" PRId64 " AND dd_each.label * %" PRId64
-                  " + %" PRId64 " AND %s BETWEEN %" PRId64 " AND %" PRId64,
-                  axis, width, width, width - 1, axis, span.low, span.high);
-    dd_auto_free char *from = rows_where(own, wording, range, true);
+        dd_format("%s >= %s AND %s < %s AND %s", axis->raw, start, axis->raw, end, within);
+    dd_auto_free char *from =
+        rows_where(own, wording, range, own->request.selection.chunk->condition, true);
     dd_auto_free char *joined = aggregates ? NULL : joined_aggregates(own, from);
     dd_auto_free char *one =
         dd_format("SELECT dd_each.label, %s %s", joined ? joined : aggregates, from);
@@ -194,7 +198,8 @@ static void add_groups(struct dd_buf *sql, const struct totals_statement *own,
                        const struct wording *wording, const char *aggregates, const char *condition)
 {
     dd_auto_free char *label = selection_label(wording, own->request.layout);
-    dd_auto_free char *from = rows_where(own, wording, condition, false);
+    dd_auto_free char *from =
+        rows_where(own, wording, condition, own->request.selection.chunk->condition, false);
     dd_buf_separate(sql, " UNION ALL ");
     dd_buf_addf(sql, "SELECT %s, %s %s GROUP BY 1", label, aggregates, from);
 }
@@ -203,9 +208,12 @@ static void add_joined_bucket(struct dd_buf *sql, const struct totals_statement 
                               const struct wording *wording, size_t bucket)
 {
     const struct layout *layout = own->request.layout;
-    dd_auto_free char *range = axis_between(wording, layout->axis, layout_low(layout, bucket),
-                                            layout_high(layout, bucket));
-    dd_auto_free char *from = rows_where(own, wording, range, false);
+    const struct chunk *chunk = own->request.selection.chunk;
+    const struct span span = {layout_low(layout, bucket), layout_high(layout, bucket)};
+    const bool is_inside = chunk->on_axis && span.low >= chunk->low && span.high <= chunk->high;
+    dd_auto_free char *range = axis_between(wording, layout->axis, span.low, span.high);
+    dd_auto_free char *from =
+        rows_where(own, wording, range, is_inside ? NULL : chunk->condition, false);
     dd_auto_free char *aggregates = joined_aggregates(own, from);
     dd_buf_separate(sql, " UNION ALL ");
     dd_buf_addf(sql, "SELECT %" PRId64 ", %s %s", layout_label(layout, bucket), aggregates, from);
@@ -237,8 +245,8 @@ static char *query_joined(const struct totals_statement *own, const struct wordi
     const struct chunk *chunk = own->request.selection.chunk;
     if (chunk->on_axis && chunk->low >= span.low && chunk->high <= span.high)
         return sql.data;
-    dd_auto_free char *below = dd_format("%s < %" PRId64, axis->raw, span.low);
-    dd_auto_free char *above = dd_format("%s > %" PRId64, axis->raw, span.high);
+    dd_auto_free char *below = axis_before(wording, layout->axis, span.low);
+    dd_auto_free char *above = axis_after(wording, layout->axis, span.high);
     dd_auto_free char *nowhere = dd_format("%s IS NULL", axis->raw);
     add_groups(&sql, own, wording, aggregates, below);
     add_groups(&sql, own, wording, aggregates, above);

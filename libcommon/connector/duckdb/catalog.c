@@ -47,10 +47,12 @@ static const char columns_query[] =
 
 /*
  * DuckDB skips each group of rows whose least and greatest values rule it out. That finds a range
- * quickly if, on average, only a few groups span any one value.
+ * quickly if, on average, only a few groups span any one value. If the groups do not overlap at
+ * all, the rows within them are most likely in order too.
  */
 static const char ordered_query[] =
-    "SELECT column_name FROM (SELECT column_name,"
+    "SELECT column_name, count(*) > 1 AND sum(high - low) <= max(high) - min(low)"
+    " FROM (SELECT column_name,"
     " min(TRY_CAST(regexp_extract(stats, 'Min: (-?[0-9]+),', 1) AS DOUBLE)) AS low,"
     " max(TRY_CAST(regexp_extract(stats, 'Max: (-?[0-9]+)]', 1) AS DOUBLE)) AS high"
     " FROM pragma_storage_info($4) WHERE segment_type LIKE '%INT%' GROUP BY column_name, row_group_id)"
@@ -184,9 +186,12 @@ static bool read_relation(const struct dd_question *question, const char *const 
 
 static bool read_order(const struct dd_question *question, const char *const *cells, size_t count)
 {
-    if (count == 1)
-        dd_tell(question, (struct dd_fact){DD_FACT_ORDER, .text = cells[0]});
-    return count == 1;
+    if (count != 2)
+        return false;
+    dd_tell(question, (struct dd_fact){DD_FACT_ORDER, .text = cells[0]});
+    if (cells[1] && strcmp(cells[1], "true") == 0)
+        dd_tell(question, (struct dd_fact){DD_FACT_EXACT_ORDER, .text = cells[0]});
+    return true;
 }
 
 static bool read_schema(const struct dd_question *question, const char *const *cells, size_t count)

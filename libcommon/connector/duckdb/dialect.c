@@ -15,6 +15,10 @@
 /* Keeps one more digit of a fraction than `inner`, less its trailing zeros. A cast would round. */
 #define CUT(text, inner) "regexp_replace(" text ", '(?:([.]\\d{0," inner "}[1-9])|[.])\\d*', '\\1')"
 
+#define JOINED_HASH(order)                                                                         \
+    "if(bool_and(coalesce(strlen($1) < 4096, false)), ('0x' || left(sha256("                       \
+    "string_agg(if(strlen($1) < 4096, $1, NULL), '|'" order ")), 15))::BIGINT, NULL)"
+
 static bool has_nanoseconds(const struct dd_column *column)
 {
     return (column->type == DD_TYPE_TIME || column->type == DD_TYPE_TIMESTAMP) && column->scale > 6;
@@ -313,9 +317,6 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_HASH] = "('0x' || left(sha256($1), 15))::BIGINT",
     [DD_SQL_JOIN] = "concat_ws('|', $1)",
     [DD_SQL_SUM] = "sum($1)",
-    [DD_SQL_JOINED_HASH] =
-        ("if(bool_and(coalesce(strlen($1) < 4096, false)), ('0x' || left(sha256("
-         "string_agg(if(strlen($1) < 4096, $1, NULL), '|' ORDER BY $2)), 15))::BIGINT, NULL)"),
     [DD_SQL_QUOTIENT] = "(($1)::BIGINT // $2)",
     [DD_SQL_UUID_TEXT] =
         ("if(regexp_full_match($1, '[0-9a-fA-F]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-"
@@ -366,6 +367,8 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_EPOCH:
         return has_nanoseconds(column) ? "(epoch_ns($1) // 1000000000)"
                                        : "(epoch_us($1) // 1000000)";
+    case DD_SQL_JOINED_HASH: /* Sorting would add a third, even to rows that are in order. */
+        return column->sorted ? JOINED_HASH("") : JOINED_HASH(" ORDER BY $2");
     case DD_SQL_MOMENT:
         return moment_for(column);
     case DD_SQL_LITERAL:

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "libcommon/connector/mysql/dialect.h"
+#include "libcommon/connector/mysql/grants.h"
 #include "libcommon/core/text.h"
 
 enum part {
@@ -35,6 +36,7 @@ enum {
     RELATION_BYTES,
     RELATION_INSTANCE,
     RELATION_ORIGIN,
+    RELATION_HIDES_NOTHING,
     RELATION_CELLS
 };
 
@@ -60,7 +62,8 @@ static void add_part(struct dd_buf *sql, enum part part, const char *order,
 }
 
 /* A server's start, in seconds, is in the upper bits of UUID_SHORT(). It tells a clone apart. */
-static void add_relations(struct dd_buf *sql, const struct my_link *link, const char *condition)
+static void add_relations(struct dd_buf *sql, const struct my_link *link, const char *condition,
+                          bool hides_nothing)
 {
     const char *const cells[MY_CELL_COUNT] = {
         [RELATION_SCHEMA] = "TABLE_SCHEMA",
@@ -73,6 +76,7 @@ static void add_relations(struct dd_buf *sql, const struct my_link *link, const 
         [RELATION_INSTANCE] =
             "CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir, UUID_SHORT() >> 24)",
         [RELATION_ORIGIN] = link->mariadb ? "@@server_id" : "@@server_uuid",
+        [RELATION_HIDES_NOTHING] = hides_nothing ? "1" : "0",
     };
     add_part(sql, PART_RELATION, "NULL, 0", cells, "TABLES", condition);
 }
@@ -154,6 +158,7 @@ static bool read_relation(const struct dd_question *question, size_t table,
         .name = cells[RELATION_NAME],
         .kind = dd_text_is(cells[RELATION_TYPE], "VIEW") ? DD_VIEW : DD_BASE_TABLE,
         .rows_guessed = dd_text_is(cells[RELATION_GUESSED], "1"),
+        .hides_nothing = count == RELATION_CELLS && dd_text_is(cells[RELATION_HIDES_NOTHING], "1"),
     };
     if (!dd_read_count(cells[RELATION_ROWS], &relation.rows) ||
         !dd_read_count(cells[RELATION_BYTES], &relation.bytes))
@@ -215,8 +220,13 @@ int my_ask_table(const struct my_link *link, const struct dd_question *question,
                  struct dd_error *err)
 {
     dd_auto_free char *condition = schema_and_names(link, question);
+    /* One statement about the schema spares each of several tables one of its own. */
+    const int reads_schema =
+        question->table_count > 1 ? my_reads_schema(link, question->tables->schema, err) : 0;
+    if (reads_schema < 0)
+        return -1;
     dd_auto_buf sql = {0};
-    add_relations(&sql, link, condition);
+    add_relations(&sql, link, condition, reads_schema);
     add_columns(&sql, link, condition);
     add_indexes(&sql, link, condition);
     dd_buf_add(&sql, " ORDER BY 1, 2, 3, 4");

@@ -146,10 +146,14 @@ static const char joined_hash[] =
 
 static const char *bare_text(const struct dd_column *column)
 {
-    const bool is_utf8mb4 =
-        column->type == DD_TYPE_TEXT && !column->last_character && !column->unassigned;
-    return column->variant == MY_PLAIN && (is_utf8mb4 || column->type == DD_TYPE_INTEGER) ? "$1"
-                                                                                          : NULL;
+    if (column->variant != MY_PLAIN)
+        return NULL;
+    if (column->type == DD_TYPE_TEXT)
+        return column->last_character || column->unassigned ? NULL : "$1";
+    if (column->type != DD_TYPE_INTEGER && column->type != DD_TYPE_DECIMAL &&
+        column->type != DD_TYPE_DATE && (column->type != DD_TYPE_TIMESTAMP || column->scale))
+        return NULL;
+    return column->not_null ? "$1" : "IFNULL($1, '')";
 }
 
 static const char *const fixed_phrases[] = {
@@ -184,9 +188,6 @@ static const char *const fixed_phrases[] = {
     [DD_SQL_MOMENT] = "CAST($1 AS DATETIME(6))",
     [DD_SQL_CREATE_INDEX] = "CREATE INDEX dd_timestamp ON $1 ($2) ALGORITHM=INPLACE LOCK=NONE",
     [DD_SQL_EVERY_COLUMN] = "SELECT * FROM $1 LIMIT 0",
-    /* For MIN and MAX it reads a descending index whole, and any if a bound is beyond its type. */
-    [DD_SQL_EDGES] = ("((SELECT $2 FROM $1 WHERE $3 ORDER BY 1 LIMIT 1)"
-                      " UNION ALL (SELECT $2 FROM $1 WHERE $3 ORDER BY 1 DESC LIMIT 1)) AS edges"),
     [DD_SQL_ANALYZE] = "ANALYZE TABLE $1",
     [DD_SQL_UNHEX] = "_utf8mb4 X$1",
 };
@@ -213,8 +214,13 @@ static const char *phrase_of(const struct dd_dialect *dialect, enum dd_phrase ph
     case DD_SQL_DOUBLE: /* from text, since a DECIMAL's own conversion can round the wrong way */
         return column->type == DD_TYPE_FLOAT ? "($1 * 1e0)" : "(CONCAT($1 + 0) + 0e0)";
     case DD_SQL_UUID_TEXT: /* The text of bytes is their hex. */
-        return column->type == DD_TYPE_BINARY ? "IF(LENGTH($1) = 32, " DASHED("$1") ", $1)"
-                                              : uuid_text;
+        if (column->type != DD_TYPE_BINARY)
+            return uuid_text;
+        return column->length == 16 ? DASHED("$1") : "IF(LENGTH($1) = 32, " DASHED("$1") ", $1)";
+    case DD_SQL_UUID_HEAD: /* MariaDB's own UUID sorts by its last bytes. */
+        return column->type == DD_TYPE_BINARY && column->length == 16
+                   ? "CAST(CONV(LEFT(HEX($1), 15), 16, 10) AS SIGNED)"
+                   : NULL;
     case DD_SQL_BARE_TEXT:
         return bare_text(column);
     case DD_SQL_LITERAL:

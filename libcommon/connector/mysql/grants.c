@@ -54,22 +54,31 @@ int my_tell_hidden_features(const struct my_link *link, const struct dd_question
 }
 
 /* A table that does not exist is said to be absent only to a role that could have read it. */
-int my_ask_grant(const struct my_link *link, const struct dd_question *question,
-                 struct dd_error *err)
+int my_reads_schema(const struct my_link *link, const char *name, struct dd_error *err)
 {
-    dd_auto_free char *schema = dd_quoted(question->text, '`');
-    dd_auto_free char *sql = dd_format("SELECT 1 FROM %s.`ddtools: no such table` LIMIT 0", schema);
+    dd_auto_free char *schema = dd_quoted(name ? name : "", '`');
+    dd_auto_free char *sql = dd_format("SELECT 1 FROM %s%s`ddtools: no such table` LIMIT 0",
+                                       name ? schema : "", name ? "." : "");
     struct dd_error answer = {0};
     json_auto_t *rows = my_objects(link, sql, &answer);
     const unsigned code = mysql_errno(link->connection);
+    if (code == TABLE_DENIED || code == DATABASE_DENIED)
+        return 0;
+    if (rows || code == NO_SUCH_TABLE || code == NO_SUCH_DATABASE)
+        return 1;
+    *err = answer;
+    return -1;
+}
+
+int my_ask_grant(const struct my_link *link, const struct dd_question *question,
+                 struct dd_error *err)
+{
+    const int reads = my_reads_schema(link, question->text, err);
+    dd_auto_free char *schema = dd_quoted(question->text, '`');
     dd_auto_free char *lacks = dd_format("SELECT ON %s.*", schema);
-    if (code == TABLE_DENIED || code == DATABASE_DENIED) {
+    if (reads == 0)
         dd_tell(question, (struct dd_fact){DD_FACT_GRANT, .text = lacks});
-    } else if (!rows && code != NO_SUCH_TABLE && code != NO_SUCH_DATABASE) {
-        *err = answer;
-        return -1;
-    }
-    return 0;
+    return reads < 0 ? -1 : 0;
 }
 
 /* The server's other databases are no part of the one that the connection names. */

@@ -110,7 +110,8 @@ int my_read_column(const char *const *cells, size_t count, struct dd_column *col
     column->zoneless = dd_text_is(type, "datetime");
     column->rounded = column->type == DD_TYPE_FLOAT && strchr(declared, ',');
     int64_t length = 0;
-    if ((column->padded || column->bit_field) && dd_text_integer(cells[MY_CELL_LENGTH], &length))
+    const bool is_fixed = column->padded || column->bit_field || dd_text_is(type, "binary");
+    if (is_fixed && dd_text_integer(cells[MY_CELL_LENGTH], &length))
         column->length = (int)length;
     /* DEFAULT_GENERATED only says that the default is an expression. */
     const char *extra = cells[MY_CELL_EXTRA] ? cells[MY_CELL_EXTRA] : "";

@@ -261,15 +261,34 @@ static const char beyond_double[] =
     " WHEN abs($1) >= '1' THEN abs($1) >= power(2::numeric, 1024) - power(2::numeric, 970)"
     " ELSE abs($1) > '0' AND abs($1) * power(2::numeric, 1075) <= '1' END)";
 
-#define HASH_OF(bytes) "('x' || encode(substr(sha256(" bytes "), 1, 8), 'hex'))::bit(60)::bigint"
+#define FIRST_60_BITS(bytes) "('x' || encode(substr(" bytes ", 1, 8), 'hex'))::bit(60)::bigint"
+#define HASH_OF(bytes) FIRST_60_BITS("sha256(" bytes ")")
 #define EXPONENT "GREATEST(-307, floor(log(abs($1))))"
 
-/* Counting the rows first is cheap, and so no text of over 32 MB is ever built. */
+/*
+ * Counting the rows first is cheap, and so no text of over 32 MB is ever built. Chance takes the
+ * place of a row that is too long.
+ */
 #define JOINED_HASH(hash)                                                                          \
-    "(CASE WHEN count(*) <= 8192 THEN (SELECT CASE WHEN bool_and(COALESCE(" IS_SHORT ", false))"   \
-    " THEN " hash " END FROM (SELECT $1 AS dd_row $3 ORDER BY $2 OFFSET 0) AS dd_rows) END)"
-#define IS_SHORT "octet_length(dd_row) < 4096"
-#define JOINED_ROWS "string_agg(CASE WHEN " IS_SHORT " THEN dd_row END, '|')"
+    "(CASE WHEN count(*) <= 8192 THEN (SELECT " hash                                               \
+    " FROM (SELECT $1 AS dd_row $3 ORDER BY $2 OFFSET 0) AS dd_rows) END)"
+#define JOINED_ROWS                                                                                \
+    "string_agg(CASE WHEN octet_length(dd_row) < 4096 THEN dd_row"                                 \
+    " ELSE concat(random(), clock_timestamp()) END, '|')"
+
+static const char *value_at(const struct dd_column *column)
+{
+    switch (column->type) {
+    case DD_TYPE_UUID:
+        return "rpad(lpad(to_hex($1), 15, '0'), 32, '0')::uuid";
+    case DD_TYPE_DATE:
+    case DD_TYPE_TIMESTAMP:
+        return column->zoned ? "to_timestamp(($1)::float8)"
+                             : "to_timestamp(($1)::float8)::timestamp";
+    default:
+        return "$1";
+    }
+}
 
 static const char snapshot_marks[] =
     "SELECT txid_snapshot_xmin(txid_current_snapshot()) % 4294967296,"
@@ -337,7 +356,11 @@ static const char *plain_phrase(const struct dd_dialect *dialect, enum dd_phrase
     case DD_SQL_DOUBLE:
         return column->variant == PG_MONEY ? "($1)::numeric::float8" : "($1)::float8";
     case DD_SQL_BARE_TEXT:
-        return column->type == DD_TYPE_INTEGER ? "$1" : NULL;
+        return column->type == DD_TYPE_INTEGER && column->not_null ? "$1" : NULL;
+    case DD_SQL_UUID_HEAD:
+        return column->type == DD_TYPE_UUID ? FIRST_60_BITS("uuid_send($1)") : NULL;
+    case DD_SQL_VALUE_AT:
+        return value_at(column);
     case DD_SQL_QUOTIENT:
         return column->type == DD_TYPE_DECIMAL ? "div($1, $2)" : "($1 OPERATOR(pg_catalog./) $2)";
     case DD_SQL_MOMENT:

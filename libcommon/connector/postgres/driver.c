@@ -30,7 +30,6 @@ static void *link_connect(const struct dd_setting *settings, struct dd_engine *e
     if (!link)
         return NULL;
     engine->dialect = dialect_of(link);
-    engine->traits = DD_ORDERS_UUIDS;
     engine->notes = link->shadowed ? shadowed : NULL;
     return link;
 }
