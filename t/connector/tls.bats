@@ -321,13 +321,17 @@ cancelled() {
     done
 }
 
-@test "ODBC's drivers for PostgreSQL and MariaDB get the default, unless the string sets TLS" {
-    through_odbc() {
-        local address=${link#*@} driver='MariaDB Unicode'
-        [[ $server != pg* ]] || driver='PostgreSQL Unicode'
-        address=${address%/*}
-        link="odbc:DRIVER=$driver;SERVER=${address%:*};PORT=${address#*:};DATABASE=shop;UID=canary_user;PWD=canary-password${more-}" compare --rows
-    }
+# through_odbc: $more has further attributes, $driver another driver, and $by_name makes it a data source.
+through_odbc() {
+    local address=${link#*@} usual='MariaDB Unicode' string
+    [[ $server != pg* ]] || usual='PostgreSQL Unicode'
+    address=${address%/*}
+    string="Driver=${driver-$usual};${host_key-Server}=${address%:*};Port=${address#*:};Database=shop${more-}"
+    [[ -z ${by_name-} ]] || { tr ';' '\n' <<<"[erp];$string" >~/odbc.ini && string=DSN=erp; }
+    ODBCINI=~/odbc.ini link="odbc:$string;UID=canary_user;PWD=canary-password" compare --rows
+}
+
+@test "ODBC's drivers for PostgreSQL and MariaDB get the default, unless a mode is set" {
     client=through_odbc
     for engine in pg my; do
         expect "$engine" '' none=refused stranger=refused misnamed=refused right=tls local-none=clear
@@ -335,4 +339,21 @@ cancelled() {
     done
     more=';SSLmode=require' expect pg '' stranger=tls
     more=';SSLVERIFY=0' expect my '' none=clear
+}
+
+@test "they get it as data sources too, by any name, and beside other settings of TLS" {
+    client=through_odbc
+    host_key=Servername by_name=1 expect pg '' none=refused right=tls
+    host_key=Servername by_name=1 more=';SSLmode=disable' expect pg '' right=clear
+    by_name=1 expect my '' none=refused right=tls
+    host_key=Description PGHOST=$NAMED expect pg '' none=refused
+    driver=psqlodbcw.so expect pg '' none=refused
+    driver=libmaodbc.so expect my '' none=refused
+    more=';pqopt={application_name=x}' expect pg '' none=refused right=tls
+    more=";pqopt={sslrootcert=$CERTS/server.crt}" expect pg '' local-none=refused stranger=tls
+    more=";SSLCA=$CERTS/server.crt" expect my '' local-none=refused stranger=tls
+    more=';FORCETLS=1' expect my '' none=refused
+    aim my none
+    more=';FORCETLS=1;SSLVERIFY=0' run -3 through_odbc
+    run -1 relay_saw to-my-plain canary
 }

@@ -211,6 +211,22 @@ END
     done
 }
 
+@test "a type is not taken for a number, a boolean or JSON by the start of its name" {
+    pg "CREATE DOMAIN decision AS text; CREATE TYPE boolish AS ENUM ('t', 'true'); CREATE TYPE json_kind AS ENUM ('1.0', '1');
+        CREATE TABLE t (id int PRIMARY KEY, n decision, b boolish, j json_kind); CREATE TABLE u (LIKE t);
+        INSERT INTO t VALUES (1, '01', 't', '1.0'); INSERT INTO u VALUES (1, '1', 'true', '1')"
+    run -1 ddprobe --source "$PG" --target "$PG" --table t --target-table u --rows --settle 0
+    assert_equal "$(field row .columns)" '["n","b","j"]'
+}
+
+@test "bytes that a MariaDB charset leaves unassigned equal only the same bytes" {
+    maria "CREATE TABLE t (id int PRIMARY KEY, v varchar(9) CHARSET sjis, w text CHARSET tis620); CREATE TABLE u LIKE t;
+        INSERT INTO t VALUES (1, _sjis x'8740', _tis620 x'DB'), (2, _sjis x'8740', _tis620 x'DB'), (3, 'あ?', 'ก?');
+        INSERT INTO u VALUES (1, _sjis x'8740', _tis620 x'DB'), (2, '?', _tis620 x'DC'), (3, 'あ?', 'ก?')"
+    run -1 ddprobe --source "$MARIA" --target "$MARIA" --table t --target-table u --rows --settle 0
+    assert_equal "$(field row '[.key, .columns]')" '[["2"],["v","w"]]'
+}
+
 @test "a driver whose lengths have 32 bits is refused with the reason" {
     cat >short.c <<'END'
 #define _GNU_SOURCE

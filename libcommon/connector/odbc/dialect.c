@@ -60,9 +60,11 @@ static enum dd_type type_by_number(int64_t number)
     }
 }
 
-static bool is_named(const struct dd_column *column, const char *start)
+/* Only the whole first word counts, since a user's own type may be called `decision`. */
+static bool is_named(const struct dd_column *column, const char *word)
 {
-    return strncasecmp(column->type_name, start, strlen(start)) == 0;
+    return strcspn(column->type_name, " (") == strlen(word) &&
+           strncasecmp(column->type_name, word, strlen(word)) == 0;
 }
 
 static bool is_moment(enum dd_type type)
@@ -73,7 +75,8 @@ static bool is_moment(enum dd_type type)
 /* Some drivers describe these as doubles, and would round them to one. */
 static bool is_named_exact(const struct dd_column *column)
 {
-    return (is_named(column, "number") || is_named(column, "numeric") || is_named(column, "dec")) &&
+    return (is_named(column, "number") || is_named(column, "numeric") || is_named(column, "dec") ||
+            is_named(column, "decimal") || is_named(column, "decfloat")) &&
            !strchr(column->type_name, '[');
 }
 
@@ -85,11 +88,11 @@ static enum dd_type type_of(const struct dd_column *column, int64_t number, cons
         return DD_TYPE_DECIMAL;
     if (untyped)
         return is_moment(type) ? DD_TYPE_TEXT : type;
-    if (is_named(column, "bool"))
+    if (is_named(column, "bool") || is_named(column, "boolean"))
         return DD_TYPE_BOOLEAN;
     if (is_named(column, "uuid"))
         return DD_TYPE_UUID;
-    if (is_named(column, "json"))
+    if (is_named(column, "json") || is_named(column, "jsonb"))
         return DD_TYPE_JSON;
     if (type == DD_TYPE_FLOAT && is_named(column, "money"))
         return DD_TYPE_OTHER;
@@ -122,6 +125,7 @@ int dd_odbc_read_column(const char *const *cells, size_t count, struct dd_column
     column->zoned = number == SQL_SS_TIMESTAMPOFFSET ||
                     (quirks->moment_cell && is_named(column, "timestamptz"));
     column->last_character = quirks->ascii_constants ? 0x7F : 0;
+    column->unassigned = column->type == DD_TYPE_TEXT && quirks->text_cell;
     column->untyped = quirks->untyped;
     column->zoneless = column->type == DD_TYPE_TIMESTAMP && !column->zoned &&
                        !(quirks->instant_type && is_named(column, quirks->instant_type));
@@ -167,6 +171,8 @@ static const char *quirky_cell(const struct dd_column *column)
         return quirks->moment_cell;
     case DD_TYPE_FLOAT:
         return quirks->float_cell;
+    case DD_TYPE_TEXT:
+        return quirks->text_cell ? quirks->text_cell : quirks->other_cell;
     default:
         return quirks->other_cell;
     }

@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "libcommon/connector/builtin.h"
+#include "libcommon/connector/odbc/login.h"
 #include "libcommon/connector/odbc/words.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
-#include "libcommon/settings/attributes.h"
-#include "libcommon/settings/tls.h"
 
 enum {
     LOGIN_SECONDS = 30
@@ -70,94 +69,6 @@ static int explain(const struct dd_odbc *odbc, const struct dd_diagnosis *diagno
     if (is_outage(diagnosis))
         fault->cause = DD_FAULT_CONNECTION;
     return dd_fault_from(fault, &err);
-}
-
-/* The data source's name or the connection string. In odbc://USER@DSN it stands as the host. */
-static const char *find_source(json_t *settings, struct dd_error *err)
-{
-    const char *source = NULL;
-    const char *key = NULL;
-    json_t *value = NULL;
-    dd_hint(err, "write odbc:DSN, or 'odbc:DRIVER=NAME;KEYWORD=VALUE'");
-    json_object_foreach(settings, key, value) {
-        if (dd_text_is(key, "path") || dd_text_is(key, "dsn") || dd_text_is(key, "host")) {
-            source = json_string_value(value);
-        } else if (!dd_text_is(key, "scheme") && !dd_text_is(key, "user") &&
-                   !dd_text_is(key, "password")) {
-            dd_refuse(err, "'%s' is not an ODBC connection setting", key);
-            return NULL;
-        }
-    }
-    if (source && *source)
-        return source;
-    dd_refuse(err, "no data source is named");
-    return NULL;
-}
-
-/* A data source has settings of its own, which these would override. */
-static void add_defaults(struct dd_buf *login, const json_t *given)
-{
-    const char *driver = dd_json_text(given, "DRIVER");
-    json_auto_t *defaults = dd_attributes_parse(dd_odbc_quirks_of(driver ? driver : "")->defaults);
-    const char *keyword = NULL;
-    json_t *value = NULL;
-    json_object_foreach(defaults, keyword, value)
-        if (!json_object_get(given, keyword))
-            dd_odbc_add_attribute(login, keyword, json_string_value(value));
-}
-
-static bool sets_tls(json_t *given)
-{
-    const char *keyword = NULL;
-    json_t *value = NULL;
-    json_object_foreach(given, keyword, value)
-        if (strstr(keyword, "SSL") || strstr(keyword, "TLS") || dd_text_is(keyword, "PQOPT"))
-            return true;
-    return false;
-}
-
-/* A string that names a known driver, and says nothing of TLS, gets our default. */
-static int add_tls(struct dd_odbc_link *link, struct dd_buf *login, json_t *given,
-                   struct dd_error *err)
-{
-    const struct dd_odbc_quirks *quirks = dd_odbc_quirks_of(dd_json_text_or(given, "DRIVER", ""));
-    if (!quirks->verified_tls || sets_tls(given))
-        return 0;
-    const char *host = dd_json_text_or(given, "SERVER", dd_json_text(given, "SERVERNAME"));
-    dd_auto_tls tls = {0};
-    if (dd_tls_choose(&tls, NULL, &(struct dd_tls_wish){0}, dd_reach_of(host), err))
-        return -1;
-    if (tls.mode < DD_TLS_REQUIRE)
-        return 0;
-    link->tls_remedy = quirks->tls_remedy;
-    if (tls.mode == DD_TLS_REQUIRE && quirks->required_tls)
-        dd_buf_addf(login, ";%s", quirks->required_tls);
-    else
-        dd_buf_addf(login, ";%s%s", quirks->verified_tls, dd_tls_system_store());
-    return 0;
-}
-
-static int word_login(struct dd_odbc_link *link, struct dd_buf *login, json_t *settings,
-                      struct dd_error *err)
-{
-    const char *source = find_source(settings, err);
-    if (!source)
-        return -1;
-    if (strchr(source, '='))
-        dd_buf_add(login, source);
-    else
-        dd_odbc_add_attribute(login, "DSN", source);
-    json_auto_t *given = dd_attributes_parse(login->data);
-    if (!given) {
-        dd_hint(err, "put a value that holds ; in braces, and double each } inside them");
-        return dd_refuse(err, "the connection string is not KEYWORD=VALUE pairs joined by ;");
-    }
-    while (strchr("; \t\r\n", login->data[login->length - 1]))
-        dd_buf_truncate(login, login->length - 1);
-    dd_odbc_add_attribute(login, "UID", dd_json_text(settings, "user"));
-    dd_odbc_add_secret(login, "PWD", dd_json_text(settings, "password"));
-    add_defaults(login, given);
-    return add_tls(link, login, given, err);
 }
 
 /* Leaves `text` empty if the driver does not say. */
@@ -244,12 +155,12 @@ int dd_odbc_link_open(struct dd_odbc_link *link, const struct dd_setting *settin
     json_auto_t *object = dd_settings_object(settings);
     dd_auto_buf login = {0};
     link->quirks = dd_odbc_quirks_at(0);
-    if (word_login(link, &login, object, &err))
-        return dd_fault_from(fault, &err);
     if (!(link->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)) || !uselocale(link->locale))
         return dd_fault_say(fault, "the locale C.UTF-8 is not installed");
     if (dd_odbc_start(&link->odbc, explain, fault))
         return -1;
+    if (dd_odbc_word_login(&login, &link->tls_remedy, object, &err))
+        return dd_fault_from(fault, &err);
     (void)set_attribute(&link->odbc, SQL_ATTR_LOGIN_TIMEOUT, LOGIN_SECONDS); /* we have our own */
     if (dd_odbc_connect(&link->odbc, login.data, true, fault))
         return -1;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <odbcinst.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -105,6 +106,9 @@ bool dd_odbc_has_driver(const struct dd_odbc *odbc, const char *name)
 /* unixODBC works out its files' names on first use, and a second thread can see them half made. */
 static void warm_up(void)
 {
+    char unused[8]; /* libodbcinst has its own copy of those names */
+    (void)SQLGetPrivateProfileString("ODBC", "Trace", "", unused, sizeof unused, "odbc.ini");
+    (void)SQLGetPrivateProfileString("ODBC", "Trace", "", unused, sizeof unused, "odbcinst.ini");
     SQLHENV environment = NULL;
     if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, NULL, &environment)))
         return; /* the link's own attempt will say why */

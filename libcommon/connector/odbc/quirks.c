@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "libcommon/connector/mysql/unassigned.h"
 #include "libcommon/core/memory.h"
 
 /*
@@ -11,38 +12,41 @@
 #define SQLITE_NO_FLOAT                                                                            \
     " WHEN instr($1, char(0)) OR $1 LIKE 'x''%' THEN CAST($1 AS BLOB) ELSE $1 END"
 
+/* The check is slow, and these charsets leave nothing unassigned. */
+#define MYSQL_TEXT                                                                                 \
+    "IF(CHARSET($1) IN ('utf8mb4', 'utf8mb3', 'utf8', 'latin1'), " MY_CONVERTED                    \
+    ", " MY_CHECKED_TEXT ")"
+
 /* The driver's UTF-16 ends at a zero character, and it does not tell a column's charset. */
 #define MYSQL_QUIRKS                                                                               \
     .setup = "SET time_zone = '+00:00'", .instant_type = "timestamp", .narrow_text = true,         \
-    .ascii_constants = true
+    .ascii_constants = true, .text_cell = (MYSQL_TEXT)
 
 static const struct dd_odbc_quirks known[] = {
     {.engine = "", .defaults = ""},
     {
         .engine = "PostgreSQL",
+        .library = "psqlodbc",
         .defaults = "UseDeclareFetch=1;Fetch=2000",
-        .verified_tls = "SSLmode=verify-full;pqopt=sslrootcert=",
-        .required_tls = "SSLmode=require",
-        .tls_remedy = "add SSLmode=verify-full;pqopt=sslrootcert=FILE, or another SSLmode",
         .setup = "SET LOCAL TimeZone = 'UTC'; SET LOCAL row_security = off",
         .replica_signs = "SELECT 1 WHERE pg_catalog.pg_is_in_recovery()",
         /* The driver turns infinity into the year 9999, and drops BC and a timestamp's offset. */
         .moment_cell = "{fn CONVERT($1, SQL_VARCHAR)}",
     },
     {.engine = "MariaDB",
-     /* It logs in without TLS where the server has none, unless it is to verify. */
-     .verified_tls = "SSLVERIFY=1;SSLCA=",
-     .tls_remedy = "add SSLVERIFY=1;SSLCA=FILE, or SSLVERIFY=0 to connect in clear",
+     .library = "maodbc",
      .defaults = "",
      .replica_signs = "SELECT 1 FROM information_schema.GLOBAL_STATUS"
                       " WHERE VARIABLE_NAME = 'SLAVE_HEARTBEAT_PERIOD' AND VARIABLE_VALUE + 0 > 0",
      MYSQL_QUIRKS},
     {.engine = "MySQL",
+     .library = "myodbc",
      .defaults = "",
      .replica_signs = "SELECT 1 FROM DUAL WHERE @@read_only",
      MYSQL_QUIRKS},
     {
         .engine = "SQLite",
+        .library = "sqlite3odbc",
         .defaults = "NoCreat=1;StepAPI=1",
         /* The driver rounds a float to 15 digits. */
         .float_cell = "CASE WHEN typeof($1) = 'real' THEN printf('%!.20e', $1)" SQLITE_NO_FLOAT,
@@ -56,6 +60,14 @@ const struct dd_odbc_quirks *dd_odbc_quirks_of(const char *engine_or_driver)
 {
     size_t number = DD_COUNT(known) - 1;
     while (number && !strcasestr(engine_or_driver, known[number].engine))
+        number--;
+    return &known[number];
+}
+
+const struct dd_odbc_quirks *dd_odbc_quirks_of_library(const char *path)
+{
+    size_t number = DD_COUNT(known) - 1;
+    while (number && !strstr(path, known[number].library))
         number--;
     return &known[number];
 }

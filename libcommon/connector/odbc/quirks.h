@@ -1,6 +1,6 @@
 /*
  * What is known to go wrong with particular engines' drivers, where unequal values would otherwise
- * arrive as equal. Nothing else in this folder knows one engine from another.
+ * arrive as equal. How each driver is made to use TLS is in login.c.
  */
 #ifndef DD_ODBC_QUIRKS_H
 #define DD_ODBC_QUIRKS_H
@@ -9,10 +9,8 @@
 
 struct dd_odbc_quirks {
     const char *engine;   /* its SQL_DBMS_NAME, and a part of its drivers' names */
-    const char *defaults; /* attributes for a connection string that names such a driver */
-    /* Likewise, to verify TLS against the store that follows; and to require it. Or NULL. */
-    const char *verified_tls, *required_tls;
-    const char *tls_remedy; /* the attributes that choose otherwise */
+    const char *library;  /* a part of its driver's file name */
+    const char *defaults; /* attributes for a connection through such a driver */
 
     /* Runs before each query, in its transaction: it chooses UTC, and makes hidden rows an error.
      */
@@ -21,7 +19,7 @@ struct dd_odbc_quirks {
     const char *instant_type;  /* the name of a type that is shown in the session's zone */
 
     /* What to select in place of a bare column, or NULL. */
-    const char *moment_cell, *float_cell, *other_cell;
+    const char *moment_cell, *float_cell, *text_cell, *other_cell;
 
     bool narrow_text;     /* text must be read as UTF-8, although the driver has UTF-16 */
     bool ascii_constants; /* other constants might not fit a column's charset */
@@ -29,8 +27,9 @@ struct dd_odbc_quirks {
     bool safe_messages;   /* its errors have no SQLSTATE, and quote data only in single quotes */
 };
 
-/* Neither returns NULL: an unknown engine has no quirks. */
+/* None returns NULL: an unknown engine has no quirks. */
 const struct dd_odbc_quirks *dd_odbc_quirks_of(const char *engine_or_driver);
+const struct dd_odbc_quirks *dd_odbc_quirks_of_library(const char *path);
 const struct dd_odbc_quirks *dd_odbc_quirks_at(int number);
 int dd_odbc_quirks_number(const struct dd_odbc_quirks *quirks);
 
