@@ -52,13 +52,15 @@ static enum dd_type family_of(const struct dd_column *column)
 
 /*
  * A set, or JSON that its engine keeps as text, is still a text to what it cannot be more to.
- * Likewise a duration is still its count to a plain number.
+ * Likewise a duration is still its count to a plain number, and a time in UTC is a plain time.
  */
 static enum dd_type family_against(const struct dd_column *own, const struct dd_column *other)
 {
     const enum dd_type theirs = family_of(other);
     if (own->duration && (theirs != DD_TYPE_DECIMAL || other->duration) && theirs != DD_TYPE_FLOAT)
         return DD_TYPE_INTERVAL;
+    if (own->type == DD_TYPE_TIMETZ && theirs == DD_TYPE_TIME)
+        return DD_TYPE_TIME;
     if (own->set && (theirs == DD_TYPE_JSON || theirs == DD_TYPE_ARRAY))
         return DD_TYPE_ARRAY;
     return own->json && !look_up(DD_TYPE_JSON, theirs) ? DD_TYPE_TEXT : family_of(own);

@@ -2,6 +2,8 @@
  * Dates, times and intervals, made canonical. A time that no integer of a cell can hold, such as
  * February 30 or one with nanoseconds, is canonical as its text.
  */
+#include <string.h>
+
 #include "ddprobe/columns/scalars.h"
 #include "libcommon/value/cell.h"
 #include "libcommon/value/decimal.h"
@@ -110,7 +112,11 @@ bool convert_moment(const struct conversion *how, struct dd_cell *cell)
 bool convert_time(const struct conversion *how, struct dd_cell *cell)
 {
     struct span time = {.microseconds = cell->integer};
-    if (cell->type != DD_TYPE_TIME && !span_read(cell->bytes, cell->length, &time))
+    size_t length = cell->length;
+    if (how->own->type == DD_TYPE_TIMETZ && length > 3 &&
+        !memcmp(cell->bytes + length - 3, "+00", 3))
+        length -= 3;
+    if (cell->type != DD_TYPE_TIME && !span_read(cell->bytes, length, &time))
         return false;
     time = cut(how->rule, time);
     *cell = integer_cell(DD_TYPE_TIME, time.microseconds);

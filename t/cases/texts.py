@@ -174,6 +174,7 @@ CASES = [
     ),
     *pairs("address-against-text", ("inet", "text"), [("10.0.0.1", "10.0.0.1"), ("::1/64", "::1/64")], [("10.0.0.1/8", "10.0.0.1")]),
     *pairs("range-against-text", ("range", "text"), [("[1,3]", "[1,4)"), ("[2,2)", "empty")], [("[1,3)", "[1,4)")]),
+    *pairs("time-in-utc", ("timetz", "time"), [("10:00:00.5+00", "10:00:00.5")], [("10:00+01", "10:00"), ("10:00+01", "09:00"), ("10:00+00:30", "10:00")]),
     *pairs("time-and-offset", ("timetz", "timetz"), [("10:00+02", "10:00:00+02:00")], [("10:00+02", "08:00+00")], both_ways=False),
     *pairs("markup", ("xml", "xml"), [("<a b='1'/>", "<a b='1'/>")], [("<a>b</a>", "<a>b </a>")], both_ways=False, hashed="server"),
     *pairs("points", ("point", "point"), [("1.5,-2", "1.5,-2")], [("1,2", "2,1")], both_ways=False, hashed="server"),

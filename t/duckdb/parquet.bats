@@ -118,6 +118,34 @@ write() { duckdb-sql db <<<"$1"; }
     run -2 probe right --key id
 }
 
+@test "a folder's value is not rounded to the type that other files give its column" {
+    mkdir -p out/v=01 out/v=1.4
+    write "CREATE OR REPLACE TABLE t AS FROM (VALUES (1, 1), (2, 1)) AS x(id, v);
+        COPY (FROM t WHERE id = 1) TO 'out/v=01/a.parquet'; COPY (SELECT 2 AS id) TO 'out/v=1.4/a.parquet'"
+    run -2 probe out --key id
+    assert_contains "$output" 'contradicts its folder'
+    mv out/v=1.4 out/v=1
+    run -0 probe out --key id
+}
+
+@test "a name that looks like a glob is only a name" {
+    mkdir 'out[1]' && cp one.parquet 'out[1]/a*?.parquet' && cp one.parquet part1.parquet
+    run -0 probe 'out[1]'
+    write "COPY (FROM t WHERE id > 0) TO 'part[1].parquet'"
+    run -1 probe 'part[1].parquet'
+}
+
+@test "files that only a log makes a table of are refused" {
+    for log in _delta_log/0.json .hoodie/hoodie.properties _spark_metadata/0 metadata/snap-1.avro; do
+        mkdir -p "out/${log%/*}" out/data && touch "out/$log" && cp one.parquet out/data
+        run -2 probe out/data
+        assert_contains "$output" "only the log in ./out/${log%/*} says"
+        [[ $log != _delta* ]] || run -2 probe "$PWD/o*/**/*.parquet"
+        [[ $log != _delta* ]] || run -0 probe out/data/one.parquet
+        rm -r out
+    done
+}
+
 @test "a window on a partition reads only its own folders" {
     for file in lake/day=2026-01-02/*/*/*; do
         dd if=/dev/zero of="$file" bs=1 seek=4 count=300 conv=notrunc status=none
@@ -224,4 +252,27 @@ END
     parts 1 'decimal(36, 2)' 'decimal(38, 4)'
     parts 1 bigint 'decimal(9, 4)'
     parts 1 float double
+}
+
+@test "nor is one file's text parsed as another's list or bytes, or its times cut" {
+    # parts STATUS VALUE VALUE: the source has the first in both rows.
+    parts() {
+        write "CREATE OR REPLACE TABLE t AS SELECT unnest([1, 2]) AS id, $2 AS v;
+            COPY (FROM t WHERE id = 1) TO 'part1.parquet'; COPY (SELECT 2 AS id, $3 AS v) TO 'part2.parquet'"
+        run "-$1" probe 'part*.parquet' --key id
+    }
+    parts 2 "'A'::blob" "'\x41'"
+    parts 2 '[2]' "'[2.4]'"
+    parts 2 "map {'a': 2}" '{a: 2.4}'
+    parts 2 "[TIMESTAMPTZ '2026-01-01 00:00:00Z']" "[TIMESTAMP_NS '2026-01-01 00:00:00.000000001']"
+    parts 0 "['a']" "['a']"
+    parts 0 "'2'" 2
+}
+
+@test "a time that a file calls UTC is a time" {
+    write "CREATE OR REPLACE TABLE t AS SELECT 1 AS id, TIME '10:00:00.5' AS v;
+        COPY (SELECT 1 AS id, TIMETZ '10:00:00.5+00' AS v) TO 'utc.parquet';
+        CREATE TABLE u AS SELECT 1 AS id, TIMETZ '10:00:00.5+01' AS v"
+    run -0 probe utc.parquet --key id
+    run -1 ddprobe --source duckdb:db --target duckdb:db --table u --target-table t --key id
 }

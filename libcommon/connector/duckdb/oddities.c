@@ -113,7 +113,7 @@ int oddities_read(struct oddities *oddities, struct duck_connection *connection,
 {
     static const char arrow_schemas[] =
         "SELECT DISTINCT TRY(from_base64(decode(value)))"
-        " FROM parquet_kv_metadata(getvariable('files')) WHERE key = 'ARROW:schema'";
+        " FROM parquet_kv_metadata(getvariable('patterns')) WHERE key = 'ARROW:schema'";
     struct probe probe = {.oddities = oddities};
     const bool failed =
         duck_read_texts(connection, oddities_sql, 4, take_column, oddities, fault) ||

@@ -2,7 +2,7 @@
 -- DuckDB would read as a double, and whether a time deep inside it may lose its nanoseconds.
 WITH chunk AS (
     SELECT file_name, column_id AS leaf, bool_and(stats_null_count IS NOT DISTINCT FROM num_values) AS is_null
-    FROM parquet_metadata(getvariable('files')) GROUP BY ALL
+    FROM parquet_metadata(getvariable('patterns')) GROUP BY ALL
 )
 SELECT column_name,
        bool_and(is_column AND children = 0 AND (logical_type LIKE 'NullType%' OR coalesce(is_null, false)))

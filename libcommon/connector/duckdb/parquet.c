@@ -22,11 +22,11 @@ static bool write_literal(FILE *sql, const char *before, const char *text)
 }
 
 /* DuckDB's own listing would pass over a link, or a folder that cannot be read, without a word. */
-static int list_folder(FILE *sql, char *folder, struct dd_fault *fault)
+static int list_tree(FILE *sql, char *root, struct dd_fault *fault)
 {
-    FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    FTS *tree = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!tree)
-        return duck_fail(fault, "cannot read %s: %s", folder, strerror(errno));
+        return duck_fail(fault, "cannot read %s: %s", root, strerror(errno));
     int failed = 0;
     const char *before = "";
     for (FTSENT *entry = NULL; !failed && (errno = 0, entry = fts_read(tree));) {
@@ -44,7 +44,7 @@ static int list_folder(FILE *sql, char *folder, struct dd_fault *fault)
         }
     }
     if (!failed && errno)
-        failed = duck_fail(fault, "cannot read %s: %s", folder, strerror(errno));
+        failed = duck_fail(fault, "cannot read %s: %s", root, strerror(errno));
     (void)fts_close(tree); /* it was only read */
     return failed;
 }
@@ -53,12 +53,11 @@ static int list_folder(FILE *sql, char *folder, struct dd_fault *fault)
 static int list_files(FILE *sql, char *path, struct dd_fault *fault)
 {
     struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode)) {
+    if (stat(path, &status) == 0) {
         for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
             path[length - 1] = '\0';
         (void)fputs("SET VARIABLE listed = [", sql); /* the caller checks the stream */
-        if (list_folder(sql, path, fault))
+        if (list_tree(sql, path, fault))
             return -1;
         (void)fputs("]::VARCHAR[]", sql);
     } else {
@@ -66,7 +65,7 @@ static int list_files(FILE *sql, char *path, struct dd_fault *fault)
             return duck_fail(fault, "out of memory");
         (void)fputs("))", sql);
         /* What the user named ends with the last folder before a wildcard. */
-        char *wildcard = exists ? NULL : strpbrk(path, "*?[");
+        char *wildcard = strpbrk(path, "*?[");
         if (wildcard)
             *(char *)memrchr(path, '/', (size_t)(wildcard - path)) = '\0';
     }
@@ -94,6 +93,8 @@ static int execute(struct duck_connection *connection, const char *sql, const ch
         if (strstr(error, "without rounding"))
             duck_hint(fault,
                       "compare the files of each type apart, with a narrower glob and --where");
+        else if (strstr(error, "only the log in"))
+            duck_hint(fault, "export the table's current rows as plain Parquet, and name that");
         else if (strstr(error, "magic bytes") || strstr(error, "too small to be"))
             duck_hint(fault,
                       "to leave out a file that is not Parquet, name the others with a glob");

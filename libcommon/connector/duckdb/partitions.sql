@@ -2,9 +2,10 @@
 -- counts, and must not contradict its folder. A folder's value is text, or a date if that is exact.
 SELECT concat(
     string_agg(format(
-        'SELECT error({}) FROM dd_files WHERE dd_file IN (SELECT unnest(holders) FROM dd_partitions WHERE name = {})'
-        ' AND ({} IS DISTINCT FROM TRY(cast_to_type({}, {})) OR ({} IS NULL) <> ({} IS NULL)) LIMIT 1;',
-        '''a file contradicts its folder in column '' || ' || literal, literal, quoted, folder, quoted, quoted, folder), '')
+        'SELECT error({0}) FROM dd_files WHERE (dd_exactly({3}, {2}) IS NULL) <> ({3} IS NULL)'
+        ' OR dd_file IN (SELECT unnest(holders) FROM dd_partitions WHERE name = {1})'
+        ' AND {2} IS DISTINCT FROM dd_exactly({3}, {2}) LIMIT 1;',
+        '''a file contradicts its folder in column '' || ' || literal, literal, quoted, folder), '')
         FILTER (holders IS NOT NULL),
     'CREATE VIEW data AS SELECT * EXCLUDE (dd_file)',
     ' REPLACE (' || string_agg(format('coalesce({0}, cast_to_type({1}, {0})) AS {0}', quoted, folder), ', ')
