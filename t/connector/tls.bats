@@ -349,7 +349,7 @@ through_odbc() {
     host_key=Description PGHOST=$NAMED expect pg '' none=refused
     driver=psqlodbcw.so expect pg '' none=refused
     driver=libmaodbc.so expect my '' none=refused
-    more=';pqopt={application_name=x}' expect pg '' none=refused right=tls
+    DD_SSLMODE=require more=';pqopt={application_name=x}' expect pg '' none=refused stranger=tls
     more=";pqopt={sslrootcert=$CERTS/server.crt}" expect pg '' local-none=refused stranger=tls
     more=";SSLCA=$CERTS/server.crt" expect my '' local-none=refused stranger=tls
     more=';FORCETLS=1' expect my '' none=refused
