@@ -6,11 +6,13 @@ RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
        AND (request->>'check' IS NULL OR right('/' || name, length(request->>'check') + 1) = '/' || (request->>'check'))
 $$;
 
--- The revisions that the request selects, retired ones included.
+-- The revisions that the request selects, retired ones included. Without the coalesce the planner
+-- would expect only one, and join each with every other.
 CREATE OR REPLACE FUNCTION dd_selected(request jsonb) RETURNS SETOF dd_checks LANGUAGE sql STABLE AS $$
     SELECT * FROM dd_checks
-    WHERE (dd_is_selected(request, full_check_name, target_id, tap_id)
-           OR request->>'check' = check_id::text AND dd_is_selected(request - 'check', '', target_id, tap_id))
+    WHERE coalesce(dd_is_selected(request, full_check_name, target_id, tap_id)
+                   OR request->>'check' = check_id::text AND dd_is_selected(request - 'check', '', target_id, tap_id),
+                   false)
       AND (request->>'run_id' IS NULL
            OR check_id = (SELECT check_id FROM dd_runs WHERE run_id = (request->>'run_id')::uuid))
 $$;

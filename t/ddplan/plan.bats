@@ -251,3 +251,11 @@ END
     DD_BACKEND=mysql://u@127.0.0.1:1/x run -3 ddplan --all
     DD_BACKEND_TIMEOUT=0 run -3 ddplan --all
 }
+
+@test "planning joins no check with every other" {
+    definition t '.audit_frequency = "auto"' | jq -c 'range(300) as $n | .check += "\($n)"' | with_manifest | ddrecord import >/dev/null
+    run -0 ledger "ANALYZE; PREPARE plan (jsonb) AS $(<"$DD_ROOT/ddplan/sql/plan.sql");
+        EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE plan ('{\"mode\": \"due\"}')"
+    assert_equal "$(jq '.[0].Plan."Actual Rows"' <<<"$output")" 600
+    (($(jq '[.. | objects | (."Rows Removed by Join Filter" // 0) * (."Actual Loops" // 0)] | add' <<<"$output") < 3000))
+}
