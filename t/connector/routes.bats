@@ -73,22 +73,19 @@ teardown() { [[ -z ${bouncer:-} ]] || kill "$bouncer"; }
     as_server_user "$(pg_bin)/pg_basebackup" -RN -c fast -d "$(url plain postgres)" -D "$DD_SERVERS/replaying/data"
     pg_configure replaying 'max_standby_streaming_delay = -1' 'log_statement = all'
     server_up replaying
-    holds() { [[ $(sql replaying shop "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == 1 ]]; }
+    has_received() { [[ $(sql replaying shop "SELECT pg_last_wal_receive_lsn() >= '$1'") == t ]]; }
     looks() { grep -c 'age(xmin)' "$DD_SERVERS/replaying/log" || true; }
     # despite_cleanup STATUS SQL [TABLE]: the SQL is replayed only once the snapshot has gone.
-    # Until then, reading is slow.
+    # Until then, reading is slow. The first chunk itself lets replay go on, so it has its snapshot.
     turn=0
     despite_cleanup() {
-        local code=0
         ((++turn))
-        DD_RETRY=1min ddprobe --source "$(url replaying shop)" --target "$TARGET" --table "${3:-keyless}" --strict --timeout 2s \
-            --tolerate stale-source --source-where "n % 100 > 0 OR (SELECT min(amount) FROM t) = -$turn OR pg_sleep(0.025) IS NOT NULL" \
-            >"$BATS_TEST_TMPDIR/out" 3>&- &
-        wait_until 30 holds
+        sql replaying shop 'SELECT FROM pg_wal_replay_pause()'
         sql plain shop "UPDATE t SET id = id; VACUUM t; $2; UPDATE t SET amount = -$turn WHERE id = 1"
-        wait $! || code=$?
-        output=$(<"$BATS_TEST_TMPDIR/out")
-        assert_equal "$code" "$1"
+        wait_until 60 has_received "$(sql plain shop 'SELECT pg_current_wal_flush_lsn()')"
+        DD_RETRY=1min run "-$1" ddprobe --source "$(url replaying shop)" --target "$TARGET" --table "${3:-keyless}" --strict --timeout 2s \
+            --tolerate stale-source --source-where "(SELECT current_query() !~ 'ct[i]d' OR pg_wal_replay_resume() IS NOT NULL)
+                AND (n % 100 > 0 OR (SELECT min(amount) FROM t) = -$turn OR pg_sleep(0.025) IS NOT NULL)"
     }
     despite_cleanup 0 ''
     (($(looks) > 0))

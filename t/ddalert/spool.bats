@@ -32,7 +32,7 @@ has_printed() { [[ $(grep -c '^data-diff' "$1") == "$2" ]]; }
 
 @test "a handler that hung gets all fifty alerts later, with no input" {
     changing hang
-    run -2 ddalert --timeout 1s < <(failures t 50)
+    run -2 ddalert --timeout 2s < <(failures t 50)
     weather well
     run -0 ddalert --dry-run </dev/null
     assert_equal "$(arrived webhook .body.check)" ''

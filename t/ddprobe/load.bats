@@ -153,7 +153,7 @@ partitioned() {
 @test "the server lets go of a ddprobe that is suspended or killed" {
     on pg
     scattered
-    probe_at_gate --timeout 3s
+    probe_at_gate --timeout 5s
     kill -STOP "$prober"
     let_go
     wait_until 30 answers "$(sessions "state <> 'idle'")" 0
