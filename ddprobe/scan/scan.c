@@ -203,7 +203,10 @@ static int review_buckets(struct scan *scan, const struct reader *reader,
     return 0;
 }
 
-/* Joined digests that differ prove nothing, and no later reading could be held against them. */
+/*
+ * Joined digests that differ prove nothing. Counts that differ do, so those buckets are left to the
+ * search, and a window that lags costs no further pass.
+ */
 static int review(struct scan *scan, const struct reader *reader, struct dd_error *err)
 {
     dd_auto_free size_t *differing = dd_alloc(scan->layout.count, sizeof *differing);
@@ -212,7 +215,9 @@ static int review(struct scan *scan, const struct reader *reader, struct dd_erro
     for (size_t bucket = 0; bucket < scan->layout.count; bucket++) {
         if (totals_agree_at(scan->totals, bucket))
             continue;
-        differing[count++] = bucket;
+        if (scan->totals[DD_SOURCE].buckets[bucket].rows ==
+            scan->totals[DD_TARGET].buckets[bucket].rows)
+            differing[count++] = bucket;
         counts_stand &= !joined_may_hold_others(&scan->layout, bucket);
     }
     scan->layout.joined = false;

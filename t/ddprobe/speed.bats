@@ -32,8 +32,8 @@ counted() {
     run "-$1" "${@:2}"
 }
 
-# Only a pass of single rows has a statement that starts with a bucket's label.
-hashed_rows_singly() { grep -qaF 'ddprobe */ SELECT CASE WHEN `' "$DD_SERVERS"/to_maria/*.sent; }
+# Only a pass of single rows has a statement that starts with a bucket's label and count.
+hashed_rows_singly() { grep -qaE 'ddprobe \*/ SELECT CASE WHEN [^*]* END, COUNT' "$DD_SERVERS"/to_maria/*.sent; }
 joined_buckets() { relay_saw to_maria ', COUNT(*), CAST(CONV(LEFT(SHA2(INSERT('; }
 
 passes_by_joined_hash_alone() {
@@ -135,7 +135,16 @@ window_of_orders() {
     finds 'changed -1,changed -7,changed -90000,extra 1,missing -50000' "${WINDOW[@]}"
 }
 
-@test "nor is one that starts with a bulk load" {
+@test "a window that lags in every bucket is not hashed a second time" {
+    window_of_orders 20000 '2026-01-01 00:00:00'
+    sql maria "$db" "UPDATE t SET ts = '2026-03-03' WHERE id % 300 = 0"
+    counted 0 probe "${WINDOW[@]}"
+    joined_buckets
+    assert_equal "$(field result .rows.in_flight)" 66
+    ! hashed_rows_singly || fail 'some buckets were hashed again'
+}
+
+@test "a window that starts with a bulk load is not joined" {
     window_of_orders 20000 '2026-01-01 00:00:00'
     sql maria "$db" "UPDATE t SET ts = '2026-01-01' WHERE id > -17000"
     sql pg "$db" "UPDATE u SET ts = '2026-01-01' WHERE id > -17000"

@@ -72,15 +72,29 @@ static int64_t bytes_per_row(const struct dd_table *table)
     return table->rows > 0 && table->bytes > 0 ? table->bytes / table->rows : 0;
 }
 
-/* A table that is all key is watched by its digest, which must then be of one kind throughout. */
+/* Such a table is watched by its digest, which must then be of one kind throughout. */
+static bool is_all_key(const struct scope *scope)
+{
+    const size_t columns =
+        MIN(scope->pairing->compared_count, scope->side[DD_SOURCE].table->column_count);
+    return scope->pairing->key_count >= columns;
+}
+
+/* Equal rows must lie in the same bucket and the same order, so their times must be exactly equal.
+ */
+static bool is_fit_axis(const struct scope *scope, const struct field *axis)
+{
+    if (!scope_is_windowed(scope))
+        return axis == scope->fields && !axis_is_time(axis);
+    return axis < scope->fields + scope->pairing->compared_count && axis->rule.cuts_to <= 1;
+}
+
 int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis)
 {
     const struct scope *scope = reader->scope;
     const struct pairing *pairing = scope->pairing;
-    const bool is_windowed = scope_is_windowed(scope);
-    if (reader->digest != DIGEST_PORTABLE || !pairing->key_count ||
-        pairing->key_count >= pairing->compared_count || axis->rule.cuts_to > 1 ||
-        (!is_windowed && (axis != scope->fields || axis_is_time(axis))))
+    if (reader->digest != DIGEST_PORTABLE || !pairing->key_count || is_all_key(scope) ||
+        !is_fit_axis(scope, axis))
         return 0;
     for (size_t i = 0; i < pairing->key_count; i++)
         if (!axis_is_possible(&scope->fields[i]))
@@ -91,7 +105,7 @@ int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis
                               bytes_per_row(scope->side[DD_TARGET].table));
     if (bytes > ROW_BYTES_LIMIT)
         return 0;
-    return is_windowed ? JOINED_WINDOW_ROWS : JOINED_ROWS;
+    return scope_is_windowed(scope) ? JOINED_WINDOW_ROWS : JOINED_ROWS;
 }
 
 /* Without an index nothing finds a border, so only the width of a range can bound its rows. */
