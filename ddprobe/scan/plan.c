@@ -1,20 +1,15 @@
 #include "ddprobe/scan/plan.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 
-#include "ddprobe/columns/canonical.h"
-#include "ddprobe/scan/axis.h"
+#include "ddprobe/scan/measure.h"
 #include "ddprobe/scan/server/joined.h"
-#include "libcommon/connector/sql.h"
-#include "libcommon/core/text.h"
 
 enum {
     UNKNOWN_TABLE_ROWS = 1000000,
     WINDOW_BUCKETS = 1024, /* its size is unknown, and a bucket that proves large is split */
-    SAMPLE_ROWS = 16384,
-    CROWDED_ROWS = 4096, /* at one position are too many for a joined bucket */
+    CROWDED_ROWS = 4096,   /* at one position are too many for a joined bucket */
 };
 
 int64_t plan_table_rows(const struct scope *scope)
@@ -30,129 +25,17 @@ int64_t plan_expected_rows(const struct scope *scope)
     return scope->part.name ? scope->part.rows : plan_table_rows(scope);
 }
 
-/* Planning may look at the ends of an index, but not where that is billed as another scan. */
-static bool is_cheap_to_measure(const struct scope *scope, const struct field *axis,
-                                enum dd_side side)
+/* Thousands of rows may share a tenant's id, or the second in which a bulk load ran. */
+static bool is_crowded(const struct density *density)
 {
-    return scope_is_indexed(scope, axis, side) && !partitions_are_many(scope, side) &&
-           !(scope->side[side].session->traits & DD_BILLS_SCANS);
-}
-
-struct measuring {
-    const struct field *axis;
-    enum dd_side side;
-    struct span span;
-};
-
-static int take_ends(void *context, const struct dd_cell *cells, struct dd_error *err)
-{
-    (void)err;
-    struct measuring *measuring = context;
-    struct workspace workspace DD_CLEANUP(workspace_free) = {0};
-    int64_t ends[2] = {0};
-    for (size_t i = 0; i < DD_COUNT(ends); i++) {
-        struct dd_cell cell = cells[i];
-        canonical_cell(&measuring->axis->rule, measuring->side, &cell, &workspace);
-        if (!axis_position(measuring->axis, &cell, &ends[i]))
-            return 0;
-    }
-    measuring->span = (struct span){ends[0], ends[1]};
-    return 0;
-}
-
-static char *end_of(const struct wording *wording, const struct field *axis, struct span span,
-                    bool is_greatest)
-{
-    const struct reading *reading = &axis->side[wording->side];
-    dd_auto_free char *walk = axis_walk(wording, axis, span, is_greatest);
-    dd_auto_free char *end = wording->session->traits & DD_PLAIN_SQL
-                                 ? dd_format("%s(%s)", is_greatest ? "MAX" : "MIN", reading->raw)
-                                 : dd_format("(%s LIMIT 1)", walk);
-    return dd_sql(reading->dialect, DD_SQL_CELL, reading->column, end);
-}
-
-/* MIN and MAX are a last resort: some types lack them, and some engines read a whole index. */
-static char *ends_query(const struct wording *wording, const struct field *axis, struct span span)
-{
-    dd_auto_free char *least = end_of(wording, axis, span, false);
-    dd_auto_free char *greatest = end_of(wording, axis, span, true);
-    if (!(wording->session->traits & DD_PLAIN_SQL))
-        return dd_format("SELECT %s, %s", least, greatest);
-    dd_auto_free char *within = axis_between(wording, axis, span.low, span.high);
-    return dd_format("SELECT %s, %s FROM %s WHERE %s", least, greatest,
-                     wording->scope->side[wording->side].table->sql, within);
-}
-
-/* Narrows `span` to the values that an index holds in it. They come as cells, on any engine. */
-static int measure(const struct reader *reader, const struct field *axis, struct span *span,
-                   struct dd_error *err)
-{
-    const struct scope *scope = reader->scope;
-    const enum dd_side side = is_cheap_to_measure(scope, axis, DD_SOURCE) ? DD_SOURCE : DD_TARGET;
-    struct dd_session *session = reader->connections->each[side].session;
-    const struct wording wording = {.scope = scope, .side = side, .session = session};
-    dd_auto_free char *sql = ends_query(&wording, axis, *span);
-    const enum dd_type type = axis->rule.side[side].cell_type;
-    struct measuring measuring = {.axis = axis, .side = side, .span = {1, 0}};
-    const struct dd_query query = {
-        .sql = sql,
-        .width = 2,
-        .types = (const enum dd_type[]){type, type},
-        .handle_cells = take_ends,
-        .context = &measuring,
-        .repeatable = true,
-    };
-    const int failed = dd_session_run(session, &query, err);
-    *span = measuring.span;
-    return failed;
-}
-
-/* The first entries of an index within some span. */
-struct sample {
-    struct span span;
-    int64_t rows, positions;
-};
-
-static int take_sample(void *context, const char *const *cells, struct dd_error *err)
-{
-    (void)err;
-    struct sample *sample = context;
-    if (!dd_text_integer(cells[0], &sample->span.low) ||
-        !dd_text_integer(cells[1], &sample->span.high) ||
-        !dd_text_integer(cells[2], &sample->rows) || !dd_text_integer(cells[3], &sample->positions))
-        *sample = (struct sample){.span = {1, 0}};
-    return 0;
-}
-
-/* For an axis that can be joined, and so has an index on the source. */
-static int sample_axis(const struct reader *reader, const struct field *axis, struct span span,
-                       struct sample *sample, struct dd_error *err)
-{
-    struct dd_session *session = reader->connections->each[DD_SOURCE].session;
-    const struct wording wording = {.scope = reader->scope, .side = DD_SOURCE, .session = session};
-    dd_auto_free char *walk = axis_walk(&wording, axis, span, false);
-    dd_auto_free char *position = axis_position_sql(axis, DD_SOURCE);
-    dd_auto_free char *sql =
-        dd_format("SELECT MIN(dd_at), MAX(dd_at), COUNT(*), COUNT(DISTINCT dd_at)"
-                  " FROM (SELECT %s AS dd_at FROM (%s LIMIT %d) AS dd_first) AS dd_positions",
-                  position, walk, SAMPLE_ROWS);
-    const struct dd_query query = {
-        .sql = sql, .width = 4, .handle = take_sample, .context = sample, .repeatable = true};
-    *sample = (struct sample){.span = {1, 0}};
-    return dd_session_run(session, &query, err);
-}
-
-/* The id of a large tenant is, and so is the second in which a bulk load ran. */
-static bool is_crowded(const struct sample *sample)
-{
-    return sample->rows >= sample->positions * CROWDED_ROWS;
+    return density->rows >= density->positions * CROWDED_ROWS;
 }
 
 /* Higher for an axis whose buckets more sides can fetch through an index; 0 for a useless one. */
 static int merit(const struct scope *scope, const struct field *axis)
 {
-    return 4 * is_cheap_to_measure(scope, axis, DD_SOURCE) +
-           2 * is_cheap_to_measure(scope, axis, DD_TARGET);
+    return 4 * measure_is_cheap(scope, axis, DD_SOURCE) +
+           2 * measure_is_cheap(scope, axis, DD_TARGET);
 }
 
 static bool time_may_be_axis(const struct scope *scope)
@@ -235,14 +118,14 @@ static int plan_window(const struct reader *reader, int64_t table_rows, struct l
                         MIN((scope->cutoff - 1) / DD_SECOND, last)};
     if (span.low > span.high)
         return 0;
-    const int64_t joined_rows = table_rows < SAMPLE_ROWS ? 0 : joined_bucket_rows(reader, axis);
-    struct sample first = {0};
-    if (joined_rows && sample_axis(reader, axis, span, &first, err))
+    const int64_t joined_rows = table_rows < DENSITY_ROWS ? 0 : joined_bucket_rows(reader, axis);
+    struct density first = {0};
+    if (joined_rows && measure_density(reader, axis, span, &first, err))
         return -1;
-    const bool is_small = joined_rows && first.rows < SAMPLE_ROWS;
+    const bool is_small = joined_rows && first.rows < DENSITY_ROWS;
     if (is_small)
         span = first.span;
-    else if (measure(reader, axis, &span, err))
+    else if (measure_ends(reader, axis, &span, err))
         return -1;
     if (span.low > span.high)
         return 0;
@@ -252,7 +135,7 @@ static int plan_window(const struct reader *reader, int64_t table_rows, struct l
         return 0;
     const double share =
         (double)(first.span.high - first.span.low + 1) / (double)(span.high - span.low + 1);
-    const double rows = fmin(SAMPLE_ROWS / share, 2 * (double)table_rows);
+    const double rows = fmin(DENSITY_ROWS / share, 2 * (double)table_rows);
     join_if_possible(reader, layout, span, rows / (double)joined_rows, last);
     return 0;
 }
@@ -276,7 +159,7 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     widest.low = MAX(widest.low, scope->part.range.from);
     widest.high = MIN(widest.high, scope->part.range.to - 1);
     struct span span = widest;
-    if (axis && measure(reader, axis, &span, err))
+    if (axis && measure_ends(reader, axis, &span, err))
         return -1;
     /* A tenant's id, or the second in which a bulk load ran, tells too few rows apart. */
     if (!axis || span.low > span.high || (uint64_t)span.high - (uint64_t)span.low < buckets / 8) {
@@ -286,9 +169,9 @@ int plan_table(const struct reader *reader, int64_t rows, struct layout *layout,
     *layout = ranges_with_headroom(axis, span, buckets, widest.high);
     const int64_t joined_rows = joined_bucket_rows(reader, axis);
     const bool may_be_crowded = joined_rows && scope->pairing->key_count > 1 &&
-                                rows > SAMPLE_ROWS && is_cheap_to_measure(scope, axis, DD_SOURCE);
-    struct sample first = {0};
-    if (may_be_crowded && sample_axis(reader, axis, span, &first, err))
+                                rows > DENSITY_ROWS && measure_is_cheap(scope, axis, DD_SOURCE);
+    struct density first = {0};
+    if (may_be_crowded && measure_density(reader, axis, span, &first, err))
         return -1;
     if (joined_rows && !(may_be_crowded && is_crowded(&first)))
         join_if_possible(reader, layout, span, (double)rows / (double)joined_rows, widest.high);
@@ -305,7 +188,7 @@ int plan_bucket(const struct reader *reader, const struct layout *outer, size_t 
     if (bucket == outer->count || !merit(reader->scope, outer->axis))
         return 0;
     struct span span = {layout_low(outer, bucket), layout_high(outer, bucket)};
-    if (measure(reader, outer->axis, &span, err))
+    if (measure_ends(reader, outer->axis, &span, err))
         return -1;
     if (span.low < span.high)
         *layout = layout_of_ranges(outer->axis, span.low, span.high,

@@ -86,7 +86,7 @@ static bool is_fit_axis(const struct scope *scope, const struct field *axis)
 {
     if (!scope_is_windowed(scope))
         return axis == scope->fields && !axis_is_time(axis);
-    return axis < scope->fields + scope->pairing->compared_count && axis->rule.cuts_to <= 1;
+    return axis->rule.cuts_to <= 1;
 }
 
 int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis)
@@ -135,14 +135,13 @@ bool joined_may_hold_others(const struct layout *layout, size_t bucket)
 char *joined_hash(const struct scope *scope, const struct field *axis, enum dd_side side,
                   const char *from)
 {
+    const struct reading *leader = &axis->side[side];
     dd_auto_buf order = {0};
-    for (const struct field *field = axis; field; field = next_in_order(scope, axis, field)) {
-        dd_buf_separate(&order, ", ");
-        dd_buf_add(&order, field->side[side].raw);
-    }
+    dd_buf_add(&order, leader->raw);
+    for (const struct field *key = axis; (key = next_in_order(scope, axis, key));)
+        dd_buf_addf(&order, ", %s", key->side[side].raw);
     dd_auto_free char *text =
         encoding_lean_text(scope->fields, scope->pairing->compared_count, side);
-    const struct reading *leader = &axis->side[side];
     return dd_sql(leader->dialect, DD_SQL_JOINED_HASH, leader->column, text, order.data, from);
 }
 
