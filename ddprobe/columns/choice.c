@@ -128,6 +128,7 @@ static void describe_side(struct rule *rule, const struct rule_inputs *in, enum 
         .in_json = own->in_json,
         .type = column->type,
         .is_bits = column->type == DD_TYPE_BITS,
+        .length = column->length,
         .flag = allows(rule, in, DD_TOLERATE_TRUTHY,
                        column->flag && other->column->type == DD_TYPE_BOOLEAN),
         .single = column->type == DD_TYPE_FLOAT ? column->single : other->column->single,

@@ -77,13 +77,24 @@ static bool has_scale(const struct dd_cell *cell, size_t scale)
            cell->bytes[cell->length - scale - 1] == '.' && cell->bytes[sign] != '0';
 }
 
+/* Where a source's number of bits varies, the target must give it back, as 1 does not 001. */
+static bool keeps_length(const struct conversion *how, const struct dd_cell *bits)
+{
+    if (how->side != DD_SOURCE || how->own->length)
+        return true;
+    if (how->other->length)
+        return bits->length == (size_t)how->other->length;
+    return bits->length == 1 || (bits->length && bits->bytes[0] == '1');
+}
+
 bool convert_number(const struct conversion *how, struct dd_cell *cell)
 {
     if (cell->type == DD_TYPE_INTEGER || has_scale(cell, (size_t)how->rule->scale))
         return true;
     struct dd_cell digits = *cell;
     if (how->own->is_bits) {
-        if (!decimal_add_bits(emptied(&how->workspace->scratch), cell->bytes, cell->length))
+        if (!keeps_length(how, cell) ||
+            !decimal_add_bits(emptied(&how->workspace->scratch), cell->bytes, cell->length))
             return false;
         digits = cell_of_buffer(DD_TYPE_DECIMAL, &how->workspace->scratch);
     }

@@ -60,6 +60,7 @@ struct rule_side {
 
     enum dd_type type;
     bool is_bits; /* a number written as 0s and 1s */
+    int length;   /* as in struct dd_column; 0 for bits whose number varies */
     bool flag;    /* any number but 0 is true */
     bool single;  /* it holds a four-byte float, or is rounded to one */
     int places;   /* the d of FLOAT(m,d) or DOUBLE(m,d); else -1 */

@@ -1,6 +1,7 @@
 /* The half that reads: yajl for JSON, and a few lines for each of the other notations. */
 #include "libcommon/value/document.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -269,7 +270,7 @@ static bool read_record(struct document_writer *self, const char *at, const char
     return skip(&at, end, ")") && at == end;
 }
 
-/* NaN and the infinities become strings, as other engines write them, and undefined null. */
+/* NaN and the infinities become strings, as other engines write them; undefined null; .5 0.5. */
 static bool read_loose_json(struct document_writer *self, const char *at, const char *end)
 {
     struct dd_buf *strict = &self->unquoted;
@@ -282,6 +283,8 @@ static bool read_loose_json(struct document_writer *self, const char *at, const 
                                skip(&at, end, "-Infinity"))) {
             dd_buf_addf(strict, "\"%.*s\"", (int)(at - start), start);
         } else {
+            if (!quoted && *at == '.' && strict->length && !isdigit((unsigned char)at[-1]))
+                dd_buf_add_char(strict, '0');
             quoted ^= *at == '"';
             at += *at == '\\' && at + 1 < end ? 2 : 1;
             dd_buf_add_bytes(strict, start, (size_t)(at - start));

@@ -229,5 +229,7 @@ CASES = [
            only=has_booleans),
     *pairs("bits-against-bits", ("bits(8)", "bits(16)"), [("10000001", "0000000010000001")], [("10000001", "1000000100000000")]),
     *pairs("bits-against-integer", ("bits(64)", "decimal(20,0)"), [("1" * 64, 2**64 - 1)], [("1" * 64, -1), ("0" * 64, None)]),
+    *pairs("bits-that-vary-against-integer", ("varbits", "int"), [("101", 5), ("0", 0)], [("01", 1), ("00", 0)], both_ways=False),
+    *pairs("bits-that-vary-against-fixed", ("varbits", "bits(3)"), [("001", "001")], [("1", "001"), ("0001", "001")], both_ways=False),
     *pairs("bits-that-vary", ("varbits", "varbits"), [("01", "01")], [("01", "1")], both_ways=False),
 ]  # fmt: skip

@@ -197,6 +197,14 @@ arrow() {
     arrow 1 struct "'{\"at\": \"2026-01-01T10:00:00.500Z\", \"a b\": 0.10000001}'::JSON"
 }
 
+@test "a long fraction in a struct or a list is a number" {
+    write "CREATE OR REPLACE TABLE t AS SELECT 1 AS id, '{\"a\": -0.5, \"b\": \".5\"}'::JSON AS v, '[0.5]'::JSON AS w;
+        COPY (SELECT 1 AS id, {a: (-0.5)::decimal(20, 20), b: '.5'} AS v, [0.5]::decimal(20, 20)[] AS w) TO 'a.parquet'"
+    run -0 probe a.parquet --key id
+    write "UPDATE t SET v = replace(v, '\".5', '\"0.5')"
+    run -1 probe a.parquet --key id
+}
+
 @test "a shape equals its WKB" {
     arrow 0 shape "unhex('0101000000000000000000f03f0000000000000040')"
     arrow 1 shape "unhex('0101000000000000000000f03f0000000000000840')"

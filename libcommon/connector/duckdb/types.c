@@ -195,7 +195,7 @@ bool duck_read_type(char *type, struct dd_column *column)
         return false;
     column->type = DD_TYPE_ARRAY;
     column->variant = element->variant == DUCK_OPAQUE ? DUCK_OPAQUE : DUCK_PLAIN;
-    column->loose_json = element->loose_json;
+    column->loose_json = element->loose_json || element->variant == DUCK_FRACTION;
     if (element->variant == DUCK_OPAQUE && element->type != DD_TYPE_JSON)
         make_opaque(column);
     return true;
