@@ -54,14 +54,18 @@ setup_file() {
 @test "bytes that a charset leaves unassigned equal only the same bytes" {
     for server in maria ${MYSQL:+my}; do
         db=$(new_database "$server")
-        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v varchar(9) CHARSET sjis); CREATE TABLE u LIKE t;
-            INSERT INTO t VALUES (1, _sjis x'8740'), (2, _sjis x'8740'), (3, _sjis x'8740'), (4, 'あ?');
-            INSERT INTO u VALUES (1, _sjis x'8740'), (2, _sjis x'8741'), (3, '?'), (4, 'あ?')"
+        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v varchar(9) CHARSET sjis,
+                thai varchar(9) CHARSET tis620, big varchar(9) CHARSET big5, wide varchar(9) CHARSET utf16); CREATE TABLE u LIKE t;
+            INSERT INTO t (id, v) VALUES (1, _sjis x'8740'), (2, _sjis x'8740'), (3, _sjis x'8740'), (4, 'あ?');
+            INSERT INTO u (id, v) VALUES (1, _sjis x'8740'), (2, _sjis x'8741'), (3, '?'), (4, 'あ?');
+            ALTER TABLE u MODIFY wide varchar(9) CHARSET utf8mb4;
+            INSERT INTO t VALUES (5, '', x'DB', '', ''), (6, '', '', x'A15A', ''), (7, '', x'DB', x'A15A', _utf16 x'FFFD');
+            INSERT INTO u VALUES (5, '', x'DC', '', ''), (6, '', '', x'A1C3', ''), (7, '', x'DB', x'A15A', _utf16 x'FFFD')"
         for hash in server client; do
             for key in id v,id; do
                 run -1 ddprobe --source "$(url "$server" "$db")" --target "$(url "$server" "$db")" --table t \
                     --target-table u --key "$key" --hash "$hash" --settle 0 --rows
-                assert_equal "$(field row '.key[-1]' | sort -u | xargs)" '2 3'
+                assert_equal "$(field row '.key[-1]' | sort -u | xargs)" '2 3 5 6'
             done
         done
     done

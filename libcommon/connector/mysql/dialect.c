@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "libcommon/connector/mysql/unassigned.h"
 #include "libcommon/core/memory.h"
 
 #define WITHOUT_ZEROS(text) "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " text "))"
@@ -9,17 +10,10 @@
 #define FULL_TIMESTAMP "CONCAT(CAST($1 AS DATETIME(6)))"
 #define TO_MILLISECONDS(full) WITHOUT_ZEROS("LEFT(" full ", LENGTH(" full ") - 3)")
 
-/* CONVERT makes a ? of what a charset leaves unassigned, and so leaves fewer other characters. */
-#define CONVERTED "CONVERT($1 USING utf8mb4)"
-static const char checked_text[] =
-    "IF(LOCATE('?', " CONVERTED ") > 0"
-    " AND CHAR_LENGTH(REPLACE(" CONVERTED ", '?', '')) < CHAR_LENGTH(REPLACE($1, '?', '')),"
-    " CONVERT(UNHEX(CONCAT('EFBFBF', HEX(HEX($1)))) USING utf8mb4), " CONVERTED ")";
-
 static const char *text_of(const struct dd_column *column)
 {
     if (column->unassigned)
-        return checked_text;
+        return MY_CHECKED_TEXT;
     switch (column->type) {
     case DD_TYPE_INTEGER:
     case DD_TYPE_DECIMAL:
@@ -35,7 +29,7 @@ static const char *text_of(const struct dd_column *column)
         return column->type == DD_TYPE_TIME ? WITHOUT_ZEROS(FULL_TIME)
                                             : WITHOUT_ZEROS(FULL_TIMESTAMP);
     default:
-        return column->variant == MY_BYTES ? "HEX($1)" : CONVERTED;
+        return column->variant == MY_BYTES ? "HEX($1)" : MY_CONVERTED;
     }
 }
 
@@ -101,7 +95,7 @@ static const char *identical(const struct dd_column *column, char scratch[DD_SCR
 {
     if (column->unassigned) {
         (void)snprintf(scratch, DD_SCRATCH_SIZE, "(CAST(%s AS BINARY) = CAST($2 AS BINARY))",
-                       checked_text);
+                       MY_CHECKED_TEXT);
         return scratch;
     }
     if (column->type == DD_TYPE_TEXT)
