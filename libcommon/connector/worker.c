@@ -35,7 +35,8 @@ struct dd_worker {
     long timeout_seconds;
     enum dd_outcome outcome;
     struct dd_error error;
-    bool has_answered, rows_refused, cancelling, retiring, abandoned, finished;
+    pthread_t canceller;
+    bool has_canceller, has_answered, rows_refused, cancelling, retiring, abandoned, finished;
 };
 
 /* None of these can fail on a default mutex and an eventfd that are used properly. */
@@ -113,8 +114,16 @@ static void forget_query(struct dd_worker *worker)
     worker->pending = false;
 }
 
+/* Its work is done, but it must free its part of libcrypto before exit() frees the rest. */
+static void join_canceller(struct dd_worker *worker)
+{
+    if (worker->has_canceller)
+        (void)pthread_join(worker->canceller, NULL);
+}
+
 static void destroy(struct dd_worker *worker)
 {
+    join_canceller(worker);
     for (struct dd_setting *setting = worker->settings; setting->key; setting++) {
         free((char *)setting->key);
         free((char *)setting->value);
@@ -400,11 +409,11 @@ static void *cancel_query(void *context)
 
 void dd_worker_cancel(struct dd_worker *worker)
 {
-    pthread_t canceller;
     lock(worker);
-    if (worker->pending && !worker->cancelling && spawn(&canceller, cancel_query, worker) == 0) {
-        worker->cancelling = true;
-        (void)pthread_detach(canceller);
+    if (worker->pending && !worker->cancelling) {
+        join_canceller(worker);
+        worker->has_canceller = spawn(&worker->canceller, cancel_query, worker) == 0;
+        worker->cancelling = worker->has_canceller;
     }
     worker->retiring = true;
     (void)pthread_cond_broadcast(&worker->changed);
