@@ -159,12 +159,12 @@ window_of_orders() {
     finds 'missing 1' "${WINDOW[@]}"
 }
 
-# DD_JOINED_TRIALS sets the number of trials, and DD_SEED their damage.
+# DD_TRIALS sets the number of trials, and DD_SEED their damage.
 @test "random damage to either side of a joined window is found exactly" {
     window_of_orders 50000 '2026-01-31 22:00:00'
     RANDOM=${DD_SEED:-1}
     local trial id expected
-    for ((trial = 0; trial < ${DD_JOINED_TRIALS:-2}; trial++)); do
+    for ((trial = 0; trial < ${DD_TRIALS:-2}; trial++)); do
         local on_source='' on_target='' picked=0 stride=$((trial % 2 ? 2000 : 30000))
         expected=()
         for ((id = -1 - RANDOM % stride; id >= -50000; id -= 1 + RANDOM % stride)); do
