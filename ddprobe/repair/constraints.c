@@ -49,6 +49,7 @@ static int add_part(struct constraints *constraints, enum constraint_kind kind,
             .searched_parts = json_array(),
             .flag = true,
             .columns = json_array(),
+            .recent = json_array(),
         };
     }
     dd_json_append(last->parts, dd_json_string(cells[CELL_PART]));
@@ -59,7 +60,8 @@ static int add_part(struct constraints *constraints, enum constraint_kind kind,
 
 static int take_rule(void *context, const char *const *cells, struct dd_error *err)
 {
-    static const char *const kinds[] = {"unique", "parent", "children", "check", "exclusion"};
+    static const char *const kinds[] = {"unique",    "parent", "children",
+                                        "exclusion", "check",  "default"};
     struct constraints *constraints = context;
     for (enum constraint_kind kind = 0; kind < DD_COUNT(kinds); kind++)
         if (dd_text_is(cells[CELL_KIND], kinds[kind]))
@@ -151,12 +153,23 @@ int constraints_read(struct constraints *constraints, struct dd_session *session
     }
     for (size_t i = 0; i < constraints->count; i++) {
         struct constraint *constraint = &constraints->each[i];
-        find_columns(constraint, session, table);
+        if (constraint->kind != CONSTRAINT_FILLER || constraint->flag)
+            find_columns(constraint, session, table);
         dd_auto_free char *owner = dd_sql_text(session, constraint->owner);
         dd_auto_free char *own_name = dd_sql_text(session, constraint->name);
         constraint->held = dd_format("SELECT %s AS child, %s AS name", owner, own_name);
     }
     return 0;
+}
+
+const struct constraint *constraints_filler(const struct constraints *constraints,
+                                            const char *column)
+{
+    for (size_t i = 0; i < constraints->count; i++)
+        if (constraints->each[i].kind == CONSTRAINT_FILLER &&
+            dd_text_is(constraints->each[i].name, column))
+            return &constraints->each[i];
+    return NULL;
 }
 
 const char *constraint_plain_column(const struct constraint *constraint, size_t part,
@@ -180,6 +193,7 @@ void constraint_free(struct constraint *constraint)
     json_decref(constraint->parts);
     json_decref(constraint->searched_parts);
     json_decref(constraint->columns);
+    json_decref(constraint->recent);
     free(constraint->held);
 }
 

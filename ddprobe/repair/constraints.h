@@ -9,8 +9,9 @@ enum constraint_kind {
     CONSTRAINT_UNIQUE,
     CONSTRAINT_PARENT,   /* a foreign key of this table */
     CONSTRAINT_CHILDREN, /* one that refers to it */
+    CONSTRAINT_EXCLUSION,
     CONSTRAINT_CHECK,
-    CONSTRAINT_EXCLUSION, /* its one part only has to mention its columns */
+    CONSTRAINT_FILLER, /* the default or the formula of the column that it is named for */
 };
 
 /* See DD_SQL_RULES for the meaning of each. */
@@ -22,6 +23,7 @@ struct constraint {
 
     json_t *columns; /* the names of those that the parts and the filter may use */
     char *held;      /* of a foreign key, its row for DD_SQL_HOLD_KEYS */
+    json_t *recent;  /* of an exclusion, the latest batches of new rows, as SQL */
 };
 
 /* Start it as {0}. */
@@ -44,6 +46,9 @@ int constraints_read(struct constraints *constraints, struct dd_session *session
 void constraints_free(struct constraints *constraints);
 void constraint_free(struct constraint *constraint);
 
+/* What the target puts in the column by itself, if that can be known beforehand; or NULL. */
+const struct constraint *constraints_filler(const struct constraints *constraints,
+                                            const char *column);
 /* The name of the column that this part is, borrowed; NULL for any other expression. */
 const char *constraint_plain_column(const struct constraint *constraint, size_t part,
                                     const struct dd_session *session);

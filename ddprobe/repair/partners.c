@@ -11,7 +11,8 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-#include "ddprobe/repair/survey.h"
+#include "ddprobe/repair/change.h"
+#include "ddprobe/repair/trials.h"
 #include "ddprobe/scan/grouper.h"
 #include "ddprobe/scan/spool.h"
 #include "libcommon/connector/sql.h"

@@ -6,8 +6,8 @@
  * absent or a child in place, so the refused change's other groups are judged again.
  *
  * Then each change is put after those that it needs: a unique value is given up before it is taken,
- * a parent comes before its children, and goes after them. In that order every constraint holds
- * after every statement, and no foreign key has a row to act on.
+ * and so is room under an exclusion; a parent comes before its children, and goes after them. In
+ * that order every constraint holds after every statement, and no foreign key has a row to act on.
  *
  * Changes that need each other, as in a cycle or a swap, are a knot. Its foreign keys are held off,
  * and a row that hands a unique value to another is displaced: taken out, and put back as it should
@@ -189,6 +189,8 @@ static void judge(struct groups *groups, uint32_t group)
             continue;
         if (kind == TIE_UNIQUE && tie->role == ROLE_TAKES && (holders += tie->rows) > 1)
             refuse(groups, place, REFUSED_TAKEN);
+        if (kind == TIE_EXCLUSION && tie->role == ROLE_TAKES && holders)
+            refuse(groups, place, REFUSED_CONFLICT);
         if (kind != TIE_FOREIGN || tally.rows[ROLE_TAKES])
             continue;
         if (tie->role == ROLE_GIVES && is_wanted)
@@ -233,16 +235,11 @@ static struct span needs_of(const struct groups *groups, uint32_t number)
     /* Each would upset the count that the others expect, so all are tied to the first. */
     if (tie->kind == TIE_ALIKE && takes < gives && groups->sorted[takes] == number)
         return (struct span){group, groups->ends[group]};
-    /* The updates are one knot, which comes after the deletes and before the inserts. */
-    if (tie->kind == TIE_EXCLUSION && tie->role == ROLE_TAKES)
-        return groups->sorted[takes] == number
-                   ? (struct span){role_start(groups, group, ROLE_LEAVES), gives}
-                   : first_taker;
     if (tie->kind == TIE_ALIKE || tie->role == ROLE_JOINS)
         return first_taker;
     if (tie->role == ROLE_TAKES)
         return (struct span){gives, groups->ends[group]};
-    if (tie->role == ROLE_LEAVES || tie->kind == TIE_UNIQUE)
+    if (tie->role == ROLE_LEAVES || tie->kind != TIE_FOREIGN)
         return (struct span){0, 0};
     /* Children that stay must pass from one parent to the next with no check between. */
     const struct tally tally = tally_of(groups, group);
@@ -338,15 +335,11 @@ static int64_t untie(const struct groups *groups, uint32_t place, const struct t
     tie->holds = tie->displaces = false;
     if (tie->kind == TIE_ALIKE)
         return tie->role == ROLE_TAKES ? tie->stock : EXPECTS_NOTHING;
-    if (tie->kind == TIE_EXCLUSION) {
-        tie->displaces = tie->role == ROLE_TAKES && tally->rows[ROLE_TAKES] > 1;
-        return EXPECTS_NOTHING;
-    }
     if (tie->kind == TIE_UNIQUE && tie->role == ROLE_TAKES)
         return rows_in_knot(groups, place, ROLE_GIVES, false) ? EXPECTS_NOTHING : 0;
-    if (tie->kind == TIE_UNIQUE) {
-        tie->displaces =
-            tie->edit_kind == EDIT_UPDATE && rows_in_knot(groups, place, ROLE_TAKES, true);
+    if (tie->kind != TIE_FOREIGN) {
+        tie->displaces = tie->role == ROLE_GIVES && tie->edit_kind == EDIT_UPDATE &&
+                         rows_in_knot(groups, place, ROLE_TAKES, true);
         return EXPECTS_NOTHING;
     }
     if (tie->role == ROLE_GIVES) {

@@ -17,8 +17,7 @@ enum tie_kind {
     TIE_UNIQUE,
     TIE_FOREIGN,
     TIE_ALIKE,     /* rows without a key that SQL cannot tell apart */
-    TIE_EXCLUSION, /* any two rows may conflict: a delete leaves, an update takes, an insert joins
-                    */
+    TIE_EXCLUSION, /* the value is that of `stock` rows which a row that takes it conflicts with */
 };
 
 /* What an edit does with a value. The order matters to plan.c. */
@@ -53,6 +52,7 @@ enum refusal {
     NOT_REFUSED,
     REFUSED_SILENTLY, /* it is a repeat, or its table was dropped from the repair */
     REFUSED_TAKEN,    /* another row keeps the unique value */
+    REFUSED_CONFLICT, /* a row that it conflicts with stays */
     REFUSED_ORPHAN,   /* the row would have no parent */
     REFUSED_PARENT,   /* other rows would have no parent */
     REFUSED_KNOT,     /* it is part of a cycle that the target cannot untie */

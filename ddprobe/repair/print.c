@@ -114,6 +114,8 @@ static char *word_refusal(const struct planned *planned, const char *label)
     case REFUSED_TAKEN:
         return dd_format("%s: another row keeps its value in the unique index %s", label,
                          blamed->name);
+    case REFUSED_CONFLICT:
+        return dd_format("%s: it conflicts with a row that stays, under %s", label, blamed->name);
     case REFUSED_ORPHAN:
         return dd_format("%s: %s would have no parent for it (%s)", label, blamed->searched,
                          blamed->name);

@@ -164,9 +164,8 @@ static void allow_displacing(struct script *script, struct change *change)
         const bool must = !dd_json_text(edit->sql, "head");
         bool may = false;
         for (size_t t = 0; t < tie_count && edit->kind == EDIT_UPDATE; t++)
-            may |=
-                ties[t].edit == i && (ties[t].kind == TIE_EXCLUSION ||
-                                      (ties[t].kind == TIE_UNIQUE && ties[t].role == ROLE_GIVES));
+            may |= ties[t].edit == i && ties[t].role == ROLE_GIVES &&
+                   (ties[t].kind == TIE_UNIQUE || ties[t].kind == TIE_EXCLUSION);
         if (!may && !must)
             continue;
         dd_auto_free char *prefix =

@@ -1,163 +1,18 @@
-/*
- * Only the target knows which values its collation calls equal, and what an index's expression or
- * a check makes of a row. So the rows, as they are and as they would be, are put to it as constants
- * in a read-only query:
- *
- *     SELECT n, likeness(v), (SELECT count(*) FROM parent WHERE id = v)
- *     FROM (SELECT n, parent_id AS v
- *           FROM (SELECT 0 AS n, parent_id FROM child WHERE 1 = 0 UNION ALL SELECT 1, 7 ...))
- *
- * The empty first branch gives the constants the column's own type and collation.
- */
+/* What the target says of each row (trials.c) becomes a refusal, or ties for the plan. */
 #include "ddprobe/repair/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <xxhash.h>
 
 #include "ddprobe/repair/statements.h"
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
 #include "libcommon/core/text.h"
 
-void trial_free(struct trial *trial)
-{
-    free(trial->row);
-    free(trial->error);
-}
-
-static void add_typed_rows(struct dd_buf *sql, const struct subject *subject,
-                           const struct constraint *constraint, const struct trial *trials,
-                           size_t count)
-{
-    dd_buf_add(sql, "(SELECT 0 AS dd_n");
-    dd_json_each(constraint->columns, column) {
-        dd_auto_free char *name = dd_sql_name(subject->target, json_string_value(column));
-        dd_buf_addf(sql, ", %s", name);
-    }
-    dd_buf_addf(sql, " FROM %s WHERE 1 = 0", subject->written);
-    for (size_t i = 0; i < count; i++)
-        dd_buf_addf(sql, " UNION ALL SELECT %zu%s", i, trials[i].row);
-    dd_buf_add(sql, ") AS dd_row");
-}
-
-/* The condition that a searched row has these values, one for each part. */
-static char *holds_values(const struct constraint *constraint, const json_t *values)
-{
-    struct dd_buf condition = {0};
-    dd_json_each(constraint->searched_parts, part) {
-        dd_buf_separate(&condition, " AND ");
-        dd_buf_addf(&condition, "(%s) = %s", json_string_value(part),
-                    json_string_value(json_array_get(values, part_at)));
-    }
-    if (constraint->kind == CONSTRAINT_UNIQUE && constraint->filter)
-        dd_buf_addf(&condition, " AND %s", constraint->filter);
-    return dd_buf_detach(&condition);
-}
-
-static char *word_trials(const struct subject *subject, const struct constraint *constraint,
-                         const struct trial *trials, size_t count, bool counts)
-{
-    dd_auto_buf inner = {0};
-    dd_auto_buf likenesses = {0};
-    dd_auto_buf applies = {0};
-    json_auto_t *values = json_array();
-    dd_buf_add(&inner, "SELECT dd_n");
-    dd_json_each(constraint->parts, part) {
-        dd_auto_free char *value = dd_format("dd_value.dd_%zu", part_at);
-        dd_auto_free char *likeness =
-            dd_sql(subject->target->dialect, DD_SQL_LIKENESS, NULL, value);
-        dd_buf_addf(&inner, ", (%s) AS dd_%zu", json_string_value(part), part_at);
-        dd_buf_addf(&likenesses, ", %s", likeness ? likeness : value);
-        dd_buf_separate(&applies, " AND ");
-        dd_buf_addf(&applies, constraint->kind == CONSTRAINT_CHECK ? "NOT %s" : "%s IS NOT NULL",
-                    value);
-        dd_json_append(values, dd_json_string(value));
-    }
-    dd_buf_add(&inner, " FROM ");
-    add_typed_rows(&inner, subject, constraint, trials, count);
-    if (constraint->filter)
-        dd_buf_addf(&inner, " WHERE %s", constraint->filter);
-
-    dd_auto_free char *holds = counts ? holds_values(constraint, values) : NULL;
-    dd_auto_free char *stock =
-        holds ? dd_format("(SELECT count(*) FROM %s WHERE %s)", constraint->searched, holds)
-              : dd_strdup("0");
-    return dd_format("SELECT dd_n, %s%s FROM (%s) AS dd_value WHERE %s", stock, likenesses.data,
-                     inner.data, applies.data);
-}
-
-struct answers {
-    const struct constraint *constraint;
-    struct trial *trials;
-    size_t count;
+enum {
+    RIVAL_BATCHES = 10 /* so many earlier ones are held against a new row; the cost is quadratic */
 };
-
-static uint64_t hash_on(uint64_t hash, const char *text)
-{
-    return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, hash + 1);
-}
-
-static int take_answer(void *context, const char *const *cells, struct dd_error *err)
-{
-    const struct answers *answers = context;
-    const struct constraint *constraint = answers->constraint;
-    int64_t number = 0;
-    int64_t stock = 0;
-    if (!cells[0] || !dd_text_integer(cells[0], &number) || (uint64_t)number >= answers->count ||
-        !cells[1] || !dd_text_integer(cells[1], &stock))
-        return dd_fail(err, "the connector gave no number for a row");
-    /* Both ends of a foreign key must come to the same hash. */
-    uint64_t hash = constraint->kind == CONSTRAINT_UNIQUE;
-    hash = hash_on(hash_on(hash, constraint->owner), constraint->name);
-    for (size_t i = 0; i < json_array_size(constraint->parts); i++)
-        hash = hash_on(hash, cells[2 + i]);
-    struct trial *trial = &answers->trials[number];
-    trial->found = true;
-    trial->value = hash;
-    trial->stock = stock;
-    return 0;
-}
-
-/* Returns 0, -1, or 1 if the target turned the query down. */
-static int ask(const struct subject *subject, const struct constraint *constraint,
-               struct trial *trials, size_t count, bool counts, struct dd_error *err)
-{
-    dd_auto_free char *sql = word_trials(subject, constraint, trials, count, counts);
-    const struct dd_query query = {
-        .sql = sql,
-        .width = 2 + json_array_size(constraint->parts),
-        .handle = take_answer,
-        .context = &(struct answers){constraint, trials, count},
-    };
-    if (dd_session_run(subject->target, &query, err) == 0)
-        return 0;
-    return subject->target->outcome == DD_FAILED ? 1 : -1;
-}
-
-int trials_run(const struct subject *subject, const struct constraint *constraint,
-               struct trial *trials, size_t count, bool counts, struct dd_error *err)
-{
-    struct dd_error failure = {0};
-    int outcome = count ? ask(subject, constraint, trials, count, counts, &failure) : 0;
-    /* If the query fails even without rows, no row is to blame. Else each is tried alone. */
-    const int without_rows = outcome > 0 ? ask(subject, constraint, NULL, 0, counts, &failure) : 0;
-    const bool is_foreign =
-        constraint->kind == CONSTRAINT_PARENT || constraint->kind == CONSTRAINT_CHILDREN;
-    for (size_t i = 0; outcome > 0 && without_rows >= 0 && i < count; i++) {
-        const int alone =
-            without_rows ? is_foreign : ask(subject, constraint, &trials[i], 1, counts, &failure);
-        if (alone > 0)
-            trials[i].error = dd_strdup(failure.message);
-        if (alone < 0)
-            outcome = -1;
-    }
-    if (outcome >= 0 && without_rows >= 0)
-        return 0;
-    *err = failure;
-    return -1;
-}
 
 /* One edit under one constraint. A state that has no row was not put to the target. */
 struct case_of {
@@ -166,20 +21,54 @@ struct case_of {
     struct trial *trial[STATES];
 };
 
+/* The columns whose values are being worked out. A text in a formula may look like one of them. */
+struct asking {
+    const char *column;
+    const struct asking *outer;
+};
+
+static char *value_of(const struct subject *subject, const struct edit *edit, enum state state,
+                      struct asking asking);
+
 /* NULL if the edit has no such row, or if a value is not known before the target chooses it. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static char *row_of(const struct subject *subject, const struct constraint *constraint,
-                    const struct edit *edit, enum state state)
+                    const struct edit *edit, enum state state, const struct asking *outer)
 {
     dd_auto_buf row = {0};
     if (!edit->values[state])
         return NULL;
     dd_json_each(constraint->columns, column) {
-        dd_auto_free char *value = edit_value(edit, state, subject, json_string_value(column));
+        dd_auto_free char *value =
+            value_of(subject, edit, state, (struct asking){json_string_value(column), outer});
         if (!value)
             return NULL;
         dd_buf_addf(&row, ", %s", value);
     }
     return dd_strdup(dd_buf_text(&row));
+}
+
+/* As edit_value(), but it knows what the target will put in a column that the edit leaves to it. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static char *value_of(const struct subject *subject, const struct edit *edit, enum state state,
+                      struct asking asking)
+{
+    const struct dd_column *column = dd_table_column(&subject->tables[DD_TARGET], asking.column);
+    const struct constraint *filler = constraints_filler(subject->constraints, asking.column);
+    const bool is_filled = state == AFTER && (edit->kind == EDIT_INSERT || column->generated);
+    if (!filler || !is_filled || json_object_get(edit->values[state], asking.column))
+        return edit_value(edit, state, subject, asking.column);
+    for (const struct asking *outer = asking.outer; outer; outer = outer->outer)
+        if (dd_text_is(outer->column, asking.column))
+            return dd_strdup("NULL");
+
+    const char *sql = json_string_value(json_array_get(filler->parts, 0));
+    if (!json_array_size(filler->columns))
+        return dd_format("(%s)", sql);
+    dd_auto_free char *row = row_of(subject, filler, edit, state, &asking);
+    dd_auto_free char *inputs =
+        row ? trials_as_table(subject, filler, &(struct trial){.row = row}, 1) : NULL;
+    return inputs ? dd_format("(SELECT %s FROM %s)", sql, inputs) : NULL;
 }
 
 static json_t *guard_of(const struct subject *subject, const struct constraint *constraint,
@@ -188,14 +77,13 @@ static json_t *guard_of(const struct subject *subject, const struct constraint *
     json_auto_t *values = json_array();
     dd_json_each(constraint->parts, part) {
         const char *column = constraint_plain_column(constraint, part_at, subject->target);
-        dd_auto_free char *plain = column ? edit_value(edit, state, subject, column) : NULL;
-        dd_auto_buf worked = {0};
-        if (!plain) {
-            dd_buf_addf(&worked, "(SELECT %s FROM ", json_string_value(part));
-            add_typed_rows(&worked, subject, constraint, trial, 1);
-            dd_buf_add(&worked, ")");
+        dd_auto_free char *value =
+            column ? value_of(subject, edit, state, (struct asking){column, NULL}) : NULL;
+        if (!value) {
+            dd_auto_free char *row = trials_as_table(subject, constraint, trial, 1);
+            value = dd_format("(SELECT %s FROM %s)", json_string_value(part), row);
         }
-        dd_json_append(values, dd_json_string(plain ? plain : worked.data));
+        dd_json_append(values, dd_json_string(value));
     }
     dd_auto_free char *holds = holds_values(constraint, values);
     dd_auto_free char *rows = subject_rows_of(subject, constraint->searched, holds);
@@ -219,6 +107,38 @@ static enum state counted_state(const struct constraint *constraint)
     return constraint->kind == CONSTRAINT_CHILDREN ? BEFORE : AFTER;
 }
 
+/* A row needs each that is in its way to go first, unless that is only its own former self. */
+static void tie_exclusion(const struct case_of *each, const struct constraint *exclusion)
+{
+    struct change *change = each->change;
+    const struct trial *before = each->trial[BEFORE];
+    const struct trial *after = each->trial[AFTER];
+    const bool gives = before && before->found;
+    struct tie tie = {
+        .value = gives ? before->value : 0,
+        .constraint = (uint32_t)(exclusion - change->subject->constraints->each),
+        .kind = TIE_EXCLUSION,
+        .role = ROLE_GIVES,
+    };
+    if (gives)
+        add_tie(change, each->edit, tie, json_null());
+    if (!after)
+        return;
+    if (after->has_rival)
+        change_refuse(change, "it conflicts with another of the source's rows under %s",
+                      exclusion->name);
+    const struct obstacle *obstacles = (const void *)after->obstacles.data;
+    for (size_t i = 0; i < after->obstacles.length / sizeof *obstacles; i++) {
+        if (gives && obstacles[i].value == before->value &&
+            obstacles[i].stock <= change->edits[each->edit].rows)
+            continue;
+        tie.value = obstacles[i].value;
+        tie.stock = (int32_t)MIN(obstacles[i].stock, INT32_MAX);
+        tie.role = ROLE_TAKES;
+        add_tie(change, each->edit, tie, json_null());
+    }
+}
+
 static void conclude(const struct case_of *each, const struct constraint *constraint)
 {
     struct change *change = each->change;
@@ -234,7 +154,7 @@ static void conclude(const struct case_of *each, const struct constraint *constr
         if (trial && trial->error)
             change_refuse(change, "the row cannot be tested against %s: %s", constraint->name,
                           trial->error);
-        if (!trial || !trial->found)
+        if (!trial || !trial->found || constraint->kind == CONSTRAINT_EXCLUSION)
             continue;
         if (constraint->kind == CONSTRAINT_CHECK) {
             change_refuse(change, "the source's row is ruled out by %s", constraint->name);
@@ -255,6 +175,37 @@ static void conclude(const struct case_of *each, const struct constraint *constr
                     ? guard_of(subject, constraint, &change->edits[each->edit], state, trial)
                     : json_null());
     }
+    if (constraint->kind == CONSTRAINT_EXCLUSION)
+        tie_exclusion(each, constraint);
+}
+
+static int find_rivals(const struct subject *subject, const struct constraint *exclusion,
+                       struct trial *trials, size_t count, struct dd_error *err)
+{
+    dd_json_each(exclusion->recent, earlier)
+        if (trials_find_rivals(subject, exclusion, trials, count, json_string_value(earlier), err))
+            return -1;
+    if (trials_find_rivals(subject, exclusion, trials, count, NULL, err))
+        return -1;
+    dd_auto_free char *rows = trials_as_table(subject, exclusion, trials, count);
+    dd_json_append(exclusion->recent, dd_json_string(rows));
+    if (json_array_size(exclusion->recent) > RIVAL_BATCHES)
+        (void)json_array_remove(exclusion->recent, 0);
+    return 0;
+}
+
+static int try_rows(const struct subject *subject, const struct constraint *constraint,
+                    enum state state, struct trial *trials, size_t count, struct dd_error *err)
+{
+    const bool counts = constraint->searched && state == counted_state(constraint);
+    const bool may_have_rivals = counts && constraint->kind == CONSTRAINT_EXCLUSION;
+    for (size_t at = 0; at < count; at += SURVEY_ROWS) {
+        const size_t some = MIN(count - at, SURVEY_ROWS);
+        if (trials_run(subject, constraint, trials + at, some, counts, err) ||
+            (may_have_rivals && find_rivals(subject, constraint, trials + at, some, err)))
+            return -1;
+    }
+    return 0;
 }
 
 static int survey_constraint(struct change *changes, size_t count, size_t edit_count,
@@ -268,9 +219,11 @@ static int survey_constraint(struct change *changes, size_t count, size_t edit_c
     size_t trial_count[STATES] = {0};
     for (struct change *change = changes; change < changes + count; change++) {
         for (size_t i = 0; !change->refusal && i < change->edit_count; i++) {
-            char *rows[STATES] = {row_of(subject, constraint, &change->edits[i], BEFORE),
-                                  row_of(subject, constraint, &change->edits[i], AFTER)};
-            const bool is_untouched = rows[AFTER] && dd_text_is(rows[BEFORE], rows[AFTER]);
+            char *rows[STATES] = {row_of(subject, constraint, &change->edits[i], BEFORE, NULL),
+                                  row_of(subject, constraint, &change->edits[i], AFTER, NULL)};
+            const bool may_be_broken = constraint->kind == CONSTRAINT_CHECK && constraint->flag;
+            const bool is_untouched =
+                rows[AFTER] && dd_text_is(rows[BEFORE], rows[AFTER]) && !may_be_broken;
             cases[case_count] = (struct case_of){change, i, {NULL}};
             for (enum state state = 0; state < STATES; state++) {
                 if (!rows[state] || is_untouched ||
@@ -279,42 +232,20 @@ static int survey_constraint(struct change *changes, size_t count, size_t edit_c
                     continue;
                 }
                 cases[case_count].trial[state] = &trials[state][trial_count[state]];
-                trials[state][trial_count[state]++].row = rows[state];
+                trials[state][trial_count[state]++] =
+                    (struct trial){.row = rows[state], .is_repeated = change->edits[i].rows > 1};
             }
             case_count++;
         }
     }
     int failed = 0;
-    for (enum state state = 0; state < STATES; state++) {
-        const bool counts = constraint->searched && state == counted_state(constraint);
-        for (size_t at = 0; !failed && at < trial_count[state]; at += SURVEY_ROWS)
-            failed = trials_run(subject, constraint, trials[state] + at,
-                                MIN(trial_count[state] - at, SURVEY_ROWS), counts, err);
-    }
+    for (enum state state = 0; !failed && state < STATES; state++)
+        failed = try_rows(subject, constraint, state, trials[state], trial_count[state], err);
     for (size_t i = 0; !failed && i < case_count; i++)
         conclude(&cases[i], constraint);
     for (size_t i = 0; i < STATES * edit_count; i++)
         trial_free(&all[i]);
     return failed;
-}
-
-/* The target cannot say which rows conflict, so all that touch its columns are tied. */
-static void tie_exclusion(struct change *change, const struct constraint *constraint)
-{
-    static const enum role roles[EDIT_KINDS] = {ROLE_LEAVES, ROLE_TAKES, ROLE_JOINS};
-    const struct subject *subject = change->subject;
-    for (size_t i = 0; !change->refusal && i < change->edit_count; i++) {
-        dd_auto_free char *before = row_of(subject, constraint, &change->edits[i], BEFORE);
-        dd_auto_free char *after = row_of(subject, constraint, &change->edits[i], AFTER);
-        const struct tie tie = {
-            .value = hash_on(hash_on(TIE_EXCLUSION, constraint->owner), constraint->name),
-            .constraint = (uint32_t)(constraint - subject->constraints->each),
-            .kind = TIE_EXCLUSION,
-            .role = roles[change->edits[i].kind],
-        };
-        if (!after || !dd_text_is(before, after))
-            add_tie(change, i, tie, json_null());
-    }
 }
 
 /* Counts the rows that look like each new one, all in one pass over the table. */
@@ -367,13 +298,9 @@ int survey_changes(struct change *changes, size_t count, struct dd_error *err)
         edit_count += changes[i].edit_count;
     for (size_t i = 0; edit_count && i < constraints->count; i++) {
         const struct constraint *constraint = &constraints->each[i];
-        if (constraint->kind == CONSTRAINT_EXCLUSION) {
-            for (size_t k = 0; k < count; k++)
-                tie_exclusion(&changes[k], constraint);
-        } else if (!subject_key_settles(subject, constraint) &&
-                   survey_constraint(changes, count, edit_count, constraint, err)) {
+        if (constraint->kind != CONSTRAINT_FILLER && !subject_key_settles(subject, constraint) &&
+            survey_constraint(changes, count, edit_count, constraint, err))
             return -1;
-        }
     }
     return subject->has_loose ? survey_likeness(changes, count, err) : 0;
 }

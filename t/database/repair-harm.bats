@@ -305,6 +305,78 @@ shop() {
     write 0 a
 }
 
+@test "a row that an exclusion constraint would turn down is refused, and its neighbour is not" {
+    source_sql "CREATE TABLE a (id int PRIMARY KEY, room int, during int4range);
+        INSERT INTO a VALUES (1, 1, '[1,5)'), (2, 1, '[4,6)'), (3, 1, '[6,8)'), (4, 1, '[7,9)'), (5, 0, '[1,9)'),
+            (6, 1, '[0,2)'), (7, 1, '[10,13)'), (8, 1, '[20,21)'), (9, 1, '[21,22)')"
+    for deferral in '' 'DEFERRABLE INITIALLY DEFERRED'; do
+        target_sql "DROP TABLE IF EXISTS a; CREATE TABLE a (id int PRIMARY KEY, room int, during int4range,
+                CONSTRAINT apart EXCLUDE USING gist (during WITH &&) WHERE (room > 0) $deferral);
+            INSERT INTO a VALUES (1, 1, '[1,5)'), (6, 1, '[30,31)'), (7, 1, '[10,12)'), (99, 1, '[20,25)')"
+        write 2 a
+        assert_equal "$(grep -oP 'NOT REPAIRED: \K\w+ "\d"(?=.*apart)' "$script" | sed 's/"[34]"/"3 or 4"/' | sort | xargs)" \
+            'changed 6 missing 2 missing 3 or 4'
+        run -0 apply
+        assert_contains "$output" '6 rows repaired, 0 skipped'
+    done
+}
+
+@test "so is one that conflicts with a row which was put to the target in an earlier batch, or with its own copy" {
+    source_sql "CREATE TABLE a (id int PRIMARY KEY, during int4range); CREATE TABLE b (during int4range);
+        INSERT INTO a SELECT i, int4range(i % 250, i % 250 + 1) FROM generate_series(1, 500) i;
+        INSERT INTO b VALUES ('[1,2)'), ('[1,2)'), ('[2,3)')"
+    target_sql 'CREATE TABLE a (id int PRIMARY KEY, during int4range, EXCLUDE USING gist (during WITH &&));
+        CREATE TABLE b (during int4range, EXCLUDE USING gist (during WITH &&))'
+    write 2 a b
+    run -0 apply
+    assert_contains "$output" '251 rows repaired, 0 skipped'
+}
+
+# own_column DEFINITION STATUS ROWS: of two missing rows, so many can be inserted beside that column.
+own_column() {
+    target_sql "DROP TABLE IF EXISTS a; CREATE TABLE a (id int PRIMARY KEY, n int, $1)"
+    write "$2" a
+    assert_equal "$1: $(grep -c 'NOT REPAIRED: missing' "$script")" "$1: $((2 - $3))"
+    run -0 apply
+    assert_equal "$1: $(target_sql 'SELECT count(*) FROM a')" "$1: $3"
+}
+
+@test "what the target itself puts in a column of its own is held against its constraints" {
+    source_sql 'CREATE TABLE a (id int PRIMARY KEY, n int); INSERT INTO a VALUES (1, 1), (2, 2)'
+    for into in : into_mariadb; do
+        $into
+        target_sql 'CREATE TABLE parents (id int PRIMARY KEY); INSERT INTO parents VALUES (7)'
+        own_column "own varchar(9) DEFAULT 'own''s' UNIQUE" 2 1
+        own_column 'own int DEFAULT 7, UNIQUE (own, n)' 1 2
+        own_column 'own timestamp DEFAULT current_timestamp UNIQUE' 2 1
+        own_column 'own int DEFAULT 8, FOREIGN KEY (own) REFERENCES parents (id)' 2 0
+        own_column 'own int DEFAULT 7, FOREIGN KEY (own) REFERENCES parents (id)' 1 2
+        own_column 'own int DEFAULT 2, CHECK (n < own)' 2 1
+        own_column 'own int GENERATED ALWAYS AS (n * 2) STORED, CHECK (own < 3)' 2 1
+    done
+    own_column 'own int DEFAULT (n * 0) UNIQUE' 2 1
+    own_column 'own char(36) DEFAULT uuid() UNIQUE' 1 2
+
+    target=pg TARGET=$SOURCE
+    target_sql 'CREATE DOMAIN seven AS int DEFAULT 7'
+    own_column 'own int GENERATED ALWAYS AS IDENTITY UNIQUE' 1 2
+    own_column 'own seven UNIQUE' 2 1
+    own_column 'own uuid DEFAULT gen_random_uuid() UNIQUE' 1 2
+    own_column 'own int GENERATED ALWAYS AS (1 / (n - 1)) STORED' 2 1
+    own_column 'own int NOT NULL GENERATED ALWAYS AS (nullif(n, 1)) STORED' 2 1
+    own_column "own int4range DEFAULT '[1,2)', EXCLUDE USING gist (own WITH &&)" 2 1
+}
+
+@test "all the rows of a repair get one time from the clock, and a check that was never validated binds an update" {
+    source_sql 'CREATE TABLE a AS SELECT generate_series(1, 300) AS id; ALTER TABLE a ADD PRIMARY KEY (id)'
+    both 'CREATE TABLE b (id int PRIMARY KEY, n int, note text); INSERT INTO b VALUES (1, -1), (2, 1)'
+    target_sql "CREATE TABLE a (id int PRIMARY KEY, loaded timestamptz DEFAULT now() UNIQUE);
+        UPDATE b SET note = 'old'; ALTER TABLE b ADD CHECK (n > 0) NOT VALID"
+    write 2 a b
+    run -0 apply
+    assert_contains "$output" '2 rows repaired, 0 skipped'
+}
+
 @test "a client that connects anew half way, as MariaDB's does under source, changes nothing" {
     into_mariadb
     both 'CREATE TABLE a (id int PRIMARY KEY, u int UNIQUE)'

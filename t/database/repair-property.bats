@@ -35,6 +35,34 @@ schemas() {
     schemas 2 my
 }
 
+@test "on MySQL, a default of any spelling is held against a unique index" {
+    need_tool mysql
+    db=$(new_database my)
+    sql my "$db" 'CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)'
+    while read -r inserted own; do
+        sql my "$db" "DROP TABLE IF EXISTS u; CREATE TABLE u (id int PRIMARY KEY, own $own, UNIQUE (own))"
+        run --separate-stderr ddprobe --source "$(url my "$db")" --target "$(url my "$db")" \
+            --table t --target-table u --settle 0 --repair-sql
+        sql my "$db" "$output"
+        assert_equal "$own: $status $(sql my "$db" 'SELECT COUNT(*) FROM u')" "$own: $((3 - inserted)) $inserted"
+    done <<'END'
+1 varchar(9) DEFAULT 'it''s \\'
+1 varchar(9) CHARSET latin1 DEFAULT 'NULL'
+1 enum('a', 'b') NOT NULL DEFAULT 'b'
+1 decimal(5,2) DEFAULT -1.5
+1 bit(3) DEFAULT 5
+1 varbinary(9) DEFAULT 'ab'
+1 varbinary(9) DEFAULT ''
+1 date DEFAULT '2020-01-01'
+1 time DEFAULT '10:00'
+1 datetime DEFAULT CURRENT_TIMESTAMP
+1 varchar(9) DEFAULT (concat('a', 'b'))
+2 varchar(9) DEFAULT (concat('a', id))
+2 binary(16) DEFAULT (uuid_to_bin(uuid()))
+2 int DEFAULT NULL
+END
+}
+
 @test "on MySQL, the script stops if nobody could see whether there are triggers" {
     need_tool mysql
     db=$(new_database my)

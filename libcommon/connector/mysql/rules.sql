@@ -3,7 +3,8 @@
 SELECT kind, name, CONCAT('`', REPLACE(owner_schema, '`', '``'), '`.`', REPLACE(owner, '`', '``'), '`') AS quoted,
        COALESCE(CONCAT('LEFT(', part, ', ', prefix, ')'), part), NULL,
        CONCAT('`', REPLACE(searched_schema, '`', '``'), '`.`', REPLACE(searched, '`', '``'), '`'),
-       COALESCE(CONCAT('LEFT(', searched_part, ', ', prefix, ')'), searched_part), 0
+       COALESCE(CONCAT('LEFT(', searched_part, ', ', prefix, ')'), searched_part),
+       kind = 'default' AND part NOT REGEXP '^(''|_utf8mb4 X'')'
 FROM (
   SELECT kind, name, owner_schema, owner, place, prefix, searched_schema, searched,
          COALESCE(expression, NULLIF(formula, ''), CONCAT('`', REPLACE(own_column, '`', '``'), '`')) AS part,
@@ -42,6 +43,25 @@ FROM (
     FROM information_schema.COLUMNS
     WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 AND LOCATE('?', COLUMN_TYPE) = 0
       AND (DATA_TYPE IN ('enum', 'timestamp', 'date', 'datetime') OR CHARACTER_SET_NAME <> 'utf8mb4')
+  UNION ALL
+    -- A generated column's formula is joined on below. MySQL gives a constant bare, and MariaDB as SQL.
+    -- The clock is read once, since short of microseconds the rows of a repair may all get one time.
+    SELECT 'default', CONVERT(COLUMN_NAME USING utf8mb4), '', '', 1, NULL, CASE
+             WHEN GENERATION_EXPRESSION <> '' THEN NULL
+             WHEN DATA_TYPE IN ('timestamp', 'datetime') AND UPPER(text) LIKE 'CURRENT\_TIMESTAMP%'
+               THEN CONCAT('TIMESTAMP ''', NOW(), '''')
+             /*!50700 WHEN EXTRA LIKE '%DEFAULT_GENERATED%'
+                        THEN REPLACE(REPLACE(REPLACE(text, '\\\\', '\Z'), '\\''', ''''), '\Z', '\\')
+                      WHEN CHARACTER_SET_NAME IS NOT NULL THEN CONCAT('_utf8mb4 X''', HEX(text), '''')
+                      WHEN DATA_TYPE LIKE '%binary' AND text NOT LIKE '0x_%' THEN CONCAT('X''', HEX(TRIM('0x' FROM text)), '''')
+                      WHEN DATETIME_PRECISION IS NOT NULL OR DATA_TYPE = 'date' THEN QUOTE(text) */
+             ELSE text END,
+           COLUMN_NAME, NULL, NULL, NULL
+    FROM (SELECT c.*, CONVERT(COLUMN_DEFAULT USING utf8mb4) AS text FROM information_schema.COLUMNS c
+          WHERE TABLE_SCHEMA = COALESCE($3, DATABASE()) AND TABLE_NAME = $4 LIMIT 9999) AS filled
+    WHERE GENERATION_EXPRESSION <> ''
+       OR (text <> 'NULL' /*!50700 OR text IS NOT NULL */)
+          AND LOWER(text) NOT REGEXP '(uuid|rand|guid|nextval|sysdate)[a-z_]*[(]|timestamp[(]6'
   UNION ALL
     -- MariaDB prints the name of a sequence as nextval(`schema`.`name`).
     SELECT 'counter', CONVERT(COLUMN_NAME USING utf8mb4),

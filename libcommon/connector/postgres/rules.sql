@@ -17,12 +17,15 @@ WITH RECURSIVE below (relation) AS (
     SELECT inhrelid FROM heir JOIN pg_inherits ON inhparent = relation
 ), formula AS (
     -- A repair may not know the value of a generated column, but it knows what that is made of.
-    SELECT attrelid, attnum,
+    SELECT attrelid, attnum, attname, attnotnull,
            pg_catalog.format('CAST((%s) AS %s)', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)) AS text
     FROM family JOIN pg_attribute ON attrelid = relation AND attgenerated <> ''
     JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-), unique_part AS (
-    SELECT relname, indrelid, position,
+), index_part AS (
+    SELECT relname, indrelid, position, indisexclusion,
+           (SELECT pg_catalog.format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
+            FROM pg_constraint JOIN pg_operator ON pg_operator.oid = conexclop[position]
+            WHERE conindid = indexrelid) AS conflict,
            (SELECT text FROM formula WHERE attrelid = indrelid AND attnum = indkey[position - 1]) AS formula,
            nullif(concat_ws(' AND ', '(' || bounds || ')', '(' || pg_get_expr(indpred, indrelid) || ')'), '') AS filter,
            pg_get_indexdef(indexrelid, position::int, false) AS part,
@@ -32,7 +35,7 @@ WITH RECURSIVE below (relation) AS (
                AND (SELECT opcnamespace = 'pg_catalog'::regnamespace FROM pg_opclass
                     WHERE oid = indclass[position - 1]) AS exact
     FROM below JOIN family USING (relation)
-    JOIN pg_index i ON indrelid = relation AND indisunique AND indisready
+    JOIN pg_index i ON indrelid = relation AND (indisunique OR indisexclusion) AND indisready
     JOIN pg_class ON pg_class.oid = indexrelid AND (relation = $2::regclass OR NOT relispartition)
     CROSS JOIN generate_series(1, indnkeyatts) AS position
     LEFT JOIN pg_collation c ON c.oid = indcollation[position - 1]
@@ -61,7 +64,8 @@ WITH RECURSIVE below (relation) AS (
 ), rule (kind, name, owner, position, part, filter, searched, searched_part, flag) AS (
     SELECT 'unique', relname::text, indrelid, position, pg_catalog.format(shape, coalesce(formula, part) || collated),
            filter, indrelid, pg_catalog.format(shape, part || collated), exact
-    FROM unique_part, LATERAL (SELECT CASE WHEN counts_nulls THEN 'ARRAY[%s]' ELSE '%s' END) AS v (shape)
+    FROM index_part, LATERAL (SELECT CASE WHEN counts_nulls THEN 'ARRAY[%s]' ELSE '%s' END) AS v (shape)
+    WHERE NOT indisexclusion
   UNION ALL
     SELECT 'parent', conname, conrelid, position, coalesce(child_formula, child_part) || collated, bounds,
            confrelid, parent_part, waits
@@ -71,11 +75,31 @@ WITH RECURSIVE below (relation) AS (
            conrelid, child_part || collated, waits
     FROM foreign_part JOIN family ON relation = confrelid
   UNION ALL
-    SELECT 'exclusion', conname, conrelid, 1,
-           concat(pg_get_constraintdef(oid), ' ', (SELECT string_agg(text, ' ') FROM formula)), NULL, NULL, NULL, false
-    FROM below JOIN pg_constraint ON conrelid = relation AND contype = 'x' AND NOT condeferrable
+    SELECT 'exclusion', relname, indrelid, position, part || collated, filter, indrelid, conflict, false
+    FROM index_part WHERE indisexclusion
   UNION ALL
-    SELECT 'check', 'the check ' || conname, conrelid, 1, pg_get_expr(conbin, conrelid), bounds, NULL, NULL, false
+    SELECT 'default', attname, attrelid, 1, text, NULL, NULL, NULL, true FROM formula WHERE attrelid = $2::regclass
+  UNION ALL
+    -- All the rows of one transaction get the same time, so the clock is read once.
+    SELECT 'default', attname, attrelid, 1,
+           pg_catalog.format('CAST((%s) AS %s)',
+               CASE WHEN tree::text LIKE '{CONST %' THEN text
+                    ELSE regexp_replace(text, '(?<!'')\m((now|transaction_timestamp)\(\)|(CURRENT_|LOCAL)TIMESTAMP(\(\d\))?)',
+                                        pg_catalog.format('%L::timestamptz', now()), 'g') END,
+               format_type(atttypid, atttypmod)),
+           NULL, NULL, NULL, false
+    FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum,
+    coalesce(adbin, typdefaultbin) AS tree, pg_get_expr(tree, attrelid) AS text
+    WHERE attrelid = $2::regclass AND attgenerated = '' AND tree IS NOT NULL
+      AND NOT EXISTS (SELECT FROM regexp_matches(tree::text, 'funcid (\d+)', 'g') AS called
+                      JOIN pg_proc ON pg_proc.oid = called[1]::oid AND provolatile = 'v')
+  UNION ALL
+    SELECT 'check', 'the formula of column ' || attname, attrelid, 1,
+           pg_catalog.format('num_nulls(%s) <= %s', text, (NOT attnotnull)::int), NULL, NULL, NULL, false
+    FROM formula WHERE attrelid = $2::regclass
+  UNION ALL
+    SELECT 'check', 'the check ' || conname, conrelid, 1, pg_get_expr(conbin, conrelid), bounds, NULL, NULL,
+           NOT convalidated
     FROM below JOIN family USING (relation)
     JOIN pg_constraint ON conrelid = relation AND contype = 'c' AND (relation = $2::regclass OR coninhcount = 0)
   UNION ALL
