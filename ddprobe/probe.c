@@ -153,6 +153,32 @@ static void add_servers(json_t *result, const struct comparison *comparison)
     }
 }
 
+/* A table with no columns has only the number of its rows, so that stands for every other check. */
+static void only_count(struct dd_job *counting, struct comparison *comparison)
+{
+    struct run run = comparison->run;
+    bool was_asked[DD_CHECK_COUNT];
+    *counting = *run.job;
+    for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++) {
+        was_asked[check] = comparison->verdict.checks[check].asked && check != DD_CHECK_ROW_COUNT;
+        counting->definition.checks[check] &= !was_asked[check];
+        counting->definition.checks[DD_CHECK_ROW_COUNT] |= was_asked[check];
+    }
+    run.job = counting;
+    comparison_free(comparison);
+    *comparison = (struct comparison){0};
+    comparison_open(comparison, &run);
+    for (enum dd_check check = 0; check < DD_CHECK_COUNT; check++) {
+        struct check_verdict *moot = &comparison->verdict.checks[check];
+        if (!was_asked[check])
+            continue;
+        moot->asked = moot->decided = true;
+        moot->status = DD_PASS;
+        free(moot->why);
+        moot->why = dd_strdup("the table has no columns, so its rows were only counted");
+    }
+}
+
 static json_t *compare_to_result(struct probe *probe, const json_t *record, struct run run)
 {
     const dd_instant started_at = dd_now();
@@ -165,6 +191,7 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
     if (probe->repair)
         run.listener = &for_repair;
 
+    struct dd_job counting;
     struct comparison comparison DD_CLEANUP(comparison_free) = {0};
     struct overlap overlap = {0};
     struct history history = {0};
@@ -174,6 +201,8 @@ static json_t *compare_to_result(struct probe *probe, const json_t *record, stru
         overlap_open(&overlap, &comparison, &run);
     else
         comparison_refuse(&comparison, &run, &stale);
+    if (!comparison.verdict.error.exit && !run.tables[DD_SOURCE].column_count)
+        only_count(&counting, &comparison);
     const int64_t links = run_session(&run, DD_SOURCE)->links;
     compare(&comparison);
     /* A link that was made anew may have reached another server. */

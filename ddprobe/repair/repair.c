@@ -114,6 +114,9 @@ static int add_table(struct repair *repair, struct chapter *chapter,
                      struct dd_error *err)
 {
     struct dd_session *target = run_session(&comparison->run, DD_TARGET);
+    if (!comparison->run.tables[DD_SOURCE].column_count &&
+        verdict_status(&comparison->verdict) == DD_FAIL)
+        return script_refuse(&repair->script, chapter, "the source's table has no columns", 1, err);
     const bool may_have_heirs = dd_sql_has(target->dialect, DD_SQL_ONLY, NULL);
     if ((drift->keys.count || may_have_heirs) &&
         constraints_read(&chapter->constraints, target, &comparison->run.tables[DD_TARGET], err))

@@ -1,8 +1,9 @@
 /*
  * A server prints an expression from its parse tree, and each engine and version does that in its
  * own way; a dump and restore alone can move casts and parentheses. So an expression is read as
- * tokens, without quotes, qualifiers, casts, character sets and the parentheses that decide
- * nothing, and with one spelling for each of the commonest idioms.
+ * tokens, without quotes, qualifiers, character sets and the parentheses that decide
+ * nothing, and with one spelling for each of the commonest idioms. Casts count only within one
+ * dialect, and not where they merely give a constant its type or a dump may move them.
  *
  * Equal tokens then mean the same. Within one dialect, unequal ones mean something else. Between
  * two, that is certain only if they differ in a single comparison, number or plain string.
@@ -38,7 +39,8 @@ struct reader {
     const char *at;
     const json_t *columns;
     struct expression tokens;
-    size_t depth;
+    size_t depth, arrays; /* that are open here */
+    char previous;        /* the character before the token that is being read */
     struct {
         size_t start;
         enum binding loosest; /* of the operators that stand directly in it */
@@ -69,6 +71,7 @@ static void drop_last(struct expression *list, size_t count)
     while (count--) {
         free(list->tokens[--list->count].text);
         free(list->tokens[list->count].quoted);
+        free(list->tokens[list->count].casts);
     }
 }
 
@@ -139,10 +142,13 @@ static bool skip_text(struct reader *reader, const char *text)
     return is_there;
 }
 
-/* Such as public.mood, character varying(20)[] or timestamp(0) with time zone. */
-static void skip_type(struct reader *reader)
+/* Such as public.mood, character varying(20)[] or timestamp(0) with time zone. Returns where it
+ * starts, less its schema. */
+static const char *skip_type(struct reader *reader)
 {
+    const char *start = reader->at;
     while (at_name(reader)) {
+        start = reader->at;
         free(read_word(reader));
         if (!skip_text(reader, "."))
             break;
@@ -154,6 +160,33 @@ static void skip_type(struct reader *reader)
     }
     (void)(skip_text(reader, " with time zone") || skip_text(reader, " without time zone"));
     (void)skip_text(reader, "[]");
+    return start;
+}
+
+/* A server prints a constant as its type holds it, unless a size or a rounding is still to come. */
+static bool alters_constant(const struct token *constant, const char *type)
+{
+    const bool is_whole =
+        dd_text_is(type, "smallint") || dd_text_is(type, "integer") || dd_text_is(type, "bigint");
+    return strchr(type, '(') || (is_whole && strchr(constant->text, '.'));
+}
+
+/* A dump moves the cast of an array to its elements. */
+static void read_cast(struct reader *reader)
+{
+    const char *start = skip_type(reader);
+    dd_auto_free char *type = dd_strndup(start, (size_t)(reader->at - start));
+    if (!reader->tokens.count || reader->arrays || reader->previous == ']')
+        return;
+    struct token *last = &reader->tokens.tokens[reader->tokens.count - 1];
+    const bool is_of_group = reader->previous == ')';
+    if (!is_of_group && last->kind != TOKEN_COLUMN && !dd_text_is(last->text, "now") &&
+        !alters_constant(last, type))
+        return;
+    char *casts =
+        dd_format("%s%s::%s", last->casts ? last->casts : "", is_of_group ? ")" : "", type);
+    free(last->casts);
+    last->casts = casts;
 }
 
 /* A server may quote a number, and pad a text. A leading zero makes it a text. */
@@ -292,13 +325,15 @@ static void read_token(struct reader *reader)
     if (isspace((unsigned char)first) || first == ',') {
         reader->at++;
     } else if (first == '(' || first == '[') {
+        reader->arrays += first == '[';
         open_group(reader);
     } else if (first == ')' || first == ']') {
+        reader->arrays -= first == ']' && reader->arrays;
         close_group(reader);
     } else if (first == '\'') {
         read_string(reader);
     } else if (skip_text(reader, "::")) {
-        skip_type(reader);
+        read_cast(reader);
     } else if (at_number(reader)) {
         add_number(&reader->tokens, reader->at, number_length(reader->at));
         reader->at += number_length(reader->at);
@@ -310,6 +345,7 @@ static void read_token(struct reader *reader)
         reader->at += strlen(symbol);
         add_word(reader, symbol);
     }
+    reader->previous = reader->at[-1];
 }
 
 struct expressions expressions_read(const char *sql, const json_t *columns)
@@ -332,6 +368,18 @@ void expressions_free(struct expressions *list)
         free(list->each[i].tokens);
     }
     free(list->each);
+}
+
+void expression_assign(struct expression *expression, const char *type)
+{
+    char *casts = expression->count ? expression->tokens[expression->count - 1].casts : NULL;
+    char *last = casts ? strrchr(casts, ':') : NULL;
+    if (!last || !dd_text_is(last + 1, type))
+        return;
+    last -= strlen(":");
+    const bool is_of_group = last > casts && last[-1] == ')';
+    if (is_of_group || expression->count == 1)
+        last[-is_of_group] = '\0';
 }
 
 static bool is_same_token(const struct token *one, const struct token *other)
@@ -394,6 +442,9 @@ enum likeness expression_likeness(const struct expression *one, const struct exp
         const struct token *ours = &one->tokens[i], *theirs = &other->tokens[i];
         if (one_dialect && ours->quoted && theirs->quoted &&
             !dd_text_is(ours->quoted, theirs->quoted))
+            return CHANGED;
+        if (one_dialect && !one->ignores_casts &&
+            !dd_text_is(ours->casts ? ours->casts : "", theirs->casts ? theirs->casts : ""))
             return CHANGED;
         if (is_same_token(ours, theirs))
             continue;

@@ -17,11 +17,14 @@ struct token {
     enum token_kind kind;
     char *text;
     char *quoted; /* exactly what stood in quotes, if it did; else NULL */
+    char *casts;  /* such as "::text)::date", for those that follow it and may change a value; or
+                     NULL */
 };
 
 struct expression {
     struct token *tokens;
     size_t count;
+    bool ignores_casts; /* its owner may set this */
 };
 
 /* Start it as {0}. */
@@ -43,6 +46,9 @@ enum likeness {
  */
 struct expressions expressions_read(const char *sql, const json_t *columns);
 void expressions_free(struct expressions *list);
+/* Drops a last cast to the type of the column that the value goes into, which would be made anyway.
+ */
+void expression_assign(struct expression *expression, const char *type);
 
 enum likeness expression_likeness(const struct expression *one, const struct expression *other,
                                   bool one_dialect);

@@ -124,6 +124,9 @@ static const char *add_shortfall(struct dd_buf *what, const struct dd_feature *s
         else
             add_change(what, " has the method", source->method, target->method);
         return "it will not act as it did";
+    case SHORT_INCLUDED:
+        add_change(what, " includes", source->included, target->included);
+        return "queries that read only the index will be slower";
     case SHORT_ON_DELETE:
         add_change(what, " has ON DELETE", source->on_delete, target->on_delete);
         return "deleting a parent will act otherwise";

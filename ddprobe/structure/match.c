@@ -40,7 +40,7 @@ struct fit {
 struct item {
     const struct dd_feature *feature;
     const char *name; /* its twin's, in the source, if it has one */
-    struct expressions parts, text;
+    struct expressions parts, included, text;
     bool settled;
     const struct item *weaker; /* what a source's item has become */
     enum shortfall shortfall;
@@ -101,6 +101,17 @@ static bool are_among(const struct expressions *some, const struct expressions *
     return true;
 }
 
+static bool covers_included(const struct item *source, const struct item *target)
+{
+    for (size_t i = 0; i < source->included.count; i++) {
+        const struct expressions column = {&source->included.each[i], 1};
+        if (!are_among(&column, &target->included, true) &&
+            !are_among(&column, &target->parts, true))
+            return false;
+    }
+    return true;
+}
+
 static struct fit weaker(enum shortfall shortfall)
 {
     return (struct fit){WEAKER, shortfall};
@@ -134,6 +145,8 @@ static struct fit fit_index(const struct item *source, const struct item *target
     else if (!is_same_text(was->method, is->method) ||
              (one_dialect && as_many && !is_same_text(was->options, is->options)))
         shortfall = SHORT_OPTIONS;
+    else if (one_dialect && !covers_included(source, target))
+        shortfall = SHORT_INCLUDED;
     if (shortfall)
         return as_many ? weaker(shortfall) : no_fit;
     if (!as_many || (was->text && !is->text))
@@ -335,6 +348,27 @@ static json_t *tokens_of_columns(const struct shapes *shapes, enum dd_side side)
     return tokens;
 }
 
+/* Whether the column of this token is declared otherwise than its twin. */
+static bool is_retyped(const struct token *token, const struct shapes *shapes)
+{
+    const bool is_paired = token->kind == TOKEN_COLUMN && *token->text == PAIRED;
+    const char *twin = is_paired ? dd_json_text(shapes->twins, token->text + 1) : NULL;
+    return twin &&
+           !dd_text_is(dd_table_column(&shapes->tables[DD_SOURCE], token->text + 1)->declared,
+                       dd_table_column(&shapes->tables[DD_TARGET], twin)->declared);
+}
+
+/* A server adds casts of its own, so they say nothing once a column has another type. */
+static struct expressions read_sql(const char *sql, const json_t *tokens,
+                                   const struct shapes *shapes)
+{
+    struct expressions list = expressions_read(sql, tokens);
+    for (struct expression *each = list.each; each < list.each + list.count; each++)
+        for (size_t i = 0; i < each->count; i++)
+            each->ignores_casts |= is_retyped(&each->tokens[i], shapes);
+    return list;
+}
+
 static struct items read_items(const struct shapes *shapes, enum dd_side side)
 {
     const struct dd_features *features = &shapes->side[side];
@@ -345,9 +379,16 @@ static struct items read_items(const struct shapes *shapes, enum dd_side side)
         items.each[i] = (struct item){
             .feature = feature,
             .name = feature->name,
-            .parts = expressions_read(feature->parts, tokens),
-            .text = expressions_read(feature->kind < DD_TRIGGER ? feature->text : NULL, tokens),
+            .parts = read_sql(feature->parts, tokens, shapes),
+            .included = read_sql(feature->included, tokens, shapes),
+            .text = read_sql(feature->kind < DD_TRIGGER ? feature->text : NULL, tokens, shapes),
         };
+        const bool is_assigned = shapes->tables && items.each[i].text.count == 1 &&
+                                 (feature->kind == DD_DEFAULT || feature->kind == DD_GENERATED);
+        const struct dd_column *column =
+            is_assigned ? feature_column(feature, &shapes->tables[side]) : NULL;
+        if (column)
+            expression_assign(items.each[i].text.each, column->declared);
     }
     return items;
 }
@@ -356,6 +397,7 @@ static void items_free(struct items *items)
 {
     for (size_t i = 0; i < items->count; i++) {
         expressions_free(&items->each[i].parts);
+        expressions_free(&items->each[i].included);
         expressions_free(&items->each[i].text);
     }
     free(items->each);

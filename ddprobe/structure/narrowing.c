@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libcommon/core/memory.h"
+
 #define TOO_LARGE "large numbers will not fit"
 #define ROUNDED "numbers will be rounded"
 #define TOO_LONG "long values will not fit"
@@ -129,15 +131,55 @@ static long declared_size(const struct dd_column *column)
     return size ? strtol(size + 1, NULL, 10) : LONG_MAX;
 }
 
+/* Whether the second type holds every value of the first, at once or by way of others. */
+static bool widens_to(const char *narrow, const char *wide) /* NOLINT(misc-no-recursion) */
+{
+    static const char *const steps[][2] = {
+        {"cidr", "inet"},
+        {"inet4", "inet6"},
+        {"macaddr", "macaddr8"},
+        {"bit", "bit varying"},
+        {"bit", "varbit"},
+        {"int4range", "int8range"},
+        {"int8range", "numrange"},
+        {"daterange", "tsrange"},
+        {"tsrange", "tstzrange"},
+        {"int4range", "int4multirange"},
+        {"int8range", "int8multirange"},
+        {"numrange", "nummultirange"},
+        {"daterange", "datemultirange"},
+        {"tsrange", "tsmultirange"},
+        {"tstzrange", "tstzmultirange"},
+        {"int4multirange", "int8multirange"},
+        {"int8multirange", "nummultirange"},
+        {"datemultirange", "tsmultirange"},
+        {"tsmultirange", "tstzmultirange"},
+        {"point", "geometry"},
+        {"linestring", "geometry"},
+        {"polygon", "geometry"},
+        {"multipoint", "geomcollection"},
+        {"multilinestring", "geomcollection"},
+        {"multipolygon", "geomcollection"},
+        {"geomcollection", "geometrycollection"},
+        {"geometrycollection", "geometry"},
+    };
+    for (size_t i = 0; i < DD_COUNT(steps); i++)
+        if (strcmp(steps[i][0], narrow) == 0 && widens_to(steps[i][1], wide))
+            return true;
+    return strcmp(narrow, wide) == 0;
+}
+
 /* Of any other type only the declaration is known, which means something within one dialect. */
 static const char *of_declaration(const struct dd_column *source, const struct dd_column *target)
 {
     if (target->type != source->type)
         return NULL;
-    if (strcmp(source->type_name, target->type_name) != 0)
+    if (!widens_to(source->type_name, target->type_name))
         return "values that the source accepts may be refused";
-    return declared_size(target) < declared_size(source) ? "values will be cut short, or refused"
-                                                         : NULL;
+    const bool needs_another_length = target->length && target->length != source->length;
+    return needs_another_length || declared_size(target) < declared_size(source)
+               ? "values will be cut short, or refused"
+               : NULL;
 }
 
 const char *narrowing(const struct dd_column *source, const struct dd_column *target,

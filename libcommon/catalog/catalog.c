@@ -183,7 +183,14 @@ static void send_question(struct reading *reading, enum dd_folding folding)
     dd_ask_send(reading->session, &question);
 }
 
-/* A table that does not exist under this spelling is left without columns. */
+/* A table may truly have no columns. One that a server cannot open shows none either, nor a size.
+ */
+static bool is_found(const struct dd_table *table)
+{
+    return table->column_count || (table->hides_nothing && table->bytes >= 0);
+}
+
+/* A table that does not exist under this spelling is no failure here. */
 static int await_answer(struct reading *reading, struct dd_error *err)
 {
     struct dd_session *session = reading->session;
@@ -191,7 +198,7 @@ static int await_answer(struct reading *reading, struct dd_error *err)
     const int status = dd_ask_wait(session, &failure);
     if (status == 0 && reading->garbled)
         return dd_fail(err, "%s: the catalog's answer makes no sense", session->label);
-    if (status >= 0 || (session->outcome == DD_FAILED_ABSENT && !reading->tables->column_count))
+    if (status >= 0 || (session->outcome == DD_FAILED_ABSENT && !is_found(reading->tables)))
         return 0;
     *err = failure;
     return -1;
@@ -218,24 +225,24 @@ static int finish_reading(struct reading *reading, struct dd_table *table, struc
     struct dd_error failure = {0};
     int failed = await_answer(reading, &failure);
     const bool blames_batch =
-        reading->count > 1 && session->worker && (failed || !reading->tables->column_count);
+        reading->count > 1 && session->worker && (failed || !is_found(reading->tables));
     if (blames_batch || (failed && dd_session_recover(session, &failure) == 0))
         failed = ask_alone(reading, DD_FOLD_NONE, &failure);
-    if (!failed && !reading->tables->column_count && session->dialect->folding != DD_FOLD_NONE)
+    if (!failed && !is_found(reading->tables) && session->dialect->folding != DD_FOLD_NONE)
         failed = ask_alone(reading, session->dialect->folding, &failure);
     if (failed) {
         *err = failure;
         return -1;
     }
     const char *schema = reading->names->schema;
-    if (!reading->tables->column_count)
+    if (!is_found(reading->tables))
         return dd_fail(err, "%s: table %s%s%s does not exist, or this role cannot see it",
                        session->label, schema ? schema : "", schema ? "." : "",
                        reading->names->table);
 
     for (size_t i = 0; i < reading->count; i++) {
         set_order(reading, i);
-        if (i > 0 && reading->tables[i].column_count)
+        if (i > 0 && is_found(&reading->tables[i]))
             dd_agenda_keep(table->agenda, &reading->names[i], &reading->tables[i]);
     }
     reading->tables->agenda = table->agenda;

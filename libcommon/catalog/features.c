@@ -32,7 +32,7 @@ static void add_feature(struct dd_structure *structure, const struct dd_feature 
         &feature.table,  &feature.partition,    &feature.name,      &feature.parts,
         &feature.text,   &feature.options,      &feature.method,    &feature.parent_schema,
         &feature.parent, &feature.parent_parts, &feature.on_update, &feature.on_delete,
-        &feature.sql,    &feature.next,         &feature.lacks,
+        &feature.sql,    &feature.next,         &feature.lacks,     &feature.included,
     };
     for (size_t i = 0; i < DD_COUNT(texts); i++)
         *texts[i] = keep(structure, *texts[i]);

@@ -124,6 +124,7 @@ bool dd_tell_feature(const struct dd_question *question, const json_t *object)
         .name = dd_json_text(object, "name"),
         .parts = dd_json_text(object, "parts"),
         .text = dd_json_text(object, "text"),
+        .included = dd_json_text(object, "included"),
         .method = dd_json_text(object, "method"),
         .options = dd_json_text(object, "options"),
         .parent_schema = dd_json_text(object, "parent_schema"),

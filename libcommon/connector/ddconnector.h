@@ -435,7 +435,7 @@ struct dd_large_objects {
 
 /* What each kind sets in struct dd_feature, besides its table. */
 enum dd_feature_kind {
-    DD_PRIMARY_KEY, /* these three: name, parts, text (its predicate), method and options */
+    DD_PRIMARY_KEY, /* these three: name, parts, included, text (a predicate), method, options */
     DD_UNIQUE_KEY,
     DD_INDEX,
     DD_FOREIGN_KEY, /* name, parts, options, and the parent and the actions */
@@ -473,6 +473,7 @@ struct dd_feature {
     const char *name;
     const char *parts;         /* SQL: a list of columns or expressions */
     const char *text;          /* SQL */
+    const char *included;      /* SQL: the columns that an index holds besides its parts */
     const char *method;        /* of an index, unless it is the usual one */
     const char *options;       /* whatever else matters, in words of the connector's own */
     const char *parent_schema; /* NULL for the table's own */

@@ -204,6 +204,69 @@ $(printf 'types type changed %s\n' {a..g})"
     assert_equal "$(field result '.check + .status' | sort | xargs)" 'public.plainPASS shared.mineFAIL'
 }
 
+@test "an index that has lost a column which it included is found, and one that covers more is not" {
+    twins 'CREATE TABLE t (a int, b int, c int, d int, e int); CREATE UNIQUE INDEX on_a ON t (a) INCLUDE (e);
+        CREATE INDEX on_b ON t (b) INCLUDE (d, e); CREATE INDEX on_c ON t (c) INCLUDE (d, e); CREATE INDEX on_d ON t (d) INCLUDE (e)' \
+        'DROP INDEX on_a, on_b, on_c, on_d; CREATE UNIQUE INDEX ON t (a);
+        CREATE INDEX ON t (b) INCLUDE (d); CREATE INDEX ON t (c) INCLUDE (a, e, d); CREATE INDEX ON t (d, e)'
+    run -1 compare
+    assert_equal "$(found | grep -v gained)" $'t index changed b\nt unique_key changed a'
+    assert_contains "$output" 'the index on_b (b) includes d in place of d, e'
+}
+
+@test "a cast that changes a meaning is found, and one that a wider column brings or a dump moves is not" {
+    twins "CREATE TABLE t (a timestamp DEFAULT now(), b numeric CONSTRAINT b CHECK (b > 0), c timestamp, d numeric DEFAULT 1.5,
+            e int CONSTRAINT e CHECK (e::numeric / 2 > 1), f date DEFAULT now(), g varchar(9) CHECK (g <> '' AND g IN ('x', 'y')),
+            h int CHECK (h > 1.5), i varchar(9), j varchar(9), CHECK ('x' = ANY (ARRAY[i, j])));
+        CREATE UNIQUE INDEX daily ON t ((c::date))" \
+        'ALTER TABLE t ALTER a SET DEFAULT now()::date, DROP CONSTRAINT b, ADD CHECK (b::int > 0), ALTER d SET DEFAULT 1.5::int,
+            DROP CONSTRAINT e, ADD CHECK (e / 2 > 1), ALTER f SET DEFAULT now()::date, ALTER g TYPE varchar(20), ALTER h TYPE numeric;
+        DROP INDEX daily; CREATE UNIQUE INDEX ON t (c)'
+    run -1 compare
+    assert_equal "$(found | grep -v gained)" 't check changed b
+t check changed e
+t default changed a
+t default changed d
+t unique_key missing c'
+    dumped=$(new_database pg)
+    "$(pg_bin)/pg_dump" "$SOURCE" | sql pg "$dumped" >/dev/null
+    TARGET=$(url pg "$dumped") run -0 compare
+}
+
+@test "within one engine a type that holds all that another did is no loss, and the way back is" {
+    twins 'CREATE TABLE t (a cidr, b macaddr, c bit(4), d int4range, e daterange, f cidr[], g int8range)' \
+        'DROP TABLE t; CREATE TABLE t (a inet, b macaddr8, c varbit(4), d int8range, e tsrange, f inet[], g nummultirange)'
+    run -0 compare --checks structure
+    run -1 ddprobe --source "$TARGET" --target "$SOURCE" --checks structure
+    assert_equal "$(field finding '.columns[0]' | xargs)" 'a b c d e f g'
+    sql pg "$copy" 'DROP TABLE t; CREATE TABLE t (a macaddr8, b inet, c bit(5), d tsrange, e numrange, f macaddr[], g int4multirange)'
+    run -1 compare --checks structure
+    assert_equal "$(field finding '.columns[0]' | xargs)" 'a b c d e f g'
+
+    sql maria '' "CREATE DATABASE $copy; USE $copy; CREATE TABLE t (a point, b multipoint, c inet4);
+        CREATE TABLE u (a geometry, b geometrycollection, c inet6)"
+    SOURCE=$(url maria "$copy") TARGET=$SOURCE
+    run -0 compare --checks structure --table t --target-table u
+    run -1 compare --checks structure --table u --target-table t
+    assert_equal "$(field finding '.columns[0]' | xargs)" 'a b c'
+}
+
+@test "a table with no columns is compared by its row count" {
+    twins 'CREATE TABLE bare (); INSERT INTO bare SELECT FROM generate_series(1, 3); CREATE TABLE t (id int)' ''
+    run -0 compare
+    assert_equal "$(verdict) $(field summary .rows)" 'PASS rows PASS, structure PASS 3'
+    sql pg "$copy" 'INSERT INTO bare DEFAULT VALUES'
+    run -1 compare
+    run -1 compare --table bare --checks row_checksum --rows
+    assert_equal "$(field result '.results[0] | [.type, .source, .target]')" '["row_count","3","4"]'
+    run -2 compare --table bare --repair-sql
+    assert_contains "$output" 'NOT REPAIRED'
+    sql pg "$copy" 'ALTER TABLE t DROP id'
+    run ! compare --table t
+    run -2 compare --table absent
+    assert_contains "$output" 'does not exist'
+}
+
 @test "numbers that a MariaDB source has only wasted are no loss while its replica runs" {
     mariadb_start replica server-id=7
     sql replica '' "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(server_port maria), MASTER_USER = 'root',

@@ -121,7 +121,8 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
 }
 
 @test "\"*\" audits every table that is not listed, new ones too, and forgets those that are dropped" {
-    plain 'CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE ignored (id int)' \
+    plain 'CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE ignored (id int);
+        CREATE TABLE bare ()' \
         '{table_name: "*", data_diff: {settle: 0}}, {table_name: ignored}'
     source_sql 'INSERT INTO ignored VALUES (1)'
     run -0 ddrun --all
@@ -134,7 +135,7 @@ has_passed() { (($(ledger "SELECT count(*) FROM dd_runs WHERE status = 'PASS'") 
     source_sql 'DROP TABLE "New"; DELETE FROM b'
     run -0 ddrun --audit --record
     run -0 ddplan --coverage
-    assert_equal "$(field coverage .parts)" 3
+    assert_equal "$(field coverage .parts)" 4
 }
 
 @test "\"*\" proves nothing of a schema that has no tables, or no longer has" {

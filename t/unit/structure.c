@@ -16,7 +16,7 @@ static enum likeness likeness(const char *one, const char *other, bool one_diale
 static void spellings_of_one_meaning_are_equivalent(void)
 {
     static const char *const pairs[][2] = {
-        {"a::text = ANY (ARRAY['x'::character varying, 'y'::character varying]::text[])",
+        {"a = ANY (ARRAY['x'::character varying, 'y'::character varying]::text[])",
          "(`a` in (_utf8mb4'x',_utf8mb4'y'))"},
         {"a <> ALL (ARRAY[1, 2])", "`a` not in (1,2)"},
         {"a >= '-1'::integer AND a <= 1.50", "`a` between -1 and 1.5"},
@@ -24,7 +24,9 @@ static void spellings_of_one_meaning_are_equivalent(void)
         {"now()", "CURRENT_TIMESTAMP"},
         {"true", "b'1'"},
         {"'x'::old.mood", "'x'::\"New\".mood"},
-        {"old.f(a)::timestamp(3) with time zone", "f(a)"},
+        {"old.f(a)::timestamp(3) with time zone", "f(a)::timestamp(3) with time zone"},
+        {"a::old.mood", "a::\"New\".mood"},
+        {"ARRAY[a, b]::text[]", "ARRAY[a::text, b::text]"},
         {"(a + 1)", "a + 1"},
         {"NOT (a > 0) AND ((b > 0) AND (b < (a * 2)))", "NOT a > 0 AND b > 0 AND b < a * 2"},
     };
@@ -47,6 +49,10 @@ static void the_nearest_other_meanings_are_not(void)
     EXPECT_INT(likeness("NOT (a > 0 AND b > 0)", "NOT a > 0 AND b > 0", true), CHANGED);
     EXPECT_INT(likeness("a / (b * 2)", "a / b * 2", true), CHANGED);
     EXPECT_INT(likeness("lower(a || b)", "lower(a) || b", true), CHANGED);
+    EXPECT_INT(likeness("(a * b)::integer", "a * b::integer", true), CHANGED);
+    EXPECT_INT(likeness("CURRENT_TIMESTAMP::date", "now()", true), CHANGED);
+    EXPECT_INT(likeness("'abc'::character varying(2)", "'abc'::text", true), CHANGED);
+    EXPECT_INT(likeness("a::text = 'x'::text", "`a` = 'x'", false), EQUIVALENT);
     EXPECT_INT(likeness("a > 0", "b > 0", false), UNRELATED);
 }
 

@@ -145,6 +145,7 @@ static bool read_relation(const struct dd_question *question, size_t table,
         .unpopulated = dd_text_is(cells[UNPOPULATED], "1"),
         .rows_guessed = dd_text_is(cells[GUESSED], "1"),
         .tells_order = true,
+        .hides_nothing = true,
     };
     if (!dd_read_count(cells[ROWS], &relation.rows) ||
         !dd_read_count(cells[BYTES], &relation.bytes) ||

@@ -75,6 +75,8 @@ SELECT json_build_object(
     'table', "table", 'partition', partition, 'name', relname,
     'parts', (SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k)
               FROM generate_series(1, indnkeyatts) AS k),
+    'included', (SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k)
+                 FROM generate_series(indnkeyatts + 1, indnatts) AS k),
     'text', pg_get_expr(indpred, indrelid, true),
     'method', (SELECT nullif(amname::text, 'btree') FROM pg_am WHERE oid = relam),
     'options', nullif(concat_ws(', ',
