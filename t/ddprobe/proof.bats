@@ -170,7 +170,7 @@ trail() {
     done
     at_each_look pg "$db" "RAISE LOG 'a look in $db was %', CASE WHEN pg_try_advisory_xact_lock(1) THEN 'alone' ELSE 'in company' END;
         PERFORM pg_sleep(0.1)"
-    for options in '--only a --connections 4' '--only b -j4'; do
+    for options in '--only a --connections 4' -j3; do
         # shellcheck disable=SC2086 # several words
         run -1 ddprobe --source "$SOURCE" --target "$TARGET" --schema public --target-schema copy --checks row_checksum \
             --limit 0 --settle 1s "${HOOK[@]}" $options

@@ -90,7 +90,7 @@ churn_check() {
     SOURCE=$(url source shop) TARGET=$(url replica shop)
     export SOURCE TARGET
     export -f churn_compare
-    outcomes=$(churn_plan "$1" | xargs -L1 -P"${DD_CHURN_JOBS:-8}" bash -c 'churn_compare "$@"' compare)
+    outcomes=$(churn_plan "$1" | xargs -L1 -P"${DD_CHURN_JOBS:-4}" bash -c 'churn_compare "$@"' compare)
     [[ -z ${DD_CHURN_LOG:-} ]] || echo "${outcomes//right/$(server_engine source) $1}" >>"$DD_CHURN_LOG"
     assert_equal "$(grep -v ^right <<<"$outcomes")" ''
     assert_equal "$(grep -c ^right <<<"$outcomes")" "$DD_CHURN_RUNS"
