@@ -369,6 +369,16 @@ static struct expressions read_sql(const char *sql, const json_t *tokens,
     return list;
 }
 
+static void assign_to_column(const struct item *item, const struct dd_table *table)
+{
+    struct expression *value = item->text.each;
+    if (item->text.count != 1 || !value->count || !value->tokens[value->count - 1].casts)
+        return;
+    const struct dd_column *column = feature_column(item->feature, table);
+    if (column)
+        expression_assign(value, column->declared);
+}
+
 static struct items read_items(const struct shapes *shapes, enum dd_side side)
 {
     const struct dd_features *features = &shapes->side[side];
@@ -383,12 +393,8 @@ static struct items read_items(const struct shapes *shapes, enum dd_side side)
             .included = read_sql(feature->included, tokens, shapes),
             .text = read_sql(feature->kind < DD_TRIGGER ? feature->text : NULL, tokens, shapes),
         };
-        const bool is_assigned = shapes->tables && items.each[i].text.count == 1 &&
-                                 (feature->kind == DD_DEFAULT || feature->kind == DD_GENERATED);
-        const struct dd_column *column =
-            is_assigned ? feature_column(feature, &shapes->tables[side]) : NULL;
-        if (column)
-            expression_assign(items.each[i].text.each, column->declared);
+        if (shapes->tables && (feature->kind == DD_DEFAULT || feature->kind == DD_GENERATED))
+            assign_to_column(&items.each[i], &shapes->tables[side]);
     }
     return items;
 }
