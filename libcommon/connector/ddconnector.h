@@ -165,7 +165,7 @@ enum dd_phrase {
      */
     DD_SQL_JOINED_HASH,
     /* ? Cheaper than DD_SQL_TEXT, and alike as an argument of JOIN or LENGTH. But unless the column
-       is text, it is empty for NULL. */
+       is text, it is empty for NULL, and may be two arguments of which one is NULL. */
     DD_SQL_BARE_TEXT,
     DD_SQL_QUOTIENT, /* $1, a whole number of the column's type, over $2, cut towards zero */
 

@@ -54,6 +54,18 @@ static const char *text_of(const struct dd_column *column)
     }
 }
 
+/* concat_ws() prints a value itself, and skips whichever of two arguments is NULL. */
+static const char *bare_text(const struct dd_column *column)
+{
+    const enum dd_type type = column->type;
+    const bool prints_alike = type == DD_TYPE_INTEGER || type == DD_TYPE_DATE ||
+                              (type == DD_TYPE_DECIMAL && column->scale >= 0) ||
+                              (type == DD_TYPE_TIMESTAMP && !column->zoned);
+    if (!prints_alike || column->variant != PG_PLAIN)
+        return NULL;
+    return column->not_null ? "$1" : "$1, CASE WHEN $1 IS NULL THEN '' END";
+}
+
 static const char *literal_for(const struct dd_column *column)
 {
     if (column->variant != PG_PLAIN && column->variant != PG_CITEXT && column->variant != PG_HUGE)
@@ -356,7 +368,7 @@ static const char *plain_phrase(const struct dd_dialect *dialect, enum dd_phrase
     case DD_SQL_DOUBLE:
         return column->variant == PG_MONEY ? "($1)::numeric::float8" : "($1)::float8";
     case DD_SQL_BARE_TEXT:
-        return column->type == DD_TYPE_INTEGER && column->not_null ? "$1" : NULL;
+        return bare_text(column);
     case DD_SQL_UUID_HEAD:
         return column->type == DD_TYPE_UUID ? FIRST_60_BITS("uuid_send($1)") : NULL;
     case DD_SQL_VALUE_AT:
