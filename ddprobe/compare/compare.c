@@ -45,6 +45,7 @@
 #include "ddprobe/compare/compare.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "ddprobe/columns/notes.h"
@@ -77,9 +78,21 @@ double run_source_seconds(const struct run *run)
     return seconds;
 }
 
-static int ignore_row(void *context, const char *const *cells, struct dd_error *err)
+/* In a CREATE TABLE each column has an indented line, and the keys and constraints come after. */
+static int count_defined(void *context, const char *const *cells, struct dd_error *err)
 {
-    (void)context, (void)cells, (void)err;
+    static const char *const others[] = {"PRIMARY ",  "UNIQUE ",  "KEY ",
+                                         "FULLTEXT ", "SPATIAL ", "CONSTRAINT "};
+    (void)err;
+    size_t *count = context;
+    for (const char *line = cells[1]; line && (line = strchr(line, '\n')); ++*count) {
+        if (strncmp(line, "\n  ", 3) != 0)
+            return 0;
+        line += 3;
+        for (size_t i = 0; i < DD_COUNT(others); i++)
+            if (strncmp(line, others[i], strlen(others[i])) == 0)
+                return 0;
+    }
     return 0;
 }
 
@@ -92,10 +105,17 @@ static int check_nothing_hidden(const struct run *run, struct dd_error *err)
         table->kind == DD_BASE_TABLE && dd_sql_has(source->dialect, DD_SQL_WHOLE_TABLE, NULL);
     dd_auto_free char *sql = dd_sql(
         source->dialect, as_whole ? DD_SQL_WHOLE_TABLE : DD_SQL_EVERY_COLUMN, NULL, table->sql);
-    const struct dd_query query = {.sql = sql, .width = 2, .handle = ignore_row};
-    if (!sql || table->hides_nothing || !run->job->definition.all_columns ||
-        dd_session_run(source, &query, err) == 0)
+    if (!sql || table->hides_nothing || !run->job->definition.all_columns)
         return 0;
+    size_t defined = 0;
+    const struct dd_query query = {
+        .sql = sql, .width = 2, .handle = count_defined, .context = &defined};
+    if (dd_session_run(source, &query, err) == 0) {
+        if (defined <= table->column_count)
+            return 0;
+        (void)dd_fail(err, "%s: the role sees only %zu of the %zu columns of %s", source->label,
+                      table->column_count, defined, table->sql);
+    }
     if (source->worker)
         dd_hint(err, "grant SELECT on the whole table, or list the columns to compare");
     return -1;

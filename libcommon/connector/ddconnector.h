@@ -187,8 +187,8 @@ enum dd_phrase {
 
     /* ? A query for no rows of the table $1 that fails if the catalog had to leave any out. */
     DD_SQL_EVERY_COLUMN,
-    /* ? In its place for a base table, if that could miss one: a statement with rows of two cells,
-       which fails unless the role has a privilege on the table $1 as a whole. */
+    /* ? In its place for a base table, if that could miss one: a statement that fails, or gives the
+       name of the table $1 and its CREATE TABLE, with an indented line for every column. */
     DD_SQL_WHOLE_TABLE,
     /* ? The rows of the query $3, run once for each integer dd_each.label from $1 to $2. Offer it
        if that, through an index, is faster than GROUP BY. */

@@ -74,10 +74,14 @@ setup_file() {
 @test "an invisible column that the role cannot read is an error" {
     for server in maria ${MYSQL:+my}; do
         db=$(new_database "$server")
-        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v int INVISIBLE); INSERT INTO t (id, v) VALUES (1, 1);
+        sql "$server" "$db" "CREATE TABLE t (id int PRIMARY KEY, v int INVISIBLE, KEY (v), UNIQUE (v, id), CHECK (v > 0));
+            INSERT INTO t (id, v) VALUES (1, 1);
             CREATE TABLE u (id int PRIMARY KEY, v int); INSERT INTO u VALUES (1, 2); CREATE VIEW w AS SELECT id FROM t;
             CREATE USER $db; GRANT SELECT (id) ON t TO $db; GRANT SELECT ON w TO $db"
         probe=(ddprobe --source "$(url "$server" "$db" "$db")" --target "$(url "$server" "$db")" --target-table u --settle 0)
+        run -2 "${probe[@]}" --table t
+        assert_contains "$output" 'grant SELECT on the whole table'
+        sql "$server" "$db" "GRANT SHOW VIEW ON $db.* TO $db" # MySQL then shows the table's definition
         run -2 "${probe[@]}" --table t
         assert_contains "$output" 'grant SELECT on the whole table'
         run -0 "${probe[@]}" --table t --columns id
