@@ -58,6 +58,12 @@ static bool is_joined(const struct chunker *chunker)
             chunker->cut.columns[0] == layout->axis->side[chunker->extent.side].column);
 }
 
+/* Where rows are sparser than was planned, they span more buckets, so it leaves room. */
+static int64_t joined_chunk_rows(const struct layout *layout)
+{
+    return (int64_t)MIN(layout->joined_limit / 2, JOINED_BUCKETS) * layout->joined_rows;
+}
+
 /* Ends a chunk at `border`, but first moves that back to its bucket's start if it can. Says so. */
 static bool end_at_bucket(struct chunker *chunker, int64_t *border, struct chunk *chunk)
 {
@@ -183,7 +189,7 @@ bool chunker_prepare(struct chunker *chunker, int64_t size, struct dd_session *s
     if (chunker->cut.stepped)
         chunker->size = MIN(chunker->size, STEPPED_KEYS);
     else if (is_joined(chunker))
-        chunker->size = MIN(chunker->size, JOINED_BUCKETS * chunker->extent.layout->joined_rows);
+        chunker->size = MIN(chunker->size, joined_chunk_rows(chunker->extent.layout));
     if (!chunker->cut.column_count || chunker->dense)
         return false;
     free(chunker->border);

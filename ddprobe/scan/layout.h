@@ -27,6 +27,7 @@ struct layout {
     int64_t low, high, width;
     bool joined;         /* each range is hashed as one text; see server/joined.h */
     int64_t joined_rows; /* what a bucket was sized for, if it is or was; else 0 */
+    size_t joined_limit; /* the most buckets that one statement may join */
 };
 
 /* How many buckets suit so many rows. */

@@ -100,6 +100,7 @@ static void join_if_possible(const struct reader *reader, struct layout *layout,
     struct layout coarser = ranges_with_headroom(layout->axis, span, (size_t)buckets + 1, ceiling);
     coarser.joined = true;
     coarser.joined_rows = joined_bucket_rows(reader, layout->axis);
+    coarser.joined_limit = joined_statement_buckets(reader->scope);
     if (joined_suits(reader, &coarser))
         *layout = coarser;
 }
@@ -136,7 +137,10 @@ static int plan_window(const struct reader *reader, int64_t table_rows, struct l
     const double share =
         (double)(first.span.high - first.span.low + 1) / (double)(span.high - span.low + 1);
     const double rows = fmin(DENSITY_ROWS / share, 2 * (double)table_rows);
-    join_if_possible(reader, layout, span, rows / (double)joined_rows, last);
+    /* A few late rows can stretch the span so far that the first buckets would hold all the rest.
+     */
+    if (DENSITY_ROWS / share / rows * (double)joined_rows < CROWDED_ROWS)
+        join_if_possible(reader, layout, span, rows / (double)joined_rows, last);
     return 0;
 }
 

@@ -1,10 +1,12 @@
 #include "ddprobe/scan/scope.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libcommon/connector/sql.h"
 #include "libcommon/core/json.h"
+#include "libcommon/core/text.h"
 #include "libcommon/value/calendar.h"
 
 enum {
@@ -221,6 +223,13 @@ bool scope_is_indexed(const struct scope *scope, const struct field *field, enum
 bool scope_is_windowed(const struct scope *scope)
 {
     return scope->start != DD_NO_INSTANT;
+}
+
+bool scope_has_subquery(const struct scope *scope, enum dd_side side)
+{
+    const char *filter = scope->side[side].filter;
+    dd_auto_free char *capitals = dd_text_change_case(filter ? filter : "", true);
+    return strstr(capitals, "SELECT") != NULL;
 }
 
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side)

@@ -97,6 +97,8 @@ char *scope_between(const struct scope *scope, enum dd_side side, const struct d
 bool scope_is_indexed(const struct scope *scope, const struct field *field, enum dd_side side);
 /* Whether the window has a start, so that it may be a small part of the table. */
 bool scope_is_windowed(const struct scope *scope);
+/* Whether the side's filter seems to read a table, which a query for each bucket would repeat. */
+bool scope_has_subquery(const struct scope *scope, enum dd_side side);
 /* Whether a check needs that side's distinct keys counted, because no index vouches for them. */
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side);
 /* The latest time that is not in the future, allowing for clocks that disagree. */

@@ -144,12 +144,44 @@ window_of_orders() {
     ! hashed_rows_singly || fail 'some buckets were hashed again'
 }
 
-@test "a window that starts with a bulk load is not joined" {
+@test "a window is not joined if nearly all its rows would share a bucket, or it starts with a bulk load" {
     window_of_orders 20000 '2026-01-01 00:00:00'
+    sql maria "$db" "INSERT INTO t VALUES (1, 1, '2026-03-01')"
+    sql pg "$db" "INSERT INTO u VALUES (1, 1, '2026-03-01')"
+    counted 0 probe "${WINDOW[@]}"
+    ! joined_buckets || fail 'it was joined up to a late row'
+    sql maria "$db" 'DELETE FROM t WHERE id = 1'
+    sql pg "$db" 'DELETE FROM u WHERE id = 1'
     sql maria "$db" "UPDATE t SET ts = '2026-01-01' WHERE id > -17000"
     sql pg "$db" "UPDATE u SET ts = '2026-01-01' WHERE id > -17000"
     counted 0 probe "${WINDOW[@]}"
     ! joined_buckets || fail 'it was joined'
+}
+
+@test "a filter's subquery is not run again for each bucket" {
+    orders maria "$db" t 20000
+    orders pg "$db" u 20000
+    sql maria "$db" 'CREATE TABLE wanted AS SELECT seq AS id FROM seq_1_to_9000'
+    sql pg "$db" 'CREATE TABLE wanted AS SELECT generate_series(1, 9000) AS id'
+    counted 0 probe --where 'id IN (Select id FROM wanted)'
+    ! joined_buckets || fail 'it was joined'
+    ! relay_saw to_pg 'dd_each' || fail 'PostgreSQL could not make a join of it'
+}
+
+# MySQL takes some 150 bytes of memory for each byte of a statement, and the SQL for a float is long.
+@test "no statement grows with the product of buckets and columns" {
+    local floats
+    window_of_orders 70000 '2026-01-01 00:00:00'
+    sql maria "$db" "INSERT INTO t VALUES (1, 1, '2026-01-01 13:00:00'); SET GLOBAL max_allowed_packet = 600 * 1024"
+    sql pg "$db" "INSERT INTO u VALUES (1, 1, '2026-01-01 13:00:00')"
+    for floats in '1 2 3 4 5' '6 7 8 9 10 11 12'; do
+        # shellcheck disable=SC2086 # several words
+        floats=$(printf ', ADD f%d double precision' $floats)
+        sql maria "$db" "ALTER TABLE t ${floats#,}"
+        sql pg "$db" "ALTER TABLE u ${floats#,}"
+        counted 0 probe "${WINDOW[@]}" --retry 0s
+        if [[ $floats == *f12* ]]; then ! joined_buckets || fail 'it was joined'; else joined_buckets; fi
+    done
 }
 
 @test "an impossible date within a joined range is a row like any other" {

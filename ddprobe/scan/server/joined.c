@@ -1,5 +1,6 @@
 #include "ddprobe/scan/server/joined.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -17,6 +18,10 @@ enum {
     ROW_BYTES_LIMIT = 320, /* in wider rows the columns cost far more than the call of the hash */
     PARTITIONS_LIMIT = 16, /* each bucket is sought in every one */
     UNINDEXED_WIDTH = 8192,
+    MOST_BUCKETS = 1024, /* in one statement */
+    FEWEST_BUCKETS = 128,
+    STATEMENT_BYTES = 512 * 1024, /* MySQL needs some 150 times as much memory to run it */
+    BUCKET_BYTES = 700,           /* of SQL, besides the columns and the filter */
 };
 
 /* The rows of a bucket are joined in the order of the axis, and then of the rest of the key. */
@@ -56,7 +61,7 @@ static bool has_index(const struct scope *scope, const struct field *axis, enum 
 static bool can_join(const struct reader *reader, const struct field *axis, enum dd_side side)
 {
     const struct scope *scope = reader->scope;
-    if (reader->method[side]->totals != server_totals)
+    if (reader->method[side]->totals != server_totals || scope_has_subquery(scope, side))
         return false;
     for (size_t i = side; i < reader->connections->count; i += DD_SIDES)
         if (!reader->connections->each[i].session->self_test.can_join)
@@ -89,6 +94,23 @@ static bool is_fit_axis(const struct scope *scope, const struct field *axis)
     return axis->rule.cuts_to <= 1;
 }
 
+/* An engine that can neither loop over buckets nor group them gets each one's query in full. */
+size_t joined_statement_buckets(const struct scope *scope)
+{
+    size_t buckets = MOST_BUCKETS;
+    for (enum dd_side side = 0; side < DD_SIDES; side++) {
+        const struct scope_side *own = &scope->side[side];
+        if (own->session->traits & DD_SKIPS_RANGES ||
+            dd_sql_has(own->session->dialect, DD_SQL_FOR_EACH, NULL))
+            continue;
+        dd_auto_free char *text =
+            encoding_lean_text(scope->fields, scope->pairing->compared_count, side);
+        const size_t bytes = BUCKET_BYTES + strlen(text) + (own->filter ? strlen(own->filter) : 0);
+        buckets = MIN(buckets, STATEMENT_BYTES / bytes);
+    }
+    return buckets;
+}
+
 int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis)
 {
     const struct scope *scope = reader->scope;
@@ -103,7 +125,7 @@ int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis
         return 0;
     const int64_t bytes = MAX(bytes_per_row(scope->side[DD_SOURCE].table),
                               bytes_per_row(scope->side[DD_TARGET].table));
-    if (bytes > ROW_BYTES_LIMIT)
+    if (bytes > ROW_BYTES_LIMIT || joined_statement_buckets(scope) < FEWEST_BUCKETS)
         return 0;
     return scope_is_windowed(scope) ? JOINED_WINDOW_ROWS : JOINED_ROWS;
 }

@@ -14,6 +14,8 @@
 
 /* The rows that a joined bucket should hold; 0 if these sides cannot join, or would not gain. */
 int64_t joined_bucket_rows(const struct reader *reader, const struct field *axis);
+/* The most buckets that one statement may join. */
+size_t joined_statement_buckets(const struct scope *scope);
 /* Whether these ranges of that axis can be joined. */
 bool joined_suits(const struct reader *reader, const struct layout *layout);
 

@@ -16,10 +16,6 @@
 #include "libcommon/core/text.h"
 
 enum {
-    JOINED_BUCKETS_LIMIT = 1024 /* in one statement */
-};
-
-enum {
     CELL_LABEL,
     CELL_ROWS,
     CELL_DIGEST,
@@ -308,7 +304,7 @@ static void choose_joined(struct totals_statement *own)
         return;
     own->first_joined = layout_bucket_of(layout, span.low);
     own->joined_count =
-        MIN(layout_bucket_of(layout, span.high) - own->first_joined + 1, JOINED_BUCKETS_LIMIT);
+        MIN(layout_bucket_of(layout, span.high) - own->first_joined + 1, layout->joined_limit);
 }
 
 static struct totals_statement statement_for(const struct reader *reader, enum dd_side side,
@@ -339,6 +335,7 @@ char *server_totals_sql(const struct reader *reader, const struct connection *co
     const struct chunk *chunk = request->selection.chunk;
     if (chunk && chunk->on_axis && chunk->low >= 0 &&
         chunk->high < INT64_MAX - request->layout->width &&
+        !scope_has_subquery(own.scope, own.side) &&
         dd_sql_has(connection->session->dialect, DD_SQL_FOR_EACH, NULL))
         return query_each(&own, &wording, (struct span){chunk->low, chunk->high}, aggregates);
 
