@@ -50,7 +50,9 @@ schemas() {
 1 varchar(9) CHARSET latin1 DEFAULT 'NULL'
 1 enum('a', 'b') NOT NULL DEFAULT 'b'
 1 decimal(5,2) DEFAULT -1.5
-1 bit(3) DEFAULT 5
+1 bit(3) DEFAULT 5 CHECK (own = 5)
+1 binary(4) DEFAULT 'ab' CHECK (length(own) = 4)
+1 binary(4) DEFAULT '' CHECK (length(own) = 4)
 1 varbinary(9) DEFAULT 'ab'
 1 varbinary(9) DEFAULT ''
 1 date DEFAULT '2020-01-01'

@@ -53,7 +53,9 @@ FROM (
              /*!50700 WHEN EXTRA LIKE '%DEFAULT_GENERATED%'
                         THEN REPLACE(REPLACE(REPLACE(text, '\\\\', '\Z'), '\\''', ''''), '\Z', '\\')
                       WHEN CHARACTER_SET_NAME IS NOT NULL THEN CONCAT('_utf8mb4 X''', HEX(text), '''')
-                      WHEN DATA_TYPE LIKE '%binary' AND text NOT LIKE '0x_%' THEN CONCAT('X''', HEX(TRIM('0x' FROM text)), '''')
+                      WHEN DATA_TYPE = 'bit' THEN CONCAT(text, ' + 0')
+                      WHEN DATA_TYPE = 'binary' AND text LIKE '0x%' THEN RPAD(text, 2 + 2 * CHARACTER_OCTET_LENGTH, '0')
+                      WHEN DATA_TYPE LIKE '%binary' AND text NOT LIKE '0x_%' THEN CONCAT('X''', HEX(text), '''')
                       WHEN DATETIME_PRECISION IS NOT NULL OR DATA_TYPE = 'date' THEN QUOTE(text) */
              ELSE text END,
            COLUMN_NAME, NULL, NULL, NULL
