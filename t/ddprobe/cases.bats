@@ -71,6 +71,18 @@ setup_file() {
     done
 }
 
+@test "MySQL does not read a table once for each bucket when its statistics call it empty" {
+    need_tool mysql
+    local rows='WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150) SELECT a.i * 150 + b.i, 1 FROM n a, n b'
+    db=$(new_database my)
+    sql my "$db" "CREATE TABLE t (id int PRIMARY KEY, v int) STATS_AUTO_RECALC = 0; CREATE TABLE u LIKE t;
+        INSERT INTO t $rows; INSERT INTO u $rows; ANALYZE TABLE u; FLUSH TABLES t"
+    reads() { sql my '' "SHOW GLOBAL STATUS LIKE 'Handler_read%'" | awk '{ sum += $2 } END { print sum }'; }
+    before=$(reads)
+    run -0 ddprobe --source "$(url my "$db")" --target "$(url my "$db")" --table t --target-table u
+    (($(reads) - before < 8 * 150 * 150))
+}
+
 @test "an invisible column that the role cannot read is an error" {
     for server in maria ${MYSQL:+my}; do
         db=$(new_database "$server")

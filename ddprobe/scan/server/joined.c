@@ -18,6 +18,7 @@ enum {
     ROW_BYTES_LIMIT = 320, /* in wider rows the columns cost far more than the call of the hash */
     PARTITIONS_LIMIT = 16, /* each bucket is sought in every one */
     UNINDEXED_WIDTH = 8192,
+    TINY_ROWS = 65536,   /* in a larger table, a bucket's range is clearly the cheaper plan */
     MOST_BUCKETS = 1024, /* in one statement */
     FEWEST_BUCKETS = 128,
     STATEMENT_BYTES = 512 * 1024, /* MySQL needs some 150 times as much memory to run it */
@@ -58,10 +59,26 @@ static bool has_index(const struct scope *scope, const struct field *axis, enum 
     return true;
 }
 
+/* An engine that can neither loop over buckets nor group them gets each one's query in full. */
+static bool spells_out_buckets(const struct scope_side *side)
+{
+    return !(side->session->traits & DD_SKIPS_RANGES) &&
+           !dd_sql_has(side->session->dialect, DD_SQL_FOR_EACH, NULL);
+}
+
+/* If stale statistics make a table seem tiny, each of those queries may read all of it. */
+static bool may_scan_for_each(const struct scope *scope, enum dd_side side)
+{
+    const int64_t rows = scope->side[side].table->rows;
+    return spells_out_buckets(&scope->side[side]) && rows < TINY_ROWS &&
+           rows < scope->side[DD_SIDES - 1 - side].table->rows / 4;
+}
+
 static bool can_join(const struct reader *reader, const struct field *axis, enum dd_side side)
 {
     const struct scope *scope = reader->scope;
-    if (reader->method[side]->totals != server_totals || scope_has_subquery(scope, side))
+    if (reader->method[side]->totals != server_totals || scope_has_subquery(scope, side) ||
+        may_scan_for_each(scope, side))
         return false;
     for (size_t i = side; i < reader->connections->count; i += DD_SIDES)
         if (!reader->connections->each[i].session->self_test.can_join)
@@ -94,14 +111,12 @@ static bool is_fit_axis(const struct scope *scope, const struct field *axis)
     return axis->rule.cuts_to <= 1;
 }
 
-/* An engine that can neither loop over buckets nor group them gets each one's query in full. */
 size_t joined_statement_buckets(const struct scope *scope)
 {
     size_t buckets = MOST_BUCKETS;
     for (enum dd_side side = 0; side < DD_SIDES; side++) {
         const struct scope_side *own = &scope->side[side];
-        if (own->session->traits & DD_SKIPS_RANGES ||
-            dd_sql_has(own->session->dialect, DD_SQL_FOR_EACH, NULL))
+        if (!spells_out_buckets(own))
             continue;
         dd_auto_free char *text =
             encoding_lean_text(scope->fields, scope->pairing->compared_count, side);
