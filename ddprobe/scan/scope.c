@@ -225,11 +225,18 @@ bool scope_is_windowed(const struct scope *scope)
     return scope->start != DD_NO_INSTANT;
 }
 
+static bool seems_to_select(const char *sql)
+{
+    dd_auto_free char *capitals = dd_text_change_case(sql ? sql : "", true);
+    return strstr(capitals, "SELECT") != NULL;
+}
+
 bool scope_has_subquery(const struct scope *scope, enum dd_side side)
 {
-    const char *filter = scope->side[side].filter;
-    dd_auto_free char *capitals = dd_text_change_case(filter ? filter : "", true);
-    return strstr(capitals, "SELECT") != NULL;
+    for (size_t i = 0; i < scope->pairing->compared_count; i++)
+        if (seems_to_select(scope->pairing->pairs[i].expression[side]))
+            return true;
+    return seems_to_select(scope->side[side].filter);
 }
 
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side)

@@ -97,7 +97,7 @@ char *scope_between(const struct scope *scope, enum dd_side side, const struct d
 bool scope_is_indexed(const struct scope *scope, const struct field *field, enum dd_side side);
 /* Whether the window has a start, so that it may be a small part of the table. */
 bool scope_is_windowed(const struct scope *scope);
-/* Whether the side's filter seems to read a table, which a query for each bucket would repeat. */
+/* Whether a filter or an expression seems to read a table, as each bucket's query would again. */
 bool scope_has_subquery(const struct scope *scope, enum dd_side side);
 /* Whether a check needs that side's distinct keys counted, because no index vouches for them. */
 bool scope_counts_distinct(const struct scope *scope, enum dd_side side);

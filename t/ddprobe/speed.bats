@@ -166,6 +166,28 @@ window_of_orders() {
     counted 0 probe --where 'id IN (Select id FROM wanted)'
     ! joined_buckets || fail 'it was joined'
     ! relay_saw to_pg 'dd_each' || fail 'PostgreSQL could not make a join of it'
+    counted 0 probe --source-expr 'amount=amount + (SELECT 0)'
+    ! joined_buckets || fail 'an expression was joined'
+}
+
+@test "PostgreSQL reads no table once for each bucket, whatever the database's settings" {
+    orders maria "$db" t 20000
+    orders pg "$db" u 20000
+    sql pg "$db" "ALTER DATABASE $db SET enable_indexscan = off; ALTER DATABASE $db SET enable_bitmapscan = off"
+    passes_by_joined_hash_alone
+    scans() { sql pg "$db" "SELECT $1 FROM pg_stat_user_tables WHERE relname = 'u'"; }
+    has_reported() { (($(scans 'seq_scan + idx_scan') > 10)); }
+    wait_until 30 has_reported
+    (($(scans seq_scan) < 10))
+}
+
+@test "a joined chunk that times out is read in smaller ones, which still find a bad row" {
+    window_of_orders 50000 '2026-01-01 00:00:00'
+    sql pg "$db" 'UPDATE u SET v = 2 WHERE id = -12345'
+    counted 1 probe "${WINDOW[@]}" --rows --retry 60s --timeout 1s --settle 0 --target-where 'id % 100 <> 0 OR pg_sleep(0.002) IS NOT NULL'
+    joined_buckets
+    relay_saw to_pg 'due to statement timeout'
+    assert_equal "$(differences) $(field result '.results[1].target')" 'changed -12345 50000'
 }
 
 # MySQL takes some 150 bytes of memory for each byte of a statement, and the SQL for a float is long.

@@ -37,7 +37,8 @@ enum {
             each("extra_float_digits", "3") each("bytea_output", "hex")                            \
                 each("standard_conforming_strings", "on")                                          \
                     each("max_parallel_workers_per_gather", "0") each("jit", "off")                \
-                        each("enable_sort", "off") each("work_mem", "16MB")
+                        each("enable_sort", "off") each("enable_indexscan", "on")                  \
+                            each("work_mem", "16MB")
 
 #define AS_CALL(name, value) ", pg_catalog.set_config('" name "', '" value "', true)"
 #define AS_STEP(name, value) {.sql = "SET LOCAL " name " = '" value "'"},
